@@ -1,0 +1,36 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+FOLDERS := base cli configs corpus features hmm htk pipeline recipes report scoring
+
+.PHONY: demo test lint types bench
+
+demo: $(VENV)/.installed
+	$(BIN)/avfuse run demo
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+
+# mypy finds packages by folder name, so it gets a tree of links laid out as they are installed.
+types: $(VENV)/.installed-dev
+	mkdir -p build/types/avfuse
+	for folder in $(FOLDERS); do ln -sfn ../../../$$folder build/types/avfuse/$$folder; done
+	MYPYPATH=build/types $(BIN)/mypy -p avfuse
+
+bench: $(VENV)/.installed-dev
+	$(BIN)/python benchmarks/against_hmmlearn.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: setup.cfg | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.installed-dev: setup.cfg | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@ $(VENV)/.installed

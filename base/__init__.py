@@ -1,0 +1,1 @@
+"""The error type, whole-or-nothing writes and seeds."""

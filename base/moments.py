@@ -1,0 +1,20 @@
+"""The mean and variance of frames that arrive in pieces."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from .arrays import Array
+
+
+def mean_and_variance(pieces: Iterable[Array]) -> tuple[Array, Array]:
+    """Of all rows of the (frames, width) pieces together, with the divisor N."""
+    count, mean, scatter = 0, np.zeros(1), np.zeros(1)
+    for piece in pieces:
+        if len(piece):
+            shift = piece.mean(axis=0, dtype=np.float64) - mean
+            share = len(piece) / (count + len(piece))
+            scatter = scatter + len(piece) * piece.var(axis=0, dtype=np.float64) + count * share * shift**2
+            mean = mean + share * shift
+            count += len(piece)
+    return mean, scatter / max(count, 1)

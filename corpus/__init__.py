@@ -1,0 +1,1 @@
+"""Corpus readers, the utterance list and its splits."""

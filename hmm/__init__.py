@@ -1,0 +1,1 @@
+"""Multi-stream hidden Markov models: scores, networks, training, decoding and fusion."""

@@ -1,0 +1,168 @@
+"""A word graph spelled out in HMM states, as the arrays that the recursions read."""
+
+import heapq
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.arrays import Array
+from ..base.errors import AvfuseError
+from .graph import Lexicon, Pronunciation, WordGraph
+from .model import Hmm
+from .pool import NO_TRANSITION, Pool
+from .recursions import JUNCTION, Topology, survey
+
+# (a junction of the word graph, 1, 0), or (the one that a word ends in, 0, serial) inside that word.
+Junction = tuple[int, int, int]
+
+
+class Instance(NamedTuple):
+    """One use of a model: number `position` in a pronunciation of `word`."""
+
+    hmm: Hmm
+    word: str
+    pronunciation: Pronunciation
+    position: int
+
+
+class _Edge(NamedTuple):
+    source: Junction
+    target: Junction
+    weight: float
+    instance: Instance | None
+
+
+@dataclass(frozen=True)
+class Network:
+    """Nodes are emitting states and the junctions between models; arcs are sorted by their target.
+
+    states: the pool's states in use. By node: node_state, the pool's state or JUNCTION;
+    node_column, its place in `states`; node_number, its row in its model's transition matrix.
+    By arc: arc_target; arc_weight, from the word graph and lexicon; arc_cell, the pool's
+    transition; arc_instance, an index into `instances`, or -1 outside any model.
+    """
+
+    topology: Topology
+    instances: list[Instance]
+    states: Array
+    node_state: Array
+    node_column: Array
+    node_number: Array
+    arc_target: Array
+    arc_weight: Array
+    arc_cell: Array
+    arc_instance: Array
+
+    @property
+    def fewest_frames(self) -> int:
+        return int(self.topology.remaining[self.topology.start])
+
+    def log_arcs(self, pool: Pool) -> Array:
+        return self.arc_weight + pool.log_transitions[self.arc_cell]
+
+
+def compile_network(graph: WordGraph, lexicon: Lexicon, pool: Pool) -> Network:
+    """Every word of the graph must be in the lexicon, and every model of theirs in the pool."""
+    edges = _spell_out(graph, lexicon, pool)
+    start, end = (graph.start, 1, 0), (graph.end, 1, 0)
+    arriving: dict[Junction, list[int]] = defaultdict(list)
+    for index, edge in enumerate(edges):
+        arriving[edge.target].append(index)
+
+    # A junction follows all that leads to it within a frame, so one sweep serves a whole frame.
+    node_state: list[int] = []
+    node_number: list[int] = []
+    junction_node: dict[Junction, int] = {}
+    first_node: dict[int, int] = {}
+    for junction in _in_order(edges, {start, end}):
+        for index in arriving[junction]:
+            if instance := edges[index].instance:
+                first_node[index] = len(node_state)
+                node_state.extend(pool.states[state] for state in instance.hmm.states)
+                node_number.extend(range(1, len(instance.hmm.states) + 1))
+        junction_node[junction] = len(node_state)
+        node_state.append(JUNCTION)
+        node_number.append(0)
+
+    instances: list[Instance] = []
+    arcs: list[tuple[int, int, int, int, float]] = []
+    allowed: dict[Hmm, list[list[int]]] = {}
+    for index, (source, target, weight, instance) in enumerate(edges):
+        if instance is None:
+            arcs.append((junction_node[target], junction_node[source], NO_TRANSITION, -1, weight))
+            continue
+        hmm, first = instance.hmm, first_node[index]
+        nodes = [junction_node[source], *range(first, first + len(hmm.states)), junction_node[target]]
+        if hmm not in allowed:
+            allowed[hmm] = (np.argwhere(hmm.transitions.values[:-1, 1:] > 0) + np.array([0, 1])).tolist()
+        cell, number = pool.first_cell[hmm.transitions], len(instances)
+        arcs.extend(
+            (nodes[column], nodes[row], cell + row * len(nodes) + column, number, 0.0 if row else weight)
+            for row, column in allowed[hmm]
+        )
+        instances.append(instance)
+
+    table = np.array(arcs).reshape(-1, 5)
+    table = table[np.argsort(table[:, 0], kind="stable")]
+    arc_target, arc_source, arc_cell, arc_instance = table[:, :4].T.astype(np.int32, order="C")
+    states = np.array(node_state, dtype=np.int32)
+    used = np.unique(states[states != JUNCTION])
+    first_arc = np.searchsorted(arc_target, np.arange(len(states) + 1))
+    return Network(
+        topology=survey(first_arc, arc_source, states, junction_node[start], junction_node[end]),
+        instances=instances,
+        states=used,
+        node_state=states,
+        node_column=np.where(states == JUNCTION, JUNCTION, np.searchsorted(used, states)).astype(np.int32),
+        node_number=np.array(node_number, dtype=np.int32),
+        arc_target=arc_target,
+        arc_weight=table[:, 4].copy(),
+        arc_cell=arc_cell,
+        arc_instance=arc_instance,
+    )
+
+
+def _spell_out(graph: WordGraph, lexicon: Lexicon, pool: Pool) -> list[_Edge]:
+    edges: list[_Edge] = []
+    for link in graph.links:
+        source, target = (link.source, 1, 0), (link.target, 1, 0)
+        if link.word is None:
+            edges.append(_Edge(source, target, link.weight, None))
+            continue
+        for pronunciation in lexicon[link.word]:
+            here, weight = source, link.weight + pronunciation.weight
+            if not pronunciation.models:
+                edges.append(_Edge(source, target, weight, None))
+            for position, name in enumerate(pronunciation.models):
+                there = target if position == len(pronunciation.models) - 1 else (link.target, 0, len(edges))
+                instance = Instance(pool.models.models[name], link.word, pronunciation, position)
+                edges.append(_Edge(here, there, weight, instance))
+                here, weight = there, 0.0
+    return edges
+
+
+def _in_order(edges: list[_Edge], ends: set[Junction]) -> list[Junction]:
+    """Junctions by number, except that each follows those that reach it without using a frame."""
+    waiting = dict.fromkeys(ends.union(*(edge[:2] for edge in edges)), 0)
+    instant: dict[Junction, list[Junction]] = defaultdict(list)
+    for edge in edges:
+        if edge.instance is None or edge.instance.hmm.transitions.values[0, -1] > 0:
+            instant[edge.source].append(edge.target)
+            waiting[edge.target] += 1
+
+    ready = sorted(junction for junction, count in waiting.items() if count == 0)
+    order = []
+    while ready:
+        order.append(heapq.heappop(ready))
+        for target in instant[order[-1]]:
+            waiting[target] -= 1
+            if waiting[target] == 0:
+                heapq.heappush(ready, target)
+    if len(order) < len(waiting):
+        raise AvfuseError(
+            "the network has a loop that can be gone round without using a frame.\n"
+            "Put a word that cannot be skipped into every loop."
+        )
+    return order

@@ -1,0 +1,65 @@
+"""The best path through a network, and the words and states along it."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.arrays import Array
+from .network import Network
+from .pool import Pool
+from .recursions import JUNCTION, forward, trace_back
+
+
+class WordSpan(NamedTuple):
+    """Frames start up to end. The score includes the graph's weights since the word before."""
+
+    word: str
+    output: str
+    start: int
+    end: int
+    score: float
+
+
+@dataclass(frozen=True)
+class BestPath:
+    """arcs: in order. frames, totals: the frames used and the score reached after each arc."""
+
+    network: Network
+    arcs: Array
+    frames: Array
+    totals: Array
+    score: float
+
+    def states(self) -> Array:
+        """(frames,): the pool's state in each frame."""
+        states = self.network.node_state[self.network.arc_target[self.arcs]]
+        return states[states != JUNCTION]
+
+    def words(self) -> list[WordSpan]:
+        network = self.network
+        instances = network.arc_instance[self.arcs]
+        leaves_model = (network.node_state[network.arc_target[self.arcs]] == JUNCTION) & (instances >= 0)
+        spans: list[WordSpan] = []
+        start, score_before = 0, 0.0
+        for step in np.flatnonzero(leaves_model):
+            _, word, pronunciation, position = network.instances[instances[step]]
+            if position == len(pronunciation.models) - 1:
+                end, score = int(self.frames[step]), float(self.totals[step])
+                spans.append(WordSpan(word, pronunciation.output, start, end, score - score_before))
+                start, score_before = end, score
+        return spans
+
+
+def best_path(network: Network, pool: Pool, scores: Array, beam: float = math.inf) -> BestPath | None:
+    """scores: (frames, the pool's states), already fused. None where no path fits the frames."""
+    log_arcs = network.log_arcs(pool)
+    scores = np.ascontiguousarray(scores)
+    trellis = forward(network.topology, log_arcs, network.node_state, scores, beam, True)
+    if trellis.total == -math.inf:
+        return None
+    arcs, totals = trace_back(network.topology, log_arcs, network.node_state, trellis)
+    arcs, totals = arcs[::-1], totals[::-1]
+    frames = np.cumsum(network.node_state[network.arc_target[arcs]] != JUNCTION)
+    return BestPath(network, arcs, frames, totals, trellis.total)

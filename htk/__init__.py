@@ -1,0 +1,1 @@
+"""HTK's files and command lines."""

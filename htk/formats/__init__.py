@@ -1,0 +1,1 @@
+"""HTK's file formats, to and from avfuse's own types."""

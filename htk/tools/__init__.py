@@ -1,0 +1,1 @@
+"""HTK's tools, as thin shells over avfuse's engine."""

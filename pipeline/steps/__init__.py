@@ -1,0 +1,1 @@
+"""The work that tasks do. Each step fills a folder from files and settings."""
