@@ -1,0 +1,51 @@
+"""Pronunciation dictionaries: lines of `word [output] probability model model ...`."""
+
+import math
+import re
+from pathlib import Path
+
+from ...base.errors import AvfuseError, place
+from ...hmm.graph import Lexicon, Pronunciation
+from .strings import NUMBER, number_in, numbered_lines, quote, quoted, split_fields, unescape, unquote
+
+_BRACKETED = re.compile(r"\[(.*)\]")
+
+
+def read_dictionary(path: Path) -> dict[str, list[Pronunciation]]:
+    lexicon: dict[str, list[Pronunciation]] = {}
+    for number, line in numbered_lines(path):
+        spelled, *fields = split_fields(line, path, number)
+        word = output = unquote(spelled)
+        if fields and fields[0].startswith(("[", '"[', "'[")):
+            field = fields.pop(0)
+            bracketed = _BRACKETED.fullmatch(field if field[0] == "[" else field[1:-1])
+            if not bracketed:
+                raise AvfuseError(
+                    f"{place(path, number)}: the output symbol has no closing bracket.\n"
+                    'Write it as [symbol], or as "[two words]".'
+                )
+            output = unescape(bracketed[1])
+        probability = number_in(fields[0]) if fields else None
+        if probability is not None and not 0 < probability <= 1:
+            raise AvfuseError(
+                f"{place(path, number)}: the pronunciation's probability is {fields[0]}.\n"
+                "Give one above 0 and up to 1, or quote a model's name that is a number."
+            )
+        models = tuple(unquote(field) for field in fields[probability is not None :])
+        lexicon.setdefault(word, []).append(Pronunciation(models, output, math.log(probability or 1)))
+    return lexicon
+
+
+def format_dictionary(lexicon: Lexicon) -> str:
+    lines = []
+    for word in sorted(lexicon):
+        for models, output, weight in lexicon[word]:
+            fields = [quote(word)]
+            if output != word:
+                fields.append(quote(f"[{output}]"))
+            # HTK takes the first number for the probability, even in quotes.
+            if weight or (models and NUMBER.match(models[0])):
+                fields.append(f"{math.exp(weight):.9g}")
+            fields.extend(quoted(name) if name.startswith("[") else quote(name) for name in models)
+            lines.append(" ".join(fields) + "\n")
+    return "".join(lines)

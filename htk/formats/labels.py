@@ -1,0 +1,177 @@
+"""Label files and master label files (MLFs)."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import NamedTuple
+
+from ...base.errors import AvfuseError, place
+from .strings import excerpt, number_in, numbered_lines, quote, quoted, split_fields, unquote
+
+MLF_HEADER = "#!MLF!#"
+ALTERNATIVE = "///"
+
+_WILDCARD = re.compile(r"[*?%]")
+_LIKE_A_NUMBER = re.compile(r"[-+.]?[0-9.]")
+
+
+class Label(NamedTuple):
+    """Times are in 100 ns. auxiliary: the (name, score) pairs of higher levels, as a word after its phone."""
+
+    name: str
+    start: int | None = None
+    end: int | None = None
+    score: float | None = None
+    auxiliary: tuple[tuple[str, float | None], ...] = ()
+
+
+class Redirection(NamedTuple):
+    """Where an MLF sends a pattern: `-> folder`, or with `deep`, `=> folder`."""
+
+    folder: Path
+    deep: bool
+
+
+def matches(pattern: str, name: str) -> bool:
+    """HTK's patterns: * is any text, and ? or % any one character."""
+    return fnmatchcase(name, pattern.replace("[", "[[]").replace("%", "?"))
+
+
+class Mlf:
+    """entries: each pattern with the labels written under it, in the file's order."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.entries: list[tuple[str, list[Label]]] = []
+        self._definitions: list[tuple[str, list[Label] | Redirection, int]] = []
+        # Definitions by the file name that ends their pattern; under None where that has wildcards.
+        self._by_name: dict[str | None, list[int]] = defaultdict(list)
+
+    def add(self, pattern: str, target: list[Label] | Redirection, line: int) -> None:
+        name = pattern.rpartition("/")[2]
+        self._by_name[None if _WILDCARD.search(name) else name].append(len(self._definitions))
+        self._definitions.append((pattern, target, line))
+        if isinstance(target, list):
+            self.entries.append((pattern, target))
+
+    def find(self, file_name: str) -> list[Label] | None:
+        """The labels of the first pattern that matches a label file's name, such as data/s01.lab."""
+        found = self.locate(file_name)
+        return found[0] if found else None
+
+    def locate(self, file_name: str) -> tuple[list[Label], str] | None:
+        """As `find`, and also the place where the labels stand, for messages."""
+        name = file_name.rpartition("/")[2]
+        for index in sorted([*self._by_name.get(name, ()), *self._by_name.get(None, ())]):
+            pattern, target, line = self._definitions[index]
+            if pattern not in (f"*/{name}", file_name) and not matches(pattern, file_name):
+                continue
+            if isinstance(target, list):
+                return target, place(self.path, line)
+            parts = Path(file_name).parts
+            for depth in range(1, len(parts) + 1 if target.deep else 2):
+                if (path := target.folder.joinpath(*parts[-depth:])).is_file():
+                    return read_labels(path), str(path)
+        return None
+
+
+def read_labels(path: Path) -> list[Label]:
+    labels = []
+    for number, line in numbered_lines(path):
+        if line == MLF_HEADER:
+            raise AvfuseError(f"{path}: this is an MLF, not one file's labels.\nGive it as an MLF (-I).")
+        if line != ".":
+            labels.append(_label(line, path, number))
+    return labels
+
+
+def is_mlf(path: Path) -> bool:
+    with path.open("rb") as file:
+        return MLF_HEADER.encode() in file.read(256)
+
+
+def read_mlf(path: Path) -> Mlf:
+    lines = numbered_lines(path)
+    if next(lines, (0, ""))[1] != MLF_HEADER:
+        raise AvfuseError(f"{place(path, 1)}: this is not an MLF.\nAn MLF begins with the line {MLF_HEADER}.")
+    mlf = Mlf(path)
+    for number, line in lines:
+        if line == MLF_HEADER:
+            continue
+        pattern, *rest = split_fields(line, path, number)
+        if len(rest) == 2 and rest[0] in ("->", "=>"):
+            mlf.add(unquote(pattern), Redirection(Path(unquote(rest[1])), rest[0] == "=>"), number)
+        elif rest or pattern[0] not in "\"'":
+            raise AvfuseError(
+                f"{place(path, number)}: {excerpt(line)} stands where a file's pattern should.\n"
+                'Begin each entry with a quoted pattern, such as "*/name.lab".'
+            )
+        else:
+            mlf.add(unquote(pattern), _entry(lines, path, number), number)
+    return mlf
+
+
+def _entry(lines: Iterator[tuple[int, str]], path: Path, first_line: int) -> list[Label]:
+    labels: list[Label] = []
+    for number, line in lines:
+        if line == ".":
+            return labels
+        if line.startswith('"') and line.endswith(('.lab"', '.rec"')):
+            break
+        labels.append(_label(line, path, number))
+    raise AvfuseError(
+        f"{place(path, first_line)}: the entry that begins here has no end.\n"
+        "End each entry with a line that holds only a full stop."
+    )
+
+
+def _label(line: str, path: Path, number: int) -> Label:
+    if line == ALTERNATIVE:
+        raise AvfuseError(
+            f"{place(path, number)}: alternative transcriptions (///, N-best) are not supported.\n"
+            "Keep one transcription for each file."
+        )
+    fields = split_fields(line, path, number)
+    if len(fields) == 1:
+        return Label(unquote(fields[0]))
+    values = [number_in(field) for field in fields]
+    times = [round(value) for value in values[: 1 if values[1] is None else 2] if value is not None]
+    if values[0] is None:
+        times = []
+    if len(times) == len(fields):
+        raise AvfuseError(
+            f"{place(path, number)}: two times have no label.\nAdd it, or quote a label that is a number."
+        )
+    levels: list[tuple[str, float | None]] = []
+    for field, value in zip(fields[len(times) :], values[len(times) :], strict=True):
+        if value is not None and levels and levels[-1][1] is None:
+            levels[-1] = (levels[-1][0], value)
+        else:
+            levels.append((unquote(field), None))
+    start, end = [*times, None, None][:2]
+    return Label(levels[0][0], start, end, levels[0][1], tuple(levels[1:]))
+
+
+def format_labels(labels: Iterable[Label], *, quote_numbers: bool = True) -> str:
+    """HTK cannot read a label that is a number unless it is quoted, though HVite writes it bare."""
+    lines = []
+    for label in labels:
+        times = () if label.start is None else (label.start, label.end)
+        fields = [str(time) for time in times if time is not None]
+        for name, score in ((label.name, label.score), *label.auxiliary):
+            special = name in (".", ALTERNATIVE, MLF_HEADER) or (quote_numbers and _LIKE_A_NUMBER.match(name))
+            fields.append(quoted(name) if special else quote(name))
+            if score is not None:
+                fields.append(f"{score:f}")
+        lines.append(" ".join(fields) + "\n")
+    return "".join(lines)
+
+
+def format_mlf(entries: Iterable[tuple[str, Sequence[Label]]], *, quote_numbers: bool = True) -> str:
+    """entries: each pattern, such as */s01.rec, with its labels."""
+    return f"{MLF_HEADER}\n" + "".join(
+        f"{quoted(pattern)}\n{format_labels(labels, quote_numbers=quote_numbers)}.\n"
+        for pattern, labels in entries
+    )

@@ -1,0 +1,119 @@
+"""The keywords, names and numbers of model files. In a binary file, a keyword is a colon and a code."""
+
+import re
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.errors import AvfuseError, place
+from .strings import STRING, excerpt, unquote
+
+CODES = {
+    **{"BEGINHMM": 0, "USE": 1, "ENDHMM": 2, "NUMMIXES": 3, "NUMSTATES": 4, "STREAMINFO": 5, "VECSIZE": 6},
+    **{"NULLD": 7, "POISSOND": 8, "GAMMAD": 9, "RELD": 10, "GEND": 11, "DIAGC": 12, "FULLC": 13},
+    **{"XFORMC": 14, "STATE": 15, "TMIX": 16, "MIXTURE": 17, "STREAM": 18, "SWEIGHTS": 19, "MEAN": 20},
+    **{"VARIANCE": 21, "INVCOVAR": 22, "XFORM": 23, "GCONST": 24, "DURATION": 25, "INVDIAGC": 26},
+    **{"TRANSP": 27, "DPROB": 28, "LLTC": 29, "LLTCOVAR": 30},
+}
+END = "the end of the file"
+LARGEST_VALUE = float(np.finfo(np.float32).max)
+
+_BY_CODE = {code: keyword for keyword, code in CODES.items()}
+_SYMBOL = re.compile(rb"\s*(?:<(\w{1,40})>|(~[A-Za-z])|:(.)|(\Z)|)", re.DOTALL)
+_NAME = re.compile(rb"\s*(" + STRING.encode() + rb")")
+_INTEGER = re.compile(rb"\s*(\d{1,9})(?![\d.])")
+_UP_TO_SYMBOL = re.compile(rb"[^<~:]*")
+
+
+class Tokens:
+    """`peek` gives the next symbol: a keyword in capitals, a macro type as ~h, END, or else ""."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+        self._position = self._last = 0
+        self._binary = self._any_binary = False
+        self._peeked = (-1, "", 0, False)
+
+    def peek(self) -> str:
+        if self._peeked[0] != self._position:
+            match = _SYMBOL.match(self._data, self._position)
+            assert match
+            keyword, macro, code, end = match.groups()
+            if code is not None:
+                symbol = _BY_CODE.get(code[0], "")
+            else:
+                symbol = END if end is not None else (keyword or b"").upper().decode()
+                symbol = macro.lower().decode() if macro else symbol
+            self._peeked = (self._position, symbol, match.end(), code is not None)
+        return self._peeked[1]
+
+    def take(self) -> str:
+        self.peek()
+        _, symbol, self._position, self._binary = self._peeked
+        self._last = self._position
+        self._any_binary |= self._binary
+        return symbol
+
+    def take_if(self, symbol: str) -> bool:
+        return self.peek() == symbol and bool(self.take())
+
+    def name(self) -> str:
+        match = _NAME.match(self._data, self._position)
+        if not match:
+            self.unexpected("a name")
+        self._position = match.end()
+        return unquote(match[1].decode(errors="surrogateescape"))
+
+    def integer(self, what: str, least: int, most: int) -> int:
+        if self._binary:
+            value = int.from_bytes(self._bytes(2), "big", signed=True)
+        elif match := _INTEGER.match(self._data, self._position):
+            value, self._position = int(match[1]), match.end()
+        else:
+            self.unexpected(what)
+        if not least <= value <= most:
+            self.fail(f"{what} is {value}", f"Here it must be from {least} to {most}.")
+        return value
+
+    def reals(self, count: int) -> Array:
+        if self._binary:
+            with np.errstate(invalid="ignore"):
+                values = np.frombuffer(self._bytes(4 * count), ">f4").astype(np.float64)
+        else:
+            match = _UP_TO_SYMBOL.match(self._data, self._position)
+            assert match
+            try:
+                values = np.array(list(map(float, match[0].split())))
+            except ValueError:
+                self.fail("among the values here is text that is not a number", "Correct it.")
+            if len(values) != count:
+                self.fail(
+                    f"{count} values should follow, but {len(values)} do", "Correct the values or the size."
+                )
+            self._position = match.end()
+        if not np.abs(values).max() <= LARGEST_VALUE:
+            self.fail("a value is infinite or not a number", "Train the model again, with a variance floor.")
+        return values
+
+    def _bytes(self, count: int) -> bytes:
+        if self._position + count > len(self._data):
+            self.fail("the file is truncated", "Make the file again.")
+        self._position += count
+        return self._data[self._position - count : self._position]
+
+    def unexpected(self, wanted: str) -> NoReturn:
+        symbol, rest = self.peek(), self._data[self._position :].lstrip()
+        self._last = len(self._data) - len(rest)
+        found = f"<{symbol}>" if symbol.isupper() else symbol
+        found = found or excerpt(rest[:50].split()[0].decode(errors="replace"))
+        self.fail(f"expected {wanted}, but found {found}", "Correct the model file, or make it again.")
+
+    def fail(self, cause: str, way_out: str) -> NoReturn:
+        if self._any_binary:
+            where = f"{self.path}, byte {self._last}"
+        else:
+            where = place(self.path, self._data.count(b"\n", 0, self._last) + 1)
+        raise AvfuseError(f"{where}: {cause}.\n{way_out}")

@@ -1,0 +1,116 @@
+"""Writing macros as one model file, laid out as HTK lays it out."""
+
+import struct
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...hmm.model import Gaussian, Hmm, State
+from .macros import MACRO_TYPES, Definitions, Macro, Part
+from .model_tokens import CODES
+from .strings import quoted
+
+HTK_DECIMALS = 6
+
+_KEYWORDS = {"u": "MEAN", "v": "VARIANCE", "w": "SWEIGHTS", "t": "TRANSP"}
+
+
+def format_macros(
+    options: Definitions,
+    macros: Iterable[Macro],
+    names: Mapping[Part, str],
+    *,
+    binary: bool = False,
+    decimals: int = HTK_DECIMALS,
+) -> bytes:
+    """names: the objects to refer to by name, whether this file or an earlier one defines them."""
+    writer = _Writer(names, binary, f" %.{decimals}e".encode())
+    writer.options(options)
+    for macro in sorted(macros, key=lambda macro: MACRO_TYPES.index(macro.letter)):
+        writer.header(macro.letter, macro.name)
+        writer.body(macro.letter, macro.part)
+    return b"".join(writer.pieces)
+
+
+class _Writer:
+    def __init__(self, names: Mapping[Part, str], binary: bool, real_format: bytes) -> None:
+        self.names, self.binary, self.real_format = names, binary, real_format
+        self.line_end = b"" if binary else b"\n"
+        self.pieces: list[bytes] = []
+
+    def options(self, options: Definitions) -> None:
+        self.pieces.append(b"~o\n")
+        if options.identifier:
+            self.pieces.append(f"<HMMSETID> {quoted(options.identifier)}\n".encode())
+        self._line("STREAMINFO", len(options.widths), *options.widths)
+        self._keyword("VECSIZE", sum(options.widths))
+        self._keyword("NULLD")
+        self.pieces.append(f"<{options.kind or 'USER'}><DIAGC>".encode() + self.line_end)
+
+    def header(self, letter: str, name: str) -> None:
+        self.pieces.append(f"~{letter} {quoted(name)}".encode() + self.line_end)
+
+    def body(self, letter: str, part: Part) -> None:
+        if isinstance(part, Hmm):
+            self._hmm(part)
+        elif isinstance(part, State):
+            self._state(part)
+        elif isinstance(part, Gaussian):
+            self._use("u", part.mean)
+            self._use("v", part.variance)
+            self._keyword("GCONST")
+            as_written = part.variance.values.astype(np.float32).astype(np.float64)
+            self._reals(np.log(2 * np.pi * as_written).sum(keepdims=True))
+        else:
+            self._line(_KEYWORDS[letter], len(part.values))
+            for row in np.atleast_2d(part.values):
+                self._reals(row)
+
+    def _use(self, letter: str, part: Part) -> None:
+        if part in self.names:
+            self.header(letter, self.names[part])
+        else:
+            self.body(letter, part)
+
+    def _hmm(self, hmm: Hmm) -> None:
+        self._line("BEGINHMM")
+        self._line("NUMSTATES", len(hmm.states) + 2)
+        for number, state in enumerate(hmm.states, start=2):
+            self._line("STATE", number)
+            self._use("s", state)
+        self._use("t", hmm.transitions)
+        self._line("ENDHMM")
+
+    def _state(self, state: State) -> None:
+        sizes = [len(mixture.gaussians) for mixture in state.mixtures]
+        if max(sizes) > 1:
+            self._line("NUMMIXES", *sizes)
+        if state.exponents:
+            self._use("w", state.exponents)
+        for stream, mixture in enumerate(state.mixtures, start=1):
+            if len(sizes) > 1:
+                self._line("STREAM", stream)
+            for index in np.flatnonzero(mixture.weights).tolist():
+                if len(mixture.gaussians) > 1:
+                    self._keyword("MIXTURE", index + 1)
+                    self._reals(mixture.weights[index : index + 1])
+                self._use("m", mixture.gaussians[index])
+
+    def _line(self, keyword: str, *integers: int) -> None:
+        self._keyword(keyword, *integers)
+        self.pieces.append(self.line_end)
+
+    def _keyword(self, keyword: str, *integers: int) -> None:
+        if self.binary:
+            self.pieces.append(struct.pack(f">cB{len(integers)}h", b":", CODES[keyword], *integers))
+        else:
+            self.pieces.append(f"<{keyword}>".encode() + b" %d" * len(integers) % integers)
+
+    def _reals(self, values: Array) -> None:
+        if self.binary:
+            self.pieces.append(values.astype(">f4").tobytes())
+        else:
+            self.pieces.append(
+                self.real_format * len(values) % tuple(values.astype(np.float32).tolist()) + b"\n"
+            )

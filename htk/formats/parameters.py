@@ -1,0 +1,216 @@
+"""Parameter files: a 12-byte header, then big-endian frames, perhaps compressed and checksummed."""
+
+import os
+import struct
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.errors import AvfuseError
+from ...base.files import write_whole
+
+BASES = (
+    *("WAVEFORM", "LPC", "LPREFC", "LPCEPSTRA", "LPDELCEP", "IREFC"),
+    *("MFCC", "FBANK", "MELSPEC", "USER", "DISCRETE", "PLP"),
+)
+# In the order in which HTK spells them.
+QUALIFIER_BITS = {
+    **{"E": 0x40, "D": 0x100, "N": 0x80, "A": 0x200, "T": 0x8000},
+    **{"C": 0x400, "K": 0x1000, "Z": 0x800, "0": 0x2000, "V": 0x4000},
+}
+BASE_BITS = 0x3F
+HEADER = struct.Struct(">iihH")
+LARGEST_SHORT = 32767
+CHECKSUM_MODULUS = 36897
+# A compressed file's two float32 vectors take the room of four int16 frames, and count as such.
+SCALE_ROWS = 4
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A base such as MFCC, and qualifiers as single characters."""
+
+    base: str
+    qualifiers: frozenset[str] = frozenset()
+
+    @classmethod
+    def parse(cls, text: str) -> "Kind":
+        base, *qualifiers = text.upper().split("_")
+        if base not in BASES or not QUALIFIER_BITS.keys() >= set(qualifiers):
+            raise AvfuseError(f'"{text}" is not a parameter kind.\nWrite one such as MFCC_E_D_A or USER.')
+        return cls(base, frozenset(qualifiers))
+
+    @property
+    def code(self) -> int:
+        return BASES.index(self.base) + sum(QUALIFIER_BITS[letter] for letter in self.qualifiers)
+
+    def has(self, qualifier: str) -> bool:
+        return qualifier in self.qualifiers
+
+    def plus(self, qualifiers: str) -> "Kind":
+        return Kind(self.base, self.qualifiers.union(qualifiers))
+
+    def minus(self, qualifiers: str) -> "Kind":
+        return Kind(self.base, self.qualifiers.difference(qualifiers))
+
+    def __str__(self) -> str:
+        return "_".join([self.base, *(letter for letter in QUALIFIER_BITS if self.has(letter))])
+
+
+class Parameters(NamedTuple):
+    """frames: (frames, width) float32. period: in 100 ns. The kind's _C and _K say how it is stored."""
+
+    frames: Array
+    period: float
+    kind: Kind
+
+
+class Header(NamedTuple):
+    rows: int
+    period: int
+    row_bytes: int
+    kind: Kind
+
+    @property
+    def stored_as(self) -> np.dtype:
+        return _stored_as(self.kind)
+
+    @property
+    def frames(self) -> int:
+        return self.rows - SCALE_ROWS * self.kind.has("C")
+
+    @property
+    def file_bytes(self) -> int:
+        return HEADER.size + self.rows * self.row_bytes + 2 * self.kind.has("K")
+
+
+def read_parameters(path: Path, segment: tuple[int, int] | None = None) -> Parameters:
+    """The whole file, or only the frames of a segment: the first and the last, counted from 0."""
+    with path.open("rb") as file:
+        status = os.fstat(file.fileno())
+        header = _checked_header(file.read(HEADER.size), status.st_size, path)
+        if header.kind.has("K"):
+            _verify_checksum(path.absolute(), status.st_size, status.st_ctime_ns)
+        first, count = segment_range(segment, header.frames, path)
+        width = header.row_bytes // header.stored_as.itemsize
+        scales = file.read((header.rows - header.frames) * header.row_bytes)
+        file.seek(first * header.row_bytes, os.SEEK_CUR)
+        stored = np.frombuffer(file.read(count * header.row_bytes), header.stored_as).reshape(count, width)
+
+    with np.errstate(all="ignore"):
+        frames = stored.astype(np.float32)
+        if header.kind.has("C"):
+            scale, offset = np.frombuffer(scales, ">f4").reshape(2, width)
+            frames = (frames + offset) / scale
+        elif header.kind.base == "IREFC":
+            frames /= LARGEST_SHORT
+    if not np.isfinite(frames).all():
+        frame = first + np.flatnonzero(~np.isfinite(frames).all(axis=1))[0]
+        raise AvfuseError(f"{path}: frame {frame} holds a value that is not a number.\nMake the file again.")
+    return Parameters(frames, header.period, header.kind)
+
+
+def segment_range(segment: tuple[int, int] | None, frames: int, path: Path) -> tuple[int, int]:
+    """The first frame and the number of frames."""
+    if segment is None:
+        return 0, frames
+    first, last = segment
+    if not 0 <= first <= last < frames:
+        raise AvfuseError(
+            f"{path}: the segment [{first},{last}] does not lie in its {frames} frames.\n"
+            "Frames count from 0, and the last one is included."
+        )
+    return first, last - first + 1
+
+
+def write_parameters(path: Path, parameters: Parameters) -> None:
+    frames, period, kind = parameters
+    if not np.isfinite(frames).all():
+        raise AvfuseError(f"{path}: not written, as the frames hold a value that is not a number.")
+    stored_as = _stored_as(kind)
+    row_bytes = frames.shape[1] * stored_as.itemsize
+    if not 0 < row_bytes <= LARGEST_SHORT or not 1 <= period < 2**31:
+        raise AvfuseError(
+            f"{path}: an HTK header cannot hold {frames.shape[1]} columns at a period of {period:g}.\n"
+            f"It holds up to {LARGEST_SHORT // stored_as.itemsize} columns, and a period in 100 ns units."
+        )
+    if kind.has("C"):
+        body = _compressed(frames)
+    elif stored_as.kind == "i":
+        body = _shorts(frames * LARGEST_SHORT if kind.base == "IREFC" else frames)
+    else:
+        body = frames.astype(stored_as).tobytes()
+    header = HEADER.pack(len(body) // row_bytes, int(period), row_bytes, kind.code)
+    write_whole(path, header + body + (_checksum(body).to_bytes(2, "big") if kind.has("K") else b""))
+
+
+def _stored_as(kind: Kind) -> np.dtype:
+    return np.dtype(">i2" if kind.has("C") or kind.base in ("WAVEFORM", "IREFC", "DISCRETE") else ">f4")
+
+
+def _compressed(frames: Array) -> bytes:
+    values = frames.astype(np.float64)
+    spanned = values if len(values) else np.zeros((1, values.shape[1]))
+    low, high = spanned.min(axis=0), spanned.max(axis=0)
+    varies = high - low > 1e-30
+    scale = np.where(varies, 2 * LARGEST_SHORT / np.where(varies, high - low, 1), 1).astype(np.float32)
+    offset = (scale * (high + low) / 2).astype(np.float32)
+    return np.array([scale, offset], ">f4").tobytes() + _shorts(values * scale - offset)
+
+
+def _shorts(values: Array) -> bytes:
+    rounded = np.trunc(values + np.copysign(0.5, values))
+    return rounded.clip(-LARGEST_SHORT - 1, LARGEST_SHORT).astype(">i2").tobytes()
+
+
+def _checksum(block: bytes, so_far: int = 0) -> int:
+    # HTK's running sum over 16-bit words is the remainder of the bytes read as one number.
+    return int.from_bytes(so_far.to_bytes(2, "big") + block, "big") % CHECKSUM_MODULUS
+
+
+@lru_cache(maxsize=64)
+def _verify_checksum(path: Path, size: int, changed: int) -> None:
+    """Cached by the file's size and time, as a script may take thousands of segments from one file."""
+    checksum = 0
+    with path.open("rb") as file:
+        file.seek(HEADER.size)
+        while left := size - 2 - file.tell():
+            checksum = _checksum(file.read(min(left, 1 << 20)), checksum)
+        if checksum != int.from_bytes(file.read(2), "big"):
+            raise AvfuseError(f"{path}: the checksum fails, so the file is damaged.\nMake the file again.")
+
+
+def _plausible_header(data: bytes, order: str) -> Header | None:
+    rows, period, row_bytes, code = struct.unpack(order + HEADER.format[1:], data)
+    if code & BASE_BITS >= len(BASES) or period <= 0 or row_bytes <= 0:
+        return None
+    kind = Kind(BASES[code & BASE_BITS], frozenset(q for q, bit in QUALIFIER_BITS.items() if code & bit))
+    header = Header(rows, period, row_bytes, kind)
+    return header if header.frames >= 0 and row_bytes % header.stored_as.itemsize == 0 else None
+
+
+def _checked_header(data: bytes, size: int, path: Path) -> Header:
+    if len(data) < HEADER.size:
+        raise AvfuseError(f"{path}: the file is truncated inside its 12-byte header.\nMake the file again.")
+    header = _plausible_header(data, ">")
+    if header and header.file_bytes == size:
+        return header
+    if (swapped := _plausible_header(data, "<")) and swapped.file_bytes == size:
+        raise AvfuseError(f"{path}: the file is little-endian.\nWrite it big-endian, as HTK does by default.")
+    if data.startswith((b"RIFF", b"NIST")):
+        name = "WAV" if data.startswith(b"RIFF") else "NIST"
+        raise AvfuseError(
+            f"{path}: this is a {name} sound file, not an HTK file.\n"
+            f"Code it with HCopy and SOURCEFORMAT = {name}."
+        )
+    if header is None:
+        raise AvfuseError(f"{path}: the header is not that of an HTK parameter file.\nCheck the file's name.")
+    fault = "is truncated" if header.file_bytes > size else "is too long"
+    raise AvfuseError(
+        f"{path}: the file {fault}: its header claims {header.frames} frames ({header.file_bytes} bytes), "
+        f"but it holds {size} bytes.\nMake the file again."
+    )

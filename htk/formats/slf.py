@@ -1,0 +1,132 @@
+"""Word networks in the Standard Lattice Format, with the words on the nodes or on the links."""
+
+import math
+import re
+from pathlib import Path
+from typing import NoReturn
+
+from ...base.errors import AvfuseError, place
+from ...hmm.graph import Link, WordGraph
+from .strings import STRING, excerpt, number_in, numbered_lines, quote, unquote
+from .tidy import tidied
+
+NULL_WORD = "!NULL"
+
+_FIELD = re.compile(rf"([A-Za-z]+)=({STRING})|\S+", re.ASCII)
+_SHORT_NAMES = {"NODES": "N", "LINKS": "L", "WORD": "W", "START": "S", "END": "E", "language": "l"}
+
+
+class _Line:
+    def __init__(self, path: Path, number: int, text: str) -> None:
+        self.path, self.number = path, number
+        self.fields: dict[str, str] = {}
+        for match in _FIELD.finditer(text):
+            if match[0].startswith("#"):
+                break
+            if match[1] is None:
+                self.fail(f"{excerpt(match[0])} is not a field", "Write name=value, as text (not binary).")
+            self.fields[_SHORT_NAMES.get(match[1], match[1])] = match[2]
+
+    def fail(self, cause: str, way_out: str) -> NoReturn:
+        raise AvfuseError(f"{place(self.path, self.number)}: {cause}.\n{way_out}")
+
+    def value(self, name: str) -> float:
+        value = number_in(self.fields.get(name, ""))
+        if value is None:
+            self.fail(f"{name}= is missing or not a number", "Correct the line.")
+        return value
+
+    def index(self, name: str, count: float) -> int:
+        value = self.value(name)
+        if not 0 <= value < count or value != int(value):
+            self.fail(f"{name}={value:g} is out of range", "Nodes and links count from 0, up to N= and L=.")
+        return int(value)
+
+    def word(self) -> str | None:
+        word = unquote(self.fields.get("W", NULL_WORD))
+        return None if word == NULL_WORD else word
+
+
+def read_slf(path: Path) -> WordGraph:
+    """The weights are the links' l= fields. As in HVite, times, variants and acoustic scores play no part."""
+    header: dict[str, _Line] = {}
+    nodes: dict[int, _Line] = {}
+    arcs: dict[int, _Line] = {}
+    for number, text in numbered_lines(path):
+        line = _Line(path, number, text)
+        if "SUBLAT" in line.fields or {"I", "L"} <= line.fields.keys():
+            line.fail("sub-lattices (SUBLAT) are not supported", "Expand them into one network.")
+        if "I" not in line.fields and "J" not in line.fields:
+            header.update(dict.fromkeys(line.fields, line))
+            continue
+        key, size, table = ("I", "N", nodes) if "I" in line.fields else ("J", "L", arcs)
+        if size not in header:
+            line.fail(f"no {size}= comes before this line", "Give N= and L= in the header.")
+        if table.setdefault(line.index(key, header[size].value(size)), line) is not line:
+            line.fail(f"{key}={line.fields[key]} is defined twice", "Give each a number of its own.")
+
+    for size, table, things in (("N", nodes, "nodes"), ("L", arcs, "links")):
+        if size not in header:
+            raise AvfuseError(
+                f"{path}: this is not an SLF network: it has no {size}=.\nMake one with HParse."
+            )
+        if header[size].value(size) != len(table):
+            header[size].fail(
+                f"the header claims {header[size].fields[size]} {things}, but the file holds {len(table)}",
+                "Make the file again.",
+            )
+    return tidied(_graph(path, header.get("base"), nodes, arcs), path)
+
+
+def _graph(path: Path, base: _Line | None, nodes: dict[int, _Line], arcs: dict[int, _Line]) -> WordGraph:
+    # Node n is entered at junction 2n and left at 2n + 1.
+    steps = [
+        Link(
+            2 * arc.index("S", len(nodes)) + 1, 2 * arc.index("E", len(nodes)), arc.word(), _weight(arc, base)
+        )
+        for arc in arcs.values()
+    ]
+    starts = sorted(nodes.keys() - {step.target // 2 for step in steps})
+    ends = sorted(nodes.keys() - {step.source // 2 for step in steps})
+    if len(starts) != 1 or len(ends) != 1:
+        raise AvfuseError(
+            f"{path}: the network has {len(starts)} start nodes and {len(ends)} end nodes.\n"
+            "Exactly one node must have no link into it, and one no link out of it."
+        )
+    words = [Link(2 * index, 2 * index + 1, node.word()) for index, node in nodes.items()]
+    return WordGraph((*words, *steps), 2 * starts[0], 2 * ends[0] + 1)
+
+
+def _weight(arc: _Line, base_line: _Line | None) -> float:
+    if "l" not in arc.fields:
+        return 0.0
+    value = arc.value("l")
+    if base_line is None:
+        return value
+    base = base_line.value("base")
+    if base < 0 or base == 1 or (base == 0 and value <= 0):
+        arc.fail(f"l={value:g} has no meaning with base={base:g}", "Correct the one or the other.")
+    return value * math.log(base) if base else math.log(value)
+
+
+def format_slf(graph: WordGraph) -> str:
+    """Each junction and each word is a node, between a first and a last node that say nothing."""
+    graph = tidied(graph, "the word graph")
+    junctions = 1 + max([graph.start, graph.end, *(link.target for link in graph.links)])
+    words = [NULL_WORD] * (1 + junctions)
+    arcs = [(0, 1 + graph.start, 0.0)]
+    for source, target, word, weight in graph.links:
+        if word is None:
+            arcs.append((1 + source, 1 + target, weight))
+        else:
+            arcs += [(1 + source, len(words), weight), (len(words), 1 + target, 0.0)]
+            words.append(word)
+    arcs.append((1 + graph.end, len(words), 0.0))
+    words.append(NULL_WORD)
+
+    weighted = any(link.weight for link in graph.links)
+    lines = ["VERSION=1.0", f"N={len(words):<4} L={len(arcs)}"]
+    lines += [f"I={index:<4} W={quote(word)}" for index, word in enumerate(words)]
+    for index, (source, target, weight) in enumerate(arcs):
+        lines.append(f"J={index:<5} S={source:<4} E={target:<4}" + (f" l={weight:.9g}" if weighted else ""))
+    return "".join(line.rstrip() + "\n" for line in lines)

@@ -1,0 +1,86 @@
+"""HTK's quoting and escapes, which all its text formats share.
+
+Octal escapes are bytes of UTF-8. Bytes that are not UTF-8 are kept as surrogates, so they are written back.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...base.errors import AvfuseError, place
+from ...base.files import read_text
+
+STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|(?:[^\s"'\\]|\\.)(?:[^\s\\]|\\.)*"""
+NUMBER = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+
+_FIELD = re.compile(rf"({STRING})|\S", re.ASCII)
+_ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)", re.DOTALL)
+_PLAIN = re.compile(r"[!#-&(-\[\]-~]+")
+
+
+def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, without the white space at their ends."""
+    for number, line in enumerate(read_text(path).split("\n"), start=1):
+        if stripped := line.strip(" \t\v\f"):
+            escaped_space = stripped.endswith("\\") and not line.endswith("\\")
+            yield number, line.lstrip(" \t\v\f") if escaped_space else stripped
+
+
+def split_fields(line: str, path: object, number: int | None = None) -> list[str]:
+    """The fields as they are spelled, so that the label "1" differs from the number 1."""
+    fields = _FIELD.findall(line)
+    if "" in fields:
+        raise AvfuseError(
+            f"{place(path, number)}: a quote or a backslash is left open.\n"
+            "Close the quote, or put a backslash before one that belongs to the name, as in \\'em."
+        )
+    return fields
+
+
+def unquote(field: str) -> str:
+    if field.startswith(('"', "'")):
+        field = field[1:-1]
+    return unescape(field)
+
+
+def unescape(text: str) -> str:
+    if "\\" not in text:
+        return text
+    plain = _ESCAPE.sub(lambda m: bytes([int(m[1], 8)]) if len(m[1]) == 3 else m[1], as_bytes(text))
+    return plain.decode(errors="surrogateescape")
+
+
+def as_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def quoted(name: str) -> str:
+    return '"' + "".join(_escaped(byte) for byte in as_bytes(name)) + '"'
+
+
+def quote(name: str) -> str:
+    """The name as one field, in quotes only where it needs them."""
+    if _PLAIN.fullmatch(name):
+        return name
+    spelled = quoted(name)
+    return spelled if not name or " " in name or name[0] in "\"'" else spelled[1:-1]
+
+
+def _escaped(byte: int) -> str:
+    if byte in b'"\\':
+        return "\\" + chr(byte)
+    return chr(byte) if 32 <= byte < 127 else f"\\{byte:03o}"
+
+
+def number_in(field: str) -> float | None:
+    """The finite number that an unquoted field spells, if it does."""
+    if NUMBER.fullmatch(field) and math.isfinite(value := float(field)):
+        return value
+    return None
+
+
+def excerpt(text: str) -> str:
+    """Enough of some input to find it by, fit for a message."""
+    shown = "".join(character if character.isprintable() else "?" for character in text[:40])
+    return f'"{shown}..."' if len(text) > 40 else f'"{shown}"'
