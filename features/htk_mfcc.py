@@ -74,14 +74,14 @@ def htk_features(samples: Array, rate: float, coding: HtkCoding) -> Array:
     statics = np.concatenate([_statics(block, coding, fft_size, filters) for block in blocks])
 
     if coding.energy and coding.enormalise and len(statics):
-        statics[:, -1] = normalised_energy(statics[:, -1], coding)
+        statics[:, -1] = _normalised_energy(statics[:, -1], coding)
     if coding.zero_mean and len(statics):
         spectral = statics[:, : statics.shape[1] - coding.energy]
         spectral -= spectral.mean(axis=0)
     return with_derivatives(statics, coding.derivative_windows).astype(np.float32)
 
 
-def normalised_energy(log_energy: Array, coding: HtkCoding) -> Array:
+def _normalised_energy(log_energy: Array, coding: HtkCoding) -> Array:
     """The loudest frame gets 1, and none lies more than `silfloor` dB below it."""
     below_peak = np.minimum(log_energy.max() - log_energy, coding.silfloor * math.log(10) / 10)
     return 1 - coding.escale * below_peak
@@ -143,18 +143,19 @@ def _statics(windows: Array, coding: HtkCoding, fft_size: int, filters: Array) -
     log_channels = np.log(channels.clip(min=1.0))
 
     if coding.base == "MFCC":
-        columns = [_cepstra(log_channels, np.arange(1, coding.numceps + 1), coding.ceplifter)]
+        columns = [cepstra(log_channels, np.arange(1, coding.numceps + 1), coding.ceplifter)]
     else:
         columns = [log_channels if coding.base == "FBANK" else channels]
     if coding.c0:
-        columns.append(_cepstra(log_channels, np.zeros(1), 0))
+        columns.append(cepstra(log_channels, np.zeros(1), 0))
     if coding.energy:
         power = np.square(raw if coding.rawenergy else shaped).sum(axis=1, keepdims=True)
         columns.append(np.log(power, out=np.full_like(power, LOG_ZERO), where=power > 0))
     return np.hstack(columns)
 
 
-def _cepstra(log_channels: Array, orders: Array, lifter: int) -> Array:
+def cepstra(log_channels: Array, orders: Array, lifter: int) -> Array:
+    """(frames, orders): the liftered cosine transform of (frames, channels)."""
     count = log_channels.shape[1]
     cosines = math.sqrt(2 / count) * np.cos(np.pi / count * np.outer(np.arange(count) + 0.5, orders))
     return log_channels @ cosines * (1 + lifter / 2 * np.sin(np.pi * orders / lifter) if lifter > 0 else 1)

@@ -53,13 +53,17 @@ class BestPath:
 
 
 def best_path(network: Network, pool: Pool, scores: Array, beam: float = math.inf) -> BestPath | None:
-    """scores: (frames, the pool's states), already fused. None where no path fits the frames."""
+    """None where no path fits the frames.
+
+    scores: already fused, (frames, the pool's states) or, to save work, (frames, the network's states).
+    """
+    columns = network.node_state if scores.shape[1] == len(pool.states) else network.node_column
     log_arcs = network.log_arcs(pool)
     scores = np.ascontiguousarray(scores)
-    trellis = forward(network.topology, log_arcs, network.node_state, scores, beam, True)
+    trellis = forward(network.topology, log_arcs, columns, scores, beam, True)
     if trellis.total == -math.inf:
         return None
-    arcs, totals = trace_back(network.topology, log_arcs, network.node_state, trellis)
+    arcs, totals = trace_back(network.topology, log_arcs, columns, trellis)
     arcs, totals = arcs[::-1], totals[::-1]
     frames = np.cumsum(network.node_state[network.arc_target[arcs]] != JUNCTION)
     return BestPath(network, arcs, frames, totals, trellis.total)

@@ -34,6 +34,14 @@ class Redirection(NamedTuple):
     deep: bool
 
 
+class Transcription(NamedTuple):
+    """Labels with the file that holds them and the line where they begin, for messages."""
+
+    labels: list[Label]
+    path: Path
+    line: int = 1
+
+
 def matches(pattern: str, name: str) -> bool:
     """HTK's patterns: * is any text, and ? or % any one character."""
     return fnmatchcase(name, pattern.replace("[", "[[]").replace("%", "?"))
@@ -59,21 +67,20 @@ class Mlf:
     def find(self, file_name: str) -> list[Label] | None:
         """The labels of the first pattern that matches a label file's name, such as data/s01.lab."""
         found = self.locate(file_name)
-        return found[0] if found else None
+        return found.labels if found else None
 
-    def locate(self, file_name: str) -> tuple[list[Label], str] | None:
-        """As `find`, and also the place where the labels stand, for messages."""
+    def locate(self, file_name: str) -> Transcription | None:
         name = file_name.rpartition("/")[2]
         for index in sorted([*self._by_name.get(name, ()), *self._by_name.get(None, ())]):
             pattern, target, line = self._definitions[index]
             if pattern not in (f"*/{name}", file_name) and not matches(pattern, file_name):
                 continue
             if isinstance(target, list):
-                return target, place(self.path, line)
+                return Transcription(target, self.path, line)
             parts = Path(file_name).parts
             for depth in range(1, len(parts) + 1 if target.deep else 2):
                 if (path := target.folder.joinpath(*parts[-depth:])).is_file():
-                    return read_labels(path), str(path)
+                    return Transcription(read_labels(path), path)
         return None
 
 

@@ -77,7 +77,7 @@ class Header(NamedTuple):
 
     @property
     def stored_as(self) -> np.dtype:
-        return _stored_as(self.kind)
+        return stored_as(self.kind)
 
     @property
     def frames(self) -> int:
@@ -131,24 +131,24 @@ def write_parameters(path: Path, parameters: Parameters) -> None:
     frames, period, kind = parameters
     if not np.isfinite(frames).all():
         raise AvfuseError(f"{path}: not written, as the frames hold a value that is not a number.")
-    stored_as = _stored_as(kind)
-    row_bytes = frames.shape[1] * stored_as.itemsize
+    cell = stored_as(kind)
+    row_bytes = frames.shape[1] * cell.itemsize
     if not 0 < row_bytes <= LARGEST_SHORT or not 1 <= period < 2**31:
         raise AvfuseError(
             f"{path}: an HTK header cannot hold {frames.shape[1]} columns at a period of {period:g}.\n"
-            f"It holds up to {LARGEST_SHORT // stored_as.itemsize} columns, and a period in 100 ns units."
+            f"It holds up to {LARGEST_SHORT // cell.itemsize} columns, and a period in 100 ns units."
         )
     if kind.has("C"):
         body = _compressed(frames)
-    elif stored_as.kind == "i":
+    elif cell.kind == "i":
         body = _shorts(frames * LARGEST_SHORT if kind.base == "IREFC" else frames)
     else:
-        body = frames.astype(stored_as).tobytes()
+        body = frames.astype(cell).tobytes()
     header = HEADER.pack(len(body) // row_bytes, int(period), row_bytes, kind.code)
     write_whole(path, header + body + (_checksum(body).to_bytes(2, "big") if kind.has("K") else b""))
 
 
-def _stored_as(kind: Kind) -> np.dtype:
+def stored_as(kind: Kind) -> np.dtype:
     return np.dtype(">i2" if kind.has("C") or kind.base in ("WAVEFORM", "IREFC", "DISCRETE") else ">f4")
 
 

@@ -80,6 +80,15 @@ def number_in(field: str) -> float | None:
     return None
 
 
+def place_of(name: str, path: Path, first_line: int = 1) -> str:
+    """Where a name first stands in a file that has been read, so that readers need not keep every line."""
+    for number, line in numbered_lines(path):
+        fields = _FIELD.findall(re.sub(r"\bW(ORD)?=", " ", line)) if number >= first_line else []
+        if name in map(unquote, fields):
+            return place(path, number)
+    return place(path)
+
+
 def excerpt(text: str) -> str:
     """Enough of some input to find it by, fit for a message."""
     shown = "".join(character if character.isprintable() else "?" for character in text[:40])

@@ -1,1 +1,1 @@
-"""HTK's tools, as thin shells over avfuse's engine."""
+"""HTK's ten tools: each h*.py has one, as TOOL, and the other modules hold what they share."""

@@ -1,0 +1,128 @@
+"""From a file's parameter kind to the one that TARGETKIND asks for, and from frames to streams."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple, NoReturn, cast
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.errors import AvfuseError
+from ...features.htk_mfcc import TICKS_PER_SECOND, HtkCoding, cepstra, htk_features, with_derivatives
+from .parameters import Kind, Parameters
+
+# Each can be made from sound, and from those before it.
+CODED_BASES = ("MELSPEC", "FBANK", "MFCC")
+DERIVATIVES = "DAT"
+
+
+class Layout(NamedTuple):
+    """Each of the `orders` holds the base's own columns, then c0 and the energy where the kind has them."""
+
+    own: int
+    energies: int
+    orders: int
+
+    @classmethod
+    def of(cls, kind: Kind, width: int) -> "Layout | None":
+        energies, orders = kind.has("0") + kind.has("E"), 1 + sum(map(kind.has, DERIVATIVES))
+        block, left_over = divmod(width + kind.has("N"), orders)
+        return None if left_over or block < energies else cls(block - energies, energies, orders)
+
+
+def converted(source: Parameters, target: Kind, coding: HtkCoding, origin: object) -> Parameters:
+    """The result's kind has no _C or _K, which belong to files. Of `coding`, the kind plays no part."""
+    kind, target = source.kind.minus("CK"), target.minus("CK")
+    if kind == target:
+        return source._replace(kind=kind)
+
+    def refuse(reason: str) -> NoReturn:
+        raise AvfuseError(f"{origin}: {kind} cannot be converted to {target}: {reason}.\nChange TARGETKIND.")
+
+    derivatives = sum(map(target.has, DERIVATIVES))
+    if not all(map(target.has, DERIVATIVES[:derivatives])):
+        refuse("_A needs _D, and _T needs _A")
+    if target.has("N") and not (target.has("D") and target.has("E") != target.has("0")):
+        refuse("_N needs _D, and one of _E and _0")
+    if target.has("V"):
+        refuse("vector quantisation (_V) is not supported")
+    coding = replace(coding, derivatives=derivatives)
+
+    if kind.base == "WAVEFORM":
+        if target.base not in CODED_BASES or (target.has("0") and target.base != "MFCC"):
+            refuse("only MFCC, and FBANK and MELSPEC without _0, are supported")
+        frames, period = _coded(source, target, coding, origin), coding.targetrate
+    else:
+        layout = Layout.of(kind, source.frames.shape[1])
+        if layout is None:
+            refuse(f"{source.frames.shape[1]} columns do not fit the file's kind")
+        if kind.has("N") or any(target.has(letter) and not kind.has(letter) for letter in "E0"):
+            refuse("the file lacks the energy or c0")
+        if kind.base != target.base and not (
+            target.base in CODED_BASES and kind.base in CODED_BASES[: CODED_BASES.index(target.base)]
+        ):
+            refuse(f"{target.base} cannot be made from {kind.base}")
+        frames, period = _reshaped(source, layout, target, coding), source.period
+    if target.has("N"):
+        frames = np.delete(frames, frames.shape[1] // (1 + derivatives) - 1, axis=1)
+    return Parameters(frames, period, target)
+
+
+def _coded(source: Parameters, target: Kind, coding: HtkCoding, origin: object) -> Array:
+    base = cast(Any, target.base)
+    coding = replace(coding, base=base, c0=target.has("0"), energy=target.has("E"), zero_mean=target.has("Z"))
+    try:
+        frames = htk_features(source.frames[:, 0], TICKS_PER_SECOND / source.period, coding)
+    except AvfuseError as error:
+        raise AvfuseError(f"{origin}: {error}") from None
+    if not len(frames):
+        raise AvfuseError(f"{origin}: the sound is shorter than one window.\nLeave it out.")
+    return frames
+
+
+def _reshaped(source: Parameters, layout: Layout, target: Kind, coding: HtkCoding) -> Array:
+    """Derivatives that the file holds are kept; the others are computed."""
+    kind = source.kind
+    energies = [letter for letter in "0E" if kind.has(letter)]
+    kept = [*range(layout.own), *(layout.own + at for at, name in enumerate(energies) if target.has(name))]
+    orders = [block[:, kept] for block in np.hsplit(source.frames, layout.orders)][: 1 + coding.derivatives]
+    if kind.base != target.base:
+        own, energy = np.hsplit(orders[0].astype(np.float64), [layout.own])
+        if kind.base == "MELSPEC":
+            own = np.log(own.clip(min=1.0))
+        if target.base == "MFCC":
+            own = cepstra(own, np.arange(1, coding.numceps + 1), coding.ceplifter)
+        orders = [np.hstack([own, energy])]
+    if target.has("Z") and not kind.has("Z") and len(source.frames):
+        spectral = orders[0][:, : orders[0].shape[1] - target.has("E")]
+        spectral -= spectral.mean(axis=0, dtype=np.float64)
+    orders[-1] = with_derivatives(orders[-1], coding.derivative_windows[len(orders) - 1 :])
+    return np.hstack(orders).astype(np.float32, copy=False)
+
+
+def standard_streams(kind: Kind, width: int, count: int) -> list[Array] | None:
+    """The columns of each stream where HTK splits frames of this kind by itself, or else None."""
+    layout = Layout.of(kind, width)
+    if count == 1 or layout is None:
+        return [np.arange(width)] if count == 1 else None
+    blocks = np.arange(width + kind.has("N")).reshape(layout.orders, -1)
+    # With _N, the static energy is missing and all later columns move down.
+    missing = blocks[0, -1] if kind.has("N") else blocks.size
+    has_energy = layout.energies > 0
+    if has_energy and count == 2:
+        streams = [blocks[:, :-1].ravel(), blocks[:, -1]]
+    elif has_energy and count == layout.orders + 1:
+        streams = [*blocks[:, :-1], blocks[:, -1]]
+    elif count == layout.orders:
+        streams = list(blocks)
+    else:
+        return None
+    return [(columns - (columns > missing))[columns != missing] for columns in streams]
+
+
+def stream_columns(kind: Kind, widths: tuple[int, ...]) -> list[Array | slice]:
+    """Streams take the columns in order, except that at the standard widths the energies are gathered."""
+    standard = standard_streams(kind, sum(widths), len(widths))
+    if len(widths) > 1 and standard and tuple(map(len, standard)) == widths:
+        return list(standard)
+    ends = np.cumsum(widths).tolist()
+    return [slice(end - width, end) for width, end in zip(widths, ends, strict=True)]

@@ -1,0 +1,38 @@
+"""Model lists: lines of `logical [physical]`, and names with contexts, as in left-centre+right."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from ...base.errors import AvfuseError, place
+from .strings import numbered_lines, quote, split_fields, unquote
+
+
+def read_model_list(path: Path) -> dict[str, str]:
+    """The physical name of each logical one."""
+    names: dict[str, str] = {}
+    for number, line in numbered_lines(path):
+        fields = [unquote(field) for field in split_fields(line, path, number)]
+        if len(fields) > 2:
+            raise AvfuseError(
+                f"{place(path, number)}: the line holds {len(fields)} names.\n"
+                "Give one model a line, or a logical name and then the model that stands for it."
+            )
+        if names.setdefault(fields[0], fields[-1]) != fields[-1]:
+            raise AvfuseError(f'{place(path, number)}: "{fields[0]}" is listed twice.\nKeep one of the two.')
+    if not names:
+        raise AvfuseError(f"{path}: the list names no model.\nGive one model a line.")
+    return names
+
+
+def format_model_list(names: Mapping[str, str]) -> str:
+    return "".join(
+        quote(logical) + ("" if logical == physical else f" {quote(physical)}") + "\n"
+        for logical, physical in names.items()
+    )
+
+
+def split_contexts(name: str) -> tuple[str, str, str]:
+    """The left context, the centre and the right context; an absent context is empty."""
+    left, _, rest = name.partition("-") if "-" in name else ("", "", name)
+    centre, _, right = rest.rpartition("+") if "+" in rest else (rest, "", "")
+    return left, centre, right

@@ -1,0 +1,63 @@
+"""HCompV: gives every Gaussian of a prototype the variance, and perhaps the mean, of all the data."""
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.errors import AvfuseError
+from ...base.moments import mean_and_variance
+from .command import Call, Flag, Tool
+from .examples import EXAMPLE_FLAGS, RENAME_FLAG, examples, write_model
+from .model_files import ModelFiles
+
+
+def run(call: Call) -> None:
+    files = ModelFiles(call)
+    models, folder = files.load_one(call.operands[0]), files.folder()
+    least, floor_share = call.number("-v", 0, least=0), call.number("-f", 0, least=0)
+    mean, variance = mean_and_variance(np.hstack(example.streams) for example in examples(call, files))
+    if not variance.any():
+        raise AvfuseError(
+            f"{call.operands[0]}: fewer than two different frames were found.\nCheck the data, and -l."
+        )
+    variance = variance.clip(min=least)
+    if not variance.all():
+        raise AvfuseError(
+            f"{call.operands[0]}: column {variance.argmin() + 1} of the data never varies.\n"
+            "Remove the column, or give a least variance with -v."
+        )
+
+    edges = np.cumsum(models.widths)[:-1]
+    means, variances = np.split(mean, edges), np.split(variance, edges)
+    for state in models.states():
+        for stream, mixture in enumerate(state.mixtures):
+            for gaussian in mixture.gaussians:
+                gaussian.variance.values = variances[stream]
+                if call.has("-m"):
+                    gaussian.mean.values = means[stream]
+    floors = (
+        {folder / "vFloors": _floor_macros([floor_share * some for some in variances])} if floor_share else {}
+    )
+    write_model(call, files, models, floors)
+
+
+def _floor_macros(floors: list[Array]) -> bytes:
+    """Without ~o and spelled as HCompV spells them, as scripts paste this file into others."""
+    return "".join(
+        f"~v varFloor{stream}\n<Variance> {len(floor)}\n{''.join(f' {value:e}' for value in floor)}\n"
+        for stream, floor in enumerate(floors, start=1)
+    ).encode()
+
+
+TOOL = Tool(
+    "HCompV",
+    "prototype data...",
+    (
+        Flag("-m", "", "set the means too"),
+        Flag("-f", "F", "write this share of the variance to vFloors"),
+        Flag("-v", "F", "least variance (0)"),
+        RENAME_FLAG,
+        *EXAMPLE_FLAGS,
+    ),
+    run,
+    {"cepstral means by speaker": "-c -k -p -q"},
+)

@@ -1,0 +1,134 @@
+"""HCopy: codes sound, converts between kinds, and cuts and joins files."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from ...base.errors import AvfuseError
+from ..formats.labels import Label
+from ..formats.parameters import Parameters, write_parameters
+from ..formats.scripts import Source
+from .command import Call, Flag, Tool
+from .data import Loader
+from .transcriptions import LabelFinder, LabelWriter
+
+
+def run(call: Call) -> None:
+    if sum((call.has("-s") or call.has("-e"), call.has("-n"), call.has("-x"))) > 1:
+        raise call.misuse("-s and -e, -n and -x each choose the part to copy", "Give one of them.")
+    loader = Loader(call.settings)
+    labelled = any(map(call.has, ("-i", "-l", "-n", "-x", "-I", "-L", "-X")))
+    finder = LabelFinder(call) if labelled else None
+    writer = LabelWriter(call, call.text("-X") or "lab", quote_numbers=True)
+    with threadpool_limits(1):
+        for sources, target in list(_jobs(call)):
+            pieces: list[Parameters] = []
+            labels: list[Label] = []
+            for source in sources:
+                piece = loader.load(source)
+                own = finder.find(source.name).labels if finder else []
+                start, end = _span(call, source, piece, own)
+                labels += _moved(own, start, end, sum(len(p.frames) * p.period for p in pieces))
+                pieces.append(
+                    piece._replace(frames=piece.frames[int(start / piece.period) : int(end / piece.period)])
+                )
+            write_parameters(Path(target), _as_stored(call, loader, _joined(pieces, sources)))
+            if finder:
+                writer.add(target, labels)
+            call.trace(f"{' + '.join(source.name for source in sources)} -> {target} ")
+    writer.finish()
+
+
+def _jobs(call: Call) -> Iterator[tuple[list[Source], str]]:
+    operands = iter(call.operands)
+    for first in operands:
+        names, target = [first], next(operands, "")
+        while target == "+":
+            names.append(next(operands, ""))
+            target = next(operands, "")
+        if not target:
+            raise call.misuse(f"{first} has no target", "Give a source and its target, pair after pair.")
+        yield [Source.parse(name) for name in names], target
+
+
+def _span(call: Call, source: Source, piece: Parameters, labels: list[Label]) -> tuple[float, float]:
+    """The times to copy from and up to."""
+    # Half a frame more, so that rounding cannot lose the last one.
+    length = (len(piece.frames) + 0.5) * piece.period
+    if call.has("-n") or call.has("-x"):
+        if call.has("-n"):
+            first, *last = (int(float(value)) for value in call.given["-n"][-1])
+        else:
+            name, *occurrence = call.given["-x"][-1]
+            labels = [label for label in labels if label.name == name]
+            first, last = int(float(occurrence[0])) if occurrence else 1, []
+        chosen = labels[first - 1 : max([first, *last])] if first >= 1 else []
+        if len(chosen) <= max([first, *last]) - first or chosen[0].start is None or chosen[-1].end is None:
+            raise AvfuseError(
+                f"{source.name}: the label to extract is missing, or has no times.\nCheck its labels."
+            )
+        margin = call.number("-m", 0, least=0)
+        return max(chosen[0].start - margin, 0), min(chosen[-1].end + margin, length)
+    start, end = call.number("-s", 0, least=0), call.number("-e", 0)
+    end = min(end, length) if end > 0 else length + (math.ceil(end / piece.period) * piece.period)
+    if start >= end:
+        raise AvfuseError(f"{source.name}: nothing lies between -s and -e.\nBoth are in units of 100 ns.")
+    return start, end
+
+
+def _moved(labels: list[Label], start: float, end: float, offset: float) -> Iterator[Label]:
+    """The labels within the span, cut to it, at the times that they have in the target."""
+    for label in labels:
+        if label.start is None or label.end is None:
+            yield label
+        elif label.start < end and (label.end > start or label.start >= start):
+            first, last = max(label.start, start), min(label.end, end)
+            yield label._replace(start=round(first - start + offset), end=round(last - start + offset))
+
+
+def _joined(pieces: list[Parameters], sources: list[Source]) -> Parameters:
+    first = pieces[0]
+    for piece, source in zip(pieces, sources, strict=True):
+        if (piece.kind, piece.period, piece.frames.shape[1]) != (
+            first.kind,
+            first.period,
+            first.frames.shape[1],
+        ):
+            raise AvfuseError(
+                f"{source.path}: its kind, period or vector size differs from that of {sources[0].path}.\n"
+                "Join only files that agree in all three."
+            )
+    return first._replace(frames=np.concatenate([piece.frames for piece in pieces]))
+
+
+def _as_stored(call: Call, loader: Loader, parameters: Parameters) -> Parameters:
+    kind, asked = parameters.kind, loader.target_kind(parameters.kind)
+    if kind.base == "WAVEFORM":
+        return parameters
+    if kind.base not in ("IREFC", "DISCRETE") and (call.settings.get("SAVECOMPRESSED") or asked.has("C")):
+        kind = kind.plus("C")
+    if call.settings.get("SAVEWITHCRC", True) or asked.has("K"):
+        kind = kind.plus("K")
+    return parameters._replace(kind=kind)
+
+
+TOOL = Tool(
+    "HCopy",
+    "source target...",
+    (
+        Flag("-s", "F", "copy from this time, in 100 ns"),
+        Flag("-e", "F", "copy up to this time; a negative one counts from the end"),
+        Flag("-n", "N [N]", "copy the span of these labels, counted from 1"),
+        Flag("-x", "LABEL [N]", "copy the span of this label's first or Nth occurrence"),
+        Flag("-m", "F", "margin around the span of -n or -x"),
+        Flag("-i", "MLF", "write the targets' labels to this file"),
+        Flag("-l", "FOLDER", "folder of the targets' label files"),
+        Flag("-O", "FORMAT", "format of the targets: HTK"),
+        Flag("-P", "FORMAT", "format of their labels: HTK"),
+    ),
+    run,
+    {"label levels": "-a", "trace width": "-t"},
+)

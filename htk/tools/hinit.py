@@ -1,0 +1,104 @@
+"""HInit: a first estimate of one model, from an even split of its examples and then by Viterbi training."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from ...base.arrays import Array
+from ...base.errors import AvfuseError
+from ...hmm.emission import Emissions
+from ...hmm.mixtures import cluster
+from ...hmm.model import ModelSet
+from ...hmm.pool import Pool
+from ...hmm.statistics import Statistics
+from ...hmm.viterbi import best_path
+from .command import Call, Flag, Tool
+from .examples import EXAMPLE_FLAGS, ITERATION_FLAGS, RENAME_FLAG, Example, long_enough, write_model
+from .model_files import ModelFiles
+from .training import UPDATE_FLAGS, chain, reestimate, update_rule
+
+
+def run(call: Call) -> None:
+    rule = update_rule(call, variance_floor=1e-2)
+    files = ModelFiles(call)
+    models = files.load_one(call.operands[0])
+    files.folder()
+    examples = long_enough(call, files, len(models.hmms()[0].states))
+    with threadpool_limits(1):
+        if not call.has("-n"):
+            pool = Pool(models)
+            reestimate(pool, _evenly_split(pool, examples), replace(rule, transitions=False))
+        previous = -np.inf
+        for iteration in range(1, int(call.number("-i", 20, least=0)) + 1):
+            pool = Pool(models)
+            statistics = _aligned(models, pool, examples)
+            average = statistics.log_likelihood / len(examples)
+            call.trace(f"Iteration {iteration}: Average LogP ={average:12.5f}")
+            if abs(average - previous) < call.number("-e", 1e-4):
+                break
+            reestimate(pool, statistics, rule)
+            previous = average
+    write_model(call, files, models)
+
+
+def _evenly_split(pool: Pool, examples: Sequence[Example]) -> Statistics:
+    """Each state takes an equal share of every example, and its components share that by clustering."""
+    (hmm,) = pool.hmms
+    in_order = np.array([pool.states[state] for state in hmm.states])
+    lengths = [len(example.streams[0]) for example in examples]
+    states = np.concatenate([in_order[np.arange(length) * len(in_order) // length] for length in lengths])
+    statistics = Statistics.empty(pool)
+    for stream, emissions in enumerate(pool.streams):
+        frames = np.concatenate([example.streams[stream] for example in examples])
+        for state, mixture in enumerate(emissions.mixtures):
+            own = frames[states == state]
+            clusters = cluster(own, len(mixture.gaussians))
+            if len(np.unique(clusters)) < len(mixture.gaussians):
+                raise AvfuseError(
+                    f"{hmm.name}: a state's {len(own)} frames form no {len(mixture.gaussians)} clusters.\n"
+                    "Give more data, or fewer components."
+                )
+            _add(statistics.moments[stream], emissions, own, emissions.first[state] + clusters)
+    return statistics
+
+
+def _aligned(models: ModelSet, pool: Pool, examples: Sequence[Example]) -> Statistics:
+    """Each frame counts for the state of the best path, and there for the likeliest component alone."""
+    network = chain(list(models.models), pool)
+    statistics = Statistics.empty(pool)
+    exponents = pool.stored_exponents()[:, None, :]
+    for name, streams in examples:
+        scored = [emissions.score(frames) for emissions, frames in zip(pool.streams, streams, strict=True)]
+        path = best_path(network, pool, (exponents * [part.by_state for part in scored]).sum(axis=0))
+        if path is None:
+            raise AvfuseError(f"{name}: no path through the model fits its frames.\nCheck the transitions.")
+        statistics.log_likelihood += path.score
+        np.add.at(statistics.transitions, network.arc_cell[path.arcs], 1)
+        for emissions, frames, part, moments in zip(
+            pool.streams, streams, scored, statistics.moments, strict=True
+        ):
+            owners = np.repeat(np.arange(len(pool.states)), np.diff(emissions.first))
+            likeliest = np.where(owners == path.states()[:, None], part.by_component, -np.inf).argmax(axis=1)
+            _add(moments, emissions, frames, likeliest)
+    return statistics
+
+
+def _add(moments: Array, emissions: Emissions, frames: Array, components: Array) -> None:
+    centred = frames - emissions.centre
+    np.add.at(moments, components, np.column_stack([centred**2, centred, np.ones(len(frames))]))
+
+
+TOOL = Tool(
+    "HInit",
+    "prototype data...",
+    (
+        Flag("-n", "", "start from the model as it is, not from an even split"),
+        RENAME_FLAG,
+        *ITERATION_FLAGS,
+        *UPDATE_FLAGS,
+        *EXAMPLE_FLAGS,
+    ),
+    run,
+)

@@ -1,0 +1,56 @@
+"""HRest: Baum-Welch training of one model on its examples, until the likelihood settles."""
+
+import math
+
+from threadpoolctl import threadpool_limits
+
+from ...hmm.pool import Pool
+from ...hmm.statistics import Statistics, accumulate
+from .command import Call, Flag, Tool
+from .examples import EXAMPLE_FLAGS, ITERATION_FLAGS, check_enough, long_enough, write_model
+from .model_files import ModelFiles
+from .output import warn
+from .training import UPDATE_FLAGS, chain, reestimate, update_rule
+
+
+def run(call: Call) -> None:
+    rule = update_rule(call)
+    files = ModelFiles(call)
+    models = files.load_one(call.operands[0])
+    files.folder()
+    examples = long_enough(call, files, 1 if call.has("-t") else len(models.hmms()[0].states))
+    exponents = [1.0] * len(models.widths)
+    previous = -math.inf
+    with threadpool_limits(1):
+        for iteration in range(1, int(call.number("-i", 20, least=1)) + 1):
+            pool = Pool(models)
+            network, statistics = chain(list(models.models), pool), Statistics.empty(pool)
+            fitting = []
+            for example in examples:
+                if accumulate(statistics, pool, network, example.streams, exponents) > -math.inf:
+                    fitting.append(example)
+                else:
+                    warn(f"{example.name}: left out, as no path through the model fits its frames.")
+            examples = fitting
+            check_enough(call, len(examples))
+            reestimate(pool, statistics, rule)
+            average = statistics.log_likelihood / len(examples)
+            call.trace(f"Ave LogProb at iter {iteration} = {average:10.5f} using {len(examples)} examples")
+            if abs(average - previous) < call.number("-e", 1e-4):
+                break
+            previous = average
+    write_model(call, files, models)
+
+
+TOOL = Tool(
+    "HRest",
+    "model data...",
+    (
+        Flag("-t", "", "also use examples with fewer frames than the model has states"),
+        *ITERATION_FLAGS,
+        *UPDATE_FLAGS,
+        *EXAMPLE_FLAGS,
+    ),
+    run,
+    {"tied-mixture pruning": "-c"},
+)

@@ -1,0 +1,129 @@
+"""The model files of a command line (-H, -d), loaded together and written back each under its own name."""
+
+from pathlib import Path
+
+from ...base.errors import AvfuseError, did_you_mean
+from ...hmm.model import Hmm, ModelSet, distinct
+from ..formats.macros import Definitions, Macro, uses_within
+from ..formats.model_lists import read_model_list
+from ..formats.model_reader import read_definitions
+from ..formats.model_writer import format_macros
+from ..formats.scripts import renamed
+from ..formats.strings import place_of
+from .command import Call, Flag
+from .output import check_folder, listed, warn
+
+BINARY_FLAG = Flag("-B", "", "write models in binary")
+FOLDER_FLAGS = (
+    Flag("-d", "FOLDER", "look here for the models that no -H file defines"),
+    Flag("-x", "EXTENSION", "extension of those files"),
+)
+OUTPUT_FLAGS = (Flag("-o", "EXTENSION", "extension of those files when written (KEEPDISTINCT)"), BINARY_FLAG)
+# Where HTK puts models and macros when no -H file is there to take them.
+ORPHANS = Path("newMacros")
+
+
+class ModelFiles:
+    def __init__(self, call: Call) -> None:
+        self.call = call
+        self.definitions = Definitions()
+        self.files = distinct(call.paths("-H"))
+        for path in self.files:
+            read_definitions(path, self.definitions)
+
+    def load_list(self, path: Path) -> ModelSet:
+        names = read_model_list(path)
+        defined = self.definitions.of_type("h")
+        for name in distinct(names.values()):
+            if name not in defined:
+                extension = self.call.text("-x")
+                file = Path(self.call.text("-d") or ".") / (f"{name}.{extension}" if extension else name)
+                if not file.is_file():
+                    raise AvfuseError(
+                        f'{place_of(name, path)}: the model "{name}" is undefined: no -H file has it, '
+                        f"and there is no file {file}.\n"
+                        f"{did_you_mean(name, defined)}Load its file with -H, or with -d and -x."
+                    )
+                defined[name] = self._load_own_file(file, name)
+        return self._model_set({logical: defined[physical] for logical, physical in names.items()})
+
+    def load_one(self, operand: str) -> ModelSet:
+        """The model that a -H file defines under the operand's base name, or else the file that it names."""
+        name = renamed(operand, "", "")
+        hmm = self.definitions.of_type("h").get(name) or self._load_own_file(Path(operand), name)
+        return self._model_set({name: hmm})
+
+    def rename(self, hmm: Hmm, name: str) -> None:
+        self.definitions.add(self.definitions.macros.pop(("h", hmm.name))._replace(name=name))
+
+    def _load_own_file(self, path: Path, name: str) -> Hmm:
+        hmms = read_definitions(path, self.definitions, name)
+        if len(hmms) != 1:
+            raise AvfuseError(
+                f'{path}: it should define "{name}", but holds {len(hmms)} models.\nLoad it with -H.'
+            )
+        self.rename(hmms[0], name)
+        return hmms[0]
+
+    def _model_set(self, models: dict[str, Hmm]) -> ModelSet:
+        if self.definitions.kind is None:
+            file = next(iter(self.definitions.macros.values())).file
+            raise AvfuseError(
+                f"{file}: no parameter kind is given.\nAdd one, such as <USER>, after <VECSIZE>."
+            )
+        return ModelSet(self.definitions.widths, models, self.definitions.floors())
+
+    def folder(self) -> Path:
+        """Where -M sends the output."""
+        check_folder(folder := Path(self.call.text("-M") or "."))
+        return folder
+
+    def contents(
+        self, models: ModelSet, *, only: Path | None = None, distinct_files: bool = False
+    ) -> dict[Path, bytes]:
+        """By file to write. only: one file for all. distinct_files: a model's own file stays its own."""
+        macros = self._macros_to_write(models)
+        targets = {self._target(only): macros} if only else self._spread(macros, distinct_files)
+        names = {macro.part: macro.name for macro in macros}
+        binary = self.call.has("-B") or self.call.settings.get("SAVEBINARY", False)
+        return {
+            path: format_macros(self.definitions, some, names, binary=binary)
+            for path, some in targets.items()
+        }
+
+    def _macros_to_write(self, models: ModelSet) -> list[Macro]:
+        kept = set(models.hmms())
+        macros = self.definitions.macros.values()
+        if unlisted := [macro.name for macro in macros if macro.letter == "h" and macro.part not in kept]:
+            warn(f"the output leaves out the models that the command does not list: {listed(unlisted)}.")
+        return [macro for macro in macros if macro.letter != "h" or macro.part in kept]
+
+    def _spread(self, macros: list[Macro], distinct_files: bool) -> dict[Path, list[Macro]]:
+        """A macro stays in its file or joins the last one, but comes no later than its first use."""
+        distinct_files = distinct_files or self.call.settings.get("KEEPDISTINCT", False)
+        files = self.files or [ORPHANS]
+        apart = [m for m in macros if distinct_files and m.letter == "h" and m.file not in self.files]
+        rank = {m.part: files.index(m.file) if m.file in files else len(files) - 1 for m in macros}
+        for index in reversed(range(len(files) - 1)):
+            for part in uses_within(part for part, at in rank.items() if at == index).keys() & rank.keys():
+                rank[part] = min(rank[part], index)
+        for macro in apart:
+            del rank[macro.part]
+
+        targets: dict[Path, list[Macro]] = {}
+        for index, file in enumerate(files):
+            if self._target(file) in targets:
+                raise AvfuseError(
+                    f"{file}: another -H file has the same name, and -M would write both to one.\nRename one."
+                )
+            if rank or self.files:
+                targets[self._target(file)] = [macro for macro in macros if rank.get(macro.part) == index]
+        for macro in apart:
+            extension = self.call.text("-o") if self.call.tool in ("HERest", "HHEd") else None
+            extension = extension or self.call.text("-x")
+            path = self.folder() / (f"{macro.name}.{extension}" if extension else macro.name)
+            targets.setdefault(path, []).append(macro)
+        return targets
+
+    def _target(self, file: Path) -> Path:
+        return self.folder() / file.name if self.call.has("-M") else file

@@ -1,0 +1,174 @@
+"""HResults' printed tables, column for column, as scripts cut figures out of them."""
+
+import math
+import struct
+import time
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ...scoring.alignment import Counts, Pair
+from ..formats.strings import as_bytes
+
+MOST_FILES_NAMED = 5
+CONFUSION_HEADER_ROWS = 5
+NARROW, WIDE = 67, 78
+
+_THIN, _THICK = f"    |{'-' * 61}|", f"    |{'=' * 61}|"
+_COLUMNS = "|  Corr    Sub    Del    Ins    Err"
+
+
+@dataclass
+class Tally:
+    counts: Counts = field(default_factory=Counts)
+    sentences: int = 0
+    correct: int = 0
+
+    def add(self, counts: Counts) -> None:
+        self.counts += counts
+        self.sentences += 1
+        self.correct += counts.hits == counts.words and not counts.insertions
+
+
+def percent(part: int, whole: int) -> float:
+    """In float32, as the last printed digit shows how HTK rounds."""
+    if not whole:
+        return math.copysign(math.inf, part) if part else math.nan
+    return _float32(_float32(part / whole) * 100)
+
+
+def _float32(value: float) -> float:
+    return struct.unpack("f", struct.pack("f", value))[0]
+
+
+def _bar(title: str, fill: str = "-", width: int = NARROW) -> str:
+    return (fill * ((width - len(title) - 3) // 2) + (f" {title} " if title else "")).ljust(width, fill)
+
+
+class PlainTables:
+    """names: of the sentence line and the word line. Each method returns lines."""
+
+    def __init__(self, names: tuple[str, str], *, wide: bool) -> None:
+        self.names, self.width = names, WIDE if wide else NARROW
+
+    def bar(self, title: str = "", fill: str = "-") -> str:
+        return _bar(title, fill, self.width)
+
+    def header(self, reference: str, files: Sequence[str]) -> list[str]:
+        named = [f"  {'' if at else 'Rec':<4}: {name}" for at, name in enumerate(files[:MOST_FILES_NAMED])]
+        return [
+            self.bar("HTK Results Analysis", "="),
+            f"  Date: {time.asctime()}",
+            f"  Ref : {reference}",
+            *named,
+        ]
+
+    def file_header(self, reference: str, files: Sequence[str]) -> list[str]:
+        return [_bar("Sentence Scores"), *self.header(reference, files), self.bar("File Results")]
+
+    def file(self, name: str, counts: Counts) -> list[str]:
+        return [f"{name}:  {self._figures(counts, 3)}"]
+
+    def speakers(self, tallies: Mapping[str, Tally]) -> list[str]:
+        lines = [
+            self.bar("Speaker Results"),
+            "spkr: %Corr( %Acc )  [ Hits, Dels, Subs, Ins, #Words] %S.Corr [ #Sent ]",
+            self.bar(),
+        ]
+        for name, tally in tallies.items():
+            sentences = f"{percent(tally.correct, tally.sentences):6.2f} [N={tally.sentences:3}]"
+            lines.append(f"{name}: {self._figures(tally.counts, 4)} {sentences}")
+        return lines
+
+    def _figures(self, counts: Counts, digits: int) -> str:
+        accuracy = percent(counts.hits - counts.insertions, counts.words)
+        return (
+            f"{percent(counts.hits, counts.words):6.2f}({accuracy:6.2f})  [H={counts.hits:4}, "
+            f"D={counts.deletions:3}, S={counts.substitutions:3}, I={counts.insertions:3}, "
+            f"N={counts.words:{digits}}]"
+        )
+
+    def overall(self, tally: Tally, *, after_speakers: bool) -> list[str]:
+        counts = tally.counts
+        return [
+            self.bar("Overall Results"),
+            f"{self.names[0]}: %Correct={percent(tally.correct, tally.sentences):.2f} "
+            f"[H={tally.correct}, S={tally.sentences - tally.correct}, N={tally.sentences}]",
+            f"{self.names[1]}: %Corr={percent(counts.hits, counts.words):.2f}, "
+            f"Acc={percent(counts.hits - counts.insertions, counts.words):.2f} [H={counts.hits}, "
+            f"D={counts.deletions}, S={counts.substitutions}, I={counts.insertions}, N={counts.words}]",
+        ]
+
+    def footer(self) -> list[str]:
+        return [self.bar(fill="=")]
+
+
+class NistTables:
+    """The same methods, for the boxed style of -h."""
+
+    def header(self, reference: str, files: Sequence[str]) -> list[str]:
+        rows = [f"HTK Results Analysis at {time.asctime()}", f"Ref: {_tail(reference, 54)}"]
+        rows += [
+            f"{'' if at else 'Rec':<3}: {_tail(name, 54)}" for at, name in enumerate(files[:MOST_FILES_NAMED])
+        ]
+        return [f"    ,{'-' * 61}.", *(f"    | {row:<59} |" for row in rows)]
+
+    def file_header(self, reference: str, files: Sequence[str]) -> list[str]:
+        return [*self.header(reference, files), _THIN, f"    |      FILE       {_COLUMNS}         |"]
+
+    def file(self, name: str, counts: Counts) -> list[str]:
+        return [_THIN, f"    | {_tail(name, 15):>15} |{self._figures(counts)}        |"]
+
+    def speakers(self, tallies: Mapping[str, Tally]) -> list[str]:
+        lines = [_THIN, f"    |    SPKR | # Snt {_COLUMNS}  S. Err |"]
+        for name, tally in tallies.items():
+            lines += [_THIN, self._row(_tail(name, 7), tally)]
+        return lines
+
+    def overall(self, tally: Tally, *, after_speakers: bool) -> list[str]:
+        titles = [] if after_speakers else [f"    |           # Snt {_COLUMNS}  S. Err |", _THIN]
+        return [_THICK, *titles, self._row("Sum/Avg", tally), f"    `{'-' * 61}'"]
+
+    def footer(self) -> list[str]:
+        return []
+
+    def _row(self, name: str, tally: Tally) -> str:
+        wrong = percent(tally.sentences - tally.correct, tally.sentences)
+        return f"    | {name:>7} | {tally.sentences:4}  |{self._figures(tally.counts)} {wrong:6.2f} |"
+
+    def _figures(self, counts: Counts) -> str:
+        errors = (counts.substitutions, counts.deletions, counts.insertions)
+        return "".join(
+            f" {percent(count, counts.words):6.2f}" for count in (counts.hits, *errors, sum(errors))
+        )
+
+
+def _tail(text: str, width: int) -> str:
+    return text if len(text) <= width else ">" + text[1 - width :]
+
+
+def alignment(reference_name: str, name: str, pairs: Iterable[Pair]) -> list[str]:
+    rows = [" LAB: ", " REC: "]
+    for pair in pairs:
+        # HTK lines the columns up by bytes.
+        sizes = [len(as_bytes(word or "")) for word in pair]
+        for at in (0, 1):
+            rows[at] += (pair[at] or "") + " " * (1 + max(sizes) - sizes[at])
+    return [f"Aligned transcription: {reference_name} vs {name}", *rows]
+
+
+def confusion_matrix(labels: Sequence[str], pairs: Counter[Pair], words: int) -> list[str]:
+    """Rows are the references and columns the recognised labels; unused ones are left out."""
+    said, heard = {pair[0] for pair in pairs}, {pair[1] for pair in pairs}
+    columns = [label for label in labels if label in heard]
+    lines = [_bar("Confusion Matrix")]
+    for row in range(min(max(map(len, labels)), CONFUSION_HEADER_ROWS)):
+        lines.append("     " + "".join(f"  {label[row : row + 1]:1} " for label in columns))
+    lines[-1] += " Del [ %c / %e]"
+    for label in (label for label in labels if label in said):
+        cells = [pairs[label, other] for other in columns]
+        line = f"{label[:4]:>4}" + "".join(f" {cell:3}" for cell in cells) + f"  {pairs[label, None]:3}"
+        if wrong := sum(cells) - pairs[label, label]:
+            line += f" [{percent(pairs[label, label], sum(cells)):4.1f}/{percent(wrong, words):3.1f}]"
+        lines.append(line)
+    return [*lines, "Ins " + "".join(f" {pairs[None, label]:3}" for label in columns)]

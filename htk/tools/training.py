@@ -1,0 +1,50 @@
+"""What the tools that re-estimate share: the flags of the update, and a network for a chain of models."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...base.errors import UsageError
+from ...hmm.graph import transcript, whole_words
+from ...hmm.network import Network, compile_network
+from ...hmm.pool import Pool
+from ...hmm.statistics import Statistics
+from ...hmm.update import LikeHerest, UpdateRule, update
+from .command import Call, Flag
+
+# HTK's MINMIX: the unit of -w, and the weight below which a component is defunct.
+LEAST_WEIGHT = 1e-5
+
+UPDATE_FLAGS = (
+    Flag("-u", "tmvw", "update only these: transitions, means, variances, weights"),
+    Flag("-v", "F", "least variance, where no varFloor macro gives one"),
+    Flag("-w", "F", "least mixture weight, in units of 0.00001"),
+)
+
+
+def update_rule(
+    call: Call, *, variance_floor: float = 0.0, like_herest: LikeHerest | None = None
+) -> UpdateRule:
+    letters = call.letters("-u", "tmvw", "tmvw")
+    return UpdateRule(
+        means="m" in letters,
+        variances="v" in letters,
+        weights="w" in letters,
+        transitions="t" in letters,
+        variance_floor=call.number("-v", variance_floor, least=0),
+        weight_floor=LEAST_WEIGHT * call.number("-w", 0, least=0),
+        like_herest=like_herest,
+    )
+
+
+def reestimate(pool: Pool, statistics: Statistics, rule: UpdateRule) -> None:
+    mixtures = [mixture for emissions in pool.streams for mixture in emissions.mixtures]
+    if rule.weight_floor * (most := max(len(mixture.weights) for mixture in mixtures)) >= 1:
+        raise UsageError(f"-w: {most} weights of {rule.weight_floor:g} leave nothing to estimate.\nLower it.")
+    update(pool, statistics, rule)
+    for mixture in mixtures:
+        mixture.weights = np.where(mixture.weights < LEAST_WEIGHT, 0.0, mixture.weights)
+
+
+def chain(names: Sequence[str], pool: Pool) -> Network:
+    return compile_network(transcript(names), whole_words(names), pool)
