@@ -1,10 +1,13 @@
 """Reading text, and writing files whole or not at all."""
 
 import hashlib
+import json
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from .errors import AvfuseError
 
@@ -42,3 +45,21 @@ def file_digest(path: Path) -> str:
         while block := file.read(1 << 20):
             digest.update(block)
     return digest.hexdigest()
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise AvfuseError(
+            f"{path}, line {error.lineno}: the file is damaged.\nCopy or make it again."
+        ) from None
+
+
+def write_json(path: Path, content: object, indent: int | None = 1) -> None:
+    write_whole(path, json.dumps(content, indent=indent, ensure_ascii=False) + "\n")
+
+
+def file_name(text: str) -> str:
+    """A user's text as one file name that is safe in HTK's lists. Different texts stay different."""
+    return re.sub(r"^\.|[^A-Za-z0-9_.@,+-]", lambda m: "".join(f"={b:02X}" for b in m[0].encode()), text)

@@ -1,13 +1,24 @@
 """The entry point. Commands import what they need when they run, so that --help answers at once."""
 
+import os
+import signal
+import threading
 from typing import Any
 
 import click
 
 from ..base.errors import AvfuseError
+from .htk import htk
+from .stages import STAGES, run
+
+# Work is spread over processes, and sums must not depend on how many threads there are.
+THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 class _Program(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -17,11 +28,23 @@ class _Program(click.Group):
             raise
         except OSError as error:
             message, status = f"{error.filename}: {error.strerror}." if error.filename else str(error), 1
+        except MemoryError:
+            message, status = "there is not enough memory.\nUse a larger machine, or shorter recordings.", 1
+        except KeyboardInterrupt:
+            message, status = "interrupted.\nThe same command goes on from here.", 130
         click.echo(f"error: {message}", err=True)
         ctx.exit(status)
 
 
-@click.group(cls=_Program, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Program,
+    commands=[run, *STAGES, htk],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="avfuse")
 def main() -> None:
     """Audio-visual speech recognition experiments with multi-stream HMMs."""
+    os.environ.update(dict.fromkeys(THREAD_SETTINGS, "1"))
+    if threading.current_thread() is threading.main_thread():
+        # A scheduler's SIGTERM then tidies up as Ctrl-C does.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)

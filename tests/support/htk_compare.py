@@ -22,7 +22,9 @@ def assert_same_features(ours, theirs):
     if theirs.kind.base == "MELSPEC":
         np.testing.assert_allclose(ours.frames, theirs.frames, rtol=1e-4)
     else:
-        np.testing.assert_allclose(ours.frames, theirs.frames, rtol=0, atol=2e-3 if theirs.kind.has("C") else 1e-3)
+        np.testing.assert_allclose(
+            ours.frames, theirs.frames, rtol=0, atol=2e-3 if theirs.kind.has("C") else 1e-3
+        )
 
 
 def definitions(*paths):

@@ -1,0 +1,73 @@
+"""Reading a CSV table as spreadsheets save it, and writing one that they open as text."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from .errors import AvfuseError, place
+from .files import read_text
+
+SEPARATORS = ",;\t|"
+LINES_ABOVE_HEADER = 20
+LARGEST_TABLE = 200_000_000
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
+
+
+class Row(NamedTuple):
+    """cells: by lower-case column name; a row that ends early lacks the last. surplus: cells after them."""
+
+    line: int
+    cells: dict[str, str]
+    surplus: bool
+
+
+def read_table(
+    path: Path, is_header: Callable[[list[str]], bool], wanted: str
+) -> tuple[list[str], list[Row]]:
+    """The columns and rows. The header is the first row that passes the test, with any separator."""
+    if path.stat().st_size > LARGEST_TABLE:
+        raise AvfuseError(f"{path}: it is over {LARGEST_TABLE // 10**6} MB.\nGive a CSV table.")
+    lines = io.StringIO(read_text(path)).readlines()
+    for index, line in enumerate(islice(lines, LINES_ABOVE_HEADER)):
+        splits = {s: [cell.strip().strip('"').strip().lower() for cell in line.split(s)] for s in SEPARATORS}
+        separator = max(splits, key=lambda s: (is_header(splits[s]), len(splits[s])))
+        if is_header(columns := splits[separator]):
+            for name in filter(None, columns):
+                if columns.count(name) > 1:
+                    raise AvfuseError(f'{place(path, index + 1)}: two columns are named "{name}".\nKeep one.')
+            return columns, _rows(lines[index + 1 :], index + 1, separator, columns, path)
+    raise AvfuseError(f"{path}: it has no header row.\nThe header names the columns: {wanted}.")
+
+
+def _rows(lines: list[str], above: int, separator: str, columns: list[str], path: Path) -> list[Row]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows, line = [], above + 1
+    try:
+        for record in reader:
+            cells = [cell.strip() for cell in record]
+            if any("\n" in cell and separator in cell for cell in record):
+                raise csv.Error("a quote opens here and takes in the next row")
+            if any(cells):
+                rows.append(Row(line, dict(zip(columns, cells, strict=False)), any(cells[len(columns) :])))
+            line = above + reader.line_num + 1
+    except csv.Error as error:
+        raise AvfuseError(
+            f"{place(path, line)}: {error}.\nClose the quote, or save the table again."
+        ) from None
+    return rows
+
+
+def format_table(rows: Iterable[Sequence[object]]) -> str:
+    """A cell that a spreadsheet would run as a formula gets an apostrophe in front."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([as_text(str(cell)) for cell in row] for row in rows)
+    return text.getvalue()
+
+
+def as_text(cell: str) -> str:
+    return f"'{cell}" if cell.startswith(_FORMULA_START) and not _NUMBER.fullmatch(cell) else cell

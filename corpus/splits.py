@@ -1,0 +1,55 @@
+"""Dividing a corpus into training and test sides, the same way on every machine."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ..base.errors import AvfuseError
+from .utterances import Utterance
+
+Unit = Literal["speaker", "utterance", "repetition"]
+FEWEST_SPEAKERS_TO_HOLD_OUT = 3
+
+
+@dataclass(frozen=True)
+class Split:
+    name: str
+    train: tuple[Utterance, ...]
+    test: tuple[Utterance, ...]
+
+
+def make_splits(utterances: Sequence[Utterance], by: Unit, count: int) -> list[Split]:
+    """Units are sorted by code point; unit i, counted from 0, is tested in split i mod count + 1."""
+    units = [_unit(utterance, by) for utterance in utterances]
+    fold = {unit: index % count for index, unit in enumerate(sorted(set(units)))}
+    if len(fold) < count:
+        way_out = f"Set splits.count to {len(fold)}" if len(fold) > 1 else "Add recordings"
+        raise AvfuseError(
+            f"splits: the corpus has {len(fold)} {by}{'s' * (len(fold) != 1)}, fewer than the {count} splits.\n"
+            f"{way_out}, or set splits.by to {'speaker' if by == 'utterance' else 'utterance'}."
+        )
+    return [
+        Split(
+            str(index + 1),
+            tuple(u for u, unit in zip(utterances, units, strict=True) if fold[unit] != index),
+            tuple(u for u, unit in zip(utterances, units, strict=True) if fold[unit] == index),
+        )
+        for index in range(count)
+    ]
+
+
+def held_out(training: Sequence[Utterance], count: int) -> list[Split]:
+    """Splits of a training side, to see how its models do on speech that they have not heard."""
+    speakers = len({utterance.speaker for utterance in training})
+    if speakers >= FEWEST_SPEAKERS_TO_HOLD_OUT:
+        return make_splits(training, "speaker", min(count, speakers))
+    return make_splits(training, "utterance", min(count, len(training))) if len(training) > 1 else []
+
+
+def _unit(utterance: Utterance, by: Unit) -> str:
+    unit = {"speaker": utterance.speaker, "utterance": utterance.id, "repetition": utterance.repetition}[by]
+    if not unit:
+        raise AvfuseError(
+            f"{utterance.origin}: it has no {by} to split by.\nSet splits.by to speaker or utterance."
+        )
+    return unit

@@ -1,0 +1,99 @@
+"""The one utterance list that every corpus becomes."""
+
+import os
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from ..base.errors import AvfuseError
+
+SILENCE = "sil"
+SILENCE_LABELS = {SILENCE, "sp"}
+
+
+class Word(NamedTuple):
+    """Times are in seconds from the utterance's start."""
+
+    text: str
+    start: float | None = None
+    end: float | None = None
+
+
+@dataclass(frozen=True)
+class Utterance:
+    """words: without silence. sources: a file for each stream. origin: the transcript's place.
+
+    start, end: its part of a longer recording, in seconds. With `open_end`, the end is only a
+    margin after the last word, and the recording may stop before it.
+    """
+
+    id: str
+    speaker: str
+    words: tuple[Word, ...]
+    sources: dict[str, Path]
+    origin: str
+    repetition: str | None = None
+    start: float = 0.0
+    end: float | None = None
+    open_end: bool = False
+
+    @property
+    def text(self) -> tuple[str, ...]:
+        return tuple(word.text for word in self.words)
+
+
+@dataclass
+class Corpus:
+    """Faults are gathered, not raised, so that a user sees them all at once.
+
+    exclude: ids or file names to leave out. excluded: those that were found, with their entry.
+    """
+
+    exclude: frozenset[str] = frozenset()
+    utterances: list[Utterance] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    excluded: dict[str, str] = field(default_factory=dict)
+
+    def leaves_out(self, id: str, *files: Path) -> bool:
+        tails = ("/".join(path.parts[-depth:]) for path in files for depth in range(1, len(path.parts) + 1))
+        for name in (id, *tails) if self.exclude else ():
+            if name in self.exclude:
+                self.excluded[id] = name
+                return True
+        return False
+
+    @contextmanager
+    def noting_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except AvfuseError as fault:
+            self.faults.append(str(fault))
+
+
+def normal_word(text: str) -> str:
+    """Case, spaces around it and the way its accents are coded do not make another word."""
+    return unicodedata.normalize("NFC", text.strip().lower())
+
+
+def spoken(words: Iterable[Word]) -> tuple[Word, ...]:
+    normal = (word._replace(text=normal_word(word.text)) for word in words)
+    return tuple(word for word in normal if word.text not in SILENCE_LABELS)
+
+
+def files_under(folder: Path, suffixes: Iterable[str]) -> list[Path]:
+    """At any depth and in any letter case, without hidden files such as macOS leaves."""
+    if not folder.is_dir():
+        raise AvfuseError(f"{folder}: this is not a folder.\nGive the corpus's folder as --corpus.")
+    endings = tuple(suffixes)
+    found: list[Path] = []
+    visited = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        visited.add(os.path.realpath(parent))
+        here = Path(parent)
+        folders[:] = sorted(f for f in folders if f[0] != "." and os.path.realpath(here / f) not in visited)
+        found.extend(here / name for name in names if name[0] != "." and name.lower().endswith(endings))
+    return sorted(found)

@@ -1,0 +1,81 @@
+"""From pictures to mouth crops of one size."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+import numpy as np
+
+from ..base.arrays import Array
+from .containers import MediaFault, TrackMissing
+from .faces import Face, cut
+from .lips import COLUMNS, ROWS, Mouths
+from .tracking import follow_face
+
+Region = Literal["detect", "frame"] | tuple[int, int, int, int]
+
+# In widths of the face box: the mouth's centre below the box's, and the crop's width.
+MOUTH_BELOW_CENTRE = 0.31
+MOUTH_WIDTH = 0.62
+# Pictures are held and searched this many seconds, or bytes, at a time.
+SECONDS_AT_ONCE = 6.0
+BYTES_AT_ONCE = 400_000_000
+LEAST_CONTRAST = 1.0
+LEAST_SHARE_OF_CONTRAST = 0.35
+
+
+def cut_mouths(pictures: Iterable[tuple[float, Array]], region: Region) -> Mouths:
+    """Blank pictures are left out; interpolation by time bridges them later."""
+    times: list[float] = []
+    crops: list[Array] = []
+    face = None
+    for batch in _batches(pictures):
+        batch_times, images = np.array([time for time, _ in batch]), [image for _, image in batch]
+        if region == "detect":
+            faces = follow_face(images, batch_times, face)
+            if faces is None:
+                face = None
+                continue
+            face = Face(*faces[-1])
+            crops.extend(_below(image, *row) for image, row in zip(images, faces, strict=True))
+        else:
+            crops.extend(_inside(image, region) for image in images)
+        times.extend(batch_times)
+    if not crops and region == "detect":
+        raise TrackMissing(
+            "no face was found in it.\nIf the clip is already cut to the mouth, set video.mouth to frame; "
+            "or give the mouth's place as [x, y, width, height]."
+        )
+    contrast = np.array([crop.std() for crop in crops])
+    if not crops or contrast.max() < LEAST_CONTRAST:
+        raise TrackMissing("all its pictures are blank.\nCopy or convert it again.")
+    shown = contrast >= LEAST_SHARE_OF_CONTRAST * np.percentile(contrast, 75)
+    # AVI files give time stamps in decoding order.
+    return Mouths(np.sort(times)[shown], np.array(crops)[shown])
+
+
+def _batches(pictures: Iterable[tuple[float, Array]]) -> Iterator[list[tuple[float, Array]]]:
+    batch: list[tuple[float, Array]] = []
+    for time, image in pictures:
+        batch.append((time, image))
+        if time - batch[0][0] > SECONDS_AT_ONCE or len(batch) * image.size > BYTES_AT_ONCE:
+            # Half is kept back, so that the last batch is never too short to find the face in.
+            yield batch[: (len(batch) + 1) // 2]
+            batch = batch[(len(batch) + 1) // 2 :]
+    if batch:
+        yield batch
+
+
+def _below(image: Array, x: float, y: float, face_width: float) -> Array:
+    width = MOUTH_WIDTH * face_width
+    return cut(image, x, y + MOUTH_BELOW_CENTRE * face_width, width, width * ROWS / COLUMNS, (COLUMNS, ROWS))
+
+
+def _inside(image: Array, region: Region) -> Array:
+    rows, columns = image.shape
+    x, y, width, height = (0, 0, columns, rows) if isinstance(region, str) else region
+    if x + width > columns or y + height > rows:
+        raise MediaFault(
+            f"the mouth's box {list(region)} reaches outside its {columns}x{rows} frames.\n"
+            "Correct video.mouth: it is [x, y, width, height], from the top left corner."
+        )
+    return cut(image, x + width / 2, y + height / 2, width, height, (COLUMNS, ROWS))

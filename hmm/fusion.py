@@ -1,0 +1,78 @@
+"""The table of fusion methods. Each is a pure function from the streams' scores to fused scores."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.arrays import Array
+from .entropy_weights import inverse_weights, negative_weights, plane_weights
+from .evidence import Evidence, log_posterior, moving_average, shares, weight_grid
+
+MWSP_STEPS = 10
+
+
+@dataclass(frozen=True)
+class Options:
+    """weight: the first stream's, for `fixed`. window: frames over which entropy is averaged."""
+
+    weight: float | None = None
+    window: int = 1
+
+
+class Fused(NamedTuple):
+    """scores: (frames, states). exponents: (frames, streams), where the method works through them."""
+
+    scores: Array
+    exponents: Array | None = None
+
+
+Method = Callable[[Evidence, Options], Fused]
+
+
+def single(evidence: Evidence, stream: int) -> Fused:
+    exponents = np.eye(evidence.streams)[stream]
+    return Fused(evidence.scores[stream], np.broadcast_to(exponents, (evidence.frames, evidence.streams)))
+
+
+def _by(evidence: Evidence, exponents: Array) -> Fused:
+    return Fused(
+        evidence.weighted(exponents), np.broadcast_to(exponents, (evidence.frames, evidence.streams))
+    )
+
+
+def _fixed(evidence: Evidence, options: Options) -> Fused:
+    return _by(evidence, shares(evidence.streams, options.weight))
+
+
+def _from_entropy(mapping: Callable[[Array, float], Array]) -> Method:
+    def method(evidence: Evidence, options: Options) -> Fused:
+        return _by(evidence, mapping(moving_average(evidence.entropy, options.window), evidence.max_entropy))
+
+    return method
+
+
+def _largest_posterior(evidence: Evidence, exponents: Array) -> Fused:
+    return Fused(reduce(np.maximum, (log_posterior(evidence.weighted(row)) for row in exponents)))
+
+
+def _msp(evidence: Evidence, _: Options) -> Fused:
+    """Each state's largest posterior: from one stream alone, or from the product of all."""
+    return _largest_posterior(evidence, np.vstack([np.eye(evidence.streams), np.ones(evidence.streams)]))
+
+
+def _mwsp(evidence: Evidence, _: Options) -> Fused:
+    """Each state's largest posterior over a grid of weights."""
+    return _largest_posterior(evidence, weight_grid(evidence.streams, MWSP_STEPS))
+
+
+METHODS: dict[str, Method] = {
+    "fixed": _fixed,
+    "negative": _from_entropy(negative_weights),
+    "inverse": _from_entropy(inverse_weights),
+    "plane": _from_entropy(plane_weights),
+    "msp": _msp,
+    "mwsp": _mwsp,
+}

@@ -1,0 +1,102 @@
+"""Embedded Baum-Welch: a first estimate, then passes of accumulate and update while mixtures grow."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..base.arrays import Array
+from ..base.errors import AvfuseError
+from .graph import Lexicon, transcript
+from .mixtures import grow
+from .model import ModelSet
+from .network import Network, compile_network
+from .pool import Pool
+from .statistics import Statistics, accumulate, accumulate_labelled
+from .update import UpdateRule, update
+
+# The floors keep every state and component in use, however little data it gets.
+RULE = UpdateRule(weight_floor=1e-5, transition_floor=1e-4)
+# Compiling a network costs a third of a pass over it; keeping all would make memory grow with the corpus.
+NETWORKS_KEPT = 2000
+
+
+class Example(NamedTuple):
+    name: str
+    words: tuple[str, ...]
+    streams: Sequence[Array]
+
+
+class Pass(NamedTuple):
+    """log_likelihood: weighted, per frame, of the models as they were before this pass."""
+
+    components: int
+    log_likelihood: float
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """`passes` with one Gaussian, then `passes_per_split` after each doubling up to `components`."""
+
+    passes: int
+    components: int = 1
+    passes_per_split: int = 0
+
+    def __iter__(self) -> Iterator[tuple[int, int]]:
+        yield 1, self.passes
+        for doubling in range(1, (self.components - 1).bit_length() + 1):
+            yield min(2**doubling, self.components), self.passes_per_split
+
+
+class Transcripts:
+    """The networks of word sequences, with a pause allowed at both ends and between words."""
+
+    def __init__(self, lexicon: Lexicon, pause: str) -> None:
+        self.lexicon, self.pause = lexicon, pause
+        self._kept: dict[tuple[str, ...], Network] = {}
+
+    def network(self, words: tuple[str, ...], pool: Pool) -> Network:
+        if words in self._kept:
+            return self._kept[words]
+        network = compile_network(transcript(words).with_optional(self.pause), self.lexicon, pool)
+        if len(self._kept) < NETWORKS_KEPT:
+            self._kept[words] = network
+        return network
+
+
+def start_from_labels(models: ModelSet, labelled: Iterable[tuple[Sequence[Array], Array]]) -> None:
+    """Give each state the mean and variance of the frames labelled with its number, if it has any."""
+    pool = Pool(models)
+    statistics = Statistics.empty(pool)
+    for streams, states in labelled:
+        accumulate_labelled(statistics, pool, streams, states)
+    update(pool, statistics, RULE)
+
+
+def baum_welch(
+    models: ModelSet,
+    examples: Callable[[], Iterable[Example]],
+    transcripts: Transcripts,
+    exponents: Sequence[float],
+    schedule: Schedule,
+    beam: float = math.inf,
+) -> list[Pass]:
+    """Train in place. `examples` is called once for each pass, so that they can stream from disk."""
+    history = []
+    for components, passes in schedule:
+        for state in models.states():
+            for mixture in state.mixtures:
+                grow(mixture, components)
+        for _ in range(passes):
+            pool = Pool(models)
+            statistics = Statistics.empty(pool)
+            for name, words, streams in examples():
+                network = transcripts.network(words, pool)
+                if not math.isfinite(accumulate(statistics, pool, network, streams, exponents, beam)):
+                    raise AvfuseError(
+                        f"{name}: no path through its models fits its {len(streams[0])} frames.\n"
+                        "Check its transcript, or use fewer states."
+                    )
+            update(pool, statistics, RULE)
+            history.append(Pass(components, statistics.log_likelihood / statistics.frames))
+    return history

@@ -1,0 +1,53 @@
+"""Where tasks run: joblib's processes on this machine, unless a cluster is given."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol
+
+from .worker import follow_driver
+
+# The cores that Slurm, PBS, SGE and LSF give a job.
+SCHEDULER_CORES = (
+    "SLURM_CPUS_PER_TASK",
+    "SLURM_CPUS_ON_NODE",
+    "NCPUS",
+    "PBS_NUM_PPN",
+    "NSLOTS",
+    "LSB_DJOB_NUMPROC",
+)
+
+
+class WorkerLost(Exception):
+    """A worker died, and took the tasks in hand with it."""
+
+
+class Backend(Protocol):
+    def run(self, calls: Sequence[Any]) -> Iterator[Any]:
+        """The results of joblib's delayed calls, as they come."""
+
+
+class Local:
+    def __init__(self, jobs: int | None = None) -> None:
+        self.jobs = jobs
+
+    def run(self, calls: Sequence[Any]) -> Iterator[Any]:
+        from joblib import Parallel, parallel_config
+        from joblib.externals.loky import BrokenProcessPool
+
+        options = {"initializer": follow_driver, "initargs": (os.getpid(),), "inner_max_num_threads": 1}
+        try:
+            with parallel_config("loky", **options):
+                jobs = self.jobs or usable_cores()
+                yield from Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)(
+                    calls
+                )
+        except BrokenProcessPool:
+            raise WorkerLost from None
+
+
+def usable_cores() -> int:
+    """joblib allows for the affinity mask and the cgroup; a scheduler may set neither."""
+    from joblib import cpu_count
+
+    granted = (os.environ.get(name, "") for name in SCHEDULER_CORES)
+    return max(1, min([cpu_count(), *(int(count) for count in granted if count.isdecimal())]))

@@ -1,0 +1,125 @@
+"""From a recipe's corpus section to the utterance list, with the streams that the recipe uses."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from ..base.errors import AvfuseError, UsageError, did_you_mean
+from ..corpus.avletters import read_avletters
+from ..corpus.cuave import read_cuave
+from ..corpus.fsdd import read_fsdd
+from ..corpus.grid import read_grid
+from ..corpus.listing import read_list
+from ..corpus.transcripts import from_mlf, labelled
+from ..corpus.utterances import Corpus, Utterance
+from ..htk.formats.labels import read_mlf
+from .front_end_settings import USUAL_RATE, FrontEndSettings
+from .schema import Recipe, Stream
+
+READERS = {
+    "cuave": read_cuave,
+    "demo": read_cuave,
+    "grid": read_grid,
+    "avletters": read_avletters,
+    "fsdd": read_fsdd,
+}
+LOWEST_RATE = 4000
+
+
+def read_corpus(recipe: Recipe, paths: Sequence[Path]) -> Corpus:
+    settings, streams = recipe.corpus, recipe.all_streams()
+    corpus = Corpus(frozenset(name.replace("\\", "/") for name in settings.exclude))
+    for path in paths:
+        if settings.format == "list":
+            read_list(path, corpus, list(streams), settings.labels is not None)
+        else:
+            READERS[settings.format](path, corpus)
+    if not corpus.utterances and not corpus.faults:
+        raise AvfuseError(
+            f"{paths[0]}: no utterances of the format {settings.format} are in it.\n"
+            "Check the path and corpus.format; docs/corpora.md describes the layouts."
+        )
+
+    listed, corpus.utterances = corpus.utterances, []
+    mlf = read_mlf(settings.labels) if settings.labels else None
+    for utterance in listed:
+        with corpus.noting_faults():
+            utterance = replace(utterance, sources=_sources(utterance, streams))
+            corpus.utterances.extend(labelled(utterance, from_mlf(mlf, utterance)) if mlf else [utterance])
+    _drop_repeated_ids(corpus)
+    for name in sorted(corpus.exclude - set(corpus.excluded.values())):
+        hint = did_you_mean(name, [utterance.id for utterance in corpus.utterances[:2000]])
+        corpus.faults.append(
+            f'corpus.exclude: no utterance or file is "{name}".\n{hint}Correct or remove it.'
+        )
+    return corpus
+
+
+def _sources(utterance: Utterance, streams: dict[str, Stream]) -> dict[str, Path]:
+    sources = {}
+    stem = next((path.stem for path in utterance.sources.values()), utterance.id)
+    for name, stream in streams.items():
+        if stream.files:
+            path = stream.files
+            for key, value in {"{id}": utterance.id, "{speaker}": utterance.speaker, "{stem}": stem}.items():
+                path = path.replace(key, value)
+            if not Path(path).is_file():
+                raise AvfuseError(
+                    f"{utterance.origin}: there is no file {path}.\nMake it, or correct {name}.files."
+                )
+            sources[name] = Path(path)
+        elif name in utterance.sources:
+            sources[name] = utterance.sources[name]
+        elif name not in ("audio", "video"):
+            raise AvfuseError(
+                f'streams.{name}: no files are given.\nGive them as files, or in a column "{name}" of the list.'
+            )
+    if not sources:
+        raise AvfuseError("the corpus has none of the recipe's streams.\nGive it audio or video files.")
+    return sources
+
+
+def _drop_repeated_ids(corpus: Corpus) -> None:
+    by_id: dict[str, Utterance] = {}
+    for utterance in corpus.utterances:
+        if (first := by_id.setdefault(utterance.id, utterance)) is not utterance:
+            corpus.faults.append(
+                f'{utterance.origin}: the id "{utterance.id}" is a duplicate ({first.origin}).\n'
+                "Give each utterance an id of its own."
+            )
+    corpus.utterances = [by_id[name] for name in sorted(by_id)]
+
+
+def front_end_for(recipe: Recipe, corpus: Corpus) -> FrontEndSettings:
+    """The recipe's streams that the corpus has, with the sampling rate settled."""
+    used = {
+        name: stream.model_copy(update={"files": None})
+        for name, stream in recipe.all_streams().items()
+        if name in corpus.utterances[0].sources
+    }
+    if "audio" in used and recipe.audio and not recipe.audio.is_ready and not recipe.audio.rate:
+        used["audio"] = used["audio"].model_copy(update={"rate": _lowest_rate(corpus)})
+    further = {name: used.pop(name) for name in recipe.streams}
+    settings = FrontEndSettings.model_validate({"frame_rate": recipe.frame_rate, "streams": further} | used)
+    if settings.sound and settings.frame_rate * settings.sound.window < 0.25:
+        raise UsageError(
+            "frame_rate: most of the sound would fall between windows.\nRaise it, or audio.window."
+        )
+    return settings
+
+
+def _lowest_rate(corpus: Corpus) -> int:
+    """Sound of a higher rate would have a band that the rest lacks, and so seem another voice."""
+    from ..features.containers import MediaFault
+    from ..features.sound import sampling_rate
+
+    rates = {}
+    for path in sorted({utterance.sources["audio"] for utterance in corpus.utterances}):
+        # The file's fault is reported when it is decoded.
+        with suppress(MediaFault):
+            rates[path] = min(max(sampling_rate(path), LOWEST_RATE), USUAL_RATE)
+    if len(set(rates.values())) > 1:
+        path = min(rates, key=rates.__getitem__)
+        corpus.notes.append(f"All sound is brought to {rates[path]} Hz, the rate of {path}.")
+    return min(rates.values(), default=USUAL_RATE)

@@ -1,0 +1,141 @@
+"""One variant of a recipe, settled against its corpus: what is split, heard and compared."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+
+from ..base.errors import UsageError, raise_faults
+from ..base.seeds import generator
+from ..corpus.splits import Split, Unit, make_splits
+from ..hmm.evidence import weight_grid
+from ..hmm.fusion import METHODS
+from ..scoring.results import CLEAN, ORACLE
+from .conditions import Condition
+from .corpus_loading import front_end_for, read_corpus
+from .recipe import Variant
+from .word_graphs import Language
+
+DIAGONAL_STEPS = 20
+
+
+class Experiment:
+    """notes: what was decided for the user, to be told on standard error and in the report."""
+
+    def __init__(self, variant: Variant, corpus_paths: Sequence[Path]) -> None:
+        self.name, self.recipe = variant.name, variant.recipe
+        self.language = Language.of(self.recipe.decode, self.recipe.vocabulary)
+        self.corpus = read_corpus(self.recipe, corpus_paths)
+        if not self.corpus.utterances:
+            raise_faults(list(dict.fromkeys(self.corpus.faults)))
+        self.notes = self.corpus.notes
+        self.synthetic = self.recipe.corpus.format == "demo"
+        self.front_end = front_end_for(self.recipe, self.corpus)
+        self.streams = list(self.front_end.all_streams())
+        self.conditions = self._possible(self.recipe.conditions, "conditions")
+        self.training_conditions = self._possible(self.recipe.train.conditions, "train.conditions")
+        if any(c.noise == "babble" and not c.source for c in self.training_conditions):
+            raise UsageError("train.conditions: babble in training needs a source.\nName a recording of it.")
+        self.methods = self._methods()
+        self.wants_oracle = ORACLE in self.recipe.methods and len(self.streams) > 1
+        self.splits: list[Split] = []
+        self.split_by: Unit | None = None
+        with self.corpus.noting_faults():
+            self.splits = self._splits()
+        if self.corpus.excluded:
+            self.notes.append(f"The recipe excludes {len(self.corpus.excluded)} of the corpus's recordings.")
+
+    @property
+    def summary(self) -> str:
+        utterances = self.corpus.utterances
+        words = [word for utterance in utterances for word in utterance.text]
+        counts = {
+            "utterance": len(utterances),
+            "speaker": len({u.speaker for u in utterances}),
+            "word": len(words),
+        }
+        sizes = ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
+        splits = f"{len(self.splits)} splits by {self.split_by}" if self.split_by else "all for training"
+        kind = "synthetic " * self.synthetic
+        return f"{sizes} ({len(set(words))} different); {kind}{' and '.join(self.streams)}; {splits}."
+
+    @cached_property
+    def surface(self) -> tuple[tuple[float, ...], ...]:
+        """Static exponents of two streams that need not sum to one."""
+        grid = self.recipe.static_weights
+        if grid is None or len(self.streams) != 2:
+            return ()
+        steps = [round(index * grid.step, 6) for index in range(int(grid.largest / grid.step + 1e-6) + 1)]
+        return tuple(product(steps, steps))
+
+    @cached_property
+    def diagonal(self) -> tuple[tuple[float, ...], ...]:
+        """Static exponents that sum to one."""
+        if not (self.wants_oracle or self.surface):
+            return ()
+        return tuple(map(tuple, weight_grid(len(self.streams), DIAGONAL_STEPS).tolist()))
+
+    def _possible(self, conditions: Sequence[Condition], key: str) -> tuple[Condition, ...]:
+        for stream, settings in self.front_end.all_streams().items():
+            if settings.is_ready and any(stream in _struck(condition) for condition in conditions):
+                raise UsageError(
+                    f"{key}: the {stream} is ready features, to which no noise or fault can be added.\n"
+                    f"Remove those conditions, as with --set {key}=clean."
+                )
+        kept = tuple(condition for condition in conditions if _struck(condition) <= set(self.streams))
+        if len(kept) < len(conditions):
+            lacking = " or ".join(sorted({"audio", "video"} - set(self.streams)))
+            self.notes.append(f"There is no {lacking}, so the conditions that strike it are left out.")
+        return kept or (Condition(),)
+
+    def _methods(self) -> tuple[str, ...]:
+        """Those that decode; the oracle is chosen afterwards. Each further stream is also heard alone."""
+        possible = [*self.streams, *([*METHODS, ORACLE] if len(self.streams) > 1 else [])]
+        asked = list(dict.fromkeys(self.recipe.methods))
+        if dropped := [method for method in asked if method not in possible]:
+            self.notes.append(
+                f"With only {' and '.join(self.streams)}, these drop out: {', '.join(dropped)}."
+            )
+        alone = [stream for stream in self.streams if stream in asked or stream in self.recipe.streams]
+        fused = [method for method in asked if method in METHODS and method in possible]
+        return (*alone, *fused) or tuple(self.streams)
+
+    def _splits(self) -> list[Split]:
+        settings, utterances = self.recipe.splits, self.corpus.utterances
+        if settings.by == "all":
+            splits = [Split("all", tuple(utterances), ())]
+        else:
+            speakers = len({utterance.speaker for utterance in utterances})
+            unit: Unit = "speaker" if speakers >= settings.count else "utterance"
+            if settings.by != "auto":
+                unit = settings.by
+            elif unit == "utterance":
+                few = "is one speaker" if speakers == 1 else f"are only {speakers} speakers"
+                self.notes.append(
+                    f"There {few}, so the splits are by utterance: test voices are heard in training."
+                )
+            splits, self.split_by = make_splits(utterances, unit, settings.count), unit
+            if settings.within:
+                if settings.within > settings.count:
+                    raise UsageError(f"splits.within: there are {settings.count} splits.\nName one of them.")
+                inner = splits[settings.within - 1].train
+                splits = make_splits(inner, unit, settings.count - (unit != "utterance"))
+                self.notes.append(
+                    f"Development run: only the training side of split {settings.within} is used."
+                )
+        return [self._limited(split) for split in splits]
+
+    def _limited(self, split: Split) -> Split:
+        if self.recipe.splits.train_limit is None:
+            return split
+        order = generator(self.recipe.seed, "train_limit", split.name).permutation(len(split.train))
+        return replace(
+            split, train=tuple(split.train[i] for i in sorted(order[: self.recipe.splits.train_limit]))
+        )
+
+
+def _struck(condition: Condition) -> set[str]:
+    return {
+        stream for stream, kind in (("audio", condition.noise), ("video", condition.video)) if kind != CLEAN
+    }

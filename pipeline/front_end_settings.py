@@ -1,0 +1,42 @@
+"""The settings that turn recordings into features."""
+
+import math
+
+from .schema import Audio, Streams, Video
+from .signals import MediaSettings
+
+USUAL_RATE = 16_000
+
+
+class FrontEndSettings(Streams):
+    """Holds the streams in use and no path, as it is stored with the model."""
+
+    audio: Audio | None = None
+    video: Video | None = None
+
+    @property
+    def sound(self) -> Audio | None:
+        """The audio settings, where the audio is a waveform."""
+        return self.audio if self.audio and not self.audio.is_ready else None
+
+    @property
+    def lips(self) -> Video | None:
+        """The video settings, where the video is pictures."""
+        return self.video if self.video and not self.video.is_ready else None
+
+    @property
+    def media(self) -> MediaSettings:
+        return MediaSettings(
+            rate=(self.sound and self.sound.rate) or USUAL_RATE,
+            mouth=self.lips.mouth if self.lips else "frame",
+            ready={name: stream.frame_rate for name, stream in self.all_streams().items() if stream.is_ready},
+        )
+
+    @property
+    def first_time(self) -> float:
+        """Of frame 0: the middle of the sound's first window."""
+        return self.sound.window / 2 if self.sound else 0.0
+
+    def frame_count(self, duration: float) -> int:
+        first_ends = self.sound.window if self.sound else 1 / self.frame_rate
+        return max(1, 1 + math.ceil((duration - first_ends) * self.frame_rate - 1e-6))

@@ -1,0 +1,81 @@
+"""A stored model at work. The decode stage and `avfuse recognize` both go through here."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ..base.arrays import Array
+from ..base.errors import AvfuseError
+from ..corpus.utterances import SILENCE
+from ..hmm.evidence import Evidence
+from ..hmm.fusion import METHODS, Fused, Options, single
+from ..hmm.graph import transcript
+from ..hmm.lanes import best_words
+from ..hmm.network import Network, compile_network
+from ..hmm.pool import Pool
+from ..hmm.viterbi import best_path
+from ..htk.formats.dictionary import read_dictionary
+from ..htk.formats.models import read_mmf
+from ..htk.formats.slf import read_slf
+from .front_end import FrontEnd
+from .model_folder import DICTIONARY_FILE, MODELS_FILE, NETWORK_FILE, Manifest
+from .signals import Recording
+
+
+class Heard(NamedTuple):
+    """Times are in seconds."""
+
+    word: str
+    start: float
+    end: float
+    score: float
+
+
+class Recogniser:
+    def __init__(self, folder: Path) -> None:
+        self.manifest = manifest = Manifest.load(folder)
+        self.front_end = FrontEnd.load(manifest.front_end, folder)
+        self.streams = list(manifest.front_end.all_streams())
+        self.frame_rate = manifest.front_end.frame_rate
+        self.pool = Pool(read_mmf(folder / MODELS_FILE))
+        self.lexicon = read_dictionary(folder / DICTIONARY_FILE)
+        graph = read_slf(folder / NETWORK_FILE).simplified()
+        used = {name for ways in self.lexicon.values() for way in ways for name in way.models}
+        lacking = sorted({*graph.words()} - self.lexicon.keys()) or sorted(
+            used - self.pool.models.models.keys()
+        )
+        if lacking or len(self.streams) != len(self.pool.streams):
+            what = f'"{lacking[0]}" has no model' if lacking else "the number of streams differs"
+            raise AvfuseError(f"{folder}: its files do not belong together: {what}.\nCopy the model again.")
+        self.network = compile_network(graph, self.lexicon, self.pool)
+        self.options = Options(manifest.decoding.weight, round(manifest.decoding.window * self.frame_rate))
+
+    def evidence(self, recording: Recording) -> Evidence:
+        return Evidence(self.pool.scores(self.front_end.features(recording)))
+
+    def fuse(self, evidence: Evidence, method: str) -> Fused:
+        """method: a fusion method, or the name of one stream."""
+        if method in self.streams:
+            return single(evidence, self.streams.index(method))
+        return METHODS[method](evidence, self.options)
+
+    def words(self, fused: Fused, network: Network | None = None) -> list[Heard] | None:
+        """Without pauses. None where the frames are too few for any path."""
+        path = best_path(
+            network or self.network, self.pool, fused.scores, self.manifest.decoding.beam or math.inf
+        )
+        if path is None:
+            return None
+        return [
+            Heard(span.output, span.start / self.frame_rate, span.end / self.frame_rate, span.score)
+            for span in path.words()
+            if span.output
+        ]
+
+    def words_under(self, evidence: Evidence, exponents: Array) -> list[tuple[str, ...]]:
+        """For each row of static exponents (settings, streams)."""
+        return best_words(self.network, self.pool, evidence, exponents)
+
+    def network_of(self, words: Sequence[str]) -> Network:
+        return compile_network(transcript(words).with_optional(SILENCE), self.lexicon, self.pool)

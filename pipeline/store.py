@@ -1,0 +1,79 @@
+"""The cache of task results, in OUT/.avfuse. A result's folder appears whole or not at all."""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ..base.files import read_json, write_json
+from .tasks import Task, digest
+
+
+class Store:
+    def __init__(self, out: Path) -> None:
+        self.out = out
+        self.home = out.absolute() / ".avfuse"
+
+    def path(self, task: Task) -> Path:
+        return self.home / "cache" / task.fingerprint
+
+    def has(self, task: Task) -> bool:
+        return self.path(task).is_dir()
+
+    def was_begun(self, task: Task) -> bool:
+        return self.path(task).with_suffix(".part").is_dir()
+
+    def folder(self, name: str) -> Path:
+        (self.home / name).mkdir(parents=True, exist_ok=True)
+        return self.home / name
+
+    def lock(self, name: str) -> FileLock:
+        return FileLock(self.folder("locks") / name)
+
+    @contextmanager
+    def building(self, key: str) -> Iterator[Path | None]:
+        """An empty folder that becomes the result; or None, if another process has made it meanwhile."""
+        result = self.folder("cache") / key
+        scratch = result.with_suffix(".part")
+        with self.lock(key):
+            if result.is_dir():
+                yield None
+                return
+            shutil.rmtree(scratch, ignore_errors=True)
+            scratch.mkdir()
+            try:
+                yield scratch
+                scratch.rename(result)
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
+
+    def remember(self, task: Task) -> None:
+        write_json(self.folder("last") / digest(task.label), task.parts)
+
+    def why(self, task: Task) -> str:
+        """Why a task has no result, by comparison with the last one under its label."""
+        record = self.home / "last" / digest(task.label)
+        if not record.is_file():
+            return "not run yet"
+        before = read_json(record)
+        changed = [name for name in {**task.parts, **before} if before.get(name) != task.parts.get(name)]
+        return f"{', '.join(changed)} changed" if changed else "its result was removed"
+
+    def free(self, keeping: Iterable[Task]) -> tuple[int, int]:
+        """Remove all other results, but for those being made. Returns their number and bytes."""
+        kept = {task.fingerprint for task in keeping}
+        count = size = 0
+        for result in sorted(self.folder("cache").iterdir()):
+            if result.name not in kept:
+                try:
+                    with self.lock(result.stem).acquire(timeout=0):
+                        size += sum(path.stat().st_size for path in result.rglob("*") if path.is_file())
+                        # Renamed first, so that a kill cannot leave half a result under its key.
+                        doomed = result.rename(result.with_suffix(".part"))
+                        shutil.rmtree(doomed)
+                        count += 1
+                except (Timeout, FileNotFoundError):
+                    continue
+        return count, size

@@ -1,0 +1,41 @@
+"""The table of accuracies, as the terminal shows it."""
+
+from collections.abc import Collection, Mapping
+
+from ..scoring.results import MEAN, ORACLE, Key
+
+SYNTHETIC = "The demo corpus is synthetic: these figures say nothing about real speech."
+ORACLE_NOTE = "The oracle is the best static weight for each condition, chosen on the test data."
+
+
+def format_accuracies(accuracies: Mapping[Key, float], synthetic: Collection[str]) -> str:
+    """A row for each variant and condition: the mean, or while splits are missing, each split."""
+    complete = {key.variant for key in accuracies if key.split == MEAN}
+    shown = {
+        key: value for key, value in accuracies.items() if (key.split == MEAN) == (key.variant in complete)
+    }
+    variants = list(dict.fromkeys(key.variant for key in shown))
+    methods = list(dict.fromkeys(key.method for key in shown))
+    rows = list(dict.fromkeys((key.variant, key.condition, key.split) for key in shown))
+    columns = {"variant": len(variants) > 1, "condition": True, "split": len(complete) < len(variants)}
+
+    lines = [[*(name for name, used in columns.items() if used), *methods]]
+    for variant, condition, split in rows:
+        values = (shown.get(Key(variant, method, condition, split)) for method in methods)
+        names = (
+            str(name)
+            for name, used in zip((variant, condition, split), columns.values(), strict=True)
+            if used
+        )
+        lines.append([*names, *("" if value is None else f"{value:.1f}" for value in values)])
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    names_end = sum(columns.values())
+    table = [
+        "  ".join(
+            cell.ljust(widths[i]) if i < names_end else cell.rjust(widths[i]) for i, cell in enumerate(line)
+        )
+        for line in lines
+    ]
+    title = "Word accuracy (%)" + ("" if columns["split"] else ", mean over the splits")
+    notes = [ORACLE_NOTE] * (ORACLE in methods) + [SYNTHETIC] * any(name in synthetic for name in variants)
+    return "\n".join([title if columns["variant"] else f"{variants[0]}: {title}", *table, *notes])

@@ -1,0 +1,79 @@
+"""The rows of results.csv: writing them, and reading them back."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from ..base.errors import AvfuseError, place
+from ..base.tables import format_table, read_table
+
+CLEAN = "clean"
+MEAN = "mean"
+ORACLE = "oracle"
+COLUMNS = ("variant", "method", "noise", "snr", "video", "split", "N", "H", "S", "D", "I", "accuracy")
+
+
+class Label(NamedTuple):
+    """A condition, as results name it."""
+
+    noise: str = CLEAN
+    snr: str = ""
+    video: str = CLEAN
+
+    def __str__(self) -> str:
+        sound = f"{self.noise} {self.snr} dB" if self.snr else self.noise
+        if self.video == CLEAN:
+            return sound
+        return f"video {self.video}" if sound == CLEAN else f"{sound}, video {self.video}"
+
+
+class Key(NamedTuple):
+    variant: str
+    method: str
+    condition: Label
+    split: str
+
+
+class Result(NamedTuple):
+    """counts: hits, substitutions, deletions, insertions."""
+
+    key: Key
+    counts: tuple[int, ...]
+    accuracy: float
+
+
+def format_results(results: Iterable[Result]) -> str:
+    rows = (
+        [key.variant, key.method, *key.condition, key.split, sum(counts[:3]), *counts, f"{accuracy:.2f}"]
+        for key, counts, accuracy in results
+    )
+    return format_table([COLUMNS, *rows])
+
+
+def read_accuracies(path: Path) -> dict[Key, float]:
+    """Also from a copy that a spreadsheet has saved, or that keeps only some rows and no counts."""
+    needed = {*COLUMNS[:6], "accuracy"}
+    accuracies: dict[Key, float] = {}
+    for line, cells, surplus in read_table(path, needed.issubset, ", ".join(COLUMNS))[1]:
+        if surplus or not needed <= cells.keys():
+            raise AvfuseError(f"{place(path, line)}: the row's cells do not match the header.\nCorrect it.")
+        variant, method, noise, snr, video, split = (_typed(cells[column]) for column in COLUMNS[:6])
+        snr = snr and f"{_number(snr, path, line):g}"
+        key = Key(variant, method.lower(), Label(noise, snr, video.lower()), split.lower())
+        if key in accuracies:
+            raise AvfuseError(f"{place(path, line)}: this row is in the table twice.\nRemove one.")
+        accuracies[key] = _number(cells["accuracy"], path, line)
+    return accuracies
+
+
+def _typed(cell: str) -> str:
+    return cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell
+
+
+def _number(cell: str, path: Path, line: int) -> float:
+    try:
+        number = float(cell.replace(",", "."))
+        round(number)  # Refuses NaN and infinity.
+    except (ValueError, OverflowError):
+        raise AvfuseError(f'{place(path, line)}: "{cell}" is not a number.\nCorrect it.') from None
+    return number
