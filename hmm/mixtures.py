@@ -1,5 +1,7 @@
 """Making mixtures: by splitting the heaviest components, or by clustering frames."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from ..base.arrays import Array
@@ -9,10 +11,13 @@ SHIFT_IN_DEVIATIONS = 0.2
 MOST_CLUSTERING_PASSES = 20
 
 
-def grow(mixture: Mixture, size: int) -> None:
-    """Split components in place until there are `size`; none twice before all have been once."""
+def grow(mixture: Mixture, size: int, spared: Collection[Gaussian] = ()) -> None:
+    """Split components in place until there are `size`; none twice before all have been once.
+
+    spared: components to split only if there are no others.
+    """
     weights = list(mixture.weights)
-    times_split = [0] * len(weights)
+    times_split = [size if gaussian in spared else 0 for gaussian in mixture.gaussians]
     while len(weights) < size:
         index = int(np.argmax(np.subtract(weights, times_split)))
         mean, variance = mixture.gaussians[index].mean.values, mixture.gaussians[index].variance.values

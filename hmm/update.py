@@ -95,8 +95,10 @@ def _update_gaussians(
 
     if rule.variances:
         if rule.like_herest:
-            first_user = {gaussian.mean: gaussian for gaussian in reversed(gaussians)}
-            exact = [g.variance.name is None and first_user[g.mean] is g for g in gaussians]
+            first_user = {
+                gaussian.mean: gaussian for gaussian in reversed(gaussians) if gaussian in may_change
+            }
+            exact = [g.variance.name is None and first_user.get(g.mean) is g for g in gaussians]
             # HERest subtracts the squared shift of the mean, also where other users caused it.
             scatter = _scatter(squares, sums, counts, old_means)
             scatter -= np.array(exact)[:, None] * counts * (about - old_means) ** 2

@@ -80,7 +80,7 @@ def _coded(source: Parameters, target: Kind, coding: HtkCoding, origin: object) 
 
 
 def _reshaped(source: Parameters, layout: Layout, target: Kind, coding: HtkCoding) -> Array:
-    """Derivatives that the file holds are kept; the others are computed."""
+    """As in HTK, the file's derivatives are kept unless the target needs more of them."""
     kind = source.kind
     energies = [letter for letter in "0E" if kind.has(letter)]
     kept = [*range(layout.own), *(layout.own + at for at, name in enumerate(energies) if target.has(name))]
@@ -95,7 +95,8 @@ def _reshaped(source: Parameters, layout: Layout, target: Kind, coding: HtkCodin
     if target.has("Z") and not kind.has("Z") and len(source.frames):
         spectral = orders[0][:, : orders[0].shape[1] - target.has("E")]
         spectral -= spectral.mean(axis=0, dtype=np.float64)
-    orders[-1] = with_derivatives(orders[-1], coding.derivative_windows[len(orders) - 1 :])
+    if len(orders) <= coding.derivatives:
+        orders = [with_derivatives(orders[0], coding.derivative_windows)]
     return np.hstack(orders).astype(np.float32, copy=False)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ...base.errors import AvfuseError, place
-from .strings import numbered_lines, quote, split_fields, unquote
+from .strings import as_bytes, numbered_lines, quote, split_fields, unquote
 
 
 def read_model_list(path: Path) -> dict[str, str]:
@@ -29,6 +29,14 @@ def format_model_list(names: Mapping[str, str]) -> str:
         quote(logical) + ("" if logical == physical else f" {quote(physical)}") + "\n"
         for logical, physical in names.items()
     )
+
+
+def htk_rank(name: str) -> int:
+    """HTK visits and writes models in this order, which decides what a tie over a pattern keeps."""
+    rank = 0
+    for byte in as_bytes(name):
+        rank = (31 * rank + byte) % 2**32
+    return rank % 250_007
 
 
 def split_contexts(name: str) -> tuple[str, str, str]:

@@ -9,7 +9,7 @@ import numpy as np
 from ...hmm.mixtures import grow
 from ...hmm.model import Gaussian, Hmm, Mixture, ModelSet, Parameter, State, distinct
 from ..formats.macros import MACRO_TYPES, Macro, Part, uses_within
-from ..formats.model_lists import format_model_list, read_model_list, split_contexts
+from ..formats.model_lists import format_model_list, htk_rank, read_model_list, split_contexts
 from ..formats.model_reader import MOST_COMPONENTS, MOST_STATES
 from ..formats.strings import place_of
 from .edit_script import MIXTURE, EditScript, Item
@@ -17,6 +17,7 @@ from .model_files import ModelFiles
 from .output import warn
 
 LARGEST_STREAM_WEIGHT = 1000
+COLLAPSED_DEVIATIONS = 4
 
 
 class Editor:
@@ -63,8 +64,11 @@ class Editor:
     def mix_up(self) -> None:
         relative = self.script.next_is("+")
         size = self.script.integer("the number of components", 1, MOST_COMPONENTS)
+        collapsed = _collapsed(self.models)
         for mixture in self._parts(MIXTURE):
-            _grow_with_defunct(mixture, min(size + relative * len(mixture.weights), MOST_COMPONENTS))
+            _grow_with_defunct(
+                mixture, min(size + relative * len(mixture.weights), MOST_COMPONENTS), collapsed
+            )
 
     def set_stream_weight(self) -> None:
         script, streams = self.script, len(self.models.widths)
@@ -96,7 +100,9 @@ class Editor:
         parts: list[Any] = [item.get() or Parameter(np.ones(len(self.models.widths))) for item in items]
         if len({_shape(part) for part in parts}) > 1:
             self.script.fail("the items to tie differ in size", "Tie only items of one size.")
-        kept = kept or (max(parts, key=_breadth) if letter == "s" else parts[0])
+        kept = kept or (
+            max(parts, key=lambda state: sum(_gconsts([state]).values())) if letter == "s" else parts[0]
+        )
         if letter in "uv":
             kept.values = (np.mean if letter == "u" else np.max)([part.values for part in parts], axis=0)
         for item in items:
@@ -138,7 +144,7 @@ class Editor:
         old = {name: self.macros.pop((letter, name)) for letter, name in list(self.macros) if letter == "h"}
         for name, hmm in physical.items():
             self.files.definitions.add(Macro("h", name, hmm, old[name].file if name in old else None))
-        self.models.models = {logical: physical[name] for logical, name in names.items()}
+        self.models.models = {logical: physical[names[logical]] for logical in sorted(names, key=htk_rank)}
 
     def forget(self, parts: list[Part]) -> None:
         """Drop the macros of those replaced objects that no model uses any more."""
@@ -182,20 +188,30 @@ def _shape(part: Part) -> tuple[int, ...]:
     return part.values.shape if isinstance(part, Parameter) else ()
 
 
-def _breadth(state: State) -> float:
-    """The summed GCONST, by which HTK picks the state to keep."""
-    variances = [
-        g.variance.values for m in state.mixtures for g, w in zip(m.gaussians, m.weights, strict=True) if w
-    ]
-    return float(np.log(2 * np.pi * np.concatenate(variances)).sum())
+def _gconsts(states: list[State]) -> dict[Gaussian, float]:
+    return {
+        gaussian: float(np.log(2 * np.pi * gaussian.variance.values).sum())
+        for state in states
+        for mixture in state.mixtures
+        for gaussian, weight in zip(mixture.gaussians, mixture.weights, strict=True)
+        if weight
+    }
 
 
-def _grow_with_defunct(mixture: Mixture, size: int) -> None:
+def _collapsed(models: ModelSet) -> set[Gaussian]:
+    """Those far narrower than the others, which HTK does not split."""
+    gconsts = _gconsts(models.states())
+    values = np.array(list(gconsts.values()))
+    least = values.mean() - COLLAPSED_DEVIATIONS * values.std()
+    return {gaussian for gaussian, gconst in gconsts.items() if gconst < least}
+
+
+def _grow_with_defunct(mixture: Mixture, size: int, spared: set[Gaussian]) -> None:
     """New components first take the places of those that have lost their weight."""
     alive, defunct = np.flatnonzero(mixture.weights), np.flatnonzero(mixture.weights == 0)
     if size <= len(alive):
         return
     grown = Mixture(mixture.weights[alive], [mixture.gaussians[at] for at in alive])
-    grow(grown, size)
+    grow(grown, size, spared)
     order = np.argsort([*alive, *defunct, *range(len(mixture.weights), size)][:size])
     mixture.weights, mixture.gaussians = grown.weights[order], [grown.gaussians[at] for at in order]

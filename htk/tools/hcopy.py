@@ -1,6 +1,5 @@
 """HCopy: codes sound, converts between kinds, and cuts and joins files."""
 
-import math
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -30,6 +29,8 @@ def run(call: Call) -> None:
             for source in sources:
                 piece = loader.load(source)
                 own = finder.find(source.name).labels if finder else []
+                if call.has("-n") or call.has("-x"):
+                    own = _chosen(call, source, own)
                 start, end = _span(call, source, piece, own)
                 labels += _moved(own, start, end, sum(len(p.frames) * p.period for p in pieces))
                 pieces.append(
@@ -54,29 +55,30 @@ def _jobs(call: Call) -> Iterator[tuple[list[Source], str]]:
         yield [Source.parse(name) for name in names], target
 
 
-def _span(call: Call, source: Source, piece: Parameters, labels: list[Label]) -> tuple[float, float]:
+def _chosen(call: Call, source: Source, labels: list[Label]) -> list[Label]:
+    numbers = call.given["-n"][-1] if call.has("-n") else call.given["-x"][-1][1:] or ["1"]
+    first, last = int(float(numbers[0])), int(float(numbers[-1]))
+    labels = [label for label in labels if call.has("-n") or label.name == call.text("-x")]
+    if not 1 <= first <= last <= len(labels) or labels[first - 1].end is None or labels[last - 1].end is None:
+        raise AvfuseError(
+            f"{source.name}: the label to extract is missing, or has no times.\nCheck its labels."
+        )
+    return labels[first - 1 : last]
+
+
+def _span(call: Call, source: Source, piece: Parameters, chosen: list[Label]) -> tuple[float, float]:
     """The times to copy from and up to."""
-    # Half a frame more, so that rounding cannot lose the last one.
-    length = (len(piece.frames) + 0.5) * piece.period
+    # A trifle more, so that rounding cannot lose the last frame.
+    length = (len(piece.frames) + 1e-6) * piece.period
     if call.has("-n") or call.has("-x"):
-        if call.has("-n"):
-            first, *last = (int(float(value)) for value in call.given["-n"][-1])
-        else:
-            name, *occurrence = call.given["-x"][-1]
-            labels = [label for label in labels if label.name == name]
-            first, last = int(float(occurrence[0])) if occurrence else 1, []
-        chosen = labels[first - 1 : max([first, *last])] if first >= 1 else []
-        if len(chosen) <= max([first, *last]) - first or chosen[0].start is None or chosen[-1].end is None:
-            raise AvfuseError(
-                f"{source.name}: the label to extract is missing, or has no times.\nCheck its labels."
-            )
         margin = call.number("-m", 0, least=0)
-        return max(chosen[0].start - margin, 0), min(chosen[-1].end + margin, length)
-    start, end = call.number("-s", 0, least=0), call.number("-e", 0)
-    end = min(end, length) if end > 0 else length + (math.ceil(end / piece.period) * piece.period)
-    if start >= end:
-        raise AvfuseError(f"{source.name}: nothing lies between -s and -e.\nBoth are in units of 100 ns.")
-    return start, end
+        start, end = max((chosen[0].start or 0) - margin, 0), (chosen[-1].end or 0) + margin
+    else:
+        start, end = call.number("-s", 0, least=0), call.number("-e", 0)
+        end += length if end <= 0 else 0
+    if start >= min(end, length):
+        raise AvfuseError(f"{source.name}: the part to copy is empty.\nIts times are in units of 100 ns.")
+    return start, min(end, length)
 
 
 def _moved(labels: list[Label], start: float, end: float, offset: float) -> Iterator[Label]:

@@ -65,7 +65,7 @@ def _evenly_split(pool: Pool, examples: Sequence[Example]) -> Statistics:
 
 
 def _aligned(models: ModelSet, pool: Pool, examples: Sequence[Example]) -> Statistics:
-    """Each frame counts for the state of the best path, and there for the likeliest component alone."""
+    """Each frame counts for the best path's state, and in it for the densest component (unweighted)."""
     network = chain(list(models.models), pool)
     statistics = Statistics.empty(pool)
     exponents = pool.stored_exponents()[:, None, :]
@@ -80,7 +80,9 @@ def _aligned(models: ModelSet, pool: Pool, examples: Sequence[Example]) -> Stati
             pool.streams, streams, scored, statistics.moments, strict=True
         ):
             owners = np.repeat(np.arange(len(pool.states)), np.diff(emissions.first))
-            likeliest = np.where(owners == path.states()[:, None], part.by_component, -np.inf).argmax(axis=1)
+            weights = np.concatenate([mixture.weights for mixture in emissions.mixtures])
+            densities = part.by_component - np.log(weights, out=np.zeros(len(weights)), where=weights > 0)
+            likeliest = np.where(owners == path.states()[:, None], densities, -np.inf).argmax(axis=1)
             _add(moments, emissions, frames, likeliest)
     return statistics
 

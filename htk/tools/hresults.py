@@ -13,7 +13,7 @@ from ..formats.scripts import renamed
 from ..formats.strings import place_of
 from .command import Call, Flag, Tool
 from .output import listed, show, warn
-from .result_tables import NistTables, PlainTables, Tally, alignment, confusion_matrix
+from .result_tables import NARROW, WIDE, NistTables, PlainTables, Tally, alignment, confusion_matrix
 from .transcriptions import LabelFinder
 
 
@@ -50,7 +50,8 @@ class _Scoring:
     def __init__(self, call: Call) -> None:
         self.call, self.finder = call, LabelFinder(call)
         names = (call.text("-a") or "SENT", call.text("-b") or "WORD")
-        self.tables = NistTables() if call.has("-h") else PlainTables(names, wide=call.has("-k"))
+        self.width = WIDE if call.has("-k") and not call.has("-h") else NARROW
+        self.tables = NistTables() if call.has("-h") else PlainTables(names, self.width)
         self.labels = list(read_model_list(Path(call.operands[0]))) if call.has("-p") else []
         self.overall = Tally()
         self.speakers: dict[str, Tally] = defaultdict(Tally)
@@ -117,7 +118,7 @@ class _Scoring:
             lines += tables.speakers(dict(sorted(self.speakers.items())))
         lines += tables.overall(self.overall, after_speakers=call.has("-k"))
         if call.has("-p"):
-            lines += confusion_matrix(self.labels, self.pairs, self.overall.counts.words)
+            lines += confusion_matrix(self.labels, self.pairs, self.overall.counts.words, self.width)
         lines += tables.footer()
         if self.unmatched:
             lines += ["", f"** Speaker Pattern '{call.text('-k')}' Failed {self.unmatched} Times **", ""]
@@ -126,7 +127,7 @@ class _Scoring:
 
 def _speaker(mask: str, name: str) -> str | None:
     """The characters under the mask's % signs."""
-    pattern = "".join({"*": ".*?", "?": ".", "%": "(.)"}.get(sign, re.escape(sign)) for sign in mask)
+    pattern = "".join({"*": ".*", "?": ".", "%": "(.)"}.get(sign, re.escape(sign)) for sign in mask)
     match = re.fullmatch(pattern, name)
     return "".join(match.groups()) if match else None
 

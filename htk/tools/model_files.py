@@ -5,7 +5,7 @@ from pathlib import Path
 from ...base.errors import AvfuseError, did_you_mean
 from ...hmm.model import Hmm, ModelSet, distinct
 from ..formats.macros import Definitions, Macro, uses_within
-from ..formats.model_lists import read_model_list
+from ..formats.model_lists import htk_rank, read_model_list
 from ..formats.model_reader import read_definitions
 from ..formats.model_writer import format_macros
 from ..formats.scripts import renamed
@@ -45,7 +45,7 @@ class ModelFiles:
                         f"{did_you_mean(name, defined)}Load its file with -H, or with -d and -x."
                     )
                 defined[name] = self._load_own_file(file, name)
-        return self._model_set({logical: defined[physical] for logical, physical in names.items()})
+        return self._model_set({logical: defined[names[logical]] for logical in sorted(names, key=htk_rank)})
 
     def load_one(self, operand: str) -> ModelSet:
         """The model that a -H file defines under the operand's base name, or else the file that it names."""
@@ -96,14 +96,20 @@ class ModelFiles:
         macros = self.definitions.macros.values()
         if unlisted := [macro.name for macro in macros if macro.letter == "h" and macro.part not in kept]:
             warn(f"the output leaves out the models that the command does not list: {listed(unlisted)}.")
-        return [macro for macro in macros if macro.letter != "h" or macro.part in kept]
+        written = (macro for macro in macros if macro.letter != "h" or macro.part in kept)
+        return sorted(written, key=lambda macro: htk_rank(macro.name))
 
     def _spread(self, macros: list[Macro], distinct_files: bool) -> dict[Path, list[Macro]]:
-        """A macro stays in its file or joins the last one, but comes no later than its first use."""
+        """A macro stays in its file, and a new one joins the other macros; none follows its first use."""
         distinct_files = distinct_files or self.call.settings.get("KEEPDISTINCT", False)
         files = self.files or [ORPHANS]
         apart = [m for m in macros if distinct_files and m.letter == "h" and m.file not in self.files]
-        rank = {m.part: files.index(m.file) if m.file in files else len(files) - 1 for m in macros}
+        shared = {m.file for m in macros if m.letter != "h" and not m.name.startswith("varFloor")}
+        with_macros = next((file for file in files if file in shared), files[-1])
+        rank = {
+            m.part: files.index(m.file if m.file in files else files[-1] if m.letter == "h" else with_macros)
+            for m in macros
+        }
         for index in reversed(range(len(files) - 1)):
             for part in uses_within(part for part, at in rank.items() if at == index).keys() & rank.keys():
                 rank[part] = min(rank[part], index)
@@ -120,7 +126,6 @@ class ModelFiles:
                 targets[self._target(file)] = [macro for macro in macros if rank.get(macro.part) == index]
         for macro in apart:
             extension = self.call.text("-o") if self.call.tool in ("HERest", "HHEd") else None
-            extension = extension or self.call.text("-x")
             path = self.folder() / (f"{macro.name}.{extension}" if extension else macro.name)
             targets.setdefault(path, []).append(macro)
         return targets

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from ...hmm.network import Instance
 from ...hmm.pool import Pool
 from ...hmm.recursions import JUNCTION
 from ...hmm.viterbi import BestPath
@@ -13,7 +14,47 @@ from ..formats.labels import Label
 from ..formats.model_lists import split_contexts
 
 STYLE_LETTERS = "NCSTWMX"
+NEGLIGIBLE_SCORE = 1e-9
 Level = tuple[str, float | None]
+
+
+class _Walk:
+    """A path by steps. exits: the steps that leave a model. before: the acoustic score up to each step."""
+
+    def __init__(self, path: BestPath, pool: Pool) -> None:
+        self._path, network = path, path.network
+        self._nodes, self._instances = network.arc_target[path.arcs], network.arc_instance[path.arcs]
+        self._transitions = pool.log_transitions[network.arc_cell[path.arcs]]
+        self._is_exit = (network.node_state[self._nodes] == JUNCTION) & (self._instances >= 0)
+        self.exits = np.flatnonzero(self._is_exit).tolist()
+        self.weights = network.arc_weight[path.arcs]
+        self.before = np.concatenate([[0.0], path.totals - self.weights.cumsum()])
+
+    def instance(self, step: int) -> Instance:
+        return self._path.network.instances[self._instances[step]]
+
+    def frames_before(self, step: int) -> int:
+        return int(self._path.frames[step - 1]) if step else 0
+
+    def states(self, last: int, frames: int, *, with_rest: bool) -> Iterator[tuple[int, int, int, float]]:
+        """Number, first frame, frames and score of each state of the model that step `last` leaves.
+
+        A state's score includes the transition out of it. With `with_rest`, as no model's score is shown,
+        the last also takes the skipped models that follow, and at a word's end its pronunciation's weight.
+        """
+        first, nodes = last - frames, self._nodes
+        entries = [step for step in range(first, last) if step == first or nodes[step] != nodes[step - 1]]
+        for entry, leaving in pairwise([*entries, last]):
+            charged = leaving
+            while with_rest and leaving == last and self._is_exit[charged + 1 : charged + 2].any():
+                charged += 1
+            score = self.before[charged] + self._transitions[charged] - self.before[entry]
+            score -= self._transitions[entry] if entry > first else 0.0
+            _, _, pronunciation, position = self.instance(charged)
+            if with_rest and leaving == last and position == len(pronunciation.models) - 1:
+                score += pronunciation.weight
+            number = self._path.network.node_number[nodes[entry]] + 1
+            yield number, self.frames_before(entry), leaving - entry, score
 
 
 @dataclass(frozen=True)
@@ -26,7 +67,7 @@ class Style:
 
     def labels(self, path: BestPath, pool: Pool, period: float) -> list[Label]:
         if self.models or self.states:
-            return list(self._below_words(path, pool, period))
+            return list(self._below_words(_Walk(path, pool), period))
         return [
             self._label(
                 [(span.output, self._score(span.score, span.end - span.start))], span.start, span.end, period
@@ -35,42 +76,33 @@ class Style:
             if span.output
         ]
 
-    def _below_words(self, path: BestPath, pool: Pool, period: float) -> Iterator[Label]:
-        network = path.network
-        nodes, instances = network.arc_target[path.arcs], network.arc_instance[path.arcs]
-        weights = network.arc_weight[path.arcs]
-        # The acoustic score before each arc, and where an arc ends before its frame is scored.
-        before = np.concatenate([[0.0], path.totals - weights.cumsum()])
-        arriving = before[:-1] + pool.log_transitions[network.arc_cell[path.arcs]]
-        exits = np.flatnonzero((network.node_state[nodes] == JUNCTION) & (instances >= 0)).tolist()
-
-        start = 0
-        for previous, last in pairwise([-1, *exits]):
-            hmm, word, pronunciation, position = network.instances[instances[last]]
-            end = int(path.frames[last])
+    def _below_words(self, walk: _Walk, period: float) -> Iterator[Label]:
+        language = {
+            last: float(
+                walk.weights[previous + 1 : last + 1].sum() - walk.instance(last).pronunciation.weight
+            )
+            for previous, last in pairwise([-1, *walk.exits])
+            if walk.instance(last).position == 0
+        }
+        # HTK leaves out a column of scores that are all zero.
+        weighted = any(abs(score) > NEGLIGIBLE_SCORE for score in language.values())
+        for previous, last in pairwise([-1, *walk.exits]):
+            hmm, word, _, position = walk.instance(last)
+            start, end = walk.frames_before(previous + 1), walk.frames_before(last + 1)
             name = split_contexts(hmm.name)[1] if "X" in self.letters else hmm.name
-            levels: list[Level] = [(name, self._score(before[last + 1] - before[previous + 1], end - start))]
+            score = walk.before[last + 1] - walk.before[previous + 1]
+            levels: list[Level] = [(name, self._score(score, end - start))]
             if position == 0 and "W" not in self.letters:
-                language = weights[previous + 1 : last + 1].sum() - pronunciation.weight
-                levels.append((word, float(language) if abs(language) > 1e-9 else None))
+                levels.append((word, language[last] if weighted else None))
 
             if self.states:
-                steps = range(last - (end - start), last)
-                entries = [step for step in steps if step == steps[0] or nodes[step] != nodes[step - 1]]
                 above = levels if self.models and "M" not in self.letters else levels[1:]
-                for entry, leaving in pairwise([*entries, last]):
-                    number = network.node_number[nodes[entry]] + 1
-                    score = arriving[leaving] - (before[entry] if entry == entries[0] else arriving[entry])
-                    own = (
-                        f"s{number}" if self.models else f"{name}[{number}]",
-                        self._score(score, leaving - entry),
-                    )
-                    first = int(path.frames[entry]) - 1
-                    yield self._label([own, *above], first, first + leaving - entry, period)
+                for number, first, frames, score in walk.states(last, end - start, with_rest=not self.models):
+                    own = (f"s{number}" if self.models else f"{name}[{number}]", self._score(score, frames))
+                    yield self._label([own, *above], first, first + frames, period)
                     above = []
             elif hmm.states:
                 yield self._label(levels, start, end, period)
-            start = end
 
     def _score(self, score: float, frames: int) -> float:
         return float(score) / (max(frames, 1) if "N" in self.letters else 1)

@@ -4,7 +4,7 @@ import math
 import struct
 import time
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...scoring.alignment import Counts, Pair
@@ -15,6 +15,8 @@ CONFUSION_HEADER_ROWS = 5
 NARROW, WIDE = 67, 78
 
 _THIN, _THICK = f"    |{'-' * 61}|", f"    |{'=' * 61}|"
+Share = Callable[[int, int], float]
+
 _COLUMNS = "|  Corr    Sub    Del    Ins    Err"
 
 
@@ -34,7 +36,12 @@ def percent(part: int, whole: int) -> float:
     """In float32, as the last printed digit shows how HTK rounds."""
     if not whole:
         return math.copysign(math.inf, part) if part else math.nan
-    return _float32(_float32(part / whole) * 100)
+    return _float32(100 * part / whole)
+
+
+def _coarse_percent(part: int, whole: int) -> float:
+    """For sentences and single files, HTK rounds the ratio too."""
+    return _float32(_float32(part / whole) * 100) if whole else percent(part, whole)
 
 
 def _float32(value: float) -> float:
@@ -48,8 +55,8 @@ def _bar(title: str, fill: str = "-", width: int = NARROW) -> str:
 class PlainTables:
     """names: of the sentence line and the word line. Each method returns lines."""
 
-    def __init__(self, names: tuple[str, str], *, wide: bool) -> None:
-        self.names, self.width = names, WIDE if wide else NARROW
+    def __init__(self, names: tuple[str, str], width: int) -> None:
+        self.names, self.width = names, width
 
     def bar(self, title: str = "", fill: str = "-") -> str:
         return _bar(title, fill, self.width)
@@ -67,7 +74,7 @@ class PlainTables:
         return [_bar("Sentence Scores"), *self.header(reference, files), self.bar("File Results")]
 
     def file(self, name: str, counts: Counts) -> list[str]:
-        return [f"{name}:  {self._figures(counts, 3)}"]
+        return [f"{name}:  {self._figures(counts, 3, _coarse_percent)}"]
 
     def speakers(self, tallies: Mapping[str, Tally]) -> list[str]:
         lines = [
@@ -76,14 +83,14 @@ class PlainTables:
             self.bar(),
         ]
         for name, tally in tallies.items():
-            sentences = f"{percent(tally.correct, tally.sentences):6.2f} [N={tally.sentences:3}]"
-            lines.append(f"{name}: {self._figures(tally.counts, 4)} {sentences}")
+            sentences = f"{_coarse_percent(tally.correct, tally.sentences):6.2f} [N={tally.sentences:3}]"
+            lines.append(f"{name}: {self._figures(tally.counts, 4, percent)} {sentences}")
         return lines
 
-    def _figures(self, counts: Counts, digits: int) -> str:
-        accuracy = percent(counts.hits - counts.insertions, counts.words)
+    def _figures(self, counts: Counts, digits: int, share: Share) -> str:
+        accuracy = share(counts.hits - counts.insertions, counts.words)
         return (
-            f"{percent(counts.hits, counts.words):6.2f}({accuracy:6.2f})  [H={counts.hits:4}, "
+            f"{share(counts.hits, counts.words):6.2f}({accuracy:6.2f})  [H={counts.hits:4}, "
             f"D={counts.deletions:3}, S={counts.substitutions:3}, I={counts.insertions:3}, "
             f"N={counts.words:{digits}}]"
         )
@@ -92,7 +99,7 @@ class PlainTables:
         counts = tally.counts
         return [
             self.bar("Overall Results"),
-            f"{self.names[0]}: %Correct={percent(tally.correct, tally.sentences):.2f} "
+            f"{self.names[0]}: %Correct={_coarse_percent(tally.correct, tally.sentences):.2f} "
             f"[H={tally.correct}, S={tally.sentences - tally.correct}, N={tally.sentences}]",
             f"{self.names[1]}: %Corr={percent(counts.hits, counts.words):.2f}, "
             f"Acc={percent(counts.hits - counts.insertions, counts.words):.2f} [H={counts.hits}, "
@@ -117,7 +124,7 @@ class NistTables:
         return [*self.header(reference, files), _THIN, f"    |      FILE       {_COLUMNS}         |"]
 
     def file(self, name: str, counts: Counts) -> list[str]:
-        return [_THIN, f"    | {_tail(name, 15):>15} |{self._figures(counts)}        |"]
+        return [_THIN, f"    | {_tail(name, 15):>15} |{self._figures(counts, _coarse_percent)}        |"]
 
     def speakers(self, tallies: Mapping[str, Tally]) -> list[str]:
         lines = [_THIN, f"    |    SPKR | # Snt {_COLUMNS}  S. Err |"]
@@ -133,14 +140,16 @@ class NistTables:
         return []
 
     def _row(self, name: str, tally: Tally) -> str:
-        wrong = percent(tally.sentences - tally.correct, tally.sentences)
-        return f"    | {name:>7} | {tally.sentences:4}  |{self._figures(tally.counts)} {wrong:6.2f} |"
-
-    def _figures(self, counts: Counts) -> str:
-        errors = (counts.substitutions, counts.deletions, counts.insertions)
-        return "".join(
-            f" {percent(count, counts.words):6.2f}" for count in (counts.hits, *errors, sum(errors))
+        wrong = _float32(100 - _coarse_percent(tally.correct, tally.sentences))
+        return (
+            f"    | {name:>7} | {tally.sentences:4}  |{self._figures(tally.counts, percent)} {wrong:6.2f} |"
         )
+
+    def _figures(self, counts: Counts, share: Share) -> str:
+        errors = (counts.substitutions, counts.deletions, counts.insertions)
+        figures = [share(counts.hits, counts.words), *(percent(count, counts.words) for count in errors)]
+        figures.append(_float32(100 - share(counts.hits - counts.insertions, counts.words)))
+        return "".join(f" {figure:6.2f}" for figure in figures)
 
 
 def _tail(text: str, width: int) -> str:
@@ -157,11 +166,11 @@ def alignment(reference_name: str, name: str, pairs: Iterable[Pair]) -> list[str
     return [f"Aligned transcription: {reference_name} vs {name}", *rows]
 
 
-def confusion_matrix(labels: Sequence[str], pairs: Counter[Pair], words: int) -> list[str]:
+def confusion_matrix(labels: Sequence[str], pairs: Counter[Pair], words: int, width: int) -> list[str]:
     """Rows are the references and columns the recognised labels; unused ones are left out."""
     said, heard = {pair[0] for pair in pairs}, {pair[1] for pair in pairs}
     columns = [label for label in labels if label in heard]
-    lines = [_bar("Confusion Matrix")]
+    lines = [_bar("Confusion Matrix", "-", width)]
     for row in range(min(max(map(len, labels)), CONFUSION_HEADER_ROWS)):
         lines.append("     " + "".join(f"  {label[row : row + 1]:1} " for label in columns))
     lines[-1] += " Del [ %c / %e]"

@@ -7,10 +7,7 @@ import subprocess
 import pytest
 from click.testing import CliRunner
 
-from avfuse.cli.htk import htk
 from avfuse.cli.main import main
-
-main.add_command(htk)
 
 
 @pytest.fixture
@@ -25,11 +22,11 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def run(folder):
-    """Runs a line as `avfuse htk` would, and checks its exit status."""
+    """Runs a line as `avfuse htk` would, and checks its exit status unless that is None."""
 
     def run(line, *, status=0):
         result = CliRunner().invoke(main, ["htk", *shlex.split(line)], catch_exceptions=False)
-        assert result.exit_code == status, result.stderr
+        assert status in (result.exit_code, None), result.stderr
         return result
 
     return run

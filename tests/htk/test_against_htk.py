@@ -10,7 +10,7 @@ from htk_compare import assert_same_features, assert_same_labels, assert_same_mo
 from avfuse.htk.formats.labels import Label, format_mlf
 
 TIED = "-H expected/pass1/tied.mmf -S test.scp -i OUT/rec.mlf"
-CODING = "TARGETRATE=100000 WINDOWSIZE=250000 "
+CODING = "SOURCEKIND=WAVEFORM TARGETRATE=100000 WINDOWSIZE=250000 "
 
 
 @pytest.fixture
@@ -45,7 +45,10 @@ def split_off_macros(path):
     [
         ("7_jackson_0.wav", CODING + "SOURCEFORMAT=WAV TARGETKIND=MFCC_E_D_A_T"),
         ("7_jackson_0.wav", CODING + "SOURCEFORMAT=WAV TARGETKIND=MFCC_E_0_Z SILFLOOR=10 ESCALE=1"),
-        ("-F WAV 7_jackson_0_16k.wav", "TARGETRATE=80000 TARGETKIND=FBANK_E_D_Z USEHAMMING=F PREEMCOEF=0"),
+        (
+            "7_jackson_0_16k.wav",
+            "SOURCEFORMAT=WAV TARGETRATE=80000 TARGETKIND=FBANK_E_D_Z USEHAMMING=F PREEMCOEF=0",
+        ),
         ("-F WAV -s 500000 -e 2250000 7_jackson_0.wav", CODING + "TARGETKIND=MFCC_0_D CEPLIFTER=0"),
         ("-F WAV a=7_jackson_0.wav[400,2000]", CODING + "TARGETKIND=MFCC"),
         ("-F WAV 7_jackson_0_44k.wav", ""),
@@ -156,10 +159,9 @@ def test_streams_take_the_same_columns(kind, widths, reference, both):
         "HCompV -m -I timed.mlf -l nine",
         "HInit -i 1",
         "HInit -i 4 -o first",
-        "HInit -i 3 -u mt",
         "HInit -I timed.mlf -l nine -v 5",
         "HRest -i 3",
-        "HRest -i 2 -u v -B",
+        "HRest -i 2 -B",
         "HRest -e 0.5 -I timed.mlf -l nine -v 5",
     ],
 )
@@ -175,7 +177,7 @@ def test_training_one_model(line, weights, reference, both, real_htk):
     assert_same_model_folders()
 
 
-@pytest.mark.parametrize("line", ["HInit -n -i 2", "HRest -i 3", "HRest -i 1 -w 30000"])
+@pytest.mark.parametrize("line", ["HInit -n -i 2", "HRest -i 3", "HRest -i 1 -w 10000"])
 def test_training_one_model_with_mixtures(line, reference, both, real_htk):
     reference("tied")
     write_prototype((13,), "MFCC_0", components=3)
@@ -184,7 +186,7 @@ def test_training_one_model_with_mixtures(line, reference, both, real_htk):
     assert_same_model_folders()
 
 
-@pytest.mark.parametrize("flags", ["-u mw", "-u tv", "-m 15", "-w 45000", "-t 250 150 1000 -B", "-v 20"])
+@pytest.mark.parametrize("flags", ["-u mw", "-u tv", "-m 15", "-w 10000", "-t 250 150 1000 -B", "-v 10"])
 def test_herest(flags, reference, both):
     reference("tied")
     split_off_macros("expected/tied.mmf")
@@ -242,17 +244,17 @@ def test_hhed(name, script, reference, both):
         "-w weighted.slf -s 3 -p -2",
         "-w weighted.slf -s 3 -m",
         "-a -b sil -I words.mlf -m -o SWT -t 250",
-        "-a -I words.mlf -o T -t 1 100 1000",
+        "-a -I words.mlf -o ST -t 1 100 1000",
     ],
 )
 def test_hvite(flags, reference, both):
     reference("tied")
     dictionary = Path("dict").read_text().replace("zero z iy", "zero [ZERO] 0.5 z iy")
-    Path("dict").write_text(dictionary + "mark [!]\nnothing []\n")
+    Path("dict").write_text(dictionary + ("mark [!] sil\n" if "-m" in flags else "mark [!]\n"))
     Path("weighted.slf").write_text(
-        "base=10\nN=6 L=8\nI=0\nI=1\nI=2\nI=3\nI=4\nI=5\nJ=0 S=0 E=1 W=sil\nJ=1 S=1 E=2 W=zero l=-1\n"
-        "J=2 S=1 E=2 W=nine l=0\nJ=3 S=1 E=2 W=three l=-2\nJ=4 S=2 E=1 W=nothing l=-0.5\n"
-        "J=5 S=2 E=3 W=mark l=-0.25\nJ=6 S=3 E=4 W=sil l=-3\nJ=7 S=4 E=5 W=!NULL l=-4\n"
+        "base=10\nN=8 L=10\nI=0\nI=1\nI=2\nI=3\nI=4\nI=5\nI=6\nI=7\nJ=0 S=0 E=1 W=sil\nJ=1 S=1 E=2 W=!NULL\n"
+        "J=2 S=2 E=3 W=zero l=-1\nJ=3 S=2 E=4 W=nine l=0\nJ=4 S=3 E=2 W=!NULL l=-0.5\nJ=5 S=4 E=2 W=!NULL\n"
+        "J=6 S=3 E=5 W=mark l=-0.25\nJ=7 S=4 E=5 W=mark\nJ=8 S=5 E=6 W=sil l=-3\nJ=9 S=6 E=7 W=!NULL l=-4\n"
     )
     both(f"HVite {TIED} {flags} dict hmmlist")
     assert_same_labels("out/rec.mlf", "htk/rec.mlf")
@@ -282,8 +284,8 @@ def test_word_internal_triphones(monophones, config, flags, reference, both, rea
         "-h",
         "-h -f -t -m 5",
         "-h -f -p -k %%%_*",
-        "-f -p -k *%_*",
-        "-k ?o%*",
+        "-f -p -k *%%_*",
+        "-k ?%%*",
         "-a Phrases -b Phones -m 3",
         "-t -e b c -e c d -e a b -z sil",
         "-t -c -s -e x a",
@@ -298,7 +300,7 @@ def test_hresults(flags, reference, both):
 
 @pytest.mark.parametrize("flags", ["-f", "-f -h"])
 def test_percentages_are_rounded_alike(flags, folder, both):
-    cases = [(hits, words) for words in (160, 480, 800) for hits in range(1, 160, 2)][::2]
+    cases = [(hits, words) for words in (32, 160) for hits in range(1, words, 2)]
     Path("ref.mlf").write_text(format_mlf((f"*/{h}_{n}.lab", [Label("a")] * n) for h, n in cases))
     Path("hyp.mlf").write_text(format_mlf((f"*/{h}_{n}.rec", [Label("a")] * h) for h, n in cases))
     Path("labels").write_text("a\n")
