@@ -25,7 +25,8 @@ def make_splits(utterances: Sequence[Utterance], by: Unit, count: int) -> list[S
     if len(fold) < count:
         way_out = f"Set splits.count to {len(fold)}" if len(fold) > 1 else "Add recordings"
         raise AvfuseError(
-            f"splits: the corpus has {len(fold)} {by}{'s' * (len(fold) != 1)}, fewer than the {count} splits.\n"
+            f"splits: the corpus has {len(fold)} {by}{'s' * (len(fold) != 1)}, "
+            f"fewer than the {count} splits.\n"
             f"{way_out}, or set splits.by to {'speaker' if by == 'utterance' else 'utterance'}."
         )
     return [

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..base.errors import AvfuseError
+from ..base.errors import AvfuseError, place
 from ..htk.formats.labels import Mlf
 from .timed_labels import cut_in_pauses, from_htk, shifted
 from .utterances import Utterance, Word, spoken
@@ -16,7 +16,7 @@ def from_mlf(mlf: Mlf, utterance: Utterance) -> list[Word]:
     by_file = (str(path.with_suffix(".lab")) for path in utterance.sources.values())
     for name in (f"./{utterance.id}.lab", f"{utterance.id}.lab", *by_file):
         if found := mlf.locate(name):
-            return from_htk(*found)
+            return from_htk(found.labels, place(found.path, found.line))
     raise AvfuseError(
         f'{mlf.path}: it has no entry "*/{utterance.id}.lab".\nAdd it, or list the id in corpus.exclude.'
     )

@@ -46,7 +46,10 @@ class Emissions:
 
         distances = (means * means / variances).sum(axis=1)
         log_weights = np.log(weights, out=np.full(len(weights), LOG_ZERO), where=weights > 0)
-        constants = log_weights - 0.5 * (np.log(2 * np.pi * variances).sum(axis=1) + distances)
+        heights = log_weights - 0.5 * np.log(2 * np.pi * variances).sum(axis=1)
+        # No frame scores higher in a state than this, which has all its components' means at once.
+        self.peaks = np.logaddexp.reduceat(heights, self.first[:-1])
+        constants = heights - 0.5 * distances
         coefficients = np.column_stack([-0.5 / variances, means / variances, constants])
         self.coefficients = coefficients.astype(
             np.float32 if distances.max() < LARGEST_FLOAT32_TERM else np.float64

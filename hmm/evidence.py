@@ -14,17 +14,24 @@ MOST_GRID_POINTS = 300
 
 
 class Evidence:
-    """scores: (streams, frames, states) log densities. What several methods need is computed once."""
+    """What several methods need is computed once.
 
-    def __init__(self, scores: Array) -> None:
-        self.scores = scores
+    scores: (streams, frames, states) log densities. peaks: (streams, states), the highest that they can be.
+    """
+
+    def __init__(self, scores: Array, peaks: Array) -> None:
+        self.scores, self.peaks = scores, peaks
         self.streams, self.frames, self.states = scores.shape
         self.max_entropy = math.log2(self.states)
 
     @cached_property
+    def best_state(self) -> Array:
+        return self.scores.argmax(axis=2)
+
+    @cached_property
     def best(self) -> Array:
         """(streams, frames): the score of the best state."""
-        return self.scores.max(axis=2)
+        return np.take_along_axis(self.scores, self.best_state[:, :, None], axis=2)[:, :, 0]
 
     @cached_property
     def relative(self) -> Array:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Array
+from .agreement import falling_sum, trust
+from .calibration import Calibration
 from .entropy_weights import inverse_weights, negative_weights, plane_weights
 from .evidence import Evidence, log_posterior, moving_average, shares, weight_grid
 
@@ -20,6 +22,7 @@ class Options:
 
     weight: float | None = None
     window: int = 1
+    calibration: Calibration | None = None
 
 
 class Fused(NamedTuple):
@@ -68,6 +71,16 @@ def _mwsp(evidence: Evidence, _: Options) -> Fused:
     return _largest_posterior(evidence, weight_grid(evidence.streams, MWSP_STEPS))
 
 
+def _agreement(evidence: Evidence, options: Options) -> Fused:
+    assert options.calibration
+    return _by(evidence, trust(evidence, options.calibration).weights)
+
+
+def _agreement_sum(evidence: Evidence, options: Options) -> Fused:
+    assert options.calibration
+    return _by(evidence, falling_sum(trust(evidence, options.calibration)))
+
+
 METHODS: dict[str, Method] = {
     "fixed": _fixed,
     "negative": _from_entropy(negative_weights),
@@ -75,4 +88,7 @@ METHODS: dict[str, Method] = {
     "plane": _from_entropy(plane_weights),
     "msp": _msp,
     "mwsp": _mwsp,
+    "agreement": _agreement,
+    "agreement-sum": _agreement_sum,
 }
+CALIBRATED = ("agreement", "agreement-sum")

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..base.arrays import Array
 from .emission import Emissions
+from .evidence import Evidence
 from .model import ModelSet, distinct, numbered
 
 NO_TRANSITION = -1
@@ -44,6 +45,9 @@ class Pool:
                 block = slice(start, start + FRAMES_PER_BLOCK)
                 into[block] = emissions.score(frames[block]).by_state
         return scores
+
+    def evidence(self, streams: Sequence[Array]) -> Evidence:
+        return Evidence(self.scores(streams), np.array([emissions.peaks for emissions in self.streams]))
 
     def stored_exponents(self) -> Array:
         """(streams, states): the exponents that the states themselves carry."""

@@ -134,8 +134,8 @@ def forward(
             first += 1
         while old[last] <= best - beam and old[last] < best:
             last -= 1
-        low = np.int64(topology.next_low[first])
-        high = max(low, np.int64(topology.next_high[last]))
+        low = int(topology.next_low[first])
+        high = max(low, int(topology.next_high[last]))
     return Trellis(values, offsets, lows, old[topology.end])
 
 

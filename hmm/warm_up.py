@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from .evidence import Evidence
 from .graph import transcript, whole_words
 from .lanes import best_words
 from .mixtures import grow
@@ -20,4 +19,4 @@ def warm_up() -> None:
     network = compile_network(transcript(["word"]), whole_words(["word"]), pool)
     accumulate(Statistics.empty(pool), pool, network, [frames], [1.0])
     best_path(network, pool, pool.scores([frames])[0])
-    best_words(network, pool, Evidence(pool.scores([frames])), np.ones((1, 1)))
+    best_words(network, pool, pool.evidence([frames]), np.ones((1, 1)))

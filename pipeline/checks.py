@@ -40,8 +40,9 @@ def _media(utterances: list[Utterance], survey: Mapping[str, Any]) -> Iterator[s
         for text, _, end in () if found["faults"] else utterance.words[-1:]:
             if end is not None and end > found["duration"] + END_TOLERANCE + 1e-6:
                 yield (
-                    f'{utterance.origin}: "{text}" ends at {utterance.start + end:g} s, outside the recording, '
-                    f"which ends at {utterance.start + found['duration']:.2f} s.\nCorrect the times."
+                    f'{utterance.origin}: "{text}" ends at {utterance.start + end:g} s, outside the '
+                    f"recording, which ends at {utterance.start + found['duration']:.2f} s.\n"
+                    "Correct the times."
                 )
 
 
@@ -85,9 +86,9 @@ def _unseen_words(
         for word in (word for word in utterance.text if word not in design.lexicon):
             yield (
                 (utterance.id, word),
-                f'{utterance.origin}: the word "{word}" is tested in split {split.name}, but never seen in its '
-                f"training.\n{did_you_mean(word, design.lexicon)}Correct it, record it more often, or set "
-                "splits.unseen_words to score, which counts it as an error.",
+                f'{utterance.origin}: the word "{word}" is tested in split {split.name}, but never seen '
+                f"in its training.\n{did_you_mean(word, design.lexicon)}Correct it, record it more often, "
+                "or set splits.unseen_words to score, which counts it as an error.",
             )
 
 
@@ -100,8 +101,9 @@ def _too_short(
             if frames < (needed := design.fewest_frames(utterance.text)):
                 yield (
                     (utterance.id, ""),
-                    f"{utterance.origin}: {utterance.id} is shorter than its models: it has {frames} frames, and "
-                    f"they have {needed} states.\nLower model.states, or list it in corpus.exclude.",
+                    f"{utterance.origin}: {utterance.id} is shorter than its models: it has {frames} "
+                    f"frames, and they have {needed} states.\n"
+                    "Lower model.states, or list it in corpus.exclude.",
                 )
 
 
@@ -120,7 +122,8 @@ def _against_recipe(experiment: Experiment) -> Iterator[str]:
         ("decode", graph.words() if graph else ()),
     ):
         for word in () if experiment.corpus.faults else (word for word in words if word not in known):
-            yield f'{key}: the word "{word}" is not in the corpus.\n{did_you_mean(word, said)}Correct or remove it.'
+            way_out = f"{did_you_mean(word, said)}Correct or remove it."
+            yield f'{key}: the word "{word}" is not in the corpus.\n{way_out}'
     if recipe.train.start == "times":
         for utterance in utterances:
             if not has_times([Transcript.of(utterance)]):

@@ -15,11 +15,11 @@ _LISTABLE = ("noise", "snr", "video", "source")
 
 class Condition(Section):
     noise: Annotated[Literal["clean", "white", "babble", "burst"], Choice] = "clean"
-    snr: float | None = Field(None, ge=-100, le=200)
+    snr: float | None = Field(default=None, ge=-100, le=200)
     source: ExistingFile | None = None
     video: Annotated[Literal["clean", "occlude", "freeze", "noise", "jitter"], Choice] = "clean"
     part: tuple[Share, Share] | None = None
-    name: str | None = Field(None, min_length=1, max_length=60)
+    name: str | None = Field(default=None, min_length=1, max_length=60)
 
     @model_validator(mode="after")
     def _complete(self) -> "Condition":

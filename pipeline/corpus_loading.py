@@ -73,7 +73,8 @@ def _sources(utterance: Utterance, streams: dict[str, Stream]) -> dict[str, Path
             sources[name] = utterance.sources[name]
         elif name not in ("audio", "video"):
             raise AvfuseError(
-                f'streams.{name}: no files are given.\nGive them as files, or in a column "{name}" of the list.'
+                f"streams.{name}: no files are given.\n"
+                f'Give them as files, or in a column "{name}" of the list.'
             )
     if not sources:
         raise AvfuseError("the corpus has none of the recipe's streams.\nGive it audio or video files.")

@@ -201,7 +201,6 @@ class SplitPlan:
             }
             for part in self.parts
         ]
-        parts = []  # CALIBRATION
         return self.plan.task(
             "package.package_model",
             "package",

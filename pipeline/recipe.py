@@ -162,7 +162,8 @@ def _explained(error: Any, raw: dict[str, Any], path: Path) -> str:
     where = f"{origin}: {'.'.join(keys)}"
     if error["type"] == "extra_forbidden":
         known = _keys_of(Recipe, keys[:-1])
-        return f"{where}: this key is not known.\n{did_you_mean(keys[-1], known)}The keys are {', '.join(known)}."
+        way_out = f"{did_you_mean(keys[-1], known)}The keys are {', '.join(known)}."
+        return f"{where}: this key is not known.\n{way_out}"
     if error["type"] == "value_error":
         return f"{where}: {error['ctx']['error']}"
     if error["type"] == "missing":

@@ -55,7 +55,13 @@ def nested(dotted: Text, value: Any) -> dict[str, Any]:
 
 
 def merged(below: Any, above: Any) -> Any:
-    """Mappings merge key by key; anything else is replaced."""
+    """Mappings merge key by key, and a number as a key reaches into a list. All else is replaced."""
+    if isinstance(below, list) and isinstance(above, dict) and above and all(map(str.isdecimal, above)):
+        for key in above:
+            if int(key) >= len(below):
+                raise UsageError(f"{key.origin}: the list has {len(below)} items.\nCount them from 0.")
+        changes = {int(key): value for key, value in above.items()}
+        return [merged(item, changes[at]) if at in changes else item for at, item in enumerate(below)]
     if not (isinstance(below, dict) and isinstance(above, dict)):
         return above
     kept = {key: value for key, value in below.items() if key not in above}

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ..base.arrays import Array
 from ..base.errors import AvfuseError
 from ..corpus.utterances import SILENCE
+from ..hmm.calibration import Calibration
 from ..hmm.evidence import Evidence
 from ..hmm.fusion import METHODS, Fused, Options, single
 from ..hmm.graph import transcript
@@ -49,10 +50,14 @@ class Recogniser:
             what = f'"{lacking[0]}" has no model' if lacking else "the number of streams differs"
             raise AvfuseError(f"{folder}: its files do not belong together: {what}.\nCopy the model again.")
         self.network = compile_network(graph, self.lexicon, self.pool)
-        self.options = Options(manifest.decoding.weight, round(manifest.decoding.window * self.frame_rate))
+        self.options = Options(
+            manifest.decoding.weight,
+            round(manifest.decoding.window * self.frame_rate),
+            Calibration.from_plain(manifest.calibration) if manifest.calibration else None,
+        )
 
     def evidence(self, recording: Recording) -> Evidence:
-        return Evidence(self.pool.scores(self.front_end.features(recording)))
+        return self.pool.evidence(self.front_end.features(recording))
 
     def fuse(self, evidence: Evidence, method: str) -> Fused:
         """method: a fusion method, or the name of one stream."""

@@ -92,7 +92,7 @@ def _read_ready(path: Path, rate: float | None, stream: str) -> Track:
     if path.suffix.lower() == ".npy":
         try:
             # Mapped, so that a header that claims too much allocates nothing.
-            values = np.lib.format.open_memmap(path, "r")
+            values: Array = np.lib.format.open_memmap(path, "r")
         except (ValueError, EOFError):
             raise MediaFault(
                 "it is not a whole .npy file of numbers.\nSave it again with numpy.save."

@@ -15,8 +15,8 @@ StreamName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
 
 
 class Demo(Section):
-    speakers: int = Field(36, ge=2, le=99)
-    repetitions: int = Field(3, ge=1, le=50)
+    speakers: int = Field(default=36, ge=2, le=99)
+    repetitions: int = Field(default=3, ge=1, le=50)
 
 
 class CorpusSettings(Section):
@@ -29,9 +29,9 @@ class CorpusSettings(Section):
 
 class Splits(Section):
     by: Annotated[Literal["auto", "speaker", "utterance", "repetition", "all"], Choice] = "auto"
-    count: int = Field(6, ge=2, le=1000)
-    within: int | None = Field(None, ge=1)
-    train_limit: int | None = Field(None, ge=1)
+    count: int = Field(default=6, ge=2, le=1000)
+    within: int | None = Field(default=None, ge=1)
+    train_limit: int | None = Field(default=None, ge=1)
     unseen_words: Annotated[Literal["refuse", "score"], Choice] = "refuse"
 
 
@@ -58,9 +58,9 @@ class Stream(Section):
 class Audio(Stream):
     front_end: Annotated[Literal["mfcc", "htk", "ready"], Choice] = "mfcc"
     rate: Annotated[int, Field(ge=4000, le=96_000)] | None = None
-    coefficients: int = Field(13, ge=2, le=100)
-    filters: int = Field(26, ge=2, le=200)
-    window: float = Field(0.025, ge=0.005, le=0.2)
+    coefficients: int = Field(default=13, ge=2, le=100)
+    filters: int = Field(default=26, ge=2, le=200)
+    window: float = Field(default=0.025, ge=0.005, le=0.2)
     deltas: bool = True
     remove_mean: bool = True
 
@@ -73,17 +73,17 @@ class Audio(Stream):
 
 class Splice(Section):
     frames: int = Field(ge=1, le=31)
-    step: float = Field(0.04, gt=0, le=1)
+    step: float = Field(default=0.04, gt=0, le=1)
 
 
 class Video(Stream):
     front_end: Annotated[Literal["dct", "ready"], Choice] = "dct"
     mouth: Literal["detect", "frame"] | tuple[int, int, int, int] = "detect"
-    coefficients: int = Field(64, ge=1, le=256)
+    coefficients: int = Field(default=64, ge=1, le=256)
     splice: Annotated[Splice | None, shorthand("frames")] = None
     lda: Annotated[int, Field(ge=1)] | None = 40
-    shrinkage: float = Field(0.0, ge=0)
-    realign: int = Field(0, ge=0, le=10)
+    shrinkage: float = Field(default=0.0, ge=0)
+    realign: int = Field(default=0, ge=0, le=10)
     deltas: bool = True
     remove_mean: bool = True
 
@@ -110,7 +110,7 @@ class Model(Section):
     states: Annotated[StateCount, shorthand("count")] = StateCount()
     word_states: dict[Spelling, States] = {}
     silence_states: States = 3
-    mixtures: int = Field(1, ge=1, le=256)
+    mixtures: int = Field(default=1, ge=1, le=256)
     dictionary: ExistingFile | None = None
     phone_states: States = 3
 
@@ -119,9 +119,9 @@ class Train(Section):
     start: Annotated[Literal["auto", "times", "flat"], Choice] = "auto"
     streams: Annotated[Literal["joint", "separate"], Choice] = "joint"
     weight: Share | None = None
-    passes: int = Field(8, ge=0, le=1000)
-    passes_per_split: int = Field(4, ge=0, le=1000)
-    variance_floor: float = Field(0.01, gt=0, le=1)
+    passes: int = Field(default=8, ge=0, le=1000)
+    passes_per_split: int = Field(default=4, ge=0, le=1000)
+    variance_floor: float = Field(default=0.01, gt=0, le=1)
     beam: Positive = 1000.0
     conditions: Conditions = (Condition(),)
 
@@ -132,7 +132,7 @@ class Decode(Section):
     penalty: float = -10.0
     beam: Positive | None = None
     weight: Share | None = None
-    window: float = Field(0.0, ge=0, le=600)
+    window: float = Field(default=0.0, ge=0, le=600)
 
     @field_validator("network", mode="before")
     @classmethod
@@ -162,12 +162,12 @@ def _existing(given: Any, way_out: str) -> str:
 class StaticWeights(Section):
     """The grid of exponents that need not sum to one."""
 
-    step: float = Field(0.1, ge=0.02, le=1)
-    largest: float = Field(1.0, gt=0, le=2)
+    step: float = Field(default=0.1, ge=0.02, le=1)
+    largest: float = Field(default=1.0, gt=0, le=2)
 
 
 class Streams(Section):
-    frame_rate: float = Field(100.0, ge=1, le=1000)
+    frame_rate: float = Field(default=100.0, ge=1, le=1000)
     audio: Audio | None = Audio()
     video: Video | None = Video()
     streams: dict[StreamName, Stream] = {}

@@ -1,7 +1,9 @@
-description: GRID sentences with a 51-word loop and no grammar
+description: GRID sentences with a 51-word loop and no grammar, in noise and with a damaged picture
+include: all-faults
 corpus: {format: grid}
 audio: {rate: 16000}
 model:
+  # Some words last under 80 ms, too short for eight states.
   states: {count: 8, every: 0.035, least: 3}
-conditions: [clean, {noise: white, snr: [0]}]
-methods: [audio, video, fixed, negative, inverse, plane]
+methods: [audio, video, fixed, negative, inverse, plane, msp, mwsp, agreement, oracle]
+static_weights: {step: 0.1}

@@ -17,7 +17,7 @@ def gather_results(into: Path, outcomes: list[dict[str, Any]]) -> None:
 
 def load_outcome(described: dict[str, Any]) -> Outcome:
     """described: Outcome's fields as plain values, with a folder for each split."""
-    loaded = {
+    loaded: dict[str, Any] = {
         "conditions": [Label(*label) for label in described["conditions"]],
         "diagonal": np.array(described["diagonal"]),
         "surface": np.array(described["surface"]),

@@ -11,7 +11,7 @@ from ...base.arrays import Array
 from ...base.files import write_json, write_whole
 from ...base.moments import mean_and_variance
 from ...corpus.utterances import SILENCE
-from ...hmm.evidence import Evidence, shares
+from ...hmm.evidence import shares
 from ...hmm.model import ModelSet, Parameter
 from ...hmm.pool import Pool
 from ...hmm.topology import flat_models, merge_streams
@@ -116,7 +116,7 @@ class _Trainer:
     ) -> Iterator[tuple[str, dict[str, Array]]]:
         pool, transcripts = Pool(models), Transcripts(self.data.design.lexicon, SILENCE)
         for name, words, frames in self.examples(streams):
-            scores = Evidence(pool.scores(frames)).weighted(exponents)
+            scores = pool.evidence(frames).weighted(exponents)
             path = best_path(transcripts.network(words, pool), pool, scores, self.settings.beam)
             assert path, "prepare has checked that every utterance is long enough"
             yield name, {"states": path.states()}

@@ -1,0 +1,104 @@
+"""What the streams look like on clean speech that the models have not heard."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from ..base.arrays import Array
+from .evidence import Evidence, moving_average
+from .symptoms import agreements, moments, stretches
+
+SHARPNESSES = (1.0, 0.5, 0.25, 0.125, 0.0625, 0.03125)
+AGREEMENT_SECONDS = 1.0
+# A median absolute deviation times this is the standard deviation of a normal distribution.
+TO_DEVIATION = 1.4826
+# Limits on the spread of a stretch's misfit, entropy and diversity. Few held-out utterances can be
+# alike by chance; and a misfit several times the usual is a fault, however much speakers differ.
+LEAST_SPREADS = (0.05, 0.1, 0.2)
+LARGEST_SPREADS = (0.3, np.inf, np.inf)
+WEIGHT_STEPS = 20
+# Accuracy is smoothed over weights this far apart, and differences under so many points are ties.
+WEIGHT_SMOOTHING = 0.05
+TIE = 0.5
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """weights: (streams,), the best on clean speech. usual, spread: (streams, 3) of `stretches`.
+
+    misfit, change: (2, streams), the median of `moments`, and the decile on the side of a fault.
+    agreement: (2, streams, streams), the median of `agreements` at `sharpness`, and its spread.
+    """
+
+    frame_rate: float
+    sharpness: float
+    weights: Array
+    usual: Array
+    spread: Array
+    misfit: Array
+    change: Array
+    agreement: Array
+
+    def to_plain(self) -> dict[str, Any]:
+        return {name: np.round(np.float64(value), 6).tolist() for name, value in vars(self).items()}
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> "Calibration":
+        values: list[Any] = [np.float64(plain[field.name]) for field in fields(cls)]
+        return cls(float(values[0]), float(values[1]), *values[2:])
+
+
+class Calibrator:
+    """Medians throughout, since real corpora hold damaged recordings even among the clean."""
+
+    def __init__(self, frame_rate: float) -> None:
+        self.frame_rate = frame_rate
+        self._misfit: list[Array] = []
+        self._change: list[Array] = []
+        self._stretches: list[Array] = []
+        self._agreements: list[Array] = []
+
+    def add(self, evidence: Evidence) -> None:
+        seen = moments(evidence, self.frame_rate)
+        by_sharpness = np.stack([agreements(evidence, sharpness) for sharpness in SHARPNESSES], axis=1)
+        # Neighbouring frames say much the same.
+        sampled = slice(None, None, max(1, round(self.frame_rate / 10)))
+        self._misfit.append(seen.misfit[sampled].copy())
+        self._change.append(seen.change[sampled].copy())
+        self._stretches.append(stretches(evidence, seen.misfit, np.ones_like(seen.misfit), self.frame_rate))
+        self._agreements.append(
+            moving_average(by_sharpness, round(AGREEMENT_SECONDS * self.frame_rate))[sampled].copy()
+        )
+
+    def calibration(self, weights: Array) -> Calibration:
+        usual, spread = _centre_and_spread(self._stretches)
+        level, level_spread = _centre_and_spread(self._agreements)
+        between = level[:, ~np.eye(len(weights), dtype=bool)].mean(axis=1)
+        # The sharpest posteriors that agree nearly as well as any, since they show a fault soonest.
+        chosen = int(np.argmax(between >= between.max() - 0.1 * abs(between.max())))
+        return Calibration(
+            self.frame_rate,
+            SHARPNESSES[chosen],
+            weights,
+            usual,
+            spread.clip(LEAST_SPREADS, LARGEST_SPREADS),
+            np.percentile(np.concatenate(self._misfit), [50, 90], axis=0),
+            np.percentile(np.concatenate(self._change), [50, 10], axis=0),
+            np.array([level[chosen], level_spread[chosen]]),
+        )
+
+
+def best_weights(grid: Array, accuracies: Array) -> Array:
+    """Of the weights (points, streams) that tie for the best accuracy, those nearest the best stream."""
+    nearness = np.exp(-0.5 * (np.abs(grid[:, None] - grid).sum(axis=2) / 2 / WEIGHT_SMOOTHING) ** 2)
+    smoothed = nearness @ accuracies / nearness.sum(axis=1)
+    strongest = accuracies[grid.argmax(axis=0)].argmax()
+    return grid[np.where(smoothed >= smoothed.max() - TIE, grid[:, strongest], -1).argmax()]
+
+
+def _centre_and_spread(pieces: Iterable[Array]) -> tuple[Array, Array]:
+    values = np.concatenate(list(pieces))
+    centre = np.median(values, axis=0)
+    return centre, TO_DEVIATION * np.median(np.abs(values - centre), axis=0)

@@ -1,0 +1,73 @@
+"""Signs, in the scores alone, that a stream is not as it was in training."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.arrays import Array
+from .evidence import LEAST_EXPONENT, Evidence, moving_average
+
+MOMENT_SECONDS = 0.15
+STRETCH_SECONDS = 3.0
+# Scores move together, so every few states are enough to see them change.
+STATES_WATCHED = 32
+# One frame of flat contradiction must not outweigh a word's worth of agreement.
+LEAST_AGREEMENT = 1e-3
+
+
+class Moments(NamedTuple):
+    """(frames, streams) logarithms, each over a moment around the frame.
+
+    misfit: how far the best state's score lies below that state's peak; high in strong noise.
+    change: how much the scores move from frame to frame; low where the stream is stuck.
+    """
+
+    misfit: Array
+    change: Array
+
+
+def moments(evidence: Evidence, frame_rate: float) -> Moments:
+    window = round(MOMENT_SECONDS * frame_rate)
+    misfit = np.take_along_axis(evidence.peaks, evidence.best_state, axis=1) - evidence.best
+    watched = evidence.relative[:, :, :: max(1, evidence.states // STATES_WATCHED)]
+    change = np.abs(np.diff(watched, axis=1, append=watched[:, -2:][:, :1])).mean(axis=2)
+    return Moments(
+        moving_average(np.log(misfit.T.clip(min=0) + 0.5), window),
+        np.log(moving_average(change.T, window).clip(min=0) + 1e-3),
+    )
+
+
+def stretch_slices(frames: int, frame_rate: float) -> list[slice]:
+    """Stretches that overlap by half; one, where the utterance is little longer than that."""
+    count = max(1, round(2 * frames / (STRETCH_SECONDS * frame_rate)) - 1)
+    edges = np.linspace(0, frames, count + 2).round().astype(int)
+    return [slice(start, end) for start, end in zip(edges[:-2], edges[2:], strict=True)]
+
+
+def stretches(evidence: Evidence, misfit: Array, counted: Array, frame_rate: float) -> Array:
+    """(stretches, streams, 3): the misfit, entropy and diversity over a few seconds each.
+
+    counted: (frames, streams), how much each frame counts. Diversity is the entropy of the mean
+    posterior less the mean entropy: it falls when a stream says the same whatever is spoken.
+    """
+    rows = []
+    for frames in stretch_slices(evidence.frames, frame_rate):
+        share = counted[frames] + 1e-6
+        share /= share.sum(axis=0)
+        means = [(values[frames] * share).sum(axis=0) for values in (misfit, evidence.entropy)]
+        posterior = (share.T[:, None].astype(evidence.posterior.dtype) @ evidence.posterior[:, frames])[:, 0]
+        rows.append([*means, -(posterior * np.log2(posterior)).sum(axis=1) - means[1]])
+    return np.array(rows).transpose(0, 2, 1)
+
+
+def agreements(evidence: Evidence, sharpness: float) -> Array:
+    """(frames, streams, streams): the log of how much likelier than chance two streams name one state.
+
+    Each stream's posterior is taken from its scores times `sharpness`.
+    """
+    odds = np.maximum(evidence.relative, LEAST_EXPONENT / 2 / sharpness)
+    odds *= sharpness
+    np.exp(odds, out=odds)
+    totals = odds.sum(axis=2).T
+    together = np.einsum("atk,btk->tab", odds, odds) / (totals[:, :, None] * totals[:, None, :])
+    return np.log(together * evidence.states + LEAST_AGREEMENT)
