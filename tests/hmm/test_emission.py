@@ -1,0 +1,59 @@
+"""Emission scores against scipy's densities, and what the evidence derives from them."""
+
+import numpy as np
+import pytest
+from hmm_toy import exact_scores, random_models, random_streams
+from scipy.special import log_softmax, softmax
+from scipy.stats import entropy
+
+from avfuse.hmm.evidence import log_posterior
+from avfuse.hmm.pool import Pool
+
+
+@pytest.mark.parametrize("sizes", [(1,), (4,), (1, 2, 3), (1, 40)])
+@pytest.mark.parametrize("frames", [1, 7, 2500])
+def test_scores_are_the_log_densities(sizes, frames):
+    models, streams = random_models(sizes=sizes, spread=3), random_streams(frames, spread=3)
+    np.testing.assert_allclose(Pool(models).scores(streams), exact_scores(models, streams), atol=2e-4)
+
+
+def test_tiny_variances_far_from_the_origin_stay_exact():
+    models, streams = random_models(), random_streams(20)
+    for state in models.states():
+        for gaussian in state.mixtures[0].gaussians:
+            gaussian.mean.values = 1000 + 30 * gaussian.mean.values
+            gaussian.variance.values = 1e-4 * gaussian.variance.values
+    streams[0] = np.float32(models.states()[0].mixtures[0].gaussians[0].mean.values + 0.01 * streams[0])
+    np.testing.assert_allclose(Pool(models).scores(streams), exact_scores(models, streams), atol=2e-4)
+
+
+def test_a_component_without_weight_does_not_count():
+    models, streams = random_models(sizes=(2,)), random_streams(9)
+    mixture = models.states()[1].mixtures[0]
+    mixture.weights = np.array([1.0, 0.0])
+    scores = Pool(models).scores(streams)
+    mixture.weights, mixture.gaussians = np.ones(1), mixture.gaussians[:1]
+    np.testing.assert_allclose(scores, exact_scores(models, streams), atol=2e-4)
+
+
+@pytest.mark.parametrize("spread", [1, 12])
+def test_evidence_holds_each_streams_posterior_and_entropy(spread):
+    models, streams = random_models(spread=spread), random_streams(50, spread=spread)
+    evidence = Pool(models).evidence(streams)
+    scores = evidence.scores.astype(np.float64)
+    np.testing.assert_array_equal(evidence.best_state, scores.argmax(axis=2))
+    np.testing.assert_allclose(evidence.posterior, softmax(scores, axis=2), atol=1e-6)
+    np.testing.assert_allclose(
+        evidence.entropy, entropy(softmax(scores, axis=2), base=2, axis=2).T, atol=1e-5
+    )
+    np.testing.assert_allclose(
+        log_posterior(evidence.scores[0]), log_softmax(scores[0], axis=1), rtol=1e-6, atol=1e-6
+    )
+    assert (scores <= evidence.peaks[:, None] + 1e-4).all()
+
+
+def test_exponents_may_change_with_every_frame():
+    evidence = Pool(random_models()).evidence(random_streams(8))
+    exponents = np.random.default_rng(0).random((8, 2))
+    expected = exponents[:, :1] * evidence.scores[0] + exponents[:, 1:] * evidence.scores[1]
+    np.testing.assert_allclose(evidence.weighted(exponents), expected, rtol=1e-6)
