@@ -30,3 +30,6 @@ def plane_weights(entropy: Array, max_entropy: float) -> Array:
 
 def _proportions(values: Array) -> Array:
     return values / values.sum(axis=1, keepdims=True)
+
+
+MAPPINGS = {"negative": negative_weights, "inverse": inverse_weights, "plane": plane_weights}

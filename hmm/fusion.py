@@ -10,7 +10,7 @@ import numpy as np
 from ..base.arrays import Array
 from .agreement import falling_sum, trust
 from .calibration import Calibration
-from .entropy_weights import inverse_weights, negative_weights, plane_weights
+from .entropy_weights import MAPPINGS
 from .evidence import Evidence, log_posterior, moving_average, shares, weight_grid
 
 MWSP_STEPS = 10
@@ -83,9 +83,7 @@ def _agreement_sum(evidence: Evidence, options: Options) -> Fused:
 
 METHODS: dict[str, Method] = {
     "fixed": _fixed,
-    "negative": _from_entropy(negative_weights),
-    "inverse": _from_entropy(inverse_weights),
-    "plane": _from_entropy(plane_weights),
+    **{name: _from_entropy(mapping) for name, mapping in MAPPINGS.items()},
     "msp": _msp,
     "mwsp": _mwsp,
     "agreement": _agreement,

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..base.errors import AvfuseError, UsageError, raise_faults
-from ..base.files import file_name, read_json
+from ..base.files import read_json
 from .checks import corpus_faults
 from .experiment import Experiment
 from .outputs import TOP_FILES, Outputs, files_in
 from .plan import Plan, SplitPlan, demo_tasks
 from .provenance import write_provenance
-from .recipe import Variant
+from .recipe import Variant, variant_folder
 from .report_plan import report_task, results_task
 from .runner import Runner
 from .tasks import Task
@@ -190,7 +190,3 @@ class Batch:
         except AvfuseError as error:
             self.errors[variant] = error
             self.plans = [plan for plan in self.plans if plan.experiment.name != variant]
-
-
-def variant_folder(name: str) -> str:
-    return ",".join("=".join(map(file_name, part.split("="))) for part in name.split(";"))[:240]

@@ -21,7 +21,7 @@ DIAGONAL_STEPS = 20
 
 
 class Experiment:
-    """notes: what was decided for the user, to be told on standard error and in the report."""
+    """decisions: what was decided for the user, to be told on standard error and in the report."""
 
     def __init__(self, variant: Variant, corpus_paths: Sequence[Path]) -> None:
         self.name, self.recipe = variant.name, variant.recipe
@@ -29,7 +29,7 @@ class Experiment:
         self.corpus = read_corpus(self.recipe, corpus_paths)
         if not self.corpus.utterances:
             raise_faults(list(dict.fromkeys(self.corpus.faults)))
-        self.notes = self.corpus.notes
+        self.decisions: list[str] = []
         self.synthetic = self.recipe.corpus.format == "demo"
         self.front_end = front_end_for(self.recipe, self.corpus)
         self.streams = list(self.front_end.all_streams())
@@ -44,7 +44,13 @@ class Experiment:
         with self.corpus.noting_faults():
             self.splits = self._splits()
         if self.corpus.excluded:
-            self.notes.append(f"The recipe excludes {len(self.corpus.excluded)} of the corpus's recordings.")
+            self.decisions.append(
+                f"The recipe excludes {len(self.corpus.excluded)} of the corpus's recordings."
+            )
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.corpus.notes, *self.decisions]
 
     @property
     def summary(self) -> str:
@@ -86,7 +92,7 @@ class Experiment:
         kept = tuple(condition for condition in conditions if _struck(condition) <= set(self.streams))
         if len(kept) < len(conditions):
             lacking = " or ".join(sorted({"audio", "video"} - set(self.streams)))
-            self.notes.append(f"There is no {lacking}, so the conditions that strike it are left out.")
+            self.decisions.append(f"There is no {lacking}, so the conditions that strike it are left out.")
         return kept or (Condition(),)
 
     def _methods(self) -> tuple[str, ...]:
@@ -94,7 +100,7 @@ class Experiment:
         possible = [*self.streams, *([*METHODS, ORACLE] if len(self.streams) > 1 else [])]
         asked = list(dict.fromkeys(self.recipe.methods))
         if dropped := [method for method in asked if method not in possible]:
-            self.notes.append(
+            self.decisions.append(
                 f"With only {' and '.join(self.streams)}, these drop out: {', '.join(dropped)}."
             )
         alone = [stream for stream in self.streams if stream in asked or stream in self.recipe.streams]
@@ -112,7 +118,7 @@ class Experiment:
                 unit = settings.by
             elif unit == "utterance":
                 few = "is one speaker" if speakers == 1 else f"are only {speakers} speakers"
-                self.notes.append(
+                self.decisions.append(
                     f"There {few}, so the splits are by utterance: test voices are heard in training."
                 )
             splits, self.split_by = make_splits(utterances, unit, settings.count), unit
@@ -121,7 +127,7 @@ class Experiment:
                     raise UsageError(f"splits.within: there are {settings.count} splits.\nName one of them.")
                 inner = splits[settings.within - 1].train
                 splits = make_splits(inner, unit, settings.count - (unit != "utterance"))
-                self.notes.append(
+                self.decisions.append(
                     f"Development run: only the training side of split {settings.within} is used."
                 )
         return [self._limited(split) for split in splits]

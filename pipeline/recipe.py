@@ -12,10 +12,12 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 
 from ..base.errors import UsageError, did_you_mean, raise_faults
+from ..base.files import file_name
 from ..hmm.fusion import METHODS
 from ..scoring.results import ORACLE
 from .recipe_text import Text, load_file, load_setting, merged, nested
 from .schema import Recipe
+from .tasks import digest
 
 MOST_VARIANTS = 1000
 MOST_INCLUDES = 100
@@ -28,6 +30,12 @@ class Variant:
 
     name: str
     recipe: Recipe
+
+
+def variant_folder(name: str) -> str:
+    readable = ",".join("=".join(map(file_name, part.split("="))) for part in name.split(";"))
+    # Names that differ only beyond what a file system takes must not share a folder.
+    return readable if len(readable) <= 200 else f"{readable[:200]}-{digest(name)}"
 
 
 def built_in(package: str) -> dict[str, Path]:

@@ -1,11 +1,30 @@
-"""The tasks that gather the splits of all variants."""
+"""The tasks that gather the splits of all variants: results.csv, and the report in parts."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
+import yaml
+
+from ..scoring.results import CLEAN
+from .conditions import Condition
+from .experiment import Experiment
+from .inputs import Bundle, Transcript
 from .plan import Plan, SplitPlan
+from .provenance import resolved, versions
+from .recipe import variant_folder
 from .tasks import Task
 
 Done = Mapping[Plan, Sequence[SplitPlan]]
+# A task that makes a part of the report, or one block of text.
+Piece = Task | dict[str, Any]
+
+EXAMPLES = 3
+EXAMPLE_METHODS = ("plane", "agreement")
+MOST_EXCLUSIONS_NAMED = 50
+SYNTHETIC = (
+    "The demo corpus is synthetic. This report shows the tool at work, and says nothing about real speech."
+)
 
 
 def results_task(done: Done) -> Task:
@@ -14,4 +33,110 @@ def results_task(done: Done) -> Task:
 
 
 def report_task(done: Done, failed: Sequence[str]) -> Task:
-    return results_task(done)
+    names = [plan.experiment.name for plan in done]
+    synthetic = any(plan.experiment.synthetic for plan in done)
+    opening: list[Piece] = [_block("warning", SYNTHETIC)] * synthetic
+    opening += [_block("warning", f"{name} failed, or is not complete.") for name in failed]
+    complete = [plan.outcome(splits) for plan, splits in done.items() if len(splits) == len(plan.splits)]
+    if len(names) > 1 and complete:
+        arguments = {"outcomes": complete, "synthetic": synthetic}
+        opening.append(Task("report.variants", "report", "report on all variants", arguments))
+
+    chapters = [{"title": "", "subfolder": "", "parts": opening}]
+    for plan, splits in done.items():
+        parts = [*_introduction(plan, splits), *_findings(plan, splits), *_provenance(plan.experiment)]
+        name = plan.experiment.name if len(names) > 1 else ""
+        chapters.append({"title": name, "subfolder": variant_folder(name), "parts": parts})
+    title = " and ".join(dict.fromkeys(plan.recipe.name for plan in done))
+    return Task("page.page", "report", "report page", {"title": title, "chapters": chapters})
+
+
+def _block(kind: str, text: str, **more: Any) -> dict[str, Any]:
+    return {"kind": kind, "text": text, **more}
+
+
+def _introduction(plan: Plan, splits: Sequence[SplitPlan]) -> list[Piece]:
+    experiment = plan.experiment
+    description = experiment.recipe.description.strip().rstrip(".")
+    blocks = [_block("text", f"{description}. {experiment.summary}" if description else experiment.summary)]
+    blocks += [_block("text", note) for note in experiment.decisions]
+    if excluded := sorted(experiment.corpus.excluded):
+        more = " and more" * (len(excluded) > MOST_EXCLUSIONS_NAMED)
+        blocks.append(_block("text", f"Excluded: {', '.join(excluded[:MOST_EXCLUSIONS_NAMED])}{more}."))
+    if missing := [split.name for split in plan.splits if split not in splits]:
+        blocks.append(_block("warning", f"There is no mean while splits are missing: {', '.join(missing)}."))
+    return [*blocks]
+
+
+def _findings(plan: Plan, splits: Sequence[SplitPlan]) -> list[Task]:
+    experiment = plan.experiment
+
+    def part(step: str, label: str, **arguments: Any) -> Task:
+        return plan.task(step, "report", label, synthetic=experiment.synthetic, **arguments)
+
+    outcome = plan.outcome(splits)
+    parts = [part("report.accuracies", "accuracies", outcome=outcome)]
+    if len(experiment.streams) > 1:
+        parts.append(part("report.weights", "weights", outcome=outcome, models=[s.model for s in splits]))
+    parts.append(part("report.confusions", "confusions", outcome=outcome))
+
+    split = splits[0]
+    spoken = [utterance for utterance in split.split.test if utterance.words]
+    fused = [method for method in experiment.methods if method not in experiment.streams]
+    methods = (
+        *experiment.streams,
+        *([method for method in EXAMPLE_METHODS if method in fused] or fused[-1:]),
+    )
+    conditions = _telling(experiment.conditions)
+    for index, utterance in enumerate(spoken[:: max(1, len(spoken) // EXAMPLES)][:EXAMPLES]):
+        condition = conditions[index % len(conditions)]
+        parts.append(
+            part(
+                "examples.example",
+                f"example {index + 1}",
+                number=index + 1,
+                title=f"{utterance.id}, from the test side of split {split.name}: {condition.label}.",
+                reference=Transcript.of(utterance),
+                methods=methods,
+                **split.trial(condition),
+            )
+        )
+    parts.append(part("report.training", "training", trained={s.name: s.trained for s in splits}))
+    if experiment.front_end.lips:
+        speakers = Bundle((utterance.id, utterance.speaker) for utterance in experiment.corpus.utterances)
+        parts.append(
+            plan.task("examples.mouth_sheets", "report", "mouths", media=plan.media, speakers=speakers)
+        )
+    return parts
+
+
+def _telling(conditions: Sequence[Condition]) -> list[Condition]:
+    """The first, one that strikes the sound and one the picture; those that vary in time if there are any."""
+    noisy = sorted(
+        (c for c in conditions if c.snr is not None), key=lambda c: (c.noise != "burst", abs(c.snr or 0))
+    )
+    damaged = sorted((c for c in conditions if c.video != CLEAN), key=lambda c: not c.part)
+    return list(dict.fromkeys([conditions[0], *noisy[:1], *damaged[:1]]))
+
+
+def _provenance(experiment: Experiment) -> list[Piece]:
+    recipe = resolved(experiment)
+    del recipe["corpus"]["path"]
+    text = yaml.safe_dump(
+        _without_folders(recipe), sort_keys=False, allow_unicode=True, default_flow_style=None
+    )
+    packages = ", ".join(f"{name} {version}" for name, version in versions().items())
+    return [
+        _block("heading", "How it was made"),
+        _block("text", f"Seed {experiment.recipe.seed}; {packages}."),
+        _block("fold", "The recipe, with every key", blocks=[_block("code", text)]),
+    ]
+
+
+def _without_folders(value: Any) -> Any:
+    """The report is sent to others, and stays the same wherever the files are."""
+    if isinstance(value, dict):
+        return {key: _without_folders(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_without_folders, value))
+    return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value

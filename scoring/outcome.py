@@ -28,6 +28,7 @@ class SplitScores:
     """
 
     name: str
+    utterances: list[str]
     speakers: list[str]
     counts: Array
     diagonal: Array
@@ -36,15 +37,16 @@ class SplitScores:
 
     def save(self, folder: Path) -> None:
         pairs = [[[[*pair, n] for pair, n in counter.items()] for counter in row] for row in self.pairs]
-        (folder / "split.json").write_text(json.dumps([self.name, self.speakers, pairs]))
+        (folder / "split.json").write_text(json.dumps([self.name, self.utterances, self.speakers, pairs]))
         np.savez(folder / "counts.npz", counts=self.counts, diagonal=self.diagonal, surface=self.surface)
 
     @classmethod
     def load(cls, folder: Path) -> "SplitScores":
-        name, speakers, listed = json.loads((folder / "split.json").read_text())
+        name, utterances, speakers, listed = json.loads((folder / "split.json").read_text())
         pairs = [[Counter({(said, heard): n for said, heard, n in cell}) for cell in row] for row in listed]
         with np.load(folder / "counts.npz") as arrays:
-            return cls(name, speakers, arrays["counts"], arrays["diagonal"], arrays["surface"], pairs)
+            counts, diagonal, surface = arrays["counts"], arrays["diagonal"], arrays["surface"]
+        return cls(name, utterances, speakers, counts, diagonal, surface, pairs)
 
 
 @dataclass

@@ -36,6 +36,6 @@ def score_split(
 
     parts = [dict(np.load(folder / "counts.npz")) for folder in static]
     diagonal, surface = (np.array([part[key] for part in parts]) for key in ("diagonal", "surface"))
-    speakers = [reference.speaker for reference in references]
-    SplitScores(name, speakers, counts, diagonal, surface, pairs).save(into)
+    utterances, speakers = [r.id for r in references], [r.speaker for r in references]
+    SplitScores(name, utterances, speakers, counts, diagonal, surface, pairs).save(into)
     write_whole(into / "references.mlf", format_references(references))

@@ -1,0 +1,51 @@
+"""The parts as one HTML page that needs no other file, with their figures and tables beside it."""
+
+import base64
+import shutil
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, StrictUndefined
+
+from ..base.files import read_json, write_whole
+
+
+class Chapter(NamedTuple):
+    """Untitled where it is the only one. subfolder: of figures/ and tables/, for its files.
+
+    parts: the folders of parts, and single blocks between them.
+    """
+
+    title: str
+    subfolder: str
+    parts: Sequence[Path | dict[str, Any]]
+
+
+def write_page(into: Path, title: str, chapters: Sequence[Chapter]) -> None:
+    shown = []
+    for chapter in chapters:
+        blocks = []
+        for part in chapter.parts:
+            if isinstance(part, dict):
+                blocks.append(part)
+                continue
+            blocks += _with_images(read_json(part / "blocks.json"), part)
+            for kind in ("figures", "tables"):
+                if (part / kind).is_dir():
+                    shutil.copytree(part / kind, into / kind / chapter.subfolder, dirs_exist_ok=True)
+        shown.append({"title": chapter.title, "blocks": blocks})
+    source = files("avfuse.report").joinpath("page.html.jinja").read_text(encoding="utf-8")
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    write_whole(into / "report.html", environment.from_string(source).render(title=title, chapters=shown))
+
+
+def _with_images(blocks: list[dict[str, Any]], part: Path) -> list[dict[str, Any]]:
+    for block in blocks:
+        if block["kind"] == "figure":
+            block["png"] = base64.b64encode((part / "figures" / f"{block['name']}.png").read_bytes()).decode()
+        _with_images(block.get("blocks", []), part)
+    return blocks

@@ -1,0 +1,38 @@
+"""The likelihood over the passes of training."""
+
+from collections.abc import Mapping, Sequence
+
+from matplotlib.ticker import MaxNLocator
+
+from .part import Part
+from .style import WIDTH
+
+# For each set of streams that were trained together: each pass's components and log likelihood.
+Curves = Mapping[str, Sequence[tuple[int, float]]]
+MOST_SPLITS_NAMED = 10
+
+
+def add_training_curves(part: Part, splits: Mapping[str, Curves]) -> None:
+    groups = next(iter(splits.values()))
+    if not all(groups.values()):
+        return
+    part.heading("Training")
+    caption = (
+        "The weighted log likelihood of the training frames before each Baum-Welch pass. Each split has "
+        "features of its own, so only the course of a curve matters, not its height."
+    )
+    with part.figure("training", caption, 3.0, min(WIDTH, 2 + 3.8 * len(groups))) as figure:
+        grid = figure.subplots(1, len(groups), squeeze=False)[0]
+        for axes, (group, passes) in zip(grid, groups.items(), strict=True):
+            for name, curves in splits.items():
+                values = [value for _, value in curves[group]]
+                axes.plot(range(1, len(values) + 1), values, ".-", linewidth=1, label=f"split {name}")
+            for at in range(1, len(passes)):
+                if passes[at][0] != passes[at - 1][0]:
+                    axes.axvline(at + 0.5, color="#999", linewidth=0.6)
+                    where = axes.get_xaxis_transform()
+                    axes.text(at + 0.7, 0.02, f"{passes[at][0]} Gaussians", transform=where, fontsize=7)
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+            axes.set(title=group, xlabel="pass", ylabel="log likelihood per frame")
+        if len(splits) <= MOST_SPLITS_NAMED:
+            figure.legend(*grid[0].get_legend_handles_labels(), loc="outside right center")
