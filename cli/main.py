@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from ..base.errors import AvfuseError
+from .export import export
 from .htk import htk
 from .stages import STAGES, run
 
@@ -38,7 +39,7 @@ class _Program(click.Group):
 
 @click.group(
     cls=_Program,
-    commands=[run, *STAGES, htk],
+    commands=[run, *STAGES, export, htk],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="avfuse")

@@ -1,0 +1,136 @@
+"""One split's models and test set, as the files that HTK needs to decode and score it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from pydantic import ValidationError
+
+from ..base.arrays import Array
+from ..base.errors import AvfuseError, UsageError, did_you_mean
+from ..base.files import file_name, write_whole
+from ..corpus.timed_labels import HTK_UNITS_PER_SECOND
+from ..hmm.evidence import shares
+from ..hmm.model import Parameter
+from ..htk.formats.labels import Label, format_mlf
+from ..htk.formats.models import write_mmf
+from ..htk.formats.parameters import Kind, Parameters, write_parameters
+from ..htk.formats.strings import quote
+from .batch import Batch
+from .conditions import Condition
+from .model_folder import DICTIONARY_FILE, LIST_FILE, MODELS_FILE, NETWORK_FILE
+from .plan import SplitPlan
+from .provenance import RECIPE_FILE, earlier_recipes
+from .recipe import Variant
+from .runner import Runner
+from .schema import Recipe
+from .tasks import replace_tasks
+from .trial import Trial
+
+COMMANDS = (
+    f"HVite -H {MODELS_FILE} -S test.scp -w {NETWORK_FILE} -l '*' -i recognised.mlf {DICTIONARY_FILE} {LIST_FILE}",
+    "HResults -I references.mlf words recognised.mlf",
+)
+
+
+def export_split(runner: Runner, split: str, to: Path, variant: str | None, condition: str | None) -> None:
+    """Into a new or empty folder. Nothing is trained: the split must be up to date in OUT."""
+    if to.exists() and (not to.is_dir() or any(to.iterdir())):
+        raise UsageError(f"--to {to}: something is there already.\nName a new or empty folder.")
+    plan = _split_plan(runner, _variant(runner.store.out, variant), split)
+    by_name = {known.folder: known for known in (Condition(), *plan.experiment.conditions)}
+    setting = plan.trial(by_name[_chosen("--condition", condition or Condition().folder, list(by_name))])
+    runner.run(setting["media"])
+    if errors := runner.errors(setting["media"]):
+        raise AvfuseError(errors[0])
+
+    to.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=to) as name:
+        _write(
+            Path(name),
+            plan,
+            Trial(**replace_tasks(setting, runner.store.path)),
+            runner.store.path(plan.model),
+        )
+        for path in sorted(Path(name).iterdir()):
+            path.rename(to / path.name)
+
+
+def htk_name(utterance: str) -> str:
+    """In a script file, an equals sign would start a physical name."""
+    return file_name(utterance).replace("=", "~")
+
+
+def write_streams(path: Path, streams: Sequence[Array], frame_rate: float) -> None:
+    write_parameters(
+        path, Parameters(np.hstack(streams), round(HTK_UNITS_PER_SECOND / frame_rate), Kind("USER"))
+    )
+
+
+def _chosen(option: str, name: str | None, known: list[str]) -> str:
+    if name is None and len(known) == 1:
+        return known[0]
+    if name not in known:
+        cause = f"{option} is missing" if name is None else f'{option}: there is no "{name}"'
+        raise UsageError(f"{cause}.\n{did_you_mean(name or '', known)}Name one of: {', '.join(known)}.")
+    return name
+
+
+def _variant(out: Path, name: str | None) -> Variant:
+    recipes = {str(recipe["name"]): recipe for recipe in earlier_recipes(out)}
+    if not recipes:
+        raise UsageError(f"{out}: it holds no readable {RECIPE_FILE}.\nGive the --out folder of a run.")
+    name = _chosen("--variant", name, list(recipes))
+    try:
+        return Variant(name, Recipe.model_validate(recipes[name]))
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        cause = error["msg"].removeprefix("Value error, ").partition("\n")[0].rstrip(".")
+        raise AvfuseError(
+            f"{out / RECIPE_FILE}: {'.'.join(map(str, error['loc']))}: {cause}.\nRun the recipe again."
+        ) from None
+
+
+def _split_plan(runner: Runner, variant: Variant, name: str) -> SplitPlan:
+    batch = Batch([variant], runner, name)
+    runner.run(batch.corpus_tasks())
+    batch.make_plans()
+    batch.raise_errors()
+    plan = next(iter(batch.chosen(batch.plans[0])), None)
+    if plan is None or not runner.store.has(plan.model):
+        raise AvfuseError(
+            f"{runner.store.out}: split {name} is not trained, or its corpus or settings have changed since.\n"
+            "Run the recipe, or `avfuse train`, first."
+        )
+    if not plan.split.test:
+        raise UsageError(
+            f"--split {name}: it has no test side.\nIts folder under models/ holds HTK's files as they are."
+        )
+    return plan
+
+
+def _write(into: Path, plan: SplitPlan, trial: Trial, model: Path) -> None:
+    recogniser = trial.recogniser
+    for name in (LIST_FILE, DICTIONARY_FILE, NETWORK_FILE):
+        write_whole(into / name, (model / name).read_bytes())
+    # The stored exponents are those of training; HVite is to use those of the method `fixed`.
+    for state in recogniser.pool.states if len(recogniser.streams) > 1 else ():
+        state.exponents = Parameter(shares(len(recogniser.streams), recogniser.options.weight))
+    write_mmf(into / MODELS_FILE, recogniser.pool.models)
+
+    (into / "features").mkdir()
+    names = {reference: htk_name(reference.id) for reference in plan.references}
+    for reference, name in names.items():
+        streams = recogniser.front_end.features(trial.recording(reference.id))
+        write_streams(into / "features" / f"{name}.htk", streams, recogniser.frame_rate)
+    write_whole(into / "test.scp", "".join(f"features/{name}.htk\n" for name in names.values()))
+    entries = (
+        (f"*/{name}.lab", [Label(word) for word in reference.text]) for reference, name in names.items()
+    )
+    write_whole(into / "references.mlf", format_mlf(entries))
+    words = {*recogniser.lexicon, *(word for reference in names for word in reference.text)}
+    write_whole(into / "words", "".join(f"{quote(word)}\n" for word in sorted(words)))
+    write_whole(
+        into / "decode.sh", "\n".join(["#!/bin/sh", "set -e", 'cd -- "$(dirname -- "$0")"', *COMMANDS, ""])
+    )
