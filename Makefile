@@ -22,7 +22,7 @@ types: $(VENV)/.installed-dev
 	MYPYPATH=build/types $(BIN)/mypy -p avfuse
 
 bench: $(VENV)/.installed-dev
-	$(BIN)/python benchmarks/against_hmmlearn.py
+	$(BIN)/python benchmarks/run.py $(PARTS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -51,7 +51,7 @@ def cut_short() -> MediaFault:
 def decoded(container: InputContainer, track: Any) -> Iterator[tuple[float | None, Any]]:
     """The track's frames, each with its time in seconds since the file's first track began."""
     origin = (container.start_time or 0) / av.time_base
-    packets = damaged = 0
+    packets, damaged, tick = 0, 0, float(track.time_base)
     for packet in container.demux(track):
         packets += 1
         try:
@@ -60,7 +60,7 @@ def decoded(container: InputContainer, track: Any) -> Iterator[tuple[float | Non
             damaged += 1
             continue
         for frame in frames:
-            time = None if frame.pts is None else float(frame.pts * track.time_base) - origin
+            time = None if frame.pts is None else round(frame.pts * tick - origin, 9)
             if time is not None and time > LONGEST_RECORDING:
                 raise MediaFault(
                     f"the recording is longer than {LONGEST_RECORDING / 3600:g} hours.\nCut it into parts."

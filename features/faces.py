@@ -27,10 +27,10 @@ class Face(NamedTuple):
     width: float
 
 
-def find_face(picture: Array, known_width: float | None = None) -> Face | None:
-    """The largest face. Knowing its width in a picture nearby makes the search quicker."""
-    if known_width:
-        scales = [SMALLEST_IN_SEARCH / (SMALLEST_SHARE * known_width)]
+def find_face(picture: Array, known: Face | None = None) -> Face | None:
+    """The largest face. Knowing it from a picture nearby makes the search quicker."""
+    if known:
+        scales = [SMALLEST_IN_SEARCH / (SMALLEST_SHARE * known.width)]
     else:
         scales = [side / min(picture.shape) for side in SEARCH_SIDES]
     for scale in scales:

@@ -1,5 +1,8 @@
 """MFCCs through python_speech_features, and the care that sound needs before and after."""
 
+import math
+from functools import cache, lru_cache
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -12,6 +15,8 @@ SHORTEST_DIGITAL_SILENCE = 0.005
 BACKGROUND_SECONDS = 0.03
 # The quietest stretch counts as background if it is this far below the whole, in amplitude.
 LOUDEST_BACKGROUND = 0.25
+PRE_EMPHASIS = 0.97
+BLOCK = 512
 
 
 def conditioned(samples: Array, rate: int) -> Array:
@@ -21,23 +26,51 @@ def conditioned(samples: Array, rate: int) -> Array:
     """
     dead = _digital_silence(samples, rate)
     live = samples[~dead] if dead.any() else samples
-    random = np.random.default_rng(0)
-    dither = DITHER * random.standard_normal(len(samples), dtype=np.float32)
-    if not len(live) or live.std() == 0:
+    dither = _dither(1 << len(samples).bit_length())[: len(samples)]
+    if not len(live) or (deviation := live.std()) == 0:
         return dither
-    offset, gain = live.mean(), LEVEL / live.std()
+    offset, gain = live.mean(), LEVEL / deviation
     scaled = (samples - offset) * gain
     if dead.any():
-        scaled[dead] = _background((live - offset) * gain, int(dead.sum()), rate, random)
+        scaled[dead] = _background((live - offset) * gain, int(dead.sum()), rate)
     return scaled + dither
 
 
 def mfcc(samples: Array, rate: int, frame_rate: float, window: float, count: int, filters: int) -> Array:
-    """(frames, count), the first column being the log energy. Frame k starts at k / frame_rate."""
-    from python_speech_features import mfcc as cepstra  # It imports much of scipy.
+    """(frames, count), the first column being the log energy. Frame k starts at k / frame_rate.
 
-    size = 1 << (round(window * rate) - 1).bit_length()
-    return cepstra(samples, rate, window, 1 / frame_rate, count, filters, size, winfunc=np.hamming)
+    These are python_speech_features' MFCCs with a Hamming window. Its own function builds the
+    filters again on every call, and takes three times as long.
+    """
+    from scipy.fft import rfft
+
+    length, step = math.floor(window * rate + 0.5), math.floor(rate / frame_rate + 0.5)
+    size = 1 << (length - 1).bit_length()
+    taper, bank, cosines = _tables(rate, length, size, count, filters)
+    emphasised = np.zeros(length + step * max(0, math.ceil((len(samples) - length) / step)), np.float32)
+    emphasised[: len(samples)] = samples
+    emphasised[1 : len(samples)] -= PRE_EMPHASIS * samples[:-1]
+    windows = sliding_window_view(emphasised, length)[::step]
+    spectra = (rfft(windows[at : at + BLOCK] * taper, size) for at in range(0, len(windows), BLOCK))
+    energies = np.vstack([(spectrum.real**2 + spectrum.imag**2) @ bank for spectrum in spectra])
+    return np.log(np.maximum(energies, np.finfo(float).eps)) @ cosines
+
+
+@cache
+def _tables(rate: int, length: int, size: int, count: int, filters: int) -> tuple[Array, ...]:
+    """The window; the filters, then one that sums all; and from their logarithms to the cepstra."""
+    from python_speech_features import get_filterbanks, lifter
+    from scipy.fft import dct
+
+    bank = np.vstack([get_filterbanks(filters, size, rate), np.ones(size // 2 + 1)]).T / size
+    cosines = np.vstack([lifter(dct(np.eye(filters), norm="ortho")[:, :count]), np.zeros(count)])
+    cosines[:, 0] = np.eye(filters + 1)[-1]
+    return tuple(table.astype(np.float32) for table in (np.hamming(length), bank, cosines))
+
+
+@lru_cache(4)
+def _dither(length: int) -> Array:
+    return DITHER * np.random.default_rng(0).standard_normal(length, dtype=np.float32)
 
 
 def balanced_mean(frames: Array, loudness: Array) -> Array:
@@ -61,10 +94,10 @@ def _digital_silence(samples: Array, rate: int) -> Array:
     return dead
 
 
-def _background(live: Array, length: int, rate: int, random: np.random.Generator) -> Array:
+def _background(live: Array, length: int, rate: int) -> Array:
     """Noise with the spectrum of the quietest tenth of the sound; faint hiss if none of it is quiet."""
     size = round(BACKGROUND_SECONDS * rate)
-    noise = random.standard_normal(length + size - 1)
+    noise = np.random.default_rng(1).standard_normal(length + size - 1)
     if len(live) >= size:
         windows = sliding_window_view(live, size)[:: size // 2]
         quietest = windows[np.argsort(windows.std(axis=1), kind="stable")[: len(windows) // 10 + 1]]

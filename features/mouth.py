@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
+import cv2
 import numpy as np
 
 from ..base.arrays import Array
@@ -45,7 +46,7 @@ def cut_mouths(pictures: Iterable[tuple[float, Array]], region: Region) -> Mouth
             "no face was found in it.\nIf the clip is already cut to the mouth, set video.mouth to frame; "
             "or give the mouth's place as [x, y, width, height]."
         )
-    contrast = np.array([crop.std() for crop in crops])
+    contrast = np.array([cv2.meanStdDev(crop)[1][0, 0] for crop in crops])
     if not crops or contrast.max() < LEAST_CONTRAST:
         raise TrackMissing("all its pictures are blank.\nCopy or convert it again.")
     shown = contrast >= LEAST_SHARE_OF_CONTRAST * np.percentile(contrast, 75)

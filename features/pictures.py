@@ -4,14 +4,18 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, VideoReformatter
 
 from ..base.arrays import Array
 from .containers import MediaFault, TrackMissing, decoded, opened
 
 LONGEST_SIDE = 8192
 RATE_WITHOUT_TIME_STAMPS = 25.0
+# In these, the first plane is the grey picture, a byte for each pixel.
+_PLANAR = {"yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p", "nv12"}
+_BLACK, _WHITE = 16, 235
 
 
 def read_pictures(path: Path) -> Iterator[tuple[float, Array]]:
@@ -35,5 +39,19 @@ def read_pictures(path: Path) -> Iterator[tuple[float, Array]]:
         for time, frame in decoded(container, track):
             clock = clock + step if time is None else time
             size = size or (min(round(frame.width * stretch), LONGEST_SIDE), frame.height)
-            grey = reformatter.reformat(frame, *size, format="gray").to_ndarray()
-            yield clock, np.ascontiguousarray(np.rot90(grey, round(frame.rotation / 90)))
+            if frame.format.name in _PLANAR and size == (frame.width, frame.height):
+                grey = _first_plane(frame)
+            else:
+                grey = reformatter.reformat(frame, *size, format="gray").to_ndarray()
+            turns = round(frame.rotation / 90)
+            yield clock, np.ascontiguousarray(np.rot90(grey, turns)) if turns else grey
+
+
+def _first_plane(frame: av.VideoFrame) -> Array:
+    """As the reformatter gives it, in a tenth of the time."""
+    plane = frame.planes[0]
+    luma = np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)[:, : frame.width]
+    if frame.color_range == ColorRange.JPEG or "j" in frame.format.name:
+        return luma.copy()
+    gain = 255 / (_WHITE - _BLACK)
+    return cv2.addWeighted(luma, gain, luma, 0, -_BLACK * gain)

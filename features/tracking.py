@@ -6,6 +6,7 @@ taken together, say where that movement lies.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -23,6 +24,19 @@ PATCH_IN_FACE_WIDTHS = 1.3
 LARGEST_MOVE_FROM_KEY = 2.5
 # Brow, eyes and nose, in face widths from the centre: these do not move with speech.
 _POINTS = np.array([(x, y) for y in (-0.2, -0.05, 0.1) for x in (-0.25, -0.08, 0.08, 0.25)])
+_IN_PATCH = (PATCH / 2 - 0.5 + _POINTS * PATCH / PATCH_IN_FACE_WIDTHS).astype(np.float32)
+# A face that moves less than this, in its widths, over a stride is not followed in between.
+STILL = 0.01
+STRIDE_SECONDS = 0.2
+
+
+class _State(NamedTuple):
+    """key: a patch around key_face in an earlier picture. points: where its points are now."""
+
+    face: Face
+    key_face: Face
+    key: Array
+    points: Array
 
 
 def follow_face(pictures: Sequence[Array], times: Array, before: Face | None) -> Array | None:
@@ -32,10 +46,11 @@ def follow_face(pictures: Sequence[Array], times: Array, before: Face | None) ->
         return None
     faces = np.empty((len(pictures), 3))
     pending, start = list(detections), 0
+    stride = max(1, round(STRIDE_SECONDS * (len(times) - 1) / max(np.ptp(times), STRIDE_SECONDS)))
     while pending:
         first = pending.pop(0)
-        backward = _flow(pictures[start : first + 1][::-1], detections[first])[::-1]
-        faces[start:] = np.vstack([backward[:-1], _flow(pictures[first:], detections[first])])
+        backward = _flow(pictures[start : first + 1][::-1], detections[first], stride)[::-1]
+        faces[start:] = np.vstack([backward[:-1], _flow(pictures[first:], detections[first], stride)])
         agreeing = [first]
         while pending and _agree(faces[pending[0]], detections[pending[0]]):
             agreeing.append(pending.pop(0))
@@ -50,10 +65,9 @@ def follow_face(pictures: Sequence[Array], times: Array, before: Face | None) ->
 def _detect(pictures: Sequence[Array], times: Array, before: Face | None) -> dict[int, Face]:
     count = max(FEWEST_DETECTIONS, round(np.ptp(times) / SECONDS_BETWEEN_DETECTIONS))
     found: dict[int, Face] = {}
-    width = before.width if before else None
     for index in np.unique(((np.arange(count) + 0.5) * len(pictures) / count).astype(int)).tolist():
-        if face := find_face(pictures[index], width):
-            found[index], width = face, face.width
+        if face := find_face(pictures[index], before):
+            found[index] = before = face
     if not found:
         return found
     speaker = np.percentile([face.width for face in found.values()], 75)
@@ -64,33 +78,46 @@ def _agree(followed: Array, detected: Face) -> bool:
     return bool(np.abs(followed - detected).max() < LARGEST_DISAGREEMENT * detected.width)
 
 
-def _flow(pictures: Sequence[Array], first: Face) -> Array:
-    """(pictures, 3): where the face of the first picture goes. It stays put while it is hidden."""
-    points = (PATCH / 2 - 0.5 + _POINTS * PATCH / PATCH_IN_FACE_WIDTHS).astype(np.float32)
-    faces = [first]
-    key_face, key, guess = first, _patch(pictures[0], first), points
-    for picture in pictures[1:]:
-        moved, status, errors = cv2.calcOpticalFlowPyrLK(
-            key,
-            _patch(picture, key_face),
-            points,
-            guess.copy(),
-            winSize=(13, 13),
-            maxLevel=2,
-            flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
-        )
-        good = (status.ravel() == 1) & (errors.ravel() < 20)
-        if good.sum() < len(points) // 2:
-            faces.append(faces[-1])
-            key_face, key, guess = faces[-1], _patch(picture, faces[-1]), points
+def _flow(pictures: Sequence[Array], first: Face, stride: int) -> Array:
+    """(pictures, 3): where the face of the first picture goes. Still stretches are crossed in strides."""
+    state, faces = _keyed(pictures[0], first), {0: first}
+    for start in range(0, len(pictures) - 1, stride):
+        end = min(start + stride, len(pictures) - 1)
+        ahead = _step(state, pictures[end]) if end > start + 1 else None
+        if ahead and np.abs(np.subtract(ahead.face, state.face)).max() < STILL * first.width:
+            state, faces[end] = ahead, ahead.face
             continue
-        shift, zoom = _movement(_POINTS[good], (moved - points)[good] * PATCH_IN_FACE_WIDTHS / PATCH)
-        x, y = shift * key_face.width + key_face[:2]
-        faces.append(Face(x, y, zoom * key_face.width))
-        guess = np.where(good[:, None], moved, points)
-        if np.abs(guess - points).mean() > LARGEST_MOVE_FROM_KEY:
-            key_face, key, guess = faces[-1], _patch(picture, faces[-1]), points
-    return np.array(faces)
+        for index in range(start + 1, end + 1):
+            # A face that is hidden stays put.
+            state = _step(state, pictures[index]) or _keyed(pictures[index], state.face)
+            faces[index] = state.face
+    columns = np.transpose(list(faces.values()))
+    return np.column_stack([np.interp(range(len(pictures)), list(faces), column) for column in columns])
+
+
+def _keyed(picture: Array, face: Face) -> _State:
+    return _State(face, face, _patch(picture, face), _IN_PATCH)
+
+
+def _step(state: _State, picture: Array) -> _State | None:
+    moved, status, errors = cv2.calcOpticalFlowPyrLK(
+        state.key,
+        _patch(picture, state.key_face),
+        _IN_PATCH,
+        state.points.copy(),
+        winSize=(13, 13),
+        maxLevel=2,
+        flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
+    )
+    good = (status.ravel() == 1) & (errors.ravel() < 20)
+    if good.sum() < len(_POINTS) // 2:
+        return None
+    shift, zoom = _movement(_POINTS[good], (moved - _IN_PATCH)[good] * PATCH_IN_FACE_WIDTHS / PATCH)
+    x, y = shift * state.key_face.width + state.key_face[:2]
+    face, points = Face(x, y, zoom * state.key_face.width), np.where(good[:, None], moved, _IN_PATCH)
+    if np.abs(points - _IN_PATCH).mean() > LARGEST_MOVE_FROM_KEY:
+        return _keyed(picture, face)
+    return state._replace(face=face, points=points)
 
 
 def _movement(points: Array, shifts: Array) -> tuple[Array, float]:

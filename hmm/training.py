@@ -49,16 +49,17 @@ class Schedule:
 
 
 class Transcripts:
-    """The networks of word sequences, with a pause allowed at both ends and between words."""
+    """The networks of word sequences. The pause, if any, is allowed at both ends and between words."""
 
-    def __init__(self, lexicon: Lexicon, pause: str) -> None:
+    def __init__(self, lexicon: Lexicon, pause: str | None) -> None:
         self.lexicon, self.pause = lexicon, pause
         self._kept: dict[tuple[str, ...], Network] = {}
 
     def network(self, words: tuple[str, ...], pool: Pool) -> Network:
         if words in self._kept:
             return self._kept[words]
-        network = compile_network(transcript(words).with_optional(self.pause), self.lexicon, pool)
+        graph = transcript(words).with_optional(self.pause) if self.pause else transcript(words)
+        network = compile_network(graph, self.lexicon, pool)
         if len(self._kept) < NETWORKS_KEPT:
             self._kept[words] = network
         return network

@@ -29,7 +29,8 @@ from .tasks import replace_tasks
 from .trial import Trial
 
 COMMANDS = (
-    f"HVite -H {MODELS_FILE} -S test.scp -w {NETWORK_FILE} -l '*' -i recognised.mlf {DICTIONARY_FILE} {LIST_FILE}",
+    f"HVite -H {MODELS_FILE} -S test.scp -w {NETWORK_FILE} -l '*' -i recognised.mlf "
+    f"{DICTIONARY_FILE} {LIST_FILE}",
     "HResults -I references.mlf words recognised.mlf",
 )
 
@@ -100,7 +101,7 @@ def _split_plan(runner: Runner, variant: Variant, name: str) -> SplitPlan:
     plan = next(iter(batch.chosen(batch.plans[0])), None)
     if plan is None or not runner.store.has(plan.model):
         raise AvfuseError(
-            f"{runner.store.out}: split {name} is not trained, or its corpus or settings have changed since.\n"
+            f"{runner.store.out}: split {name} is not trained, or its corpus or recipe has changed.\n"
             "Run the recipe, or `avfuse train`, first."
         )
     if not plan.split.test:

@@ -27,7 +27,7 @@ def add_accuracies(part: Part, outcome: Outcome, bootstrap: Bootstrap) -> None:
     rounded = found.value.round(1)
     best = rounded == rounded[:, : len(outcome.decoded)].max(axis=1, keepdims=True)
     best[:, len(outcome.decoded) :] = False
-    rows = [
+    rows: list[list[Cell | str]] = [
         [str(condition), *(with_margin(found, (c, m), best[c, m]) for m in range(len(outcome.methods)))]
         for c, condition in enumerate(outcome.conditions)
     ]
@@ -53,9 +53,9 @@ def add_comparisons(part: Part, outcome: Outcome, bootstrap: Bootstrap) -> None:
     real = is_real(found.p)
 
     def against(m: int) -> Table:
-        pairs = np.flatnonzero((first == m) | (second == m))
+        pairs = np.flatnonzero((first == m) | (second == m)).tolist()
         lead = found._replace(value=np.where(second == m, 1, -1) * found.value)
-        rows = [
+        rows: list[list[Cell | str]] = [
             [str(condition), *(with_margin(lead, (c, pair), real[c, pair], True) for pair in pairs)]
             for c, condition in enumerate(outcome.conditions)
         ]

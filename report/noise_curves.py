@@ -64,7 +64,7 @@ def _add_bars(
         axes, step = figure.subplots(), 0.8 / len(methods)
         places = np.arange(len(conditions))
         bars = [
-            axes.bar(places + m * step, percent[:, m], 0.9 * step, color=look(method, m)["color"])
+            axes.bar(places + m * step, percent[:, m], 0.9 * step, color=look(method, m)["color"])[0]
             for m, method in enumerate(methods)
         ]
         axes.set_xticks(places + (0.8 - step) / 2, list(map(str, conditions)))

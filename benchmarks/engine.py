@@ -1,0 +1,150 @@
+"""Training and decoding as a run does them, and as whole commands, against HTK and hmmlearn."""
+
+import copy
+from collections.abc import Iterable
+from itertools import islice, product
+from pathlib import Path
+
+import numpy as np
+from hmmlearn_peer import Chain
+from stopwatch import AVFUSE, HAS_HTK, TRIES, faster, heading, process, same, slower, timed
+from workload import Workload
+
+from avfuse.hmm.fusion import METHODS, Options
+from avfuse.hmm.graph import whole_words
+from avfuse.hmm.lanes import best_words
+from avfuse.hmm.model import ModelSet
+from avfuse.hmm.network import compile_network
+from avfuse.hmm.pool import Pool
+from avfuse.hmm.training import Example, Schedule, Transcripts, baum_welch
+from avfuse.hmm.viterbi import best_path
+from avfuse.htk.formats.dictionary import read_dictionary
+from avfuse.htk.formats.labels import read_mlf
+from avfuse.htk.formats.models import read_mmf
+from avfuse.htk.formats.slf import read_slf
+from avfuse.pipeline.schema import Train
+
+Sentences = list[tuple[str, ...]]
+
+SURFACE = list(product(np.linspace(0, 1, 21).tolist(), repeat=2))
+# hmmlearn would take many minutes over all sentences, so it gets every so many, and is scaled by frames.
+HMMLEARN_STRIDES = {1: 4, 4: 64}
+# HTK's beams lose a best path now and then, which moves a few frames or changes a sentence.
+MEAN_TOLERANCE, SENTENCE_TOLERANCE = 0.01, 0.02
+
+
+def herest(components: int, script: str, out: str) -> str:
+    return f"HERest -t 250 150 1000 -H {components}.mmf -I train/words.mlf -S {script} -M {out} list"
+
+
+def hvite(components: int, script: str, out: str) -> str:
+    return f"HVite -t 250 -H {components}.mmf -S {script} -w loop.slf -i {out}/rec.mlf dict list"
+
+
+def training(work: Workload, components: int) -> None:
+    start, side = read_mmf(work.folder / f"{components}.mmf"), work.side("train")
+    transcripts = Transcripts(whole_words(start.models), None)
+
+    def one_pass(models: ModelSet, examples: Iterable[Example]) -> tuple[ModelSet, float]:
+        (step,) = baum_welch(models, lambda: examples, transcripts, (1, 1), Schedule(1), Train().beam)
+        return models, step.log_likelihood
+
+    copies = [copy.deepcopy(start) for _ in range(TRIES)]
+    ours, (trained, _) = timed(lambda: one_pass(copies.pop(), side))
+    faster("one Baum-Welch pass, against HERest", ours, _htk(work, herest(components, "train.scp", "htk")), 6)
+    if HAS_HTK:
+        _same_means(trained, read_mmf(work.folder / "htk" / f"{components}.mmf"))
+
+    some = list(islice(side, 0, None, HMMLEARN_STRIDES[components]))
+    chains = [(Chain([start.models[w] for w in e.words]), np.hstack(e.streams, dtype=float)) for e in some]
+    theirs, total = timed(lambda: sum(chain.accumulate(frames) for chain, frames in chains))
+    frames, all_frames = (sum(len(example.streams[0]) for example in part) for part in (some, side))
+    faster(f"the same, against hmmlearn (from {len(some)} sentences)", ours, theirs * all_frames / frames, 50)
+    same(
+        "log likelihood per frame differs by", abs(one_pass(start, some)[1] - total / frames), tolerance=1e-3
+    )
+
+
+def decoding(work: Workload, components: int) -> None:
+    pool, side = Pool(read_mmf(work.folder / f"{components}.mmf")), work.side("test")
+    graph = read_slf(work.folder / "loop.slf").simplified()
+    network = compile_network(graph, read_dictionary(work.folder / "dict"), pool)
+
+    def words(example: Example) -> tuple[str, ...]:
+        path = best_path(network, pool, METHODS["fixed"](pool.evidence(example.streams), Options()).scores)
+        return tuple(span.output for span in path.words() if span.output) if path else ()
+
+    theirs = _htk(work, hvite(components, "test.scp", "htk"))
+    ours, heard = timed(lambda: [words(example) for example in side])
+    faster("decoding the word loop, against HVite", ours, theirs, 15)
+    if HAS_HTK:
+        same_sentences(heard, recognised(work.folder / "htk"))
+
+    grid = np.array(SURFACE)
+    ours, surface = timed(lambda: [best_words(network, pool, pool.evidence(e.streams), grid) for e in side])
+    faster("each point of a 21 x 21 surface, against one HVite run", ours / len(grid), theirs, 60)
+    same_sentences([found[SURFACE.index((0.5, 0.5))] for found in surface], heard)
+
+
+def fusion(work: Workload, components: int) -> None:
+    recogniser, side = work.recogniser(components), work.side("test")
+
+    def seconds(method: str) -> float:
+        evidence = recogniser.pool.evidence
+        return timed(lambda: [recogniser.words(recogniser.fuse(evidence(e.streams), method)) for e in side])[
+            0
+        ]
+
+    slower("decoding by agreement, against fixed", seconds("agreement"), seconds("fixed"), 4)
+
+
+def commands(work: Workload, components: int) -> None:
+    folder = work.folder
+    for times, least in ((1, None), (10, 3)):
+        for tool, line, side in (("HERest", herest, "train"), ("HVite", hvite, "test")):
+            (folder / "repeated.scp").write_text((folder / f"{side}.scp").read_text() * times)
+            ours = process(f"{AVFUSE} htk {line(components, 'repeated.scp', 'ours')}", folder).cpu
+            theirs = _htk(work, line(components, "repeated.scp", "htk"))
+            faster(f"avfuse htk {tool} as a process, {times}x the work", ours, theirs, least)
+        if HAS_HTK:
+            _same_means(*(read_mmf(folder / side / f"{components}.mmf") for side in ("ours", "htk")))
+            same_sentences(recognised(folder / "ours"), recognised(folder / "htk"))
+
+
+def measure(work: Workload, components: int, parts: Iterable[str]) -> None:
+    heading(f"{components} component{'s' * (components > 1)}, CPU seconds")
+    for name in ("ours", "htk"):
+        (work.folder / name).mkdir(exist_ok=True)
+    for part in parts:
+        PARTS[part](work, components)
+
+
+def recognised(folder: Path) -> Sentences:
+    return [tuple(label.name for label in labels) for _, labels in read_mlf(folder / "rec.mlf").entries]
+
+
+def same_sentences(ours: Sentences, theirs: Sentences) -> None:
+    differing = np.mean([mine != other for mine, other in zip(ours, theirs, strict=True)])
+    same("share of sentences that differ", differing, tolerance=SENTENCE_TOLERANCE)
+
+
+def _htk(work: Workload, line: str) -> float | None:
+    return process(line, work.folder).cpu if HAS_HTK else None
+
+
+def _same_means(ours: ModelSet, theirs: ModelSet) -> None:
+    shifts = [
+        np.abs(mine.mean.values - other.mean.values) / np.sqrt(mine.variance.values)
+        for name, hmm in ours.models.items()
+        for states in zip(hmm.states, theirs.models[name].states, strict=True)
+        for mixtures in zip(*(state.mixtures for state in states), strict=True)
+        for mine, other in zip(*(mixture.gaussians for mixture in mixtures), strict=True)
+    ]
+    same(
+        "99% of means differ by under, in deviations",
+        np.percentile(np.concatenate(shifts), 99),
+        tolerance=MEAN_TOLERANCE,
+    )
+
+
+PARTS = {"training": training, "decoding": decoding, "fusion": fusion, "commands": commands}

@@ -1,0 +1,41 @@
+"""`make bench`: avfuse and its peers on the same work, in one run. docs/performance.md has the figures."""
+
+import os
+from pathlib import Path
+
+import click
+
+# Before numpy is loaded, so that CPU time is that of one core.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+
+ENGINE = ("training", "decoding", "fusion", "commands")
+USUAL = (*ENGINE, "features", "perceptrons", "cores")
+SLOW = ("vocabulary", "long", "scale")
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice([*USUAL, *SLOW]))
+@click.option("--corpus", default="../shared/data/grid", type=click.Path(exists=True, path_type=Path))
+@click.option("--work", default="build/bench", type=click.Path(path_type=Path), help="Scratch folder.")
+@click.option("--components", multiple=True, type=click.Choice([1, 4]), default=[1, 4])
+def main(parts: tuple[str, ...], corpus: Path, work: Path, components: tuple[int, ...]) -> None:
+    """Without PARTS, all but vocabulary, long and scale, which take minutes each."""
+    import importlib
+
+    import engine
+    from stopwatch import HAS_HTK
+    from workload import prepared
+
+    parts = parts or USUAL
+    if not HAS_HTK:
+        print("HERest and HVite are not on PATH, so their columns stay empty.")
+    workload = prepared(corpus.absolute(), work)
+    if wanted := [part for part in parts if part in ENGINE]:
+        for count in components:
+            engine.measure(workload, count, wanted)
+    for part in (part for part in parts if part not in ENGINE):
+        importlib.import_module(f"measure_{part}").measure(workload, corpus.absolute())
+
+
+if __name__ == "__main__":
+    main()
