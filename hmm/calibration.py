@@ -1,13 +1,13 @@
 """What the streams look like on clean speech that the models have not heard."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 
 from ..base.arrays import Array
-from .evidence import Evidence, moving_average
+from .evidence import Evidence, moving_average, weight_grid
 from .symptoms import agreements, moments, stretches
 
 SHARPNESSES = (1.0, 0.5, 0.25, 0.125, 0.0625, 0.03125)
@@ -53,8 +53,9 @@ class Calibration:
 class Calibrator:
     """Medians throughout, since real corpora hold damaged recordings even among the clean."""
 
-    def __init__(self, frame_rate: float) -> None:
-        self.frame_rate = frame_rate
+    def __init__(self, frame_rate: float, streams: int) -> None:
+        self.frame_rate, self.grid = frame_rate, weight_grid(streams, WEIGHT_STEPS)
+        self._errors, self._words = np.zeros(len(self.grid)), 0
         self._misfit: list[Array] = []
         self._change: list[Array] = []
         self._stretches: list[Array] = []
@@ -72,7 +73,15 @@ class Calibrator:
             moving_average(by_sharpness, round(AGREEMENT_SECONDS * self.frame_rate))[sampled].copy()
         )
 
-    def calibration(self, weights: Array) -> Calibration:
+    def add_errors(self, errors: Sequence[int], words: int) -> None:
+        """Of one utterance, under each row of `grid`."""
+        self._errors += errors
+        self._words += words
+
+    def calibration(self, weights: Array | None = None) -> Calibration:
+        """Without weights, it takes those that made the fewest errors."""
+        if weights is None:
+            weights = best_weights(self.grid, 100 - 100 * self._errors / max(self._words, 1))
         usual, spread = _centre_and_spread(self._stretches)
         level, level_spread = _centre_and_spread(self._agreements)
         between = level[:, ~np.eye(len(weights), dtype=bool)].mean(axis=1)

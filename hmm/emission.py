@@ -1,37 +1,28 @@
-"""Log densities of one stream's Gaussian mixtures, as a matrix product."""
+"""Log densities of one stream's Gaussian mixtures: [x * x, x, 1] times a matrix of coefficients."""
 
-import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 from numba import njit
 
 from ..base.arrays import Array
 from .model import Mixture
+from .simd import LANES, exp, fma, load, load_whole, log, maximum, splat, store
 
 # The product's terms cancel. Up to this size of term, float32 keeps a score within about 0.002.
 LARGEST_FLOAT32_TERM = 3e4
 LOG_ZERO = -1e30
-
-
-class Selection(NamedTuple):
-    """Some states' components: state k has rows first[k] to first[k + 1] of `components`."""
-
-    components: Array
-    first: Array
-
-
-class Scored(NamedTuple):
-    """expanded: (frames, 2 * width + 1). by_component, by_state: (frames, count) log densities."""
-
-    expanded: Array
-    by_component: Array
-    by_state: Array
+NEGLIGIBLE_GAP = -40.0
+# The product is taken for so many states and frames at a time.
+TILE_STATES, TILE_FRAMES = 2 * LANES, 4
 
 
 class Emissions:
-    """One stream of every state. A Gaussian that several states share has a row for each."""
+    """One stream of every state. State k has rows first[k] to first[k + 1] of `coefficients`.
+
+    A Gaussian that several states share has a row for each.
+    """
 
     def __init__(self, mixtures: Sequence[Mixture]) -> None:
         self.mixtures = mixtures
@@ -41,7 +32,7 @@ class Emissions:
         means = np.array([gaussian.mean.values for gaussian in self.gaussians], dtype=np.float64)
         variances = np.array([gaussian.variance.values for gaussian in self.gaussians], dtype=np.float64)
         weights = np.concatenate([mixture.weights for mixture in mixtures])
-        self.centre = means.mean(axis=0)
+        self.centre = means.mean(axis=0).astype(np.float32)
         means -= self.centre
 
         distances = (means * means / variances).sum(axis=1)
@@ -50,47 +41,98 @@ class Emissions:
         # No frame scores higher in a state than this, which has all its components' means at once.
         self.peaks = np.logaddexp.reduceat(heights, self.first[:-1])
         constants = heights - 0.5 * distances
-        coefficients = np.column_stack([-0.5 / variances, means / variances, constants])
-        self.coefficients = coefficients.astype(
-            np.float32 if distances.max() < LARGEST_FLOAT32_TERM else np.float64
-        )
+        self.coefficients = np.column_stack([-0.5 / variances, means / variances, constants])
+        self.suits_float32 = distances.max() < LARGEST_FLOAT32_TERM
 
-    def select(self, states: Array) -> Selection:
-        sizes = self.first[states + 1] - self.first[states]
-        first = np.concatenate([[0], sizes.cumsum()])
-        return Selection(np.repeat(self.first[states] - first[:-1], sizes) + np.arange(first[-1]), first)
+    def expand(self, frames: Array) -> Array:
+        """(frames, 2 * width + 1): [x * x, x, 1], where x is a frame less the centre."""
+        dtype = self.coefficients.dtype
+        expanded = np.empty((len(frames), self.coefficients.shape[1]), dtype)
+        _expand(np.ascontiguousarray(frames, dtype), self.centre.astype(dtype, copy=False), expanded)
+        return expanded
 
-    def score(self, frames: Array, selection: Selection | None = None) -> Scored:
-        """Score (frames, width) against the selected states, or against all."""
-        width = len(self.centre)
-        expanded = np.empty((len(frames), 2 * width + 1), self.coefficients.dtype)
-        centred = np.subtract(frames, self.centre, out=expanded[:, width:-1])
-        np.square(centred, out=expanded[:, :width])
-        expanded[:, -1] = 1
+    def score(self, expanded: Array, states: Array | None = None, into: Array | None = None) -> Array:
+        """(frames, states) log densities of the given states, or of all."""
+        count = len(self.mixtures if states is None else states)
+        if into is None:
+            into = np.empty((len(expanded), count), expanded.dtype)
+        tiles = self._all_tiles if states is None else _tiles(self.coefficients, self.first, states)
+        _score(expanded, *tiles, into)
+        return into
 
-        coefficients = self.coefficients if selection is None else self.coefficients[selection.components]
-        first = self.first if selection is None else selection.first
-        by_component = expanded @ coefficients.T
-        if len(coefficients) == len(first) - 1:
-            return Scored(expanded, by_component, by_component)
-        return Scored(expanded, by_component, _sum_components(by_component, first))
+    @cached_property
+    def _all_tiles(self) -> tuple[Array, Array]:
+        return _tiles(self.coefficients, self.first, np.arange(len(self.mixtures), dtype=np.int32))
 
 
 @njit(cache=True)
-def _sum_components(by_component: Array, first: Array) -> Array:
-    by_state = np.empty((len(by_component), len(first) - 1), by_component.dtype)
-    for frame in range(len(by_component)):
-        row = by_component[frame]
-        for state in range(len(first) - 1):
-            best = row[first[state]]
-            for component in range(first[state] + 1, first[state + 1]):
-                best = max(best, row[component])
-            total = 0.0
-            for component in range(first[state], first[state + 1]):
-                gap = row[component] - best
-                if gap == 0:
-                    total += 1.0
-                elif gap > -25:
-                    total += math.exp(gap)
-            by_state[frame, state] = best if total == 1.0 else best + math.log(total)
-    return by_state
+def _expand(frames: Array, centre: Array, into: Array) -> None:
+    width = len(centre)
+    for frame in range(len(frames)):
+        source, target = frame * width, frame * into.shape[1]
+        for at in range(0, width, LANES):
+            x = load(frames, source + at, source + width, 0) - load(centre, at, width, 0)
+            store(into, target + at, target + width, x * x)
+            store(into, target + width + at, target + 2 * width, x)
+        into[frame, 2 * width] = 1
+
+
+@njit(cache=True)
+def _tiles(coefficients: Array, first: Array, states: Array) -> tuple[Array, Array]:
+    """(layers, columns, TILE_STATES), and each tile's first layer. Its layer k has the k-th components."""
+    count, columns = -(-len(states) // TILE_STATES), coefficients.shape[1]
+    first_layer = np.empty(count + 1, np.int64)
+    first_layer[0] = 0
+    for tile in range(count):
+        depth = 0
+        for place in range(tile * TILE_STATES, min((tile + 1) * TILE_STATES, len(states))):
+            depth = max(depth, first[states[place] + 1] - first[states[place]])
+        first_layer[tile + 1] = first_layer[tile] + depth
+    layers = np.empty((first_layer[count], columns, TILE_STATES), coefficients.dtype)
+    for place in range(count * TILE_STATES):
+        tile, lane, state = place // TILE_STATES, place % TILE_STATES, states[min(place, len(states) - 1)]
+        for layer in range(first_layer[tile], first_layer[tile + 1]):
+            row = first[state] + layer - first_layer[tile]
+            for column in range(columns):
+                layers[layer, column, lane] = coefficients[min(row, first[state + 1] - 1), column]
+            if row >= first[state + 1]:
+                layers[layer, columns - 1, lane] = LOG_ZERO
+    return layers, first_layer
+
+
+@njit(cache=True)
+def _score(expanded: Array, layers: Array, first_layer: Array, into: Array) -> None:
+    (frames, columns), states, last = expanded.shape, into.shape[1], len(expanded) - 1
+    size = TILE_FRAMES * TILE_STATES
+    products = np.empty(len(layers) * size, expanded.dtype)
+    for tile in range(len(first_layer) - 1):
+        depth = first_layer[tile + 1] - first_layer[tile]
+        for frame in range(0, frames, TILE_FRAMES):
+            f0, f1 = np.uint64(frame), np.uint64(min(frame + 1, last))
+            f2, f3 = np.uint64(min(frame + 2, last)), np.uint64(min(frame + 3, last))
+            for k in range(depth):
+                at = (first_layer[tile] + k) * columns * TILE_STATES
+                a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = splat(expanded, 0)
+                for column in range(np.uint64(columns)):
+                    a, b = load_whole(layers, at), load_whole(layers, at + LANES)
+                    x0, x1 = expanded[f0, column], expanded[f1, column]
+                    x2, x3 = expanded[f2, column], expanded[f3, column]
+                    a0, a1, a2, a3 = fma(a, x0, a0), fma(a, x1, a1), fma(a, x2, a2), fma(a, x3, a3)
+                    b0, b1, b2, b3 = fma(b, x0, b0), fma(b, x1, b1), fma(b, x2, b2), fma(b, x3, b3)
+                    at += TILE_STATES
+                at = k * size
+                for part in (a0, b0, a1, b1, a2, b2, a3, b3):
+                    store(products, at, at + LANES, part)
+                    at += LANES
+
+            for at in range(0, min(TILE_FRAMES, frames - frame) * TILE_STATES, LANES):
+                best = load_whole(products, at)
+                if depth > 1:
+                    for k in range(1, depth):
+                        best = maximum(load_whole(products, k * size + at), best)
+                    odds = splat(expanded, 0)
+                    for k in range(depth):
+                        odds = odds + exp(maximum(load_whole(products, k * size + at) - best, NEGLIGIBLE_GAP))
+                    best = best + log(odds)
+                row = (frame + at // TILE_STATES) * states
+                store(into, row + tile * TILE_STATES + at % TILE_STATES, row + states, best)

@@ -7,9 +7,8 @@ from itertools import combinations
 import numpy as np
 
 from ..base.arrays import Array
+from .posteriors import best_scores, softmax, weighted
 
-# Below this, exp gives denormal float32 numbers, which are slow and make no difference.
-LEAST_EXPONENT = -60.0
 MOST_GRID_POINTS = 300
 
 
@@ -20,53 +19,40 @@ class Evidence:
     """
 
     def __init__(self, scores: Array, peaks: Array) -> None:
-        self.scores, self.peaks = scores, peaks
+        self.scores, self.peaks = np.ascontiguousarray(scores), peaks.astype(scores.dtype)
         self.streams, self.frames, self.states = scores.shape
         self.max_entropy = math.log2(self.states)
 
     @cached_property
-    def best_state(self) -> Array:
-        return self.scores.argmax(axis=2)
+    def _best_and_peak(self) -> tuple[Array, Array]:
+        return best_scores(self.scores, self.peaks)
 
-    @cached_property
+    @property
     def best(self) -> Array:
         """(streams, frames): the score of the best state."""
-        return np.take_along_axis(self.scores, self.best_state[:, :, None], axis=2)[:, :, 0]
+        return self._best_and_peak[0]
+
+    @property
+    def shortfall(self) -> Array:
+        """(streams, frames): how far that score lies below its state's peak."""
+        return self._best_and_peak[1] - self.best
 
     @cached_property
-    def relative(self) -> Array:
-        """The scores, less the best of their stream and frame."""
-        return self.scores - self.best[:, :, None]
+    def _softmax(self) -> tuple[Array, Array]:
+        return softmax(self.scores, self.best, 1.0)
 
-    @cached_property
-    def posterior(self) -> Array:
-        """(streams, frames, states), with a uniform prior."""
-        return softmax(self.relative)
+    def posterior(self, sharpness: float = 1.0) -> Array:
+        """(streams, frames, states), of the scores times `sharpness`, with a uniform prior."""
+        return (self._softmax if sharpness == 1 else softmax(self.scores, self.best, sharpness))[0]
 
     @cached_property
     def entropy(self) -> Array:
         """(frames, streams), in bits."""
-        # The best state's posterior is 1 over the normaliser.
-        nats = -np.log(self.posterior.max(axis=2)) - np.einsum("stk,stk->st", self.posterior, self.relative)
-        return np.clip(nats.T.astype(np.float64) / math.log(2), 0, self.max_entropy)
+        return np.clip(self._softmax[1].T / math.log(2), 0, self.max_entropy)
 
     def weighted(self, exponents: Array) -> Array:
         """(frames, states) scores, under exponents (frames, streams) or (streams,)."""
-        columns = np.broadcast_to(exponents, (self.frames, self.streams)).astype(self.scores.dtype)
-        return np.einsum("ts,stk->tk", columns, self.scores)
-
-
-def softmax(relative: Array) -> Array:
-    """Over the last axis, whose largest value is 0."""
-    odds = np.maximum(relative, LEAST_EXPONENT)
-    np.exp(odds, out=odds)
-    odds /= odds.sum(axis=-1, keepdims=True)
-    return odds
-
-
-def log_posterior(scores: Array) -> Array:
-    relative = scores - scores.max(axis=-1, keepdims=True)
-    return relative - np.log(np.exp(np.maximum(relative, LEAST_EXPONENT)).sum(axis=-1, keepdims=True))
+        return weighted(self.scores, np.array(exponents, np.float64, order="C", ndmin=2))
 
 
 def moving_average(values: Array, frames: int) -> Array:

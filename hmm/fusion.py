@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,8 @@ from ..base.arrays import Array
 from .agreement import falling_sum, trust
 from .calibration import Calibration
 from .entropy_weights import MAPPINGS
-from .evidence import Evidence, log_posterior, moving_average, shares, weight_grid
+from .evidence import Evidence, moving_average, shares, weight_grid
+from .posteriors import largest_log_posterior
 
 MWSP_STEPS = 10
 
@@ -58,7 +58,7 @@ def _from_entropy(mapping: Callable[[Array, float], Array]) -> Method:
 
 
 def _largest_posterior(evidence: Evidence, exponents: Array) -> Fused:
-    return Fused(reduce(np.maximum, (log_posterior(evidence.weighted(row)) for row in exponents)))
+    return Fused(largest_log_posterior(evidence.scores, exponents))
 
 
 def _msp(evidence: Evidence, _: Options) -> Fused:

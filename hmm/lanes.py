@@ -8,9 +8,8 @@ from .evidence import Evidence
 from .network import Network
 from .pool import Pool
 from .recursions import JUNCTION, Topology
+from .simd import LANES, fma, load_whole, maximum, splat, store, where_greater
 
-# Enough to hide the loops' set-up; few enough that a word loop's trellis stays in cache.
-LANES = 64
 NO_RECORD = -1
 
 
@@ -24,77 +23,72 @@ def best_words(network: Network, pool: Pool, evidence: Evidence, exponents: Arra
     arc_word = np.where(says, network.arc_instance, NO_RECORD).astype(np.int32)
     log_arcs = network.log_arcs(pool).astype(np.float32)
     # Relative scores keep sums small enough for float32, and rank the paths as before.
-    scores = np.ascontiguousarray(evidence.relative, dtype=np.float32)
+    scores = (evidence.scores - evidence.best[:, :, None]).astype(np.float32, copy=False)
+    lanes = np.zeros((-(-len(exponents) // LANES) * LANES, evidence.streams), np.float32)
+    lanes[: len(exponents)] = exponents
 
     found: list[tuple[str, ...]] = []
     spelled: dict[bytes, tuple[str, ...]] = {}
-    for first in range(0, len(exponents), LANES):
-        block = exponents[first : first + LANES]
-        lanes = np.zeros((evidence.streams, LANES), np.float32)
-        lanes[:, : len(block)] = block.T
-        words = _search(network.topology, log_arcs, network.node_state, arc_word, scores, lanes)
-        for row in words[: len(block)]:
+    for block in lanes.reshape(-1, LANES, evidence.streams).transpose(0, 2, 1).copy():
+        for row in _search(network.topology, log_arcs, network.node_state, arc_word, scores, block):
             if (key := row.tobytes()) not in spelled:
                 spelled[key] = tuple(outputs[index] for index in row[::-1] if index != NO_RECORD)
             found.append(spelled[key])
-    return found
+    return found[: len(exponents)]
 
 
-@njit(cache=True, boundscheck=False)
+@njit(cache=True)
 def _search(
     topology: Topology, log_arcs: Array, columns: Array, arc_word: Array, scores: Array, lanes: Array
 ) -> Array:
     """(LANES, most words): each lane's words from last to first, padded with NO_RECORD.
 
-    A token is a score and the record of the last junction that it passed.
+    scores: (streams, frames, states). A token is a score and the record of the last junction that it passed.
     """
-    first_arc, arc_source = topology.first_arc, topology.arc_source
-    streams, frames, nodes = scores.shape[0], scores.shape[1], len(columns)
-    records = (frames + 1) * np.sum(columns == JUNCTION)
+    first_arc, arc_source, (streams, frames, _), nodes = (
+        topology.first_arc,
+        topology.arc_source,
+        scores.shape,
+        len(columns),
+    )
+    records = 0
+    for kind in columns:
+        records += (frames + 1) * (kind == JUNCTION)
     record_word, record_before = np.empty((records, LANES), np.int32), np.empty((records, LANES), np.int32)
     values = np.full((2 * nodes, LANES), -np.inf, np.float32)
     histories = np.full((2 * nodes, LANES), NO_RECORD, np.int32)
-    best, history, word = np.empty(LANES, np.float32), np.empty(LANES, np.int32), np.empty(LANES, np.int32)
-    record = 0
+    record, one = 0, np.uint64(1)
     for row in range(frames + 1):
         new, old = (row % 2) * nodes, (1 - row % 2) * nodes
-        for node in range(nodes):
+        for node in range(np.uint64(nodes)):
             column = columns[node]
-            opening = np.float32(0.0 if row == 0 and node == topology.start else -np.inf)
-            for lane in range(LANES):
-                best[lane], history[lane] = opening, NO_RECORD
+            best, history = splat(values, -np.inf), splat(histories, NO_RECORD)
             if column == JUNCTION:
-                for lane in range(LANES):
-                    word[lane] = NO_RECORD
-                for arc in range(first_arc[node], first_arc[node + 1]):
-                    source, weight, said = np.uint64(new + arc_source[arc]), log_arcs[arc], arc_word[arc]
-                    for lane in range(LANES):
-                        value, theirs = values[source, lane] + weight, histories[source, lane]
-                        better = value > best[lane]
-                        history[lane] = theirs if better else history[lane]
-                        word[lane] = said if better else word[lane]
-                        best[lane] = value if better else best[lane]
-                for lane in range(LANES):
-                    record_word[record, lane], record_before[record, lane] = word[lane], history[lane]
-                    history[lane] = record
+                word = history
+                if row == 0 and np.int64(node) == topology.start:
+                    best = splat(values, 0)
+                for arc in range(first_arc[node], first_arc[node + one]):
+                    at = (new + arc_source[arc]) * LANES
+                    value = load_whole(values, at) + log_arcs[arc]
+                    history = where_greater(value, best, load_whole(histories, at), history)
+                    word = where_greater(value, best, arc_word[arc], word)
+                    best = maximum(value, best)
+                store(record_word, record * LANES, (record + 1) * LANES, word)
+                store(record_before, record * LANES, (record + 1) * LANES, history)
+                history = splat(histories, record)
                 record += 1
             elif row > 0:
-                for arc in range(first_arc[node], first_arc[node + 1]):
-                    source, weight = np.uint64(old + arc_source[arc]), log_arcs[arc]
-                    for lane in range(LANES):
-                        value, theirs = values[source, lane] + weight, histories[source, lane]
-                        better = value > best[lane]
-                        history[lane] = theirs if better else history[lane]
-                        best[lane] = value if better else best[lane]
-                for stream in range(streams):
-                    score = scores[stream, row - 1, column]
-                    for lane in range(LANES):
-                        best[lane] += lanes[stream, lane] * score
-            target = np.uint64(new + node)
-            for lane in range(LANES):
-                values[target, lane] = best[lane]
-            for lane in range(LANES):
-                histories[target, lane] = history[lane]
+                for arc in range(first_arc[node], first_arc[node + one]):
+                    at = (old + arc_source[arc]) * LANES
+                    value = load_whole(values, at) + log_arcs[arc]
+                    history = where_greater(value, best, load_whole(histories, at), history)
+                    best = maximum(value, best)
+                for stream in range(np.uint64(streams)):
+                    score = scores[stream, np.uint64(row - 1), np.uint64(column)]
+                    best = fma(load_whole(lanes, np.int64(stream) * LANES), score, best)
+            at = (new + np.int64(node)) * LANES
+            store(values, at, at + LANES, best)
+            store(histories, at, at + LANES, history)
 
     end = (frames % 2) * nodes + topology.end
     words, longest = np.full((LANES, records), NO_RECORD, np.int32), 0

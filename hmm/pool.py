@@ -1,6 +1,7 @@
 """A model set flattened into numbered states and arrays, ready to compute with."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,9 @@ from .evidence import Evidence
 from .model import ModelSet, distinct, numbered
 
 NO_TRANSITION = -1
-FRAMES_PER_BLOCK = 1024
+
+# After freeing one large block, glibc keeps such memory, and each utterance's arrays cost no page faults.
+np.empty(30_000_000, np.uint8)
 
 
 class Pool:
@@ -28,6 +31,9 @@ class Pool:
             Emissions([state.mixtures[stream] for state in self.states])
             for stream in range(len(models.widths))
         ]
+        dtype = np.float32 if all(emissions.suits_float32 for emissions in self.streams) else np.float64
+        for emissions in self.streams:
+            emissions.coefficients = emissions.coefficients.astype(dtype)
 
         matrices = distinct(hmm.transitions for hmm in self.hmms)
         starts = np.cumsum([0, *(matrix.values.size for matrix in matrices)]).tolist()
@@ -36,15 +42,29 @@ class Pool:
         cells = np.concatenate([*(matrix.values.ravel() for matrix in matrices), [1.0]])
         self.log_transitions = np.log(cells, out=np.full(len(cells), -np.inf), where=cells > 0)
 
+    def expand(self, streams: Sequence[Array]) -> list[Array]:
+        return [emissions.expand(frames) for emissions, frames in zip(self.streams, streams, strict=True)]
+
     def scores(self, streams: Sequence[Array]) -> Array:
         """Log densities (streams, frames, states) of one (frames, width) array per stream."""
-        dtype = np.result_type(*(emissions.coefficients for emissions in self.streams))
-        scores = np.empty((len(streams), len(streams[0]), len(self.states)), dtype)
-        for emissions, frames, into in zip(self.streams, streams, scores, strict=True):
-            for start in range(0, len(frames), FRAMES_PER_BLOCK):
-                block = slice(start, start + FRAMES_PER_BLOCK)
-                into[block] = emissions.score(frames[block]).by_state
+        scores = np.empty(
+            (len(streams), len(streams[0]), len(self.states)), self.streams[0].coefficients.dtype
+        )
+        for emissions, expanded, into in zip(self.streams, self.expand(streams), scores, strict=True):
+            emissions.score(expanded, into=into)
         return scores
+
+    def fused(
+        self, expanded: Sequence[Array], exponents: Iterable[Any], states: Array | None = None
+    ) -> Array:
+        """(frames, states) scores of the given states, or of all. A stream's exponent may vary by state."""
+        fused = None
+        for emissions, rows, exponent in zip(self.streams, expanded, exponents, strict=True):
+            scores = emissions.score(rows, states)
+            scores *= exponent
+            fused = scores if fused is None else np.add(fused, scores, out=fused)
+        assert fused is not None
+        return fused
 
     def evidence(self, streams: Sequence[Array]) -> Evidence:
         return Evidence(self.scores(streams), np.array([emissions.peaks for emissions in self.streams]))

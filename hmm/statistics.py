@@ -8,10 +8,10 @@ import numpy as np
 from numba import njit
 
 from ..base.arrays import Array
-from .emission import Scored, Selection
 from .network import Network
 from .pool import Pool
 from .recursions import forward, posteriors
+from .simd import LANES, fma, load, splat, store, total, widen
 
 NEGLIGIBLE_OCCUPANCY = 1e-10
 
@@ -61,52 +61,71 @@ def accumulate(
 
     Returns the weighted log likelihood. That is -inf, and nothing is added, where no path fits.
     """
-    scored = _score(pool, network.states, streams)
-    fused = np.asarray(sum(float(w) * part.by_state for w, (_, part) in zip(exponents, scored, strict=True)))
-    log_arcs = network.log_arcs(pool)
+    expanded = pool.expand(streams)
+    fused, log_arcs = pool.fused(expanded, exponents, network.states), network.log_arcs(pool)
     trellis = forward(network.topology, log_arcs, network.node_column, fused, beam, False)
     if trellis.total > -math.inf:
-        occupancy, uses = posteriors(network.topology, log_arcs, network.node_column, fused, trellis)
-        _add_frames(into, scored, occupancy)
-        np.add.at(into.transitions, network.arc_cell, uses)
-        np.add.at(into.examples, [pool.hmms[instance.hmm] for instance in network.instances], 1)
+        frames, nodes, shares = posteriors(
+            network.topology,
+            log_arcs,
+            network.node_column,
+            fused,
+            trellis,
+            network.arc_cell,
+            into.transitions,
+        )
+        _add_frames(into, pool, expanded, frames, network.node_state[nodes], shares)
+        for instance in network.instances:
+            into.examples[pool.hmms[instance.hmm]] += 1
         into.log_likelihood += trellis.total
     return trellis.total
 
 
 def accumulate_labelled(into: Statistics, pool: Pool, streams: Sequence[Array], states: Array) -> None:
     """Add frames whose states (frames,) are given. Transitions are not counted."""
-    used, columns = np.unique(states, return_inverse=True)
-    _add_frames(into, _score(pool, used, streams), np.eye(len(used))[columns])
+    frames = np.arange(len(states), dtype=np.int32)
+    _add_frames(into, pool, pool.expand(streams), frames, states.astype(np.int32), np.ones(len(states)))
 
 
-def _score(pool: Pool, states: Array, streams: Sequence[Array]) -> list[tuple[Selection, Scored]]:
-    scored = []
-    for emissions, frames in zip(pool.streams, streams, strict=True):
-        selection = emissions.select(states)
-        scored.append((selection, emissions.score(frames, selection)))
-    return scored
-
-
-def _add_frames(into: Statistics, scored: list[tuple[Selection, Scored]], occupancy: Array) -> None:
-    for moments, (selection, scores) in zip(into.moments, scored, strict=True):
-        _add_moments(moments, selection, scores, occupancy)
-    into.frames += len(occupancy)
+def _add_frames(into: Statistics, pool: Pool, expanded: list[Array], *visits: Array) -> None:
+    for moments, emissions, rows in zip(into.moments, pool.streams, expanded, strict=True):
+        _add_moments(moments, emissions.coefficients, emissions.first, rows, *visits)
+    into.frames += len(expanded[0])
 
 
 @njit(cache=True)
-def _add_moments(moments: Array, selection: Selection, scored: Scored, occupancy: Array) -> None:
+def _add_moments(
+    moments: Array,
+    coefficients: Array,
+    first: Array,
+    expanded: Array,
+    frames: Array,
+    states: Array,
+    shares: Array,
+) -> None:
     # A frame occupies a handful of states, so this beats a dense product, and sums in float64.
-    components, first = selection
-    expanded, by_component, by_state = scored
-    for frame in range(occupancy.shape[0]):
-        for state in range(occupancy.shape[1]):
-            if occupancy[frame, state] < NEGLIGIBLE_OCCUPANCY:
-                continue
-            for index in range(first[state], first[state + 1]):
-                gap = np.float64(by_component[frame, index]) - by_state[frame, state]
-                share = occupancy[frame, state] * math.exp(gap)
-                if share >= NEGLIGIBLE_OCCUPANCY:
-                    row = components[index]
-                    for column in range(expanded.shape[1]):
-                        moments[row, column] += share * expanded[frame, column]
+    columns, odds = expanded.shape[1], np.empty(len(coefficients))
+    for visit in range(len(shares)):
+        if shares[visit] < NEGLIGIBLE_OCCUPANCY:
+            continue
+        source, low, high = frames[visit] * columns, first[states[visit]], first[states[visit] + 1]
+        odds[low] = all_odds = 1.0
+        if high - low > 1:
+            best, all_odds = -np.inf, 0.0
+            for row in range(low, high):
+                terms = splat(expanded, 0)
+                for at in range(0, columns, LANES):
+                    x = load(expanded, source + at, source + columns, 0)
+                    terms = fma(x, load(coefficients, row * columns + at, (row + 1) * columns, 0), terms)
+                odds[row] = total(terms)
+                best = max(best, odds[row])
+            for row in range(low, high):
+                odds[row] = math.exp(odds[row] - best)
+                all_odds += odds[row]
+        for row in range(low, high):
+            share = shares[visit] * odds[row] / all_odds
+            if share >= NEGLIGIBLE_OCCUPANCY:
+                target, end = row * columns, (row + 1) * columns
+                for at in range(0, columns, LANES):
+                    wide = widen(load(expanded, source + at, source + columns, 0))
+                    store(moments, target + at, end, fma(wide, share, load(moments, target + at, end, 0)))

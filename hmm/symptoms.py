@@ -1,11 +1,12 @@
 """Signs, in the scores alone, that a stream is not as it was in training."""
 
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from ..base.arrays import Array
-from .evidence import LEAST_EXPONENT, Evidence, moving_average
+from .evidence import Evidence, moving_average
 
 MOMENT_SECONDS = 0.15
 STRETCH_SECONDS = 3.0
@@ -28,8 +29,8 @@ class Moments(NamedTuple):
 
 def moments(evidence: Evidence, frame_rate: float) -> Moments:
     window = round(MOMENT_SECONDS * frame_rate)
-    misfit = np.take_along_axis(evidence.peaks, evidence.best_state, axis=1) - evidence.best
-    watched = evidence.relative[:, :, :: max(1, evidence.states // STATES_WATCHED)]
+    misfit = evidence.shortfall
+    watched = evidence.scores[:, :, :: max(1, evidence.states // STATES_WATCHED)] - evidence.best[:, :, None]
     change = np.abs(np.diff(watched, axis=1, append=watched[:, -2:][:, :1])).mean(axis=2)
     return Moments(
         moving_average(np.log(misfit.T.clip(min=0) + 0.5), window),
@@ -55,7 +56,7 @@ def stretches(evidence: Evidence, misfit: Array, counted: Array, frame_rate: flo
         share = counted[frames] + 1e-6
         share /= share.sum(axis=0)
         means = [(values[frames] * share).sum(axis=0) for values in (misfit, evidence.entropy)]
-        posterior = (share.T[:, None].astype(evidence.posterior.dtype) @ evidence.posterior[:, frames])[:, 0]
+        posterior = (share.T[:, None].astype(evidence.scores.dtype) @ evidence.posterior()[:, frames])[:, 0]
         rows.append([*means, -(posterior * np.log2(posterior)).sum(axis=1) - means[1]])
     return np.array(rows).transpose(0, 2, 1)
 
@@ -65,9 +66,8 @@ def agreements(evidence: Evidence, sharpness: float) -> Array:
 
     Each stream's posterior is taken from its scores times `sharpness`.
     """
-    odds = np.maximum(evidence.relative, LEAST_EXPONENT / 2 / sharpness)
-    odds *= sharpness
-    np.exp(odds, out=odds)
-    totals = odds.sum(axis=2).T
-    together = np.einsum("atk,btk->tab", odds, odds) / (totals[:, :, None] * totals[:, None, :])
+    posterior = evidence.posterior(sharpness)
+    together = np.ones((evidence.frames, evidence.streams, evidence.streams))
+    for a, b in combinations(range(evidence.streams), 2):
+        together[:, a, b] = together[:, b, a] = np.vecdot(posterior[a], posterior[b])
     return np.log(together * evidence.states + LEAST_AGREEMENT)

@@ -7,6 +7,7 @@ from .lanes import best_words
 from .mixtures import grow
 from .network import compile_network
 from .pool import Pool
+from .posteriors import largest_log_posterior
 from .statistics import Statistics, accumulate
 from .topology import flat_models
 from .viterbi import best_path
@@ -19,4 +20,8 @@ def warm_up() -> None:
     network = compile_network(transcript(["word"]), whole_words(["word"]), pool)
     accumulate(Statistics.empty(pool), pool, network, [frames], [1.0])
     best_path(network, pool, pool.scores([frames])[0])
-    best_words(network, pool, pool.evidence([frames]), np.ones((1, 1)))
+    evidence, exponents = pool.evidence([frames]), np.ones((1, 1))
+    best_words(network, pool, evidence, exponents)
+    evidence.weighted(exponents)
+    evidence.posterior()
+    largest_log_posterior(evidence.scores, exponents)

@@ -10,7 +10,7 @@ from ..base.errors import AvfuseError
 from ..corpus.utterances import SILENCE
 from ..hmm.calibration import Calibration
 from ..hmm.evidence import Evidence
-from ..hmm.fusion import METHODS, Fused, Options, single
+from ..hmm.fusion import CALIBRATED, METHODS, Fused, Options, single
 from ..hmm.graph import transcript
 from ..hmm.lanes import best_words
 from ..hmm.network import Network, compile_network
@@ -63,6 +63,11 @@ class Recogniser:
         """method: a fusion method, or the name of one stream."""
         if method in self.streams:
             return single(evidence, self.streams.index(method))
+        if method in CALIBRATED and not self.options.calibration:
+            raise AvfuseError(
+                f"{method}: the model is not calibrated, as its training side was too small to hold any out.\n"
+                "Train on more utterances, or choose another method."
+            )
         return METHODS[method](evidence, self.options)
 
     def words(self, fused: Fused, network: Network | None = None) -> list[Heard] | None:

@@ -46,6 +46,10 @@ class Counts:
         return self.hits + self.substitutions + self.deletions
 
     @property
+    def errors(self) -> int:
+        return self.substitutions + self.deletions + self.insertions
+
+    @property
     def accuracy(self) -> float:
         """In percent. Insertions can take it below zero."""
         return 100 * (self.hits - self.insertions) / self.words

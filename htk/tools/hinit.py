@@ -70,18 +70,16 @@ def _aligned(models: ModelSet, pool: Pool, examples: Sequence[Example]) -> Stati
     statistics = Statistics.empty(pool)
     exponents = pool.stored_exponents()[:, None, :]
     for name, streams in examples:
-        scored = [emissions.score(frames) for emissions, frames in zip(pool.streams, streams, strict=True)]
-        path = best_path(network, pool, (exponents * [part.by_state for part in scored]).sum(axis=0))
+        path = best_path(network, pool, (exponents * pool.scores(streams)).sum(axis=0))
         if path is None:
             raise AvfuseError(f"{name}: no path through the model fits its frames.\nCheck the transitions.")
         statistics.log_likelihood += path.score
         np.add.at(statistics.transitions, network.arc_cell[path.arcs], 1)
-        for emissions, frames, part, moments in zip(
-            pool.streams, streams, scored, statistics.moments, strict=True
-        ):
+        for emissions, frames, moments in zip(pool.streams, streams, statistics.moments, strict=True):
             owners = np.repeat(np.arange(len(pool.states)), np.diff(emissions.first))
             weights = np.concatenate([mixture.weights for mixture in emissions.mixtures])
-            densities = part.by_component - np.log(weights, out=np.zeros(len(weights)), where=weights > 0)
+            densities = emissions.expand(frames) @ emissions.coefficients.T
+            densities -= np.log(weights, out=np.zeros(len(weights)), where=weights > 0)
             likeliest = np.where(owners == path.states()[:, None], densities, -np.inf).argmax(axis=1)
             _add(moments, emissions, frames, likeliest)
     return statistics

@@ -47,7 +47,7 @@ def run(call: Call) -> None:
     loader = StreamLoader(call.settings, files.definitions)
 
     with threadpool_limits(1):
-        score = scorer(call, pool, loader)
+        score = scorer(call, pool, loader, network_for)
         for source in sources:
             call.trace(f"{'Aligning File' if call.has('-a') else 'File'}: {source.name}")
             network = network_for(source)

@@ -3,13 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ...base.files import write_json
-from ...hmm.calibration import WEIGHT_STEPS, Calibrator, best_weights
-from ...hmm.evidence import weight_grid
+from ...hmm.calibration import Calibrator
 from ...scoring.alignment import count_errors
-from ...scoring.outcome import accuracy
 from ..packs import Packs
 from ..recogniser import Recogniser
 
@@ -17,15 +13,12 @@ from ..recogniser import Recogniser
 def calibrate(into: Path, parts: list[dict[str, Any]]) -> None:
     """parts: each a model, with the references and media that were held out of it."""
     recognisers = [Recogniser(part["model"]) for part in parts]
-    calibrator = Calibrator(recognisers[0].frame_rate)
-    grid = weight_grid(len(recognisers[0].streams), WEIGHT_STEPS)
-    counts = np.zeros((len(grid), 4), np.int64)
+    calibrator = Calibrator(recognisers[0].frame_rate, len(recognisers[0].streams))
     for recogniser, part in zip(recognisers, parts, strict=True):
         media = Packs(part["media"])
         for reference in part["references"]:
-            evidence = recogniser.evidence(media.read(reference.id))
+            evidence, said = recogniser.evidence(media.read(reference.id)), reference.text
             calibrator.add(evidence)
-            heard = recogniser.words_under(evidence, grid)
-            counts += [tuple(vars(count_errors(reference.text, words)).values()) for words in heard]
-    calibration = calibrator.calibration(best_weights(grid, accuracy(counts)))
-    write_json(into / "calibration.json", calibration.to_plain())
+            heard = recogniser.words_under(evidence, calibrator.grid)
+            calibrator.add_errors([count_errors(said, words).errors for words in heard], len(said))
+    write_json(into / "calibration.json", calibrator.calibration().to_plain())

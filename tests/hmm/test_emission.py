@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 from hmm_toy import exact_scores, random_models, random_streams
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 from scipy.stats import entropy
 
-from avfuse.hmm.evidence import log_posterior
 from avfuse.hmm.pool import Pool
 
 
@@ -41,13 +40,12 @@ def test_evidence_holds_each_streams_posterior_and_entropy(spread):
     models, streams = random_models(spread=spread), random_streams(50, spread=spread)
     evidence = Pool(models).evidence(streams)
     scores = evidence.scores.astype(np.float64)
-    np.testing.assert_array_equal(evidence.best_state, scores.argmax(axis=2))
-    np.testing.assert_allclose(evidence.posterior, softmax(scores, axis=2), atol=1e-6)
+    peaks = np.take_along_axis(evidence.peaks, scores.argmax(axis=2), axis=1)
+    np.testing.assert_allclose(evidence.shortfall, peaks - scores.max(axis=2), rtol=1e-6)
+    np.testing.assert_allclose(evidence.posterior(0.25), softmax(scores / 4, axis=2), atol=1e-6)
+    np.testing.assert_allclose(evidence.posterior(), softmax(scores, axis=2), atol=1e-6)
     np.testing.assert_allclose(
         evidence.entropy, entropy(softmax(scores, axis=2), base=2, axis=2).T, atol=1e-5
-    )
-    np.testing.assert_allclose(
-        log_posterior(evidence.scores[0]), log_softmax(scores[0], axis=1), rtol=1e-6, atol=1e-6
     )
     assert (scores <= evidence.peaks[:, None] + 1e-4).all()
 
@@ -57,3 +55,10 @@ def test_exponents_may_change_with_every_frame():
     exponents = np.random.default_rng(0).random((8, 2))
     expected = exponents[:, :1] * evidence.scores[0] + exponents[:, 1:] * evidence.scores[1]
     np.testing.assert_allclose(evidence.weighted(exponents), expected, rtol=1e-6)
+
+
+def test_some_states_score_as_they_do_among_all():
+    pool, streams = Pool(random_models()), random_streams(9)
+    states = np.array([4, 1, 2] * 15, np.int32)
+    fused = pool.fused(pool.expand(streams), (0.25, 2.0), states)
+    np.testing.assert_allclose(fused, np.tensordot([0.25, 2], pool.scores(streams), 1)[:, states], rtol=1e-6)

@@ -1,0 +1,93 @@
+"""Kernels from scores (streams, frames, states) to posteriors over the states, with a uniform prior."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from ..base.arrays import Array
+from .simd import LANES, exp, fma, largest, load, maximum, splat, store, total, where_greater
+
+# Products of two smaller posteriors would be denormal in float32, which is slow and makes no difference.
+LEAST_EXPONENT = -35.0
+
+
+@njit(cache=True)
+def best_scores(scores: Array, peaks: Array) -> tuple[Array, Array]:
+    """(streams, frames): the best state's score, and that state's entry in peaks (streams, states)."""
+    streams, frames, states = scores.shape
+    best, peak = np.empty((streams, frames), scores.dtype), np.empty((streams, frames), scores.dtype)
+    for stream in range(streams):
+        for frame in range(frames):
+            start, nothing = (stream * frames + frame) * states, splat(scores, -np.inf)
+            bests = theirs = nothing
+            for at in range(0, states, LANES):
+                part = load(scores, start + at, start + states, -np.inf)
+                own = load(peaks, stream * states + at, (stream + 1) * states, -np.inf)
+                theirs, bests = where_greater(part, bests, own, theirs), maximum(part, bests)
+            best[stream, frame] = top = largest(bests)
+            peak[stream, frame] = largest(where_greater(splat(scores, top), bests, nothing, theirs))
+    return best, peak
+
+
+@njit(cache=True)
+def softmax(scores: Array, best: Array, sharpness: float) -> tuple[Array, Array]:
+    """The posteriors of the scores times `sharpness`, and their entropy (streams, frames) in nats."""
+    streams, frames, states = scores.shape
+    posterior, entropy = np.empty(scores.shape, scores.dtype), np.empty((streams, frames))
+    for stream in range(streams):
+        for frame in range(frames):
+            start = (stream * frames + frame) * states
+            sums = gaps = splat(scores, 0)
+            for at in range(start, start + states, LANES):
+                gap = (load(scores, at, start + states, -np.inf) - best[stream, frame]) * sharpness
+                gap = maximum(gap, LEAST_EXPONENT)
+                odds = exp(gap)
+                store(posterior, at, start + states, odds)
+                sums, gaps = sums + odds, fma(odds, gap, gaps)
+            share = 1 / total(sums)
+            entropy[stream, frame] = -math.log(share) - share * total(gaps)
+            for at in range(start, start + states, LANES):
+                store(posterior, at, start + states, load(posterior, at, start + states, 0) * share)
+    return posterior, entropy
+
+
+@njit(cache=True)
+def weighted(scores: Array, exponents: Array) -> Array:
+    """(frames, states) under exponents (frames, streams), or one row of them for all frames."""
+    fused = np.empty(scores.shape[1:], scores.dtype)
+    for frame in range(len(fused)):
+        _weigh(scores, frame, exponents, min(frame, len(exponents) - 1), fused, frame)
+    return fused
+
+
+@njit(cache=True)
+def largest_log_posterior(scores: Array, exponents: Array) -> Array:
+    """(frames, states): each state's largest log posterior under any row of exponents."""
+    frames, states = scores.shape[1:]
+    result, fused = np.full((frames, states), -np.inf, scores.dtype), np.empty((1, states), scores.dtype)
+    for frame in range(frames):
+        for row in range(len(exponents)):
+            best, sums = _weigh(scores, frame, exponents, row, fused, 0), splat(scores, 0)
+            for at in range(0, states, LANES):
+                sums = sums + exp(maximum(load(fused, at, states, -np.inf) - best, LEAST_EXPONENT))
+            normaliser, start, end = math.log(total(sums)), frame * states, (frame + 1) * states
+            for at in range(0, states, LANES):
+                own = load(fused, at, states, 0) - best - normaliser
+                store(result, start + at, end, maximum(own, load(result, start + at, end, 0)))
+    return result
+
+
+@njit(forceinline=True, _nrt=False)
+def _weigh(scores: Array, frame: int, exponents: Array, row: int, into: Array, into_row: int) -> float:
+    """One frame under one row of exponents. Returns its best score."""
+    streams, frames, states = scores.shape
+    bests = splat(scores, -np.inf)
+    for at in range(0, states, LANES):
+        fused = splat(scores, 0)
+        for stream in range(streams):
+            start = (stream * frames + frame) * states
+            fused = fma(load(scores, start + at, start + states, -np.inf), exponents[row, stream], fused)
+        store(into, into_row * states + at, (into_row + 1) * states, fused)
+        bests = maximum(fused, bests)
+    return largest(bests)
