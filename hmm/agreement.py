@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Array
-from .calibration import AGREEMENT_SECONDS, Calibration
+from .calibration import Calibration
 from .evidence import Evidence, moving_average
-from .symptoms import Moments, agreements, moments, stretch_slices, stretches
+from .symptoms import STRETCH_SECONDS, Moments, agreements, moments, stretch_slices, stretches
 
 # From sound to broken, in distances from the clean median to the clean decile.
 BROKEN_FROM, BROKEN_AT = 2.5, 4.0
@@ -21,12 +21,14 @@ CHANGE_STEPS = (0.6, 1.0)
 # A fault spills into the frames around it, through derivatives and splicing.
 SPILL_SECONDS = 0.1
 # From trusted to doubted, in deviations from clean speech.
-DOUBT_FROM, DOUBT_AT = 2.0, 5.0
-# Where the streams hardly agree even when clean, what is left of one falls by e in so many deviations.
-DEVIATIONS_PER_FALL = 8.0
-# A stream that keeps this share of its clean agreement has at most these odds against the rest.
-KEPT, ODDS = 0.4, 0.2
-LEAST_STEEPNESS = 3.0
+DOUBT_FROM, DOUBT_AT = 2.5, 4.0
+# From no witness to a good one: the clean agreement of two streams, in its own deviations.
+WITNESS_FROM, WITNESS_AT = 1.5, 3.0
+# A doubted stream keeps LARGEST_SHARE x kept ** POWER, and all of its weight where nearly all is kept.
+LARGEST_SHARE, POWER, NEARLY_ALL = 0.5, 1.5, (0.75, 1.0)
+SHORT_SECONDS = 0.5
+# Without a witness, a stream's odds fall by e in so many deviations; faster where it starts far ahead.
+DEVIATIONS_PER_FALL = 3.0
 # No stream starts from nothing, or it could never take over.
 LEAST_WEIGHT = 0.01
 LEAST_SUM = 0.5
@@ -41,25 +43,36 @@ class Trust(NamedTuple):
 
 def trust(evidence: Evidence, clean: Calibration) -> Trust:
     base = np.maximum(clean.weights, LEAST_WEIGHT)
-    odds = base / (base.sum() - base)
+    lead = np.log(base / (base.sum() - base))
     seen = moments(evidence, clean.frame_rate)
     intact = _intact(seen, clean)
     distance = _distance(evidence, seen, intact, clean)
-    doubt = _ramp(distance, DOUBT_FROM, DOUBT_AT)
-    expected = np.exp(-np.maximum(distance - DOUBT_FROM, 0) / DEVIATIONS_PER_FALL)
-
-    weights = base * intact
-    if doubt.any():
-        # Both may look odd. The fault is laid on the odder, and in a close case on the weaker.
-        suspicion = distance - 0.5 * np.log(odds)
-        least = np.where(intact > 0, suspicion, suspicion.max()).min(axis=1, keepdims=True)
-        blame = 1 - np.exp(-np.maximum(suspicion - least, 0))
-        kept = _kept(evidence, clean, intact, expected).clip(1e-3, 1)
-        steepness = np.maximum(np.log(ODDS / odds) / np.log(KEPT), LEAST_STEEPNESS)
-        weights = weights * kept ** (steepness * doubt * blame)
+    excess = np.maximum(distance - DOUBT_FROM, 0) / DEVIATIONS_PER_FALL
     # Where all are broken, the one that fits least badly is left.
-    weights = weights + 1e-30 * base * np.exp(-4 * np.abs(seen.misfit - clean.misfit[0]))
-    return Trust(weights / weights.sum(axis=1, keepdims=True), intact * expected)
+    weights = base * (intact + 1e-30 * np.exp(-4 * np.abs(seen.misfit - clean.misfit[0])))
+    if not excess.any():
+        return Trust(_normalised(weights), intact)
+
+    level, spread = np.maximum(clean.agreement, 1e-3)
+    witness = _ramp(level / spread, WITNESS_FROM, WITNESS_AT) * (1 - np.eye(evidence.streams))
+    # The fault is laid on the odder stream. A close case goes against the weaker, most so if it is no witness.
+    suspicion = distance - lead * (0.5 - 0.4 * witness.max(axis=1))
+    least = np.where(intact > 0, suspicion, suspicion.max()).min(axis=1, keepdims=True)
+    innocence = np.exp(-2 * np.maximum(suspicion - least, 0))
+    doubt = _ramp(distance, DOUBT_FROM, DOUBT_AT) * (1 - innocence)
+
+    # Only a stream that leads is worth the risk of keeping on another's word.
+    say = intact[:, None, :] * witness
+    vouched = say.max(axis=2) * (base == base.max())
+    weights = _normalised(
+        weights * np.exp(-excess * np.maximum(1, 0.6 + 0.4 * lead) * doubt * (1 - vouched)) + 1e-200
+    )
+    kept = _kept(evidence, clean, intact, say * (innocence[:, None, :] + 1e-6))
+    share = np.minimum(1, LARGEST_SHARE / base)
+    allowed = np.minimum(1, kept**POWER * (share + (1 - share) * _ramp(kept, *NEARLY_ALL)))
+    lost = weights * doubt * say.max(axis=2) * (1 - allowed)
+    heirs = _normalised(intact * innocence**4 + 1e-30)
+    return Trust(weights - lost + lost.sum(axis=1, keepdims=True) * heirs, intact * np.exp(-excess / 3))
 
 
 def falling_sum(trusted: Trust) -> Array:
@@ -80,22 +93,31 @@ def _intact(seen: Moments, clean: Calibration) -> Array:
 def _distance(evidence: Evidence, seen: Moments, intact: Array, clean: Calibration) -> Array:
     """(frames, streams): in deviations, how unlike clean speech each stream's unbroken frames are."""
     deviations = (stretches(evidence, seen.misfit, intact, clean.frame_rate) - clean.usual) / clean.spread
-    # A better fit, less entropy or more diversity than usual is no fault.
-    distances = np.linalg.norm(np.maximum(deviations * (1, 1, -1), 0), axis=2)
+    # A better fit, less entropy, more diversity or a higher score than usual is no fault.
+    distances = np.linalg.norm(np.maximum(deviations * (1, 1, -1, -1), 0), axis=2)
     centres = [(part.start + part.stop) / 2 for part in stretch_slices(evidence.frames, clean.frame_rate)]
     return np.column_stack([np.interp(np.arange(evidence.frames), centres, column) for column in distances.T])
 
 
-def _kept(evidence: Evidence, clean: Calibration, intact: Array, expected: Array) -> Array:
+def _kept(evidence: Evidence, clean: Calibration, intact: Array, say: Array) -> Array:
     """(frames, streams): the share of its clean agreement with the others that each stream has now.
 
-    A witness counts as far as it is intact and its clean agreement stands out from the spread.
-    What the witnesses cannot tell is taken from `expected`.
+    say: (frames, streams, witnesses). The less is kept over a stretch, the more the moment counts.
     """
-    level, spread = np.maximum(clean.agreement, 1e-3)
-    now = moving_average(agreements(evidence, clean.sharpness), round(AGREEMENT_SECONDS * clean.frame_rate))
-    say = intact[:, None, :] * (level / spread) ** 2 * (1 - np.eye(evidence.streams))
-    return ((say * now / level).sum(axis=2) + expected) / (say.sum(axis=2) + 1)
+    counted = intact[:, :, None] * intact[:, None, :] + 1e-3
+    ratio = counted * agreements(evidence) / np.maximum(clean.agreement[0], 1e-3)
+
+    def over(seconds: float) -> Array:
+        frames = round(seconds * clean.frame_rate)
+        by_witness = moving_average(ratio, frames) / moving_average(counted, frames)
+        return np.clip((say * by_witness).sum(axis=2) / (say.sum(axis=2) + 1e-30), 0, 1.5)
+
+    long = np.minimum(over(STRETCH_SECONDS), 1)
+    return long * long + (1 - long) * over(SHORT_SECONDS)
+
+
+def _normalised(weights: Array) -> Array:
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
 def _ramp(values: Array, start: float, end: float) -> Array:

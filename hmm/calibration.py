@@ -8,16 +8,14 @@ import numpy as np
 
 from ..base.arrays import Array
 from .evidence import Evidence, moving_average, weight_grid
-from .symptoms import agreements, moments, stretches
+from .symptoms import STRETCH_SECONDS, agreements, moments, stretches
 
-SHARPNESSES = (1.0, 0.5, 0.25, 0.125, 0.0625, 0.03125)
-AGREEMENT_SECONDS = 1.0
 # A median absolute deviation times this is the standard deviation of a normal distribution.
 TO_DEVIATION = 1.4826
-# Limits on the spread of a stretch's misfit, entropy and diversity. Few held-out utterances can be
+# Limits on the spread of a stretch's symptoms. Few held-out utterances can be
 # alike by chance; and a misfit several times the usual is a fault, however much speakers differ.
-LEAST_SPREADS = (0.05, 0.1, 0.2)
-LARGEST_SPREADS = (0.3, np.inf, np.inf)
+LEAST_SPREADS = (0.05, 0.1, 0.2, 1.0)
+LARGEST_SPREADS = (0.3, np.inf, np.inf, np.inf)
 WEIGHT_STEPS = 20
 # Accuracy is smoothed over weights this far apart, and differences under so many points are ties.
 WEIGHT_SMOOTHING = 0.05
@@ -26,14 +24,13 @@ TIE = 0.5
 
 @dataclass(frozen=True)
 class Calibration:
-    """weights: (streams,), the best on clean speech. usual, spread: (streams, 3) of `stretches`.
+    """weights: (streams,), the best on clean speech. usual, spread: (streams, 4) of `stretches`.
 
     misfit, change: (2, streams), the median of `moments`, and the decile on the side of a fault.
-    agreement: (2, streams, streams), the median of `agreements` at `sharpness`, and its spread.
+    agreement: (2, streams, streams), the median of `agreements` over a stretch, and its spread.
     """
 
     frame_rate: float
-    sharpness: float
     weights: Array
     usual: Array
     spread: Array
@@ -47,7 +44,7 @@ class Calibration:
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> "Calibration":
         values: list[Any] = [np.float64(plain[field.name]) for field in fields(cls)]
-        return cls(float(values[0]), float(values[1]), *values[2:])
+        return cls(float(values[0]), *values[1:])
 
 
 class Calibrator:
@@ -63,14 +60,13 @@ class Calibrator:
 
     def add(self, evidence: Evidence) -> None:
         seen = moments(evidence, self.frame_rate)
-        by_sharpness = np.stack([agreements(evidence, sharpness) for sharpness in SHARPNESSES], axis=1)
         # Neighbouring frames say much the same.
         sampled = slice(None, None, max(1, round(self.frame_rate / 10)))
         self._misfit.append(seen.misfit[sampled].copy())
         self._change.append(seen.change[sampled].copy())
         self._stretches.append(stretches(evidence, seen.misfit, np.ones_like(seen.misfit), self.frame_rate))
         self._agreements.append(
-            moving_average(by_sharpness, round(AGREEMENT_SECONDS * self.frame_rate))[sampled].copy()
+            moving_average(agreements(evidence), round(STRETCH_SECONDS * self.frame_rate))[sampled].copy()
         )
 
     def add_errors(self, errors: Sequence[int], words: int) -> None:
@@ -83,19 +79,14 @@ class Calibrator:
         if weights is None:
             weights = best_weights(self.grid, 100 - 100 * self._errors / max(self._words, 1))
         usual, spread = _centre_and_spread(self._stretches)
-        level, level_spread = _centre_and_spread(self._agreements)
-        between = level[:, ~np.eye(len(weights), dtype=bool)].mean(axis=1)
-        # The sharpest posteriors that agree nearly as well as any, since they show a fault soonest.
-        chosen = int(np.argmax(between >= between.max() - 0.1 * abs(between.max())))
         return Calibration(
             self.frame_rate,
-            SHARPNESSES[chosen],
             weights,
             usual,
             spread.clip(LEAST_SPREADS, LARGEST_SPREADS),
             np.percentile(np.concatenate(self._misfit), [50, 90], axis=0),
             np.percentile(np.concatenate(self._change), [50, 10], axis=0),
-            np.array([level[chosen], level_spread[chosen]]),
+            np.array(_centre_and_spread(self._agreements)),
         )
 
 

@@ -12,6 +12,8 @@ MOMENT_SECONDS = 0.15
 STRETCH_SECONDS = 3.0
 # Scores move together, so every few states are enough to see them change.
 STATES_WATCHED = 32
+# Frames are not independent, so plain posteriors are far too sure of themselves to be compared.
+SHARPNESS = 0.125
 # One frame of flat contradiction must not outweigh a word's worth of agreement.
 LEAST_AGREEMENT = 1e-3
 
@@ -46,7 +48,7 @@ def stretch_slices(frames: int, frame_rate: float) -> list[slice]:
 
 
 def stretches(evidence: Evidence, misfit: Array, counted: Array, frame_rate: float) -> Array:
-    """(stretches, streams, 3): the misfit, entropy and diversity over a few seconds each.
+    """(stretches, streams, 4): the misfit, entropy, diversity and best score over a few seconds each.
 
     counted: (frames, streams), how much each frame counts. Diversity is the entropy of the mean
     posterior less the mean entropy: it falls when a stream says the same whatever is spoken.
@@ -55,18 +57,17 @@ def stretches(evidence: Evidence, misfit: Array, counted: Array, frame_rate: flo
     for frames in stretch_slices(evidence.frames, frame_rate):
         share = counted[frames] + 1e-6
         share /= share.sum(axis=0)
-        means = [(values[frames] * share).sum(axis=0) for values in (misfit, evidence.entropy)]
+        means = [
+            (values[frames] * share).sum(axis=0) for values in (misfit, evidence.entropy, evidence.best.T)
+        ]
         posterior = (share.T[:, None].astype(evidence.scores.dtype) @ evidence.posterior()[:, frames])[:, 0]
-        rows.append([*means, -(posterior * np.log2(posterior)).sum(axis=1) - means[1]])
+        rows.append([*means[:2], -(posterior * np.log2(posterior)).sum(axis=1) - means[1], means[2]])
     return np.array(rows).transpose(0, 2, 1)
 
 
-def agreements(evidence: Evidence, sharpness: float) -> Array:
-    """(frames, streams, streams): the log of how much likelier than chance two streams name one state.
-
-    Each stream's posterior is taken from its scores times `sharpness`.
-    """
-    posterior = evidence.posterior(sharpness)
+def agreements(evidence: Evidence) -> Array:
+    """(frames, streams, streams): the log of how much likelier than chance two streams name one state."""
+    posterior = evidence.posterior(SHARPNESS)
     together = np.ones((evidence.frames, evidence.streams, evidence.streams))
     for a, b in combinations(range(evidence.streams), 2):
         together[:, a, b] = together[:, b, a] = np.vecdot(posterior[a], posterior[b])

@@ -65,7 +65,7 @@ class Recogniser:
             return single(evidence, self.streams.index(method))
         if method in CALIBRATED and not self.options.calibration:
             raise AvfuseError(
-                f"{method}: the model is not calibrated, as its training side was too small to hold any out.\n"
+                f"{method}: the model is not calibrated, as it had too few utterances to hold any out.\n"
                 "Train on more utterances, or choose another method."
             )
         return METHODS[method](evidence, self.options)

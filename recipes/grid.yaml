@@ -5,5 +5,6 @@ audio: {rate: 16000}
 model:
   # Some words last under 80 ms, too short for eight states.
   states: {count: 8, every: 0.035, least: 3}
+decode: {penalty: -15}
 methods: [audio, video, fixed, negative, inverse, plane, msp, mwsp, agreement, oracle]
 static_weights: {step: 0.1}

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from ...base.arrays import Array
 from ...base.errors import AvfuseError, did_you_mean
+from ...features.htk_mfcc import TICKS_PER_SECOND
 from ...hmm.calibration import Calibration, Calibrator
 from ...hmm.fusion import CALIBRATED, METHODS, Options, single
 from ...hmm.lanes import best_words
@@ -20,7 +21,6 @@ WEIGHTING_FLAGS = (
     Flag("--calibrate", "SCRIPT", "clean data that the models were not trained on, for agreement"),
 )
 _ALONE = ("audio", "video")
-HTK_UNITS_PER_SECOND = 1e7
 
 # From a network and one (frames, width) array per stream to the scores that `best_path` takes.
 Scorer = Callable[[Network, Sequence[Array]], Array]
@@ -57,7 +57,7 @@ def _calibration(
     if not sources:
         raise AvfuseError(f"{script}: it lists no data.\nList clean utterances, one on each line.")
     finder = LabelFinder(call) if call.text("-w") and (call.has("-I") or call.has("-L")) else None
-    calibrator = Calibrator(HTK_UNITS_PER_SECOND / loader.load(sources[0])[1], len(pool.streams))
+    calibrator = Calibrator(TICKS_PER_SECOND / loader.load(sources[0])[1], len(pool.streams))
     for source in sources:
         evidence = pool.evidence(loader.load(source)[0])
         if not evidence.frames:

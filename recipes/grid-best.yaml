@@ -1,0 +1,15 @@
+description: The strongest GRID recipe, with its grammar, spliced lips, re-aligned LDA classes and mixtures
+include: grid
+video:
+  splice: {frames: 7, step: 0.04}
+decode:
+  grammar: |
+    $command = bin | lay | place | set;
+    $colour = blue | green | red | white;
+    $preposition = at | by | in | with;
+    $letter = a | b | c | d | e | f | g | h | i | j | k | l | m | n | o | p | q | r | s | t | u | v | x | y | z;
+    $digit = zero | one | two | three | four | five | six | seven | eight | nine;
+    $adverb = again | now | please | soon;
+    ( $command $colour $preposition $letter $digit $adverb )
+methods: [audio, video, fixed, plane, agreement, oracle]
+static_weights: null
