@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-FOLDERS := base cli configs corpus features hmm htk pipeline recipes report scoring
+FOLDERS := base cli configs corpus features hmm htk neural pipeline recipes report scoring
 
 .PHONY: demo test lint types bench
 

@@ -1,7 +1,20 @@
-"""The array type of annotations. Docstrings give each array's shape."""
+"""The array type of annotations, and files of arrays. Docstrings give each array's shape."""
 
+from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
+import numpy as np
 from numpy.typing import NDArray
 
+from .errors import AvfuseError
+
 Array = NDArray[Any]
+
+
+def read_arrays(path: Path) -> dict[str, Array]:
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+            return dict(arrays)
+    except (BadZipFile, ValueError, EOFError):
+        raise AvfuseError(f"{path}: the file is damaged.\nCopy or make it again.") from None

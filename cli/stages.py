@@ -97,7 +97,8 @@ def _stage(name: str) -> click.Command:
 
 
 def _gather(batch: "Batch", with_report: bool) -> None:
-    from ..report.terminal import format_accuracies
+    from ..report.terminal import NETWORK_RATES, format_accuracies, format_rates
+    from ..scoring.networks import read_networks
     from ..scoring.results import read_accuracies
 
     results = batch.gather(with_report)
@@ -107,7 +108,15 @@ def _gather(batch: "Batch", with_report: bool) -> None:
         _describe(batch, "train")
         return
     synthetic = [plan.experiment.name for plan in batch.plans if plan.experiment.synthetic]
-    click.echo(format_accuracies(read_accuracies(results), synthetic))
+    rates = (
+        read_networks(results / "networks.csv", NETWORK_RATES) if (results / "networks.csv").exists() else {}
+    )
+    studies = {variant for variant, *_ in rates}
+    accuracies = read_accuracies(results / "results.csv")
+    if others := {key: value for key, value in accuracies.items() if key.variant not in studies}:
+        click.echo(format_accuracies(others, synthetic))
+    if rates:
+        click.echo(format_rates(rates, synthetic))
     click.echo(
         f"Report: {batch.store.out / 'report.html'}"
         if with_report
@@ -121,6 +130,8 @@ def _describe(batch: "Batch", stage: str) -> None:
             click.echo(f"{experiment.name}: {experiment.summary}")
         elif stage == "features":
             click.echo(f"{experiment.name}: the features are ready.")
+        elif stage == "train" and experiment.recipe.neural:
+            click.echo(f"{experiment.name}: the networks are trained.")
         else:
             folder = "models" if stage == "train" else "hypotheses"
             click.echo(f"{experiment.name}: the {folder} are in {batch.store.out / folder}")

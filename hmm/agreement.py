@@ -55,7 +55,7 @@ def trust(evidence: Evidence, clean: Calibration) -> Trust:
 
     level, spread = np.maximum(clean.agreement, 1e-3)
     witness = _ramp(level / spread, WITNESS_FROM, WITNESS_AT) * (1 - np.eye(evidence.streams))
-    # The fault is laid on the odder stream. A close case goes against the weaker, most so if it is no witness.
+    # The odder stream is blamed. A close case goes against the weaker, most so if it is no witness.
     suspicion = distance - lead * (0.5 - 0.4 * witness.max(axis=1))
     least = np.where(intact > 0, suspicion, suspicion.max()).min(axis=1, keepdims=True)
     innocence = np.exp(-2 * np.maximum(suspicion - least, 0))

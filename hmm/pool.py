@@ -34,6 +34,7 @@ class Pool:
         dtype = np.float32 if all(emissions.suits_float32 for emissions in self.streams) else np.float64
         for emissions in self.streams:
             emissions.coefficients = emissions.coefficients.astype(dtype)
+        self.peaks = np.array([emissions.peaks for emissions in self.streams])
 
         matrices = distinct(hmm.transitions for hmm in self.hmms)
         starts = np.cumsum([0, *(matrix.values.size for matrix in matrices)]).tolist()
@@ -67,7 +68,7 @@ class Pool:
         return fused
 
     def evidence(self, streams: Sequence[Array]) -> Evidence:
-        return Evidence(self.scores(streams), np.array([emissions.peaks for emissions in self.streams]))
+        return Evidence(self.scores(streams), self.peaks)
 
     def stored_exponents(self) -> Array:
         """(streams, states): the exponents that the states themselves carry."""

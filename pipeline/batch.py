@@ -1,6 +1,6 @@
 """Taking recipes through the stages, into one OUT. A variant that fails does not stop the others."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -8,27 +8,15 @@ from ..base.errors import AvfuseError, UsageError, raise_faults
 from ..base.files import read_json
 from .checks import corpus_faults
 from .experiment import Experiment
+from .hmm_plan import HmmPlan, HmmSplit
 from .outputs import TOP_FILES, Outputs, files_in
-from .plan import Plan, SplitPlan, demo_tasks
+from .plan import STAGES, Plan, SplitPlan, demo_tasks
 from .provenance import write_provenance
 from .recipe import Variant, variant_folder
 from .report_plan import report_task, results_task
 from .runner import Runner
+from .study_plan import StudyPlan
 from .tasks import Task
-
-STAGES = ("prepare", "features", "train", "decode", "score", "report")
-_GOALS: dict[str, Callable[[SplitPlan], list[Task]]] = {
-    "prepare": lambda split: [],
-    "features": lambda split: split.features,
-    "train": lambda split: [split.model],
-    "decode": lambda split: [split.model, *split.hypotheses, *split.static],
-    "score": lambda split: [
-        split.model,
-        *split.hypotheses,
-        *split.static,
-        *([split.score] if split.split.test else []),
-    ],
-}
 
 
 class Batch:
@@ -53,7 +41,7 @@ class Batch:
                 made = demo_tasks(variant.recipe) if corpus.format == "demo" else []
                 raise_faults(self.runner.errors(made))
                 paths = [self.store.path(task) for task in made] or [corpus.path or Path()]
-                plan = Plan(Experiment(variant, paths))
+                plan = (StudyPlan if variant.recipe.neural else HmmPlan)(Experiment(variant, paths))
                 names = [split.name for split in plan.splits]
                 if names and self.only_split not in (None, *names):
                     raise UsageError(
@@ -65,7 +53,7 @@ class Batch:
         return [split for split in plan.splits if self.only_split in (None, split.name)]
 
     def goals(self, plan: Plan, stage: str) -> list[Task]:
-        return [*plan.media, *(task for split in self.chosen(plan) for task in _GOALS[stage](split))]
+        return [*plan.media, *(task for split in self.chosen(plan) for task in split.goals(stage))]
 
     def open(self) -> None:
         self.outputs.check(TOP_FILES)
@@ -92,7 +80,7 @@ class Batch:
         self._publish_splits(stage)
 
     def gather(self, with_report: bool) -> Path | None:
-        """Score the splits that are decoded, by any process. Returns results.csv, if there are any."""
+        """Score the splits that are decoded, by any process. Returns the results' folder, if any."""
         with self.store.lock("gather"):
             done = {
                 plan: [
@@ -122,10 +110,10 @@ class Batch:
                     f"{self._folder('hypotheses', plan, split)}/references.mlf": path
                     for plan, splits in done.items()
                     for split in splits
-                    if (path := self.store.path(split.score) / "references.mlf").is_file()
+                    if (path := self.store.path(split.scores[0]) / "references.mlf").is_file()
                 }
             )
-            return self.store.path(results) / "results.csv"
+            return self.store.path(results)
 
     def raise_errors(self) -> None:
         if len(self.variants) == 1 and self.errors:
@@ -157,15 +145,16 @@ class Batch:
         folders = []
         for plan in self.plans if STAGES.index(stage) >= STAGES.index("train") else ():
             for split in self.chosen(plan):
-                folders.append(self._folder("models", plan, split))
-                files |= files_in(self.store.path(split.model), f"{folders[-1]}/")
-                if stage != "train":
+                if isinstance(split, HmmSplit):
+                    folders.append(self._folder("models", plan, split))
+                    files |= files_in(self.store.path(split.model), f"{folders[-1]}/")
+                if stage != "train" and split.split.test:
                     folders.append(self._folder("hypotheses", plan, split))
-                    for condition, task in zip(plan.experiment.conditions, split.hypotheses, strict=False):
+                    for condition, task in zip(plan.experiment.conditions, split.hypotheses, strict=True):
                         files |= files_in(self.store.path(task), f"{folders[-1]}/{condition.folder}/")
-                    if self.store.has(split.score):
+                    if self.store.has(split.scores[0]):
                         files[f"{folders[-1]}/references.mlf"] = (
-                            self.store.path(split.score) / "references.mlf"
+                            self.store.path(split.scores[0]) / "references.mlf"
                         )
         if self.only_split is None and not self.errors:
             folders = sorted({folder.partition("/")[0] for folder in folders})

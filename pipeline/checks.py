@@ -1,7 +1,7 @@
 """All that can be wrong with a corpus, found before any training."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import Any
 
 from ..base.errors import did_you_mean, nearest
@@ -18,6 +18,8 @@ def corpus_faults(experiment: Experiment, survey: Mapping[str, Any]) -> list[str
     utterances = experiment.corpus.utterances
     durations = {utterance.id: survey[utterance.id]["duration"] for utterance in utterances}
     faults = [*experiment.corpus.faults, *_media(utterances, survey), *_widths(utterances, survey)]
+    if experiment.recipe.neural:
+        return list(dict.fromkeys([*faults, *_against_study(experiment, experiment.recipe.neural.segments)]))
     about_words = dict(_unknown_words(experiment))
     for split in experiment.splits:
         design = make_design(map(Transcript.of, split.train), durations, experiment.recipe.model)
@@ -28,6 +30,19 @@ def corpus_faults(experiment: Experiment, survey: Mapping[str, Any]) -> list[str
             about_words.setdefault(key, fault)
     faults += [*about_words.values(), *_against_recipe(experiment)]
     return list(dict.fromkeys(faults))
+
+
+def _against_study(experiment: Experiment, segments: Container[str]) -> Iterator[str]:
+    for utterance in experiment.corpus.utterances:
+        if any(word.start is None and word.text in segments for word in utterance.words):
+            yield f"{utterance.origin}: it has no word times, which the study needs.\nGive labels with times."
+    for split in experiment.splits:
+        for side, utterances in (("training", split.train), ("test", split.test)):
+            if utterances and not any(word in segments for u in utterances for word in u.text):
+                yield (
+                    f"split {split.name}: its {side} side has no word of neural.segments.\n"
+                    "List the corpus's words there, or use fewer splits."
+                )
 
 
 def _media(utterances: list[Utterance], survey: Mapping[str, Any]) -> Iterator[str]:

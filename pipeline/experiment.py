@@ -38,6 +38,13 @@ class Experiment:
         if any(c.noise == "babble" and not c.source for c in self.training_conditions):
             raise UsageError("train.conditions: babble in training needs a source.\nName a recording of it.")
         self.methods = self._methods()
+        self.hybrid = self.recipe.hybrid
+        for name in self.hybrid.keys() - {*self.streams}:
+            raise UsageError(
+                f'hybrid: there is no stream "{name}".\nThe streams are {", ".join(self.streams)}.'
+            )
+        if self.recipe.neural:
+            self._check_study()
         self.wants_oracle = ORACLE in self.recipe.methods and len(self.streams) > 1
         self.splits: list[Split] = []
         self.split_by: Unit | None = None
@@ -94,6 +101,15 @@ class Experiment:
             lacking = " or ".join(sorted({"audio", "video"} - set(self.streams)))
             self.decisions.append(f"There is no {lacking}, so the conditions that strike it are left out.")
         return kept or (Condition(),)
+
+    def _check_study(self) -> None:
+        if not (self.front_end.sound and self.front_end.lips):
+            raise UsageError("neural: the study needs sound and pictures.\nGive a corpus that has both.")
+        if any(c.video != CLEAN or (c.noise == "babble" and not c.source) for c in self.conditions):
+            raise UsageError(
+                "conditions: a neural study takes no video faults, and babble only with a source.\n"
+                "Remove those conditions."
+            )
 
     def _methods(self) -> tuple[str, ...]:
         """Those that decode; the oracle is chosen afterwards. Each further stream is also heard alone."""

@@ -19,8 +19,8 @@ from ..htk.formats.parameters import Kind, Parameters, write_parameters
 from ..htk.formats.strings import quote
 from .batch import Batch
 from .conditions import Condition
+from .hmm_plan import HmmSplit
 from .model_folder import DICTIONARY_FILE, LIST_FILE, MODELS_FILE, NETWORK_FILE
-from .plan import SplitPlan
 from .provenance import RECIPE_FILE, earlier_recipes
 from .recipe import Variant
 from .runner import Runner
@@ -93,13 +93,17 @@ def _variant(out: Path, name: str | None) -> Variant:
         ) from None
 
 
-def _split_plan(runner: Runner, variant: Variant, name: str) -> SplitPlan:
+def _split_plan(runner: Runner, variant: Variant, name: str) -> HmmSplit:
+    if variant.recipe.neural or variant.recipe.hybrid:
+        raise UsageError(
+            f"{variant.name}: HTK cannot run its networks.\nExport a recipe without `neural` and `hybrid`."
+        )
     batch = Batch([variant], runner, name)
     runner.run(batch.corpus_tasks())
     batch.make_plans()
     batch.raise_errors()
     plan = next(iter(batch.chosen(batch.plans[0])), None)
-    if plan is None or not runner.store.has(plan.model):
+    if not isinstance(plan, HmmSplit) or not runner.store.has(plan.model):
         raise AvfuseError(
             f"{runner.store.out}: split {name} is not trained, or its corpus or recipe has changed.\n"
             "Run the recipe, or `avfuse train`, first."
@@ -111,7 +115,7 @@ def _split_plan(runner: Runner, variant: Variant, name: str) -> SplitPlan:
     return plan
 
 
-def _write(into: Path, plan: SplitPlan, trial: Trial, model: Path) -> None:
+def _write(into: Path, plan: HmmSplit, trial: Trial, model: Path) -> None:
     recogniser = trial.recogniser
     for name in (LIST_FILE, DICTIONARY_FILE, NETWORK_FILE):
         write_whole(into / name, (model / name).read_bytes())

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..base.arrays import Array
+from ..base.arrays import Array, read_arrays
 from ..features.deltas import with_deltas
 from ..features.htk_mfcc import TICKS_PER_SECOND, HtkCoding, htk_features
 from ..features.lips import LipCoder, Mouths
@@ -29,8 +29,8 @@ class FrontEnd:
         """folder: holds what was learned about the lips."""
         if folder is None or settings.lips is None:
             return cls(settings)
-        with np.load(folder / LIPS_FILE, allow_pickle=False) as arrays:
-            return cls(settings, lip_coder(settings, arrays["coefficients"], arrays.get("projection")))
+        arrays = read_arrays(folder / LIPS_FILE)
+        return cls(settings, lip_coder(settings, arrays["coefficients"], arrays.get("projection")))
 
     def times(self, recording: Recording) -> Array:
         count = self.settings.frame_count(float(recording["duration"]))
@@ -82,6 +82,5 @@ def lip_coder(settings: FrontEndSettings, coefficients: Array, projection: Array
     assert video
     offsets: tuple[int, ...] = () if video.deltas else (0,)
     if video.splice:
-        places = np.arange(video.splice.frames) - (video.splice.frames - 1) / 2
-        offsets = tuple(round(place * video.splice.step * settings.frame_rate) for place in places)
+        offsets = video.splice.offsets(settings.frame_rate)
     return LipCoder(coefficients, offsets, video.remove_mean, projection)

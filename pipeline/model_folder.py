@@ -9,6 +9,7 @@ from ..base.errors import AvfuseError, UsageError
 from ..base.files import read_json, write_json
 from .fields import Section
 from .front_end_settings import FrontEndSettings
+from .schema import StreamName
 
 FORMAT = 1
 MANIFEST_FILE = "model.json"
@@ -16,6 +17,7 @@ MODELS_FILE = "hmms.mmf"
 LIST_FILE = "hmmlist"
 DICTIONARY_FILE = "dict"
 NETWORK_FILE = "network.slf"
+HYBRID_FILE = "hybrid-{}.npz"
 
 
 class Decoding(Section):
@@ -27,12 +29,16 @@ class Decoding(Section):
 
 
 class Manifest(Section):
-    """Every setting is written out, so that a later change of a default does not change a model."""
+    """Every setting is written out, so that a later change of a default does not change a model.
+
+    hybrid: the streams that a network scores, each with the scale of its scores.
+    """
 
     format: int = FORMAT
     synthetic: bool
     front_end: FrontEndSettings
     decoding: Decoding
+    hybrid: dict[StreamName, float] = {}
     calibration: dict[str, Any] | None = None
 
     def save(self, folder: Path) -> None:

@@ -10,7 +10,14 @@ from ..base.files import file_digest, replacing
 from .store import Store
 from .tasks import digest
 
-TOP_FILES = ("results.csv", "report.html", "resolved-recipe.yaml", "versions.json", "utterances.csv")
+TOP_FILES = (
+    "results.csv",
+    "networks.csv",
+    "report.html",
+    "resolved-recipe.yaml",
+    "versions.json",
+    "utterances.csv",
+)
 
 
 class Outputs:

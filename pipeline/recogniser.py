@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..base.arrays import Array
+from ..base.arrays import Array, read_arrays
 from ..base.errors import AvfuseError
 from ..corpus.utterances import SILENCE
 from ..hmm.calibration import Calibration
@@ -19,8 +19,9 @@ from ..hmm.viterbi import best_path
 from ..htk.formats.dictionary import read_dictionary
 from ..htk.formats.models import read_mmf
 from ..htk.formats.slf import read_slf
+from ..neural.hybrid import Hybrid
 from .front_end import FrontEnd
-from .model_folder import DICTIONARY_FILE, MODELS_FILE, NETWORK_FILE, Manifest
+from .model_folder import DICTIONARY_FILE, HYBRID_FILE, MODELS_FILE, NETWORK_FILE, Manifest
 from .signals import Recording
 
 
@@ -50,6 +51,10 @@ class Recogniser:
             what = f'"{lacking[0]}" has no model' if lacking else "the number of streams differs"
             raise AvfuseError(f"{folder}: its files do not belong together: {what}.\nCopy the model again.")
         self.network = compile_network(graph, self.lexicon, self.pool)
+        self.hybrids = {
+            stream: Hybrid.from_arrays(read_arrays(folder / HYBRID_FILE.format(stream)))
+            for stream in manifest.hybrid
+        }
         self.options = Options(
             manifest.decoding.weight,
             round(manifest.decoding.window * self.frame_rate),
@@ -57,7 +62,14 @@ class Recogniser:
         )
 
     def evidence(self, recording: Recording) -> Evidence:
-        return self.pool.evidence(self.front_end.features(recording))
+        features = self.front_end.features(recording)
+        scores = self.pool.scores(features)
+        for stream, hybrid in self.hybrids.items():
+            index = self.streams.index(stream)
+            own = self.manifest.hybrid[stream] * hybrid.scores(features[index])
+            # A network is sure of itself even on garbage. The Gaussians' level keeps a fault visible.
+            scores[index] = own + (scores[index].max(axis=1) - own.max(axis=1))[:, None]
+        return Evidence(scores, self.pool.peaks)
 
     def fuse(self, evidence: Evidence, method: str) -> Fused:
         """method: a fusion method, or the name of one stream."""

@@ -1,6 +1,7 @@
 """The tasks that gather the splits of all variants: results.csv, and the report in parts."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import yaml
 from ..scoring.results import CLEAN
 from .conditions import Condition
 from .experiment import Experiment
+from .hmm_plan import HmmPlan
 from .inputs import Bundle, Transcript
 from .plan import Plan, SplitPlan
 from .provenance import resolved, versions
@@ -28,8 +30,19 @@ SYNTHETIC = (
 
 
 def results_task(done: Done) -> Task:
-    outcomes = [plan.outcome(splits) for plan, splits in done.items()]
-    return Task("results.gather_results", "score", "score all splits", {"outcomes": outcomes})
+    outcomes = [outcome for plan, splits in done.items() for outcome in plan.outcomes(splits)]
+    studies = [_study(plan) for plan, splits in done.items() if plan.recipe.neural and splits == plan.splits]
+    return Task(
+        "results.gather_results", "score", "score all splits", {"outcomes": outcomes, "studies": studies}
+    )
+
+
+def _study(plan: Plan) -> dict[str, Any]:
+    return {
+        "variant": plan.experiment.name,
+        "conditions": [condition.label for condition in plan.experiment.conditions],
+        "folds": [split.hypotheses for split in plan.splits],
+    }
 
 
 def report_task(done: Done, failed: Sequence[str]) -> Task:
@@ -37,14 +50,15 @@ def report_task(done: Done, failed: Sequence[str]) -> Task:
     synthetic = any(plan.experiment.synthetic for plan in done)
     opening: list[Piece] = [_block("warning", SYNTHETIC)] * synthetic
     opening += [_block("warning", f"{name} failed, or is not complete.") for name in failed]
-    complete = [plan.outcome(splits) for plan, splits in done.items() if len(splits) == len(plan.splits)]
+    complete = [o for plan, splits in done.items() if splits == plan.splits for o in plan.outcomes(splits)]
     if len(names) > 1 and complete:
         arguments = {"outcomes": complete, "synthetic": synthetic}
         opening.append(Task("report.variants", "report", "report on all variants", arguments))
 
     chapters = [{"title": "", "subfolder": "", "parts": opening}]
     for plan, splits in done.items():
-        parts = [*_introduction(plan, splits), *_findings(plan, splits), *_provenance(plan.experiment)]
+        findings = _findings(plan, splits) if isinstance(plan, HmmPlan) else _study_findings(plan, splits)
+        parts = [*_introduction(plan, splits), *findings, *_mouths(plan), *_provenance(plan.experiment)]
         name = plan.experiment.name if len(names) > 1 else ""
         chapters.append({"title": name, "subfolder": variant_folder(name), "parts": parts})
     title = " and ".join(dict.fromkeys(plan.recipe.name for plan in done))
@@ -68,13 +82,22 @@ def _introduction(plan: Plan, splits: Sequence[SplitPlan]) -> list[Piece]:
     return [*blocks]
 
 
-def _findings(plan: Plan, splits: Sequence[SplitPlan]) -> list[Task]:
-    experiment = plan.experiment
+def _part(plan: Plan, step: str, label: str, **arguments: Any) -> Task:
+    return plan.task(step, "report", label, synthetic=plan.experiment.synthetic, **arguments)
 
-    def part(step: str, label: str, **arguments: Any) -> Task:
-        return plan.task(step, "report", label, synthetic=experiment.synthetic, **arguments)
 
-    outcome = plan.outcome(splits)
+def _study_findings(plan: Plan, splits: Sequence[SplitPlan]) -> list[Task]:
+    parts = [_part(plan, "report.networks", "networks", study=_study(plan))] if splits == plan.splits else []
+    outcome = plan.outcomes(splits)[0]
+    return [
+        *parts,
+        *(_part(plan, f"report.{name}", name, outcome=outcome) for name in ("accuracies", "confusions")),
+    ]
+
+
+def _findings(plan: HmmPlan, done: Sequence[SplitPlan]) -> list[Task]:
+    experiment, part = plan.experiment, partial(_part, plan)
+    splits, (outcome,) = [split for split in plan.splits if split in done], plan.outcomes(done)
     parts = [part("report.accuracies", "accuracies", outcome=outcome)]
     if len(experiment.streams) > 1:
         parts.append(part("report.weights", "weights", outcome=outcome, models=[s.model for s in splits]))
@@ -102,12 +125,14 @@ def _findings(plan: Plan, splits: Sequence[SplitPlan]) -> list[Task]:
             )
         )
     parts.append(part("report.training", "training", trained={s.name: s.trained for s in splits}))
-    if experiment.front_end.lips:
-        speakers = Bundle((utterance.id, utterance.speaker) for utterance in experiment.corpus.utterances)
-        parts.append(
-            plan.task("examples.mouth_sheets", "report", "mouths", media=plan.media, speakers=speakers)
-        )
     return parts
+
+
+def _mouths(plan: Plan) -> list[Task]:
+    if not plan.experiment.front_end.lips:
+        return []
+    speakers = Bundle((utterance.id, utterance.speaker) for utterance in plan.experiment.corpus.utterances)
+    return [_part(plan, "examples.mouth_sheets", "mouths", media=plan.media, speakers=speakers)]
 
 
 def _telling(conditions: Sequence[Condition]) -> list[Condition]:

@@ -5,7 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
+from ..base.errors import did_you_mean
 from ..corpus.utterances import normal_word
+from ..neural.architectures import NETWORKS
 from .conditions import Condition, Conditions
 from .fields import Choice, ExistingFile, ExistingPath, Listed, Positive, Section, Share, located, shorthand
 
@@ -33,6 +35,15 @@ class Splits(Section):
     within: int | None = Field(default=None, ge=1)
     train_limit: int | None = Field(default=None, ge=1)
     unseen_words: Annotated[Literal["refuse", "score"], Choice] = "refuse"
+
+
+class Splice(Section):
+    frames: int = Field(ge=1, le=31)
+    step: float = Field(default=0.04, gt=0, le=1)
+
+    def offsets(self, frame_rate: float) -> tuple[int, ...]:
+        places = (index - (self.frames - 1) / 2 for index in range(self.frames))
+        return tuple(round(place * self.step * frame_rate) for place in places)
 
 
 class Stream(Section):
@@ -71,11 +82,6 @@ class Audio(Stream):
         return self
 
 
-class Splice(Section):
-    frames: int = Field(ge=1, le=31)
-    step: float = Field(default=0.04, gt=0, le=1)
-
-
 class Video(Stream):
     front_end: Annotated[Literal["dct", "ready"], Choice] = "dct"
     mouth: Literal["detect", "frame"] | tuple[int, int, int, int] = "detect"
@@ -104,6 +110,13 @@ class StateCount(Section):
     count: States = 8
     every: Positive | None = None
     least: States = 3
+
+
+class HybridSettings(Section):
+    splice: Annotated[Splice, shorthand("frames")] = Splice(frames=5, step=0.08)
+    hidden: int = Field(default=256, ge=1, le=4096)
+    epochs: int = Field(default=20, ge=1, le=1000)
+    scale: Positive = 1.0
 
 
 class Model(Section):
@@ -166,6 +179,35 @@ class StaticWeights(Section):
     largest: float = Field(default=1.0, gt=0, le=2)
 
 
+def _network(given: str) -> str:
+    if name := {known.lower(): known for known in NETWORKS}.get(given.lower()):
+        return name
+    raise ValueError(
+        f'"{given}" is not a network.\n{did_you_mean(given, NETWORKS)}The networks are {", ".join(NETWORKS)}.'
+    )
+
+
+Networks = Annotated[tuple[Annotated[str, AfterValidator(_network)], ...], Listed, Field(min_length=1)]
+
+
+class Learning(Section):
+    epochs: int = Field(default=1000, ge=1, le=100_000)
+    repeats: int = Field(default=5, ge=1, le=100)
+    rate: float = Field(default=0.03, gt=0, le=1)
+    momentum: float = Field(default=0.9, ge=0, lt=1)
+    decay: float = Field(default=0.003, ge=0, le=10)
+    batch: int = Field(default=128, ge=1)
+
+
+class Neural(Learning):
+    """segments: each word's initial and final segment. With this section, a recipe trains no HMMs."""
+
+    segments: dict[Spelling, tuple[str, str]] = Field(min_length=2)
+    networks: Networks = tuple(NETWORKS)
+    in_noise: Networks = ("A-frame", "V", "AV-H", "AV-O", "AV-confusion", "AV-O-motion")
+    noise_epochs: int = Field(default=200, ge=1, le=100_000)
+
+
 class Streams(Section):
     frame_rate: float = Field(default=100.0, ge=1, le=1000)
     audio: Audio | None = Audio()
@@ -189,5 +231,7 @@ class Recipe(Streams):
     train: Train = Train()
     decode: Decode = Decode()
     conditions: Conditions = (Condition(),)
+    hybrid: dict[StreamName, HybridSettings] = {}
+    neural: Neural | None = None
     methods: Annotated[tuple[Spelling, ...], Listed, Field(min_length=1)] = ("audio", "video", "fixed")
     static_weights: StaticWeights | None = None

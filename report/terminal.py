@@ -1,11 +1,34 @@
-"""The table of accuracies, as the terminal shows it."""
+"""The tables of results, as the terminal shows them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
-from ..scoring.results import MEAN, ORACLE, Key
+from ..scoring.results import MEAN, ORACLE, Key, Label
 
 SYNTHETIC = "The demo corpus is synthetic: these figures say nothing about real speech."
 ORACLE_NOTE = "The oracle is the best static weight for each condition, chosen on the test data."
+
+
+NETWORK_RATES = ("weights", "train", "test", "class_rate", "word")
+
+
+def aligned(lines: Sequence[Sequence[str]], names: int) -> list[str]:
+    """The first `names` columns to the left, and the others to the right."""
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return [
+        "  ".join(
+            cell.ljust(widths[i]) if i < names else cell.rjust(widths[i]) for i, cell in enumerate(line)
+        )
+        for line in lines
+    ]
+
+
+def format_rates(rows: Mapping[tuple[str, ...], Sequence[float]], synthetic: Collection[str]) -> str:
+    """rows: NETWORK_RATES, by variant, network, noise and SNR."""
+    lines = [["variant", "condition", "network", *NETWORK_RATES]]
+    for (variant, network, noise, snr), (weights, *rates) in rows.items():
+        lines.append([variant, str(Label(noise, snr)), network, f"{weights:g}", *(f"{r:.1f}" for r in rates)])
+    title = "Segments and words classified correctly (%), mean over the folds and repeats"
+    return "\n".join([title, *aligned(lines, 3), *[SYNTHETIC] * any(key[0] in synthetic for key in rows)])
 
 
 def format_accuracies(accuracies: Mapping[Key, float], synthetic: Collection[str]) -> str:
@@ -28,14 +51,7 @@ def format_accuracies(accuracies: Mapping[Key, float], synthetic: Collection[str
             if used
         )
         lines.append([*names, *("" if value is None else f"{value:.1f}" for value in values)])
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    names_end = sum(columns.values())
-    table = [
-        "  ".join(
-            cell.ljust(widths[i]) if i < names_end else cell.rjust(widths[i]) for i, cell in enumerate(line)
-        )
-        for line in lines
-    ]
+    table = aligned(lines, sum(columns.values()))
     title = "Word accuracy (%)" + ("" if columns["split"] else ", mean over the splits")
     notes = [ORACLE_NOTE] * (ORACLE in methods) + [SYNTHETIC] * any(name in synthetic for name in variants)
     return "\n".join([title if columns["variant"] else f"{variants[0]}: {title}", *table, *notes])

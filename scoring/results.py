@@ -1,6 +1,6 @@
 """The rows of results.csv: writing them, and reading them back."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,19 +51,25 @@ def format_results(results: Iterable[Result]) -> str:
 
 
 def read_accuracies(path: Path) -> dict[Key, float]:
-    """Also from a copy that a spreadsheet has saved, or that keeps only some rows and no counts."""
-    needed = {*COLUMNS[:6], "accuracy"}
-    accuracies: dict[Key, float] = {}
-    for line, cells, surplus in read_table(path, needed.issubset, ", ".join(COLUMNS))[1]:
+    rows = read_keyed(path, COLUMNS[:6], ["accuracy"])
+    return {Key(key[0], key[1], Label(*key[2:5]), key[5]): accuracy for key, (accuracy,) in rows.items()}
+
+
+def read_keyed(path: Path, keys: Sequence[str], numbers: Sequence[str]) -> dict[tuple[str, ...], list[float]]:
+    """Also from a copy that a spreadsheet has saved, or that keeps only some rows and these columns."""
+    needed = {*keys, *numbers}
+    rows: dict[tuple[str, ...], list[float]] = {}
+    for line, cells, surplus in read_table(path, needed.issubset, ", ".join([*keys, *numbers]))[1]:
         if surplus or not needed <= cells.keys():
             raise AvfuseError(f"{place(path, line)}: the row's cells do not match the header.\nCorrect it.")
-        variant, method, noise, snr, video, split = (_typed(cells[column]) for column in COLUMNS[:6])
-        snr = snr and f"{_number(snr, path, line):g}"
-        key = Key(variant, method.lower(), Label(noise, snr, video.lower()), split.lower())
-        if key in accuracies:
+        cells["snr"] = cells["snr"] and f"{_number(cells['snr'], path, line) + 0:g}"
+        key = tuple(
+            cells[name].lower() if name in ("video", "split") else _typed(cells[name]) for name in keys
+        )
+        if key in rows:
             raise AvfuseError(f"{place(path, line)}: this row is in the table twice.\nRemove one.")
-        accuracies[key] = _number(cells["accuracy"], path, line)
-    return accuracies
+        rows[key] = [_number(cells[name], path, line) for name in numbers]
+    return rows
 
 
 def _typed(cell: str) -> str:

@@ -51,7 +51,7 @@ def example(
         add_example(part, f"example-{number}", shown)
 
 
-def mouth_sheets(into: Path, media: list[Path], speakers: Bundle[tuple[str, str]]) -> None:
+def mouth_sheets(into: Path, media: list[Path], speakers: Bundle[tuple[str, str]], synthetic: bool) -> None:
     """speakers: each utterance's id and speaker."""
     spoken: dict[str, list[str]] = defaultdict(list)
     for utterance, speaker in speakers:
@@ -63,7 +63,7 @@ def mouth_sheets(into: Path, media: list[Path], speakers: Bundle[tuple[str, str]
         return images[len(images) // 2].copy()
 
     with Part(into) as part:
-        part.heading("Mouth crops")
+        part.heading("Mouth crops" + " (synthetic)" * synthetic)
         for number, (speaker, utterances) in enumerate(sorted(spoken.items()), 1):
             crops = {utterance: middle_crop(utterance) for utterance in utterances}
             name = f"mouths-{number}-{file_name(speaker)[:100]}"

@@ -9,7 +9,7 @@ from ...htk.formats.dictionary import read_dictionary
 from ...htk.formats.slf import format_slf
 from ...htk.formats.strings import quote
 from ..front_end import LIPS_FILE
-from ..model_folder import DICTIONARY_FILE, LIST_FILE, MODELS_FILE, NETWORK_FILE, Manifest
+from ..model_folder import DICTIONARY_FILE, HYBRID_FILE, LIST_FILE, MODELS_FILE, NETWORK_FILE, Manifest
 from ..word_graphs import Language
 
 
@@ -21,7 +21,13 @@ def package_model(
     language: Language,
     manifest: Manifest,
 ) -> None:
-    for file in (models / MODELS_FILE, models / DICTIONARY_FILE, *([lips / LIPS_FILE] if lips else [])):
+    networks = (models / HYBRID_FILE.format(stream) for stream in manifest.hybrid)
+    for file in (
+        models / MODELS_FILE,
+        models / DICTIONARY_FILE,
+        *networks,
+        *([lips / LIPS_FILE] if lips else []),
+    ):
         shutil.copyfile(file, into / file.name)
     lexicon = read_dictionary(into / DICTIONARY_FILE)
     names = distinct(name for ways in lexicon.values() for way in ways for name in way.models)

@@ -10,13 +10,14 @@ from ...hmm.entropy_weights import MAPPINGS
 from ...htk.formats.models import read_mmf
 from ...report.accuracy import add_accuracies, add_by_speaker, add_by_split, add_comparisons, bootstrap_of
 from ...report.confusions import add_confusions
+from ...report.networks import add_networks
 from ...report.noise_curves import add_noise_curves
 from ...report.part import Part
 from ...report.training_curves import add_training_curves
 from ...report.variants import add_variants
 from ...report.weights import add_mappings, add_static_weights
 from ..model_folder import MODELS_FILE, Manifest
-from .results import load_outcome
+from .results import load_outcome, load_study
 
 MAPPING_POINTS = 101
 
@@ -73,6 +74,11 @@ def training(into: Path, trained: dict[str, Path], synthetic: bool) -> None:
     curves = {split: read_json(folder / "training.json") for split, folder in trained.items()}
     with Part(into, synthetic) as part:
         add_training_curves(part, curves)
+
+
+def networks(into: Path, study: dict[str, Any], synthetic: bool) -> None:
+    with Part(into, synthetic) as part:
+        add_networks(part, load_study(study))
 
 
 def variants(into: Path, outcomes: list[dict[str, Any]], synthetic: bool) -> None:

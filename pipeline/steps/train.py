@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.files import write_json, write_whole
 from ...base.moments import mean_and_variance
+from ...base.seeds import generator
 from ...corpus.utterances import SILENCE
 from ...hmm.evidence import shares
 from ...hmm.model import ModelSet, Parameter
@@ -19,13 +21,14 @@ from ...hmm.training import Example, Pass, Schedule, Transcripts, baum_welch, st
 from ...hmm.viterbi import best_path
 from ...htk.formats.dictionary import format_dictionary
 from ...htk.formats.models import write_mmf
+from ...neural.hybrid import train_hybrid
 from ..design import has_times
 from ..front_end import FrontEnd
 from ..front_end_settings import FrontEndSettings
 from ..inputs import Transcript
-from ..model_folder import DICTIONARY_FILE, MODELS_FILE
+from ..model_folder import DICTIONARY_FILE, HYBRID_FILE, MODELS_FILE
 from ..packs import Packs, write_pack
-from ..schema import Train
+from ..schema import HybridSettings, Train
 from ..training_set import TrainingSet
 
 # In a flat start, silence begins as this much of each end of every utterance.
@@ -39,6 +42,7 @@ def train_models(
     lips: Path | None,
     train: Train,
     align: bool,
+    hybrid: dict[str, HybridSettings],
     **side: Any,
 ) -> None:
     data = TrainingSet(front_end=front_end, **side)
@@ -60,7 +64,25 @@ def train_models(
     write_json(into / "training.json", curves)
     if align:
         write_pack(into, trainer.align(models, streams, exponents))
+    if hybrid:
+        (aligned := scratch / "states").mkdir()
+        write_pack(aligned, trainer.align(models, streams, exponents))
+    for stream, settings in hybrid.items():
+        random = generator(side["seed"], "hybrid", stream)
+        labelled = partial(_shuffled, trainer.features, Packs([aligned]), stream, random)
+        offsets = np.array(settings.splice.offsets(front_end.frame_rate))
+        network = train_hybrid(
+            labelled, len(models.states()), offsets, settings.hidden, settings.epochs, random
+        )
+        np.savez(into / HYBRID_FILE.format(stream), allow_pickle=False, **network.to_arrays())
     shutil.rmtree(scratch)
+
+
+def _shuffled(
+    features: Packs, aligned: Packs, stream: str, random: np.random.Generator
+) -> Iterator[tuple[Array, Array]]:
+    for name in random.permutation(list(features)).tolist():
+        yield features.read(name, [stream])[stream], aligned.read(name)["states"]
 
 
 def _features(data: TrainingSet, front_end: FrontEnd, audio: Packs) -> Iterator[tuple[str, dict[str, Array]]]:

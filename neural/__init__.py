@@ -1,0 +1,1 @@
+"""Multilayer perceptrons, the architectures that fuse two channels, and an associative memory."""

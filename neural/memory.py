@@ -1,0 +1,34 @@
+"""A binary associative memory from the triples in a sequence of symbols to a word."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..base.arrays import Array
+
+
+class TripleMemory:
+    """Willshaw's rule: a word and a triple are linked if they have ever occurred together."""
+
+    def __init__(self, sequences: Sequence[Array], words: Array, word_count: int, symbols: int) -> None:
+        self.symbols = symbols
+        codes = [self.triples(sequence) for sequence in sequences]
+        # Only the triples that occur get a column; the last is for all others.
+        self.known = np.unique(np.concatenate(codes))
+        self.links = np.zeros((word_count, len(self.known) + 1), bool)
+        for word, code in zip(words, codes, strict=True):
+            self.links[word, np.searchsorted(self.known, code)] = True
+        # Of words that match equally, the one with the fewest links says most. It needs at least one.
+        counts = self.links.sum(axis=1)
+        self._tie_break = np.where(counts, -counts / (counts.max() + 1), -2)
+
+    def triples(self, sequence: Array) -> Array:
+        """Each different triple as a number. Two marks at each end give short sequences triples too."""
+        base = self.symbols + 1
+        marked = np.concatenate([[self.symbols] * 2, sequence, [self.symbols] * 2]).astype(np.int64)
+        return np.unique((marked[:-2] * base + marked[1:-1]) * base + marked[2:])
+
+    def recall(self, sequence: Array) -> int:
+        code = self.triples(sequence)
+        columns = np.searchsorted(self.known, code)[np.isin(code, self.known, assume_unique=True)]
+        return int((self.links[:, columns].sum(axis=1) + self._tie_break).argmax())

@@ -1,0 +1,63 @@
+"""The rows of networks.csv: a neural study's rates over all folds and repeats."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..base.tables import format_table
+from .results import Label, read_keyed
+
+COLUMNS = (
+    "variant",
+    "network",
+    "noise",
+    "snr",
+    "weights",
+    "train",
+    "train_sd",
+    "test",
+    "test_sd",
+    "class_rate",
+    "word",
+)
+GATED = ("test", "class_rate", "word")
+
+
+class NetworkRow(NamedTuple):
+    """Rates are in percent, and of segments but for `word`."""
+
+    variant: str
+    network: str
+    condition: Label
+    weights: int
+    train: float
+    train_sd: float
+    test: float
+    test_sd: float
+    class_rate: float
+    word: float
+
+    @classmethod
+    def of(
+        cls, variant: str, network: str, condition: Label, folds: Sequence[Mapping[str, Any]]
+    ) -> "NetworkRow":
+        """folds: each with its weights, and for each rate a share for each repeat."""
+        train, test, by_class, word = (
+            100 * np.ravel([fold[key] for fold in folds]) for key in ("train", *GATED)
+        )
+        rates = train.mean(), train.std(ddof=1), test.mean(), test.std(ddof=1), by_class.mean(), word.mean()
+        return cls(variant, network, condition, folds[0]["weights"], *rates)
+
+
+def format_networks(rows: Iterable[NetworkRow]) -> str:
+    cells = (
+        [*row[:2], *row.condition[:2], row.weights, *(f"{rate:.2f}" for rate in row[4:])] for row in rows
+    )
+    return format_table([COLUMNS, *cells])
+
+
+def read_networks(path: Path, rates: Sequence[str] = GATED) -> dict[tuple[str, ...], list[float]]:
+    """By variant, network, noise and SNR."""
+    return read_keyed(path, COLUMNS[:4], rates)
