@@ -8,8 +8,12 @@ from typing import Any
 import click
 
 from ..base.errors import AvfuseError
+from .cache import clean, status
+from .check import check
 from .export import export
 from .htk import htk
+from .init import init
+from .recognize import recognize
 from .stages import STAGES, run
 
 # Work is spread over processes, and sums must not depend on how many threads there are.
@@ -24,22 +28,22 @@ class _Program(click.Group):
         try:
             return super().invoke(ctx)
         except AvfuseError as error:
-            message, status = str(error), error.exit_status
+            message, code = str(error), error.exit_status
         except BrokenPipeError:
             raise
         except OSError as error:
-            message, status = f"{error.filename}: {error.strerror}." if error.filename else str(error), 1
+            message, code = f"{error.filename}: {error.strerror}." if error.filename else str(error), 1
         except MemoryError:
-            message, status = "there is not enough memory.\nUse a larger machine, or shorter recordings.", 1
+            message, code = "there is not enough memory.\nUse a larger machine, or shorter recordings.", 1
         except KeyboardInterrupt:
-            message, status = "interrupted.\nThe same command goes on from here.", 130
+            message, code = "interrupted.\nThe same command goes on from here.", 130
         click.echo(f"error: {message}", err=True)
-        ctx.exit(status)
+        ctx.exit(code)
 
 
 @click.group(
     cls=_Program,
-    commands=[run, *STAGES, export, htk],
+    commands=[run, *STAGES, status, clean, init, recognize, check, export, htk],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="avfuse")

@@ -1,13 +1,12 @@
 """`avfuse run`, and a command for each of its stages."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+import shlex
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from .messages import Terminal
+from ..base.errors import UsageError
+from .batches import opened_batch, recipe_options
 
 if TYPE_CHECKING:
     from ..pipeline.batch import Batch
@@ -22,53 +21,6 @@ STAGE_HELP = {
 }
 
 
-def recipe_options(command: Callable[..., None]) -> Callable[..., None]:
-    path = click.Path(path_type=Path)
-    for option in reversed(
-        [
-            click.argument("recipes", metavar="RECIPE...", nargs=-1, required=True),
-            click.option("--corpus", type=path, help="The corpus's folder, or its CSV list."),
-            click.option("--out", type=path, metavar="DIR", help="Where results go.  [default: out/RECIPE]"),
-            click.option(
-                "--set", "settings", multiple=True, metavar="KEY=YAML", help="Change a key of the recipe."
-            ),
-            click.option("--split", metavar="N", help="Work on this split only."),
-            click.option(
-                "-j",
-                "--jobs",
-                type=click.IntRange(1, 4096),
-                metavar="N",
-                help="Workers.  [default: usable cores]",
-            ),
-        ]
-    ):
-        command = option(command)
-    return command
-
-
-@contextmanager
-def opened_batch(
-    recipes: tuple[str, ...],
-    corpus: Path | None,
-    out: Path | None,
-    settings: tuple[str, ...],
-    split: str | None,
-    jobs: int | None,
-) -> Iterator["Batch"]:
-    from ..pipeline.backends import Local
-    from ..pipeline.batch import Batch
-    from ..pipeline.request import read_request
-    from ..pipeline.runner import Runner
-    from ..pipeline.store import Store
-
-    request, terminal = read_request(recipes, settings, corpus, out), Terminal()
-    for note in request.notes:
-        terminal.note(note)
-    batch = Batch(request.variants, Runner(Store(request.out), Local(jobs), terminal), split)
-    yield batch
-    batch.raise_errors()
-
-
 @click.command()
 @recipe_options
 def run(**options: Any) -> None:
@@ -76,13 +28,38 @@ def run(**options: Any) -> None:
 
     RECIPE is a file, or a built-in name: `avfuse init` lists them.
     """
+    if options["cluster"] and _wrote_array(options):
+        return
     with opened_batch(**options) as batch:
         batch.run("score")
         _gather(batch, with_report=True)
 
 
+def _wrote_array(options: dict[str, Any]) -> bool:
+    from ..pipeline.cluster.profile import load_profile
+    from ..pipeline.cluster.slurm_array import write_array
+
+    profile = load_profile(options["cluster"])
+    if profile.scheduler != "slurm-array":
+        return False
+    if options["split"]:
+        raise UsageError(
+            "--split: a job array covers all splits.\nRemove it; splits that are done cost nothing."
+        )
+    options["cluster"] = None
+    with opened_batch(**options) as batch:
+        batch.open()
+        batch.raise_errors()
+        given = [*(f"--set={setting}" for setting in options["settings"]), f"--out={batch.store.out}"]
+        given += [f"--corpus={options['corpus']}"] * bool(options["corpus"])
+        script = write_array(batch, profile, [*given, "--", *options["recipes"]])
+    click.echo("The job scripts are written. Submit them with:", err=True)
+    click.echo(f"sh {shlex.quote(str(script))}")
+    return True
+
+
 def _stage(name: str) -> click.Command:
-    @click.command(name, help=STAGE_HELP[name])
+    @click.command(name, help=STAGE_HELP[name], short_help=STAGE_HELP[name])
     @recipe_options
     def command(**options: Any) -> None:
         with opened_batch(**options) as batch:

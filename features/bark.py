@@ -4,8 +4,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..base.arrays import Array
+from .mfcc import PRE_EMPHASIS
 
-WINDOW_SECONDS = 0.025
+WINDOW_SECONDS = 0.032
 LOWEST_CENTRE = 1.5
 # In Bark below half the sampling rate, so that the top filter is whole.
 TOP_MARGIN = 1.0
@@ -26,6 +27,7 @@ def bark_spectrogram(samples: Array, rate: int, times: Array, bands: int) -> Arr
     """(times, bands) log energies, in windows centred on the times. Past an end, the last one serves."""
     length = round(WINDOW_SECONDS * rate)
     size = 1 << (length - 1).bit_length()
+    samples = np.append(samples[:1], samples[1:] - PRE_EMPHASIS * samples[:-1])
     windows = sliding_window_view(np.pad(samples, (0, max(0, length - len(samples)))), length)
     starts = np.clip(np.round(times * rate - length / 2).astype(int), 0, len(windows) - 1)
     power = np.abs(np.fft.rfft(windows[starts] * np.hamming(length), size)) ** 2

@@ -38,6 +38,19 @@ class Calibration:
     change: Array
     agreement: Array
 
+    def of(self, streams: list[int]) -> "Calibration":
+        """For when only these streams are there."""
+        weights = self.weights[streams] + 1e-6
+        return Calibration(
+            self.frame_rate,
+            weights / weights.sum(),
+            self.usual[streams],
+            self.spread[streams],
+            self.misfit[:, streams],
+            self.change[:, streams],
+            self.agreement[:, streams][:, :, streams],
+        )
+
     def to_plain(self) -> dict[str, Any]:
         return {name: np.round(np.float64(value), 6).tolist() for name, value in vars(self).items()}
 

@@ -46,13 +46,12 @@ class Pool:
     def expand(self, streams: Sequence[Array]) -> list[Array]:
         return [emissions.expand(frames) for emissions, frames in zip(self.streams, streams, strict=True)]
 
-    def scores(self, streams: Sequence[Array]) -> Array:
-        """Log densities (streams, frames, states) of one (frames, width) array per stream."""
-        scores = np.empty(
-            (len(streams), len(streams[0]), len(self.states)), self.streams[0].coefficients.dtype
-        )
-        for emissions, expanded, into in zip(self.streams, self.expand(streams), scores, strict=True):
-            emissions.score(expanded, into=into)
+    def scores(self, streams: Sequence[Array], indices: Sequence[int] | None = None) -> Array:
+        """Log densities (streams, frames, states) of a (frames, width) array for each stream, or some."""
+        chosen = [self.streams[index] for index in indices] if indices else self.streams
+        scores = np.empty((len(streams), len(streams[0]), len(self.states)), chosen[0].coefficients.dtype)
+        for emissions, frames, into in zip(chosen, streams, scores, strict=True):
+            emissions.score(emissions.expand(frames), into=into)
         return scores
 
     def fused(

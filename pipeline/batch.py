@@ -41,13 +41,12 @@ class Batch:
                 made = demo_tasks(variant.recipe) if corpus.format == "demo" else []
                 raise_faults(self.runner.errors(made))
                 paths = [self.store.path(task) for task in made] or [corpus.path or Path()]
-                plan = (StudyPlan if variant.recipe.neural else HmmPlan)(Experiment(variant, paths))
-                names = [split.name for split in plan.splits]
-                if names and self.only_split not in (None, *names):
-                    raise UsageError(
-                        f"--split {self.only_split}: the splits are {', '.join(names)}.\nName one."
-                    )
-                self.plans.append(plan)
+                self.plans.append(
+                    (StudyPlan if variant.recipe.neural else HmmPlan)(Experiment(variant, paths))
+                )
+        names = list(dict.fromkeys(split.name for plan in self.plans for split in plan.splits))
+        if names and self.only_split not in (None, *names):
+            raise UsageError(f"--split {self.only_split}: the splits are {', '.join(names)}.\nName one.")
 
     def chosen(self, plan: Plan) -> list[SplitPlan]:
         return [split for split in plan.splits if self.only_split in (None, split.name)]

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from ..base.errors import raise_faults
 from ..base.files import file_digest, replacing
@@ -56,6 +57,13 @@ class Outputs:
                         path.unlink()
                         with suppress(OSError):
                             path.parent.rmdir()
+
+    def publish_texts(self, texts: dict[str, str]) -> None:
+        with TemporaryDirectory(dir=self.store.folder("scratch")) as scratch:
+            files = {name: Path(scratch) / str(number) for number, name in enumerate(texts)}
+            for name, path in files.items():
+                path.write_bytes(texts[name].encode())
+            self.publish(files)
 
     def _holds(self, name: str, content: str) -> bool:
         return (self.out / name).is_file() and file_digest(self.out / name) == content

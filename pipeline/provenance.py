@@ -1,17 +1,17 @@
 """What a run was made with: the resolved recipe, the packages' versions and the seeds."""
 
+import json
 import platform
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import yaml
 
-from ..base.files import read_text, write_json, write_whole
+from ..base.files import read_text
 from ..base.tables import format_table
 from .experiment import Experiment
-from .outputs import Outputs, files_in
+from .outputs import Outputs
 from .plan import Plan
 from .tasks import LIBRARIES, library_version
 
@@ -43,12 +43,16 @@ def write_provenance(outputs: Outputs, plans: Sequence[Plan]) -> None:
             (experiment.name, u.id, u.speaker, tested.get(u.id, ""), " ".join(u.text))
             for u in experiment.corpus.utterances
         ]
-    with TemporaryDirectory(dir=outputs.store.folder("scratch")) as name:
-        folder = Path(name)
-        write_whole(folder / RECIPE_FILE, yaml.safe_dump_all(recipes, sort_keys=False, allow_unicode=True))
-        write_json(folder / "versions.json", {"packages": versions(), "seeds": seeds})
-        write_whole(folder / "utterances.csv", format_table(rows))
-        outputs.publish(files_in(folder))
+    outputs.publish_texts(
+        {
+            RECIPE_FILE: yaml.safe_dump_all(recipes, sort_keys=False, allow_unicode=True),
+            "versions.json": json.dumps(
+                {"packages": versions(), "seeds": seeds}, indent=1, ensure_ascii=False
+            )
+            + "\n",
+            "utterances.csv": format_table(rows),
+        }
+    )
 
 
 def earlier_recipes(out: Path) -> list[dict[str, Any]]:

@@ -1,15 +1,12 @@
 """From a recipe's name or file, with its includes, overrides and sweep, to checked variants."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from itertools import product
 from math import prod
 from pathlib import Path
-from typing import Any, get_args
-
-from pydantic import BaseModel, ValidationError
+from typing import Any
 
 from ..base.errors import UsageError, did_you_mean, raise_faults
 from ..base.files import file_name
@@ -18,6 +15,7 @@ from ..scoring.results import ORACLE
 from .recipe_text import Text, load_file, load_setting, merged, nested
 from .schema import Recipe
 from .tasks import digest
+from .validation import origin_of, validated, written
 
 MOST_VARIANTS = 1000
 MOST_INCLUDES = 100
@@ -39,7 +37,7 @@ def variant_folder(name: str) -> str:
 
 
 def built_in(package: str) -> dict[str, Path]:
-    """The YAML files of `recipes` or `configs`, by name."""
+    """The YAML files of `recipes`, `configs` or `configs.cluster`, by name."""
     folder = Path(str(files(f"avfuse.{package}")))
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
@@ -67,7 +65,7 @@ def load_variants(name: str, settings: Sequence[str] = (), corpus: Path | None =
         for key, value in choice.items():
             swept = merged(swept, _with_includes(nested(key, value), []))
         recipe = _checked(swept, path)
-        suffix = "".join(f";{key}={_written(value)}" for key, value in choice.items())
+        suffix = "".join(f";{key}={written(value)}" for key, value in choice.items())
         variants.append(Variant(recipe.name + suffix, recipe))
     return variants
 
@@ -88,7 +86,7 @@ def _with_includes(own: dict[str, Any], loaded: list[Path]) -> dict[str, Any]:
     below: dict[str, Any] = {}
     for name in includes if isinstance(includes, list) else [includes]:
         if not isinstance(name, Text):
-            raise UsageError(f"{_origin(name, 'include')}: include takes names or paths.\nList them.")
+            raise UsageError(f"{origin_of(name, 'include')}: include takes names or paths.\nList them.")
         known = built_in("configs") | built_in("recipes")
         path = name.folder / name if (name.folder / name).is_file() else known.get(name)
         if path is None:
@@ -102,10 +100,12 @@ def _with_includes(own: dict[str, Any], loaded: list[Path]) -> dict[str, Any]:
 
 def _sweep(sweep: Any, overrides: list[dict[str, Any]]) -> Iterator[dict[Text, Any]]:
     if sweep is not None and not isinstance(sweep, dict):
-        raise UsageError(f"{_origin(sweep, 'sweep')}: sweep takes keys.\nWrite it as model.mixtures: [1, 4].")
+        raise UsageError(
+            f"{origin_of(sweep, 'sweep')}: sweep takes keys.\nWrite it as model.mixtures: [1, 4]."
+        )
     lists = dict(_leaves(sweep or {}))
     for key, values in lists.items():
-        if not isinstance(values, list) or not values or len(set(map(_written, values))) < len(values):
+        if not isinstance(values, list) or not values or len(set(map(written, values))) < len(values):
             raise UsageError(f"{key.origin}: sweep.{key} needs a list of different values.\nGive one.")
     # What the command line sets is not swept.
     fixed = {key for override in overrides for key, _ in _leaves(override)}
@@ -121,87 +121,23 @@ def _leaves(mapping: dict[Any, Any], prefix: str = "") -> Iterator[tuple[Text, A
         if isinstance(value, dict):
             yield from _leaves(value, f"{prefix}{key}.")
         else:
-            yield Text.at(prefix + key, _origin(key, ""), Path()), value
-
-
-def _written(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + " ".join(f"{key}:{_written(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + " ".join(map(_written, value)) + "]"
-    return "null" if value is None else str(value)
+            yield Text.at(prefix + key, origin_of(key, ""), Path()), value
 
 
 def _checked(raw: dict[str, Any], path: Path) -> Recipe:
-    try:
-        recipe = Recipe.model_validate(raw)
-    except ValidationError as invalid:
-        errors = invalid.errors()
-        # A list whose only item is wrong is also reported as too short.
-        errors = [error for error in errors if error["type"] != "too_short"] or errors
-        raise_faults(list(dict.fromkeys(_explained(error, raw, path) for error in errors)), UsageError)
-        raise
+    recipe = validated(Recipe, raw, path)
     faults = []
     known = ["audio", "video", *recipe.streams, *METHODS, ORACLE]
     for name in recipe.streams:
         if known.count(name) > 1:
             faults.append(
-                f'{_origin(raw["streams"], path)}: streams: "{name}" is taken.\nChoose another name.'
+                f'{origin_of(raw["streams"], path)}: streams: "{name}" is taken.\nChoose another name.'
             )
     for method in recipe.methods:
         if method not in known:
             faults.append(
-                f'{_origin(raw["methods"], path)}: methods: "{method}" is not a method.\n'
+                f'{origin_of(raw["methods"], path)}: methods: "{method}" is not a method.\n'
                 f"{did_you_mean(method, known)}The methods are {', '.join(known)}."
             )
     raise_faults(faults, UsageError)
     return recipe
-
-
-def _explained(error: Any, raw: dict[str, Any], path: Path) -> str:
-    location, given = error["loc"], error["input"]
-    keys = [step for step in location if isinstance(step, str) and step != "[key]"]
-    origin, value = str(path), raw
-    for step in keys:
-        if isinstance(value, dict) and step in value:
-            origin, value = _origin(next(key for key in value if key == step), origin), value[step]
-    if isinstance(given, Text) or "conditions" in keys:
-        origin = _origin(given, origin)
-    where = f"{origin}: {'.'.join(keys)}"
-    if error["type"] == "extra_forbidden":
-        known = _keys_of(Recipe, keys[:-1])
-        way_out = f"{did_you_mean(keys[-1], known)}The keys are {', '.join(known)}."
-        return f"{where}: this key is not known.\n{way_out}"
-    if error["type"] == "value_error":
-        return f"{where}: {error['ctx']['error']}"
-    if error["type"] == "missing":
-        return f"{where}: a value is missing.\nAdd it."
-    if error["type"] == "literal_error":
-        known = re.findall(r"'(.*?)'", error["ctx"]["expected"])
-        way_out = f"{did_you_mean(str(given), known)}The choices are {', '.join(known)}."
-    elif error["type"] in ("model_type", "dict_type"):
-        way_out = "It should be a section of `key: value` lines."
-    else:
-        way_out = error["msg"].replace("Input", "It").replace("tuple", "list").partition(", ")[0] + "."
-    return f'{where}: "{_written(given)[:80]}" is not valid.\n{way_out}'
-
-
-def _keys_of(annotation: Any, keys: list[str]) -> list[str]:
-    if isinstance(annotation, type) and not get_args(annotation) and issubclass(annotation, BaseModel):
-        fields = annotation.model_fields
-        if keys:
-            return (
-                _keys_of(fields[keys[0]].annotation, keys[1:])
-                if keys[0] in fields
-                else _keys_of(annotation, keys[1:])
-            )
-        return [*fields, *(["include", "sweep"] if annotation is Recipe else [])]
-    return [key for part in get_args(annotation) for key in _keys_of(part, keys)]
-
-
-def _origin(value: Any, otherwise: object) -> str:
-    """Where the first piece of text in a value was written."""
-    if isinstance(value, Text):
-        return value.origin
-    parts = [*value, *value.values()] if isinstance(value, dict) else value if isinstance(value, list) else []
-    return next(filter(None, (_origin(part, "") for part in parts)), str(otherwise))

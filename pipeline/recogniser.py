@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,26 +62,40 @@ class Recogniser:
             Calibration.from_plain(manifest.calibration) if manifest.calibration else None,
         )
 
-    def evidence(self, recording: Recording) -> Evidence:
-        features = self.front_end.features(recording)
-        scores = self.pool.scores(features)
-        for stream, hybrid in self.hybrids.items():
-            index = self.streams.index(stream)
-            own = self.manifest.hybrid[stream] * hybrid.scores(features[index])
-            # A network is sure of itself even on garbage. The Gaussians' level keeps a fault visible.
-            scores[index] = own + (scores[index].max(axis=1) - own.max(axis=1))[:, None]
-        return Evidence(scores, self.pool.peaks)
+    def evidence(self, recording: Recording, streams: Sequence[str] | None = None) -> Evidence:
+        """Of all the model's streams, or of these."""
+        streams = streams or self.streams
+        indices = list(map(self.streams.index, streams))
+        features = self.front_end.features(recording, streams)
+        for stream, index, frames in zip(streams, indices, features, strict=True):
+            if frames.shape[1] != (width := self.pool.models.widths[index]):
+                raise AvfuseError(
+                    f"the {stream} comes to {frames.shape[1]} columns, and the model has {width}.\n"
+                    "Give features like those that it was trained on."
+                )
+        scores = self.pool.scores(features, indices)
+        for stream, frames, own in zip(streams, features, scores, strict=True):
+            if stream in self.hybrids:
+                network = self.manifest.hybrid[stream] * self.hybrids[stream].scores(frames)
+                # A network is sure of itself even on garbage. The Gaussians' level keeps a fault visible.
+                own[:] = network + (own.max(axis=1) - network.max(axis=1))[:, None]
+        return Evidence(scores, self.pool.peaks[indices])
 
-    def fuse(self, evidence: Evidence, method: str) -> Fused:
-        """method: a fusion method, or the name of one stream."""
-        if method in self.streams:
-            return single(evidence, self.streams.index(method))
+    def fuse(self, evidence: Evidence, method: str, streams: Sequence[str] | None = None) -> Fused:
+        """method: a fusion method, or the name of one stream. streams: those of the evidence, if not all."""
+        streams, options = streams or self.streams, self.options
+        if method in streams:
+            return single(evidence, streams.index(method))
+        if options.calibration and len(streams) < len(self.streams):
+            options = replace(
+                options, calibration=options.calibration.of(list(map(self.streams.index, streams)))
+            )
         if method in CALIBRATED and not self.options.calibration:
             raise AvfuseError(
                 f"{method}: the model is not calibrated, as it had too few utterances to hold any out.\n"
                 "Train on more utterances, or choose another method."
             )
-        return METHODS[method](evidence, self.options)
+        return METHODS[method](evidence, options)
 
     def words(self, fused: Fused, network: Network | None = None) -> list[Heard] | None:
         """Without pauses. None where the frames are too few for any path."""

@@ -74,6 +74,7 @@ class Runner:
         """Returns the tasks that a lost worker left undone."""
         from joblib import delayed
 
+        self.store.folder("cache")
         pending = {task.fingerprint: task for task in tasks}
         calls = [delayed(compile_kernels)()] if compile_too else []
         calls += [delayed(execute)(self._job(task)) for task in tasks]
@@ -81,7 +82,7 @@ class Runner:
         try:
             for key, error in self.backend.run(calls) if calls else ():
                 if task := pending.pop(key, None):
-                    if error:
+                    if error := error or self.store.wait_for(task):
                         self._failures[key] = error
                     else:
                         self.store.remember(task)
@@ -93,4 +94,6 @@ class Runner:
 
     def _job(self, task: Task) -> Job:
         arguments = replace_tasks(task.arguments, self.store.path)
-        return Job(task.fingerprint, task.step, task.label, arguments, self.store.out.absolute())
+        return Job(
+            task.fingerprint, task.step, task.label, arguments, self.store.out.absolute(), task.parts["code"]
+        )

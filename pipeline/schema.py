@@ -193,7 +193,7 @@ Networks = Annotated[tuple[Annotated[str, AfterValidator(_network)], ...], Liste
 class Learning(Section):
     epochs: int = Field(default=1000, ge=1, le=100_000)
     repeats: int = Field(default=5, ge=1, le=100)
-    rate: float = Field(default=0.03, gt=0, le=1)
+    rate: float = Field(default=0.1, gt=0, le=1)
     momentum: float = Field(default=0.9, ge=0, lt=1)
     decay: float = Field(default=0.003, ge=0, le=10)
     batch: int = Field(default=128, ge=1)

@@ -1,6 +1,7 @@
 """The cache of task results, in OUT/.avfuse. A result's folder appears whole or not at all."""
 
 import shutil
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,8 @@ from filelock import FileLock, Timeout
 
 from ..base.files import read_json, write_json
 from .tasks import Task, digest
+
+LONGEST_DELAY = 90.0
 
 
 class Store:
@@ -21,6 +24,15 @@ class Store:
 
     def has(self, task: Task) -> bool:
         return self.path(task).is_dir()
+
+    def wait_for(self, task: Task) -> str | None:
+        """A network file system shows a worker's result late. Returns an error if it never does."""
+        deadline = time.monotonic() + LONGEST_DELAY
+        while not self.has(task):
+            if time.monotonic() > deadline:
+                return f"{self.path(task)}: a worker made it elsewhere.\nChoose a shared --out."
+            time.sleep(0.5)
+        return None
 
     def was_begun(self, task: Task) -> bool:
         return self.path(task).with_suffix(".part").is_dir()

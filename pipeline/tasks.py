@@ -52,12 +52,12 @@ class Task:
 
     @property
     def code(self) -> dict[str, str]:
-        return code_behind(f"pipeline.steps.{self.step.partition('.')[0]}")
+        return _step_code(self.step)
 
     @cached_property
     def parts(self) -> dict[str, str]:
         """A digest of each thing that the result depends on, to say later which of them changed."""
-        parts = {"code": digest(sorted(self.code.items()))}
+        parts = {"code": code_digest(self.step)}
         for name, value in self.arguments.items():
             parts |= {key: digest(leaf) for key, leaf in _leaves(name, value)}
         return parts
@@ -116,6 +116,15 @@ def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
             yield from _leaves(f"{name}.{key}", item)
     else:
         yield name, value
+
+
+@cache
+def code_digest(step: str) -> str:
+    return digest(sorted(_step_code(step).items()))
+
+
+def _step_code(step: str) -> dict[str, str]:
+    return code_behind(f"pipeline.steps.{step.partition('.')[0]}")
 
 
 @cache

@@ -13,6 +13,10 @@ from threadpoolctl import threadpool_limits
 
 from ..base.errors import AvfuseError
 from .store import Store
+from .tasks import code_digest
+
+# A Dask worker may have several threads, but BLAS's and matplotlib's settings belong to the process.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 class Job(NamedTuple):
@@ -23,6 +27,7 @@ class Job(NamedTuple):
     label: str
     arguments: dict[str, Any]
     out: Path
+    code: str
 
 
 def execute(job: Job) -> tuple[str, str | None]:
@@ -30,8 +35,13 @@ def execute(job: Job) -> tuple[str, str | None]:
     store = Store(job.out)
     module, _, function = job.step.partition(".")
     try:
+        if not store.home.is_dir():
+            return job.key, f"{job.out}: a worker cannot see it.\nChoose an --out on a shared file system."
+        if code_digest(job.step) != job.code:
+            cause = "a worker has another version of avfuse or its libraries"
+            return job.key, f"{cause}.\nInstall the same everywhere, and run the same command again."
         step = getattr(importlib.import_module(f"avfuse.pipeline.steps.{module}"), function)
-        with threadpool_limits(1), store.building(job.key) as folder:
+        with _ONE_AT_A_TIME, threadpool_limits(1), store.building(job.key) as folder:
             if folder:
                 step(folder, **job.arguments)
         return job.key, None

@@ -1,0 +1,121 @@
+"""`avfuse recognize`."""
+
+import json
+import os
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..base.errors import AvfuseError, UsageError, raise_faults
+
+if TYPE_CHECKING:
+    from ..pipeline.new_recordings import Recognition
+
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+@click.command(short_help="Recognise or align new recordings.")
+@click.argument("model", type=click.Path(path_type=Path))
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option("--method", metavar="NAME", help="A fusion method, or one stream.  [default: agreement]")
+@click.option(
+    "--json", "as_json", is_flag=True, help="One JSON object for each file, with times and weights."
+)
+@click.option(
+    "--align", metavar="WORDS", help="Find the times of these words, or of those in this text file."
+)
+@click.option("--textgrid", type=_FOLDER, metavar="DIR", help="Write a Praat TextGrid for each file here.")
+@click.option("--labels", type=_FOLDER, metavar="DIR", help="Write an HTK label file for each file here.")
+@click.option("--overwrite", is_flag=True, help="Replace TextGrids and label files that are there already.")
+@click.option(
+    "--stream", "streams", multiple=True, metavar="NAME=PATH", help="A stream's own file; {stem} is FILE's."
+)
+@click.option(
+    "--mouth", type=click.Choice(["detect", "frame"]), help="frame: the clips are cut to the mouth."
+)
+def recognize(
+    model: Path,
+    files: tuple[str, ...],
+    method: str | None,
+    as_json: bool,
+    align: str | None,
+    textgrid: Path | None,
+    labels: Path | None,
+    overwrite: bool,
+    streams: tuple[str, ...],
+    mouth: Any,
+) -> None:
+    """Recognise new recordings: for each, its path, a tab and the words.
+
+    MODEL is a folder such as out/custom/models/all.
+    """
+    from ..base.files import read_text
+    from ..corpus.listing import words_in
+    from ..pipeline.new_recordings import Listener
+
+    for given in (given for given in streams if "=" not in given):
+        raise UsageError(
+            f'--stream {given}: there is no "=".\nWrite it as --stream audio=sound/{{stem}}.wav.'
+        )
+    stems = Counter(Path(file).stem for file in set(files))
+    for stem in (stem for stem, count in stems.items() if count > 1 and (textgrid or labels)):
+        raise UsageError(f'several files are named "{stem}", and would share one output.\nGive them in turn.')
+    text = None
+    if align is not None:
+        text = [word.text for word in words_in(read_text(Path(align)) if os.path.isfile(align) else align)]  # noqa: PTH113
+    paths = {name: path for name, _, path in (given.partition("=") for given in streams)}
+    listener = Listener(model, method and method.lower(), paths, mouth, text)
+    if listener.recogniser.manifest.synthetic:
+        click.echo("This model was trained on the synthetic demo corpus, and knows no real speech.", err=True)
+
+    faults = []
+    for file in files:
+        try:
+            heard = listener.listen(Path(file))
+            for note in heard.notes:
+                click.echo(note, err=True)
+            plain = f"{file}\t{' '.join(word.word for word in heard.words)}"
+            click.echo(_as_json(file, heard, listener.recogniser.frame_rate) if as_json else plain)
+            _save(heard, textgrid, labels, overwrite)
+        except AvfuseError as error:
+            faults.append(str(error))
+    raise_faults(faults)
+
+
+def _as_json(file: str, heard: "Recognition", frame_rate: float) -> str:
+    content = {
+        "path": file,
+        "text": " ".join(word.word for word in heard.words),
+        "method": heard.method,
+        "duration": round(heard.duration, 3),
+        "words": [
+            {"word": word, "start": round(start, 3), "end": round(end, 3)}
+            for word, start, end, _ in heard.words
+        ],
+        "frame_rate": frame_rate,
+        "weights": {stream: weights.round(3).tolist() for stream, weights in heard.weights.items()},
+        "notes": heard.notes,
+    }
+    return json.dumps(content, ensure_ascii=False)
+
+
+def _save(heard: "Recognition", textgrid: Path | None, labels: Path | None, overwrite: bool) -> None:
+    from ..base.files import write_whole
+    from ..htk.formats.labels import format_labels
+    from ..pipeline.hypotheses import as_labels
+    from ..report.textgrid import format_textgrid
+
+    for folder, suffix, text in (
+        (textgrid, "TextGrid", format_textgrid((word[:3] for word in heard.words), heard.duration)),
+        (labels, "lab", format_labels(as_labels(heard.words))),
+    ):
+        if folder:
+            path = folder / f"{heard.path.stem}.{suffix}"
+            if path.exists() and not overwrite and path.read_bytes() != text.encode():
+                raise AvfuseError(
+                    f"{path}: it is there already, and differs.\nGive --overwrite, or another folder."
+                )
+            folder.mkdir(parents=True, exist_ok=True)
+            write_whole(path, text)

@@ -1,0 +1,5 @@
+# Dask workers as PBS jobs, one core each. Untested. The other keys are those of the slurm profile.
+scheduler: pbs
+workers: 12
+memory: 4GB
+walltime: "04:00:00"

@@ -1,0 +1,5 @@
+# Dask workers as SGE jobs, one core each. Untested. The other keys are those of the slurm profile.
+scheduler: sge
+workers: 12
+memory: 4GB
+walltime: "04:00:00"

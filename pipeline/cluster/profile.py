@@ -1,0 +1,71 @@
+"""What a cluster profile may say. docs/batches.md explains each key."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, model_validator
+
+from ...base.errors import UsageError, did_you_mean
+from ..fields import Choice, ExistingFile, Listed, Section
+from ..recipe import built_in
+from ..recipe_text import load_file
+from ..validation import validated
+
+# These go into job scripts, where quotes do not protect them.
+Name = Annotated[str, Field(pattern=r"^[\w.:@,+/\[\]-]+$")]
+Lines = Annotated[tuple[Annotated[str, Field(pattern=r"^[^\n\r]+$")], ...], Listed]
+
+
+class Keys(Section):
+    ca: ExistingFile
+    cert: ExistingFile
+    key: ExistingFile
+
+
+class Profile(Section):
+    scheduler: Annotated[Literal["slurm", "pbs", "sge", "lsf", "dask", "slurm-array"], Choice]
+    workers: int = Field(default=12, ge=1, le=10_000)
+    cores: int = Field(default=1, ge=1, le=1024)
+    memory: str = Field(default="4GB", pattern=r"^\d+ ?[MGT]B?$")
+    walltime: Name = "04:00:00"
+    queue: Name | None = None
+    account: Name | None = None
+    directives: Lines = ()
+    setup: Lines = ()
+    host: Name | None = None
+    interface: Name | None = None
+    dashboard: Name | None = None
+    address: Name | None = None
+    tls: Keys | None = None
+
+    @model_validator(mode="after")
+    def _complete(self) -> "Profile":
+        if (self.scheduler == "dask") != (self.address is not None):
+            raise ValueError(
+                "the scheduler dask, and no other, needs an address.\n"
+                "`avfuse init dask` prints a profile to fill in."
+            )
+        if self.address and not self.tls and not self.address.startswith("tcp://"):
+            raise ValueError(
+                "the connection uses TLS, and has no keys.\n"
+                "Give tls: {ca: ..., cert: ..., key: ...}, or begin the address with tcp:// to do without."
+            )
+        if self.host and self.interface:
+            raise ValueError("host and interface both say where to listen.\nKeep one.")
+        return self
+
+    @property
+    def memory_amount(self) -> str:
+        """As Slurm spells it, such as 4G."""
+        return self.memory.replace(" ", "").removesuffix("B")
+
+
+def load_profile(name: str) -> Profile:
+    known = built_in("configs.cluster")
+    path = Path(name) if Path(name).is_file() else known.get(name)
+    if path is None:
+        raise UsageError(
+            f'--cluster: "{name}" is neither a file nor a built-in profile.\n'
+            f"{did_you_mean(name, known)}The built-in ones are {', '.join(known)}."
+        )
+    return validated(Profile, load_file(path), path)

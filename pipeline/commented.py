@@ -1,0 +1,139 @@
+"""A recipe with every key written out, each with a comment."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from ..hmm.fusion import METHODS
+from .conditions import Condition
+from .schema import Recipe
+
+COMMENT_COLUMN = 32
+_OF_STREAMS = {
+    "files": "a path with {id}, {speaker} or {stem}, in place of the corpus's files",
+    "frame_rate": "of ready features whose files do not say",
+    "deltas": "add first and second derivatives",
+    "remove_mean": "of each utterance",
+}
+# In the order in which they are written.
+NOTES: dict[str, Any] = {
+    "description": "shown in the report",
+    "seed": "of noise, faults and networks",
+    "corpus": {
+        "format": "list, cuave, grid, avletters, fsdd or demo",
+        "path": "its folder or CSV list; or give --corpus",
+        "labels": "an MLF, in place of the corpus's transcripts",
+        "exclude": "ids or file names to leave out",
+    },
+    "vocabulary": "the words that may occur; null takes them from the training side",
+    "splits": {
+        "by": "speaker, utterance, repetition; auto prefers speaker; all only trains",
+        "count": "each unit is tested once",
+        "within": "N: a development run inside the training side of split N",
+        "train_limit": "train on at most so many utterances",
+        "unseen_words": "refuse a test word that was never trained, or score it as an error",
+    },
+    "frame_rate": "of all streams, per second",
+    "audio": {
+        "front_end": "mfcc, htk or ready",
+        "rate": "in Hz; null takes the corpus's lowest, up to 16000",
+        "coefficients": "cepstra, the energy among them",
+        "filters": "on the mel scale",
+        "window": "in seconds",
+        **_OF_STREAMS,
+    },
+    "video": {
+        "front_end": "dct or ready",
+        "mouth": "detect, frame (already cut to the mouth), or [x, y, width, height]",
+        "coefficients": "those of the DCT with most energy",
+        "splice": "{frames: 7, step: 0.04} joins neighbouring frames, in place of derivatives",
+        "lda": "columns to keep; null for no LDA",
+        "shrinkage": "regularises the LDA",
+        "realign": "rounds of learning the LDA again from a forced alignment",
+        **_OF_STREAMS,
+    },
+    "streams": "further ready features, as {tongue: {frame_rate: 200}}",
+    "model": {
+        "states": "`count` for each word; with `every`, one for so many seconds",
+        "word_states": "exceptions, as {seven: 10}",
+        "silence_states": "of the one silence model",
+        "mixtures": "Gaussians for each state and stream",
+        "dictionary": "an HTK dictionary: phone models in place of whole words",
+        "phone_states": "of each phone model",
+    },
+    "train": {
+        "start": "times or flat; auto uses word times where there are any",
+        "streams": "joint, or separate and then merged",
+        "weight": "the audio's exponent; null weights all streams alike",
+        "passes": "of Baum-Welch with one Gaussian",
+        "passes_per_split": "after each doubling of the mixtures",
+        "variance_floor": "as a share of the global variance",
+        "beam": "in log likelihood",
+        "conditions": "each training utterance gets one of these",
+    },
+    "hybrid": "streams that a network scores, as {video: {hidden: 256}}",
+    "decode": {
+        "network": "loop, isolated, or an SLF file",
+        "grammar": "an HParse grammar, or its file, in place of the network",
+        "penalty": "log probability added for each word",
+        "beam": "null searches in full",
+        "weight": "the audio's exponent in the method fixed; null weights all streams alike",
+        "window": "seconds over which the entropy methods average",
+    },
+    "conditions": "for testing; also {noise: white, snr: [10, 0]} and {video: freeze}",
+    "methods": f"of: audio, video, {', '.join(METHODS)}, oracle",
+    "static_weights": "{step: 0.1} tries a grid of exponents, as an oracle",
+    "neural": {
+        "networks": "trained and tested on clean data",
+        "in_noise": "these go on training in each noisy condition",
+        "epochs": "of backpropagation",
+        "noise_epochs": "further ones, in noise",
+        "repeats": "initialisations in each fold",
+        "rate": "of learning, at the start",
+        "momentum": "of the steps",
+        "decay": "of the weights",
+        "batch": "samples in a step",
+        "segments": "each word's initial and final segment",
+    },
+}
+_OF_STUDIES = ("description", "seed", "corpus", "splits", "audio", "video", "conditions", "neural")
+
+
+def commented(recipe: Recipe) -> str:
+    values = recipe.model_dump(mode="json")
+    values["conditions"] = list(map(_short, recipe.conditions))
+    values["train"]["conditions"] = list(map(_short, recipe.train.conditions))
+    keys = _OF_STUDIES if recipe.neural else [key for key in NOTES if key != "neural"]
+    head = [
+        f"# After the built-in recipe {recipe.name}. Paths are relative to this file. A key may be left out.",
+        "# To compare settings, add a line such as:  sweep: {model.mixtures: [1, 2, 4]}",
+    ]
+    return "\n".join([*head, *_lines({key: NOTES[key] for key in keys}, values, "")]) + "\n"
+
+
+def _short(condition: Condition) -> Any:
+    return condition.model_dump(mode="json", exclude_defaults=True) or "clean"
+
+
+def _lines(notes: dict[str, Any], values: dict[str, Any], indent: str) -> Iterator[str]:
+    for key, note in notes.items():
+        value, rest = values[key], []
+        if isinstance(note, dict):
+            yield f"{key}:{' null' * (value is None)}"
+            yield from _lines(note, value, "  ") if value else ()
+            continue
+        if isinstance(value, str) and "\n" in value:
+            text, rest = "|", value.splitlines()
+        elif key == "conditions" and len(value) > 1:
+            text, rest = "", [f"- {_flow(item)}" for item in value]
+        elif key == "segments":
+            text, rest = "", [f"{word}: {_flow(pair)}" for word, pair in value.items()]
+        else:
+            text = _flow(value)
+        yield f"{f'{indent}{key}: {text}':{COMMENT_COLUMN}}  # {note}"
+        yield from (f"{indent}  {line}" for line in rest)
+
+
+def _flow(value: Any) -> str:
+    return yaml.safe_dump([value], default_flow_style=True, sort_keys=False, width=10_000).strip()[1:-1]

@@ -1,0 +1,53 @@
+"""What a batch has done, what it would run and why, and which cached results it no longer needs."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from .batch import Batch
+from .plan import STAGES
+from .report_plan import report_task, results_task
+from .runner import behind
+from .tasks import Task
+
+_SHOWN_AS = {"synthesise": "prepare", "calibrate": "train", "package": "train"}
+
+
+class StageStatus(NamedTuple):
+    """reasons: how many tasks would run for each."""
+
+    stage: str
+    tasks: int
+    reasons: Counter[str]
+
+
+def final_tasks(batch: Batch) -> list[Task]:
+    """What a whole run leads to. Until the demo corpus is made, nothing beyond that is known."""
+    making = batch.corpus_tasks()
+    if batch.runner.missing(making):
+        return making
+    batch.make_plans()
+    batch.raise_errors()
+    goals = [task for plan in batch.plans for task in batch.goals(plan, "score")]
+    tested = {plan: plan.splits for plan in batch.plans if any(split.split.test for split in plan.splits)}
+    gathering = [results_task(tested), report_task(tested, [])] if tested and not batch.only_split else []
+    return [*making, *goals, *gathering]
+
+
+def status(batch: Batch) -> list[StageStatus]:
+    goals = final_tasks(batch)
+    totals = Counter(_stage(task) for task in behind(goals))
+    missing = batch.runner.missing(goals)
+    return [
+        StageStatus(stage, totals[stage], Counter(batch.store.why(t) for t in missing if _stage(t) == stage))
+        for stage in STAGES
+        if totals[stage]
+    ]
+
+
+def clean(batch: Batch) -> tuple[int, int]:
+    """Returns the number of results removed, and their bytes."""
+    return batch.store.free(behind(final_tasks(batch))) if batch.store.home.is_dir() else (0, 0)
+
+
+def _stage(task: Task) -> str:
+    return _SHOWN_AS.get(task.stage, task.stage)
