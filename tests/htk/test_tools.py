@@ -161,3 +161,20 @@ def test_kinds_are_converted_on_loading(run):
     frames, _, kind = read_parameters(Path("out/ramp.htk"))
     assert str(kind) == "MFCC_E_D_N_A_K_Z"
     np.testing.assert_allclose(frames[5], [5 - 5.5, 1, 2, 0, 0], atol=1e-6)
+
+
+@pytest.mark.parametrize("method", ["audio", "video", "plane", "mwsp", "agreement --calibrate all.scp"])
+def test_hvite_decodes_with_a_fusion_method(run, method):
+    run(f"{HVITE} --weighting {method} -w net dict list")
+    assert recognised() == SENTENCES
+
+
+@pytest.mark.parametrize("labels", ["", "-I words.mlf"])
+def test_agreement_saves_hvite_from_a_broken_stream(run, utterances, labels):
+    write_frames("bad.htk", utterances[2] * [0, 0, 1] + [40, 40, 0])
+    line = f"HVite -H models.mmf -l * -i out/rec.mlf {labels} -w net"
+    run(f"{line} dict list bad.htk")
+    assert recognised() != [SENTENCES[2]]
+    run(f"{line} --weighting agreement --calibrate all.scp dict list bad.htk")
+    assert recognised() == [SENTENCES[2]]
+    assert "--calibrate" in run(f"{line} --weighting agreement dict list bad.htk", status=2).stderr

@@ -1,0 +1,97 @@
+"""Features and noise against peers and their definitions."""
+
+import numpy as np
+import pytest
+import python_speech_features as peer
+from media_files import tone
+from scipy.fft import dctn
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+from avfuse.features.bark import bark_filters, bark_spectrogram, to_bark
+from avfuse.features.deltas import deltas
+from avfuse.features.half_image import half_images
+from avfuse.features.lda import fit_lda
+from avfuse.features.lips import Mouths, even_dct, strongest_coefficients
+from avfuse.features.mfcc import conditioned, mfcc
+from avfuse.features.noise import burst
+from avfuse.features.video_faults import damage
+from avfuse.pipeline.conditions import Condition
+from avfuse.pipeline.degrading import Degrader
+
+RANDOM = np.random.default_rng(0)
+SOUND = np.float32(0.1 * tone(440, 3) + RANDOM.normal(0, 0.01, 48_000))
+IMAGES = RANDOM.integers(60, 200, (30, 48, 64), np.uint8)
+
+
+@pytest.mark.parametrize(("rate", "size"), [(8000, 256), (16_000, 512), (22_050, 1024), (48_000, 2048)])
+def test_mfccs_and_derivatives_are_those_of_python_speech_features(rate, size):
+    theirs = peer.mfcc(SOUND * 20_000, rate, nfft=size, winfunc=np.hamming)
+    np.testing.assert_allclose(mfcc(SOUND * 20_000, rate, 100, 0.025, 13, 26), theirs, atol=0.02)
+    np.testing.assert_allclose(deltas(theirs), peer.delta(theirs, 2), atol=1e-9)
+
+
+def test_loudness_changes_nothing_and_digital_silence_is_no_outlier():
+    np.testing.assert_allclose(conditioned(SOUND / 1000, 16_000), conditioned(SOUND, 16_000), atol=0.1)
+    speech = SOUND - np.float32(0.1 * tone(440, 3)) * (np.arange(48_000) < 16_000)
+    energy = mfcc(conditioned(np.pad(speech, (16_000, 0)), 16_000), 16_000, 100, 0.025, 13, 26)[:, 0]
+    assert energy[:90].mean() == pytest.approx(energy[110:190].mean(), abs=0.5)
+
+
+@pytest.mark.parametrize("noise", ["white", "babble", "burst"])
+@pytest.mark.parametrize("snr", [20, -10])
+def test_noise_has_the_stated_snr_and_is_seeded_by_the_utterance(noise, snr):
+    talk = {name: np.float32(tone(hertz, 1)) for name, hertz in (("a", 300), ("b", 700))}
+    degrade = Degrader(Condition(noise=noise, snr=snr), 0, 16_000, list(talk), talk.get)
+    first, other, again = (degrade(name, {"audio": SOUND})["audio"] for name in "xyx")
+    assert 10 * np.log10(SOUND.var() / np.mean((first - SOUND) ** 2)) == pytest.approx(snr, abs=0.01)
+    assert (first == again).all() and (first != other).any()
+
+
+def test_bursts_last_half_a_second():
+    assert set(np.diff(np.flatnonzero(np.diff(burst(50_000, 8000, RANDOM) == 0)))) == {4000}
+
+
+def test_each_video_fault_strikes_only_its_part():
+    struck = {}
+    for fault in ("freeze", "noise", "occlude", "jitter"):
+        images = damage(Mouths(np.arange(30), IMAGES), fault, 10, 20, RANDOM).images
+        assert (np.delete(images == IMAGES, range(10, 20), axis=0)).all()
+        struck[fault] = images[10:20]
+    assert (struck["freeze"] == IMAGES[10]).all()
+    assert np.std(struck["noise"] - IMAGES[10:20].astype(int)) == pytest.approx(40, abs=1)
+    assert np.ptp(struck["occlude"][:, 12:36, 16:48]) == 0
+    shifts = [np.roll(IMAGES[10], (y, x), (0, 1))[4:-4, 4:-4] for y in range(-4, 5) for x in range(-4, 5)]
+    assert any((shift == struck["jitter"][0, 4:-4, 4:-4]).all() for shift in shifts)
+
+
+def test_the_dct_keeps_the_even_horizontal_frequencies_with_most_energy():
+    whole = dctn(IMAGES.astype(float), axes=(1, 2), norm="ortho")[:, :, ::2]
+    np.testing.assert_allclose(even_dct(IMAGES), whole, atol=0.02)
+    chosen = strongest_coefficients([Mouths(np.arange(30), IMAGES)], 5, True)
+    assert set(chosen) == set(whole.var(axis=0).ravel().argsort()[-5:])
+
+
+def test_lda_finds_scikit_learns_directions():
+    labels = np.arange(3000) // 50 % 6
+    frames = (RANDOM.normal(size=(3000, 8)) + RANDOM.normal(size=(6, 8))[labels]) @ RANDOM.normal(size=(8, 8))
+    ours = fit_lda(zip(np.split(frames, 4), np.split(labels, 4), strict=True), 7, 4, 0)
+    theirs = LinearDiscriminantAnalysis(solver="eigen").fit(frames, labels).scalings_[:, :4]
+    np.testing.assert_allclose(np.abs(ours), np.abs(theirs), rtol=1e-3, atol=1e-4)
+
+
+def test_bark_filters_are_a_critical_band_wide_and_hear_their_own_tone():
+    filters, hertz = bark_filters(16_000, 16_000, 16), np.arange(8001)
+    np.testing.assert_allclose([np.ptp(to_bark(hertz[row >= 0.5])) for row in filters], 1, atol=0.03)
+    assert np.ptp(np.diff(to_bark(filters.argmax(axis=1)))) < 0.02
+    heard = [
+        bark_spectrogram(tone(centre, 1), 16_000, np.array([0.5]), 16).argmax()
+        for centre in filters.argmax(axis=1)
+    ]
+    assert heard == list(range(16))
+
+
+def test_a_half_image_is_the_same_for_the_mirrored_picture():
+    halves = half_images(IMAGES)
+    assert halves.shape == (30, 140)
+    np.testing.assert_allclose(half_images(IMAGES[:, :, ::-1]), halves, atol=1e-3)
+    np.testing.assert_allclose(halves.mean(axis=1), IMAGES.mean(axis=(1, 2)), atol=1e-3)

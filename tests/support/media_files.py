@@ -1,0 +1,59 @@
+"""Writing sound and pictures in the forms that users bring."""
+
+from fractions import Fraction
+
+import av
+import numpy as np
+
+TICK = Fraction(1, 60_000)
+
+
+def write_media(
+    path,
+    *,
+    sound=None,
+    rate=16_000,
+    new_rate=None,
+    audio_codec="pcm_s16le",
+    layout="mono",
+    sound_starts=0.0,
+    pictures=None,
+    times=None,
+    fps=25,
+    video_codec="mpeg4",
+    pixels="yuv420p",
+    rotation=0,
+    options=None,
+):
+    """sound: mono floats. times: of the pictures, where they are not evenly spaced from 0."""
+    with av.open(str(path), "w") as container:
+        if pictures is not None:
+            video = container.add_stream(video_codec, Fraction(fps), options=options or {})
+            video.height, video.width = pictures[0].shape
+            video.pix_fmt, video.codec_context.thread_count = pixels, 1
+            video.bit_rate = round(0.4 * pictures[0].size * fps) + 200_000
+            if times is not None:
+                video.codec_context.time_base = TICK
+            if rotation:
+                video.set_display_rotation(rotation)
+        packets = []
+        if sound is not None:
+            audio = container.add_stream(audio_codec, new_rate or rate, layout=layout)
+            frame = av.AudioFrame.from_ndarray(np.float32(sound)[None], format="flt", layout="mono")
+            frame.sample_rate, frame.time_base, frame.pts = (
+                rate,
+                Fraction(1, rate),
+                round(sound_starts * rate),
+            )
+            packets += [*audio.encode(frame), *audio.encode(None)]
+        for index, picture in enumerate(() if pictures is None else pictures):
+            frame = av.VideoFrame.from_ndarray(np.dstack([picture] * 3), format="rgb24")
+            frame.time_base = 1 / Fraction(fps) if times is None else TICK
+            frame.pts = index if times is None else round(times[index] / TICK)
+            packets += video.encode(frame)
+        container.mux(packets + ([] if pictures is None else video.encode(None)))
+    return path
+
+
+def tone(hertz, seconds, rate=16_000):
+    return np.sin(2 * np.pi * hertz * np.arange(round(seconds * rate)) / rate)
