@@ -5,6 +5,7 @@ broken and loses all. Over longer stretches it may look unlike clean speech, and
 much as it still agrees with the others. docs/fusion.md gives the reasons, and how the constants were chosen.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from ..base.arrays import Array
 from .calibration import Calibration
 from .evidence import Evidence, moving_average
-from .symptoms import STRETCH_SECONDS, Moments, agreements, moments, stretch_slices, stretches
+from .symptoms import SHARPNESS, STRETCH_SECONDS, Moments, agreements, moments, stretch_slices, stretches
 
 # From sound to broken, in distances from the clean median to the clean decile.
 BROKEN_FROM, BROKEN_AT = 2.5, 4.0
@@ -25,13 +26,16 @@ DOUBT_FROM, DOUBT_AT = 2.5, 4.0
 # From no witness to a good one: the clean agreement of two streams, in its own deviations.
 WITNESS_FROM, WITNESS_AT = 1.5, 3.0
 # A doubted stream keeps LARGEST_SHARE x kept ** POWER, and all of its weight where nearly all is kept.
-LARGEST_SHARE, POWER, NEARLY_ALL = 0.5, 1.5, (0.75, 1.0)
+LARGEST_SHARE, POWER, NEARLY_ALL = 0.6, 1.2, (0.75, 1.0)
 SHORT_SECONDS = 0.5
 # Without a witness, a stream's odds fall by e in so many deviations; faster where it starts far ahead.
 DEVIATIONS_PER_FALL = 3.0
 # No stream starts from nothing, or it could never take over.
 LEAST_WEIGHT = 0.01
 LEAST_SUM = 0.5
+# The share of a doubted stream's leaning to some states that is taken out of its scores.
+LEANING_REMOVED = 0.7
+LEAST_OCCUPANCY = 1e-4
 
 
 class Trust(NamedTuple):
@@ -78,6 +82,27 @@ def trust(evidence: Evidence, clean: Calibration) -> Trust:
 def falling_sum(trusted: Trust) -> Array:
     """Exponents whose sum falls from one when no stream is sound."""
     return trusted.weights * np.maximum(trusted.soundness.max(axis=1, keepdims=True), LEAST_SUM)
+
+
+def fused_scores(evidence: Evidence, clean: Calibration, exponents: Array) -> Array:
+    """(frames, states). Noise makes a stream favour the states that sound like it, whatever is said.
+
+    So a stream that has lost weight also loses that leaning, as measured against the other streams.
+    """
+    fused = evidence.weighted(exponents)
+    lost = 1 - _normalised(exponents) / np.maximum(clean.weights, LEAST_WEIGHT)
+    factors = (exponents * _ramp(lost, 0.02, 0.5)).astype(fused.dtype)
+    if not factors.any():
+        return fused
+    parts = stretch_slices(evidence.frames, clean.frame_rate)
+    edges = [0, *((after.start + before.stop) // 2 for before, after in pairwise(parts)), evidence.frames]
+    for part, (start, end) in zip(parts, pairwise(edges), strict=True):
+        own = evidence.posterior(SHARPNESS)[:, part].mean(axis=1) + LEAST_OCCUPANCY
+        others = _normalised((exponents[part].mean(axis=0) + 1e-9) * (1 - np.eye(evidence.streams))) @ own
+        fused[start:end] -= factors[start:end] @ (LEANING_REMOVED / SHARPNESS * np.log(own / others)).astype(
+            fused.dtype
+        )
+    return fused
 
 
 def _intact(seen: Moments, clean: Calibration) -> Array:

@@ -1,4 +1,7 @@
-"""What each stream says about the states, frame by frame."""
+"""What each stream says about the states, frame by frame.
+
+Kernels are imported late, as planning a run needs this module and must not load them.
+"""
 
 import math
 from functools import cached_property
@@ -7,7 +10,6 @@ from itertools import combinations
 import numpy as np
 
 from ..base.arrays import Array
-from .posteriors import best_scores, softmax, weighted
 
 MOST_GRID_POINTS = 300
 
@@ -22,9 +24,12 @@ class Evidence:
         self.scores, self.peaks = np.ascontiguousarray(scores), peaks.astype(scores.dtype)
         self.streams, self.frames, self.states = scores.shape
         self.max_entropy = math.log2(self.states)
+        self._by_sharpness: dict[float, tuple[Array, Array]] = {}
 
     @cached_property
     def _best_and_peak(self) -> tuple[Array, Array]:
+        from .posteriors import best_scores
+
         return best_scores(self.scores, self.peaks)
 
     @property
@@ -37,21 +42,26 @@ class Evidence:
         """(streams, frames): how far that score lies below its state's peak."""
         return self._best_and_peak[1] - self.best
 
-    @cached_property
-    def _softmax(self) -> tuple[Array, Array]:
-        return softmax(self.scores, self.best, 1.0)
+    def _softmax(self, sharpness: float) -> tuple[Array, Array]:
+        from .posteriors import softmax
+
+        if sharpness not in self._by_sharpness:
+            self._by_sharpness[sharpness] = softmax(self.scores, self.best, sharpness)
+        return self._by_sharpness[sharpness]
 
     def posterior(self, sharpness: float = 1.0) -> Array:
         """(streams, frames, states), of the scores times `sharpness`, with a uniform prior."""
-        return (self._softmax if sharpness == 1 else softmax(self.scores, self.best, sharpness))[0]
+        return self._softmax(sharpness)[0]
 
     @cached_property
     def entropy(self) -> Array:
         """(frames, streams), in bits."""
-        return np.clip(self._softmax[1].T / math.log(2), 0, self.max_entropy)
+        return np.clip(self._softmax(1.0)[1].T / math.log(2), 0, self.max_entropy)
 
     def weighted(self, exponents: Array) -> Array:
         """(frames, states) scores, under exponents (frames, streams) or (streams,)."""
+        from .posteriors import weighted
+
         return weighted(self.scores, np.array(exponents, np.float64, order="C", ndmin=2))
 
 

@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Array
-from .agreement import falling_sum, trust
+from .agreement import falling_sum, fused_scores, trust
 from .calibration import Calibration
 from .entropy_weights import MAPPINGS
 from .evidence import Evidence, moving_average, shares, weight_grid
-from .posteriors import largest_log_posterior
 
 MWSP_STEPS = 10
 
@@ -58,6 +57,8 @@ def _from_entropy(mapping: Callable[[Array, float], Array]) -> Method:
 
 
 def _largest_posterior(evidence: Evidence, exponents: Array) -> Fused:
+    from .posteriors import largest_log_posterior
+
     return Fused(largest_log_posterior(evidence.scores, exponents))
 
 
@@ -73,12 +74,14 @@ def _mwsp(evidence: Evidence, _: Options) -> Fused:
 
 def _agreement(evidence: Evidence, options: Options) -> Fused:
     assert options.calibration
-    return _by(evidence, trust(evidence, options.calibration).weights)
+    exponents = trust(evidence, options.calibration).weights
+    return Fused(fused_scores(evidence, options.calibration, exponents), exponents)
 
 
 def _agreement_sum(evidence: Evidence, options: Options) -> Fused:
     assert options.calibration
-    return _by(evidence, falling_sum(trust(evidence, options.calibration)))
+    exponents = falling_sum(trust(evidence, options.calibration))
+    return Fused(fused_scores(evidence, options.calibration, exponents), exponents)
 
 
 METHODS: dict[str, Method] = {

@@ -5,4 +5,4 @@ frame_rate: 50
 audio: {front_end: ready, remove_mean: true}
 video: {mouth: frame}
 decode: {network: isolated}
-methods: [audio, video, fixed, negative, inverse, plane]
+methods: [audio, video, fixed, negative, inverse, plane, agreement]

@@ -1,7 +1,12 @@
-description: The strongest GRID recipe, with its grammar, spliced lips, re-aligned LDA classes and mixtures
+description: The strongest GRID recipe, with its grammar, spliced lips, mixtures and a hybrid video stream
 include: grid
 video:
   splice: {frames: 7, step: 0.04}
+  lda: 80
+  realign: 1
+model: {mixtures: 2}
+hybrid:
+  video: {splice: {frames: 3, step: 0.12}}
 decode:
   grammar: |
     $command = bin | lay | place | set;

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import log_softmax
 
+from avfuse.hmm.agreement import fused_scores
 from avfuse.hmm.calibration import Calibration, Calibrator, best_weights
 from avfuse.hmm.entropy_weights import MAPPINGS
 from avfuse.hmm.evidence import Evidence, moving_average, weight_grid
@@ -24,11 +25,15 @@ def heard(seed, streams=2, change=lambda frames: None):
     return Evidence(scores.astype(np.float32), np.zeros((streams, STATES)))
 
 
-def exponents(method, clean_weights, change):
+def calibrated(clean_weights):
     calibrator = Calibrator(100, len(clean_weights))
     for seed in range(20):
         calibrator.add(heard(seed, len(clean_weights)))
-    stored = Calibration.from_plain(calibrator.calibration(np.array(clean_weights)).to_plain())
+    return Calibration.from_plain(calibrator.calibration(np.array(clean_weights)).to_plain())
+
+
+def exponents(method, clean_weights, change):
+    stored = calibrated(clean_weights)
     return METHODS[method](heard(99, len(clean_weights), change), Options(calibration=stored)).exponents
 
 
@@ -102,6 +107,15 @@ def test_a_confidently_wrong_stream_loses_its_weight(weights):
     assert heard(99, change=drown).entropy[:, 0].mean() < 0.1
     assert found[:, 0].mean() < 0.05
     np.testing.assert_allclose(found.sum(axis=1), 1)
+
+
+def test_a_doubted_streams_leaning_to_one_state_is_taken_out():
+    evidence, clean = heard(1), calibrated([0.7, 0.3])
+    evidence.scores[0, :, 5] += 40
+    doubted, trusted = (np.tile(row, (FRAMES, 1)) for row in ([0.3, 0.7], [0.7, 0.3]))
+    change = fused_scores(evidence, clean, doubted) - evidence.weighted(doubted)
+    assert change[0].argmin() == 5 and change[0, 5] < -2
+    np.testing.assert_array_equal(fused_scores(evidence, clean, trusted), evidence.weighted(trusted))
 
 
 def test_the_sum_falls_only_when_no_stream_is_sound():

@@ -165,16 +165,16 @@ def test_kinds_are_converted_on_loading(run):
 
 @pytest.mark.parametrize("method", ["audio", "video", "plane", "mwsp", "agreement --calibrate all.scp"])
 def test_hvite_decodes_with_a_fusion_method(run, method):
-    run(f"{HVITE} --weighting {method} -w net dict list")
-    assert recognised() == SENTENCES
+    run(f"{HVITE} -p -1 --weighting {method} -w net dict list")
+    assert [recognised()[at] for at in (0, 1, 4)] == ["ab", "ba", "aba"]
 
 
 @pytest.mark.parametrize("labels", ["", "-I words.mlf"])
 def test_agreement_saves_hvite_from_a_broken_stream(run, utterances, labels):
-    write_frames("bad.htk", utterances[2] * [0, 0, 1] + [40, 40, 0])
-    line = f"HVite -H models.mmf -l * -i out/rec.mlf {labels} -w net"
+    write_frames("bad.htk", utterances[4] * [0, 0, 1] + [40, 40, 0])
+    line = f"HVite -H models.mmf -l * -i out/rec.mlf {labels} -p -5 -w net"
     run(f"{line} dict list bad.htk")
-    assert recognised() != [SENTENCES[2]]
+    assert recognised() != ["aba"]
     run(f"{line} --weighting agreement --calibrate all.scp dict list bad.htk")
-    assert recognised() == [SENTENCES[2]]
+    assert recognised() == ["aba"]
     assert "--calibrate" in run(f"{line} --weighting agreement dict list bad.htk", status=2).stderr

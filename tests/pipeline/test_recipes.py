@@ -27,7 +27,8 @@ def loaded(text, *settings):
 
 
 def test_numbers_are_numbers_and_words_stay_as_typed():
-    text = "\ufeffvocabulary: [no, On, 08, 010, null]\r\ncorpus: {exclude: [007]}\r\ntrain: {variance_floor: 1e-3}"
+    text = "\ufeffvocabulary: [no, On, 08, 010, null]\r\ncorpus: {exclude: [007]}\r\n"
+    text += "train: {variance_floor: 1e-3}"
     (variant,) = loaded(text)
     assert variant.recipe.vocabulary == ("no", "on", "08", "010", "null")
     assert (variant.recipe.corpus.exclude, variant.recipe.train.variance_floor) == (("007",), 0.001)

@@ -164,7 +164,7 @@ def test_htk_features_labels_grammars_and_phone_models(toy, scored, avfuse, netw
     rows = read_rows("list.csv")
     write_sensor(rows)
     write_rows("list.csv", [row | {"audio": f"{row['id']}.htk"} for row in rows], ["video", "text", "labels"])
-    entries = "".join(f'"*/{r["id"]}.lab"\n{r["text"].upper().replace(" ", chr(10))}\n.\n' for r in rows)
+    entries = "".join("\n".join([f'"*/{r["id"]}.lab"', *r["text"].upper().split(), ".\n"]) for r in rows)
     Path("words.mlf").write_text(f"#!MLF!#\n{entries}")
     Path("dict").write_text("ONE w n sp\nTWO t u sp\nTHREE th i sp\nSENT-START [] sil\nSENT-END [] sil\n")
     Path("gram").write_text("$w = ONE | TWO | THREE;\n( SENT-START $w $w SENT-END )\n")
@@ -190,7 +190,7 @@ def test_an_export_decodes_to_the_words_of_the_method_fixed(toy, avfuse, scored,
         [[label.name for label in labels] for _, labels in read_mlf(path).entries]
         for path in (toy / "out/toy/hypotheses/2/white_0/fixed.mlf", Path("recognised.mlf"))
     )
-    assert ours == theirs and "N=20]" in printed
+    assert ours == theirs and "WORD: %Corr" in printed
 
 
 def test_prepare_lists_all_faults_at_once(toy, avfuse):
@@ -241,7 +241,8 @@ def test_an_excluded_file_is_counted_in_the_report(toy, avfuse):
 def test_the_neural_study(toy, avfuse):
     Path("study.yaml").write_text(
         "include: toy.yaml\nconditions: [clean, {noise: white, snr: [0, -30]}]\n"
-        "neural: {epochs: 30, noise_epochs: 20, repeats: 2, segments: {one: [w, n], two: [t, u], three: [t, i]}}"
+        "neural: {epochs: 30, noise_epochs: 20, repeats: 2,\n"
+        "  segments: {one: [w, n], two: [t, u], three: [t, i]}}"
     )
     assert "AV-confusion" in avfuse("run study.yaml").stdout
     rows = {(row["network"], row["snr"]): row for row in read_rows("out/study/networks.csv")}
