@@ -12,6 +12,7 @@ from typing import Any
 import dask
 import dask_jobqueue
 from distributed import Client, KilledWorker, Security
+from distributed.deploy import ProcessInterface
 from joblib import Parallel
 from joblib._dask import DaskDistributedBackend
 
@@ -43,6 +44,7 @@ class DaskWorkers:
     def __init__(self, profile: Profile, store: Store, note: Callable[[str], None], stack: ExitStack) -> None:
         self.profile, self.store, self.note, self.stack = profile, store, note, stack
         self._client: Client | None = None
+        self._refusals: list[str] = []
 
     def run(self, calls: Sequence[Any]) -> Iterator[Any]:
         if self._client is None:
@@ -84,22 +86,20 @@ class DaskWorkers:
                 async def submitted() -> None:
                     await cluster
 
-                try:
-                    cluster.scale(jobs=profile.workers)
-                    cluster.sync(submitted)
-                except (OSError, RuntimeError) as error:
-                    cause = str(error).rpartition("stderr:")[2].strip()
+                cluster.scale(jobs=profile.workers)
+                cluster.sync(submitted)
+                if len(self._refusals) >= profile.workers:
                     raise AvfuseError(
-                        f"--cluster: no job could be submitted: {cause}\nCheck the profile."
-                    ) from None
+                        f"--cluster: no job was accepted: {self._refusals[0]}\nCheck the profile."
+                    )
                 # Unlike `scale`, this replaces a worker that is lost.
                 cluster.adapt(minimum_jobs=profile.workers, maximum_jobs=profile.workers)
-                self.note(f"{profile.workers} worker jobs are in the queue; their logs go to {logs}.")
+                self.note(f"{profile.workers - len(self._refusals)} worker jobs are queued; logs: {logs}.")
                 with Client(cluster, set_as_default=False) as client:
                     yield client
 
     def _cluster(self, security: Security, key_flags: list[str], logs: Path) -> Any:
-        profile = self.profile
+        profile, refusals = self.profile, self._refusals
         kind = getattr(dask_jobqueue, f"{profile.scheduler.upper()}Cluster")
 
         class Job(kind.job_cls):  # type: ignore[name-defined]
@@ -107,9 +107,19 @@ class DaskWorkers:
                 # It would write the keys' paths into the script without quotes.
                 super().__init__(*arguments, **options | {"security": None})
 
+            async def start(self) -> None:
+                # A cluster with a job that failed to start can never be closed.
+                try:
+                    await super().start()
+                except (OSError, RuntimeError, ValueError) as error:
+                    refusals.append(str(error).rpartition("stderr:")[2].strip())
+                    await ProcessInterface.start(self)
+
         listening = {"dashboard": bool(profile.dashboard), "dashboard_address": profile.dashboard or LOOPBACK}
         # The scheduler enforces the memory. Dask would pause a worker for good.
         flags = [*key_flags, "--no-dashboard", "--dashboard-address", LOOPBACK, "--memory-limit", "0"]
+        # Workers that reach the scheduler on loopback are on its machine, and need no other interface.
+        flags += ["--host", "127.0.0.1"] * (profile.host in ("127.0.0.1", "localhost"))
         account = {"account" if profile.scheduler in ("slurm", "pbs") else "project": profile.account}
         return kind(
             job_cls=Job,

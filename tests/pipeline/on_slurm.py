@@ -60,8 +60,10 @@ def test_dask_workers_outlive_a_cancelled_job(toy):
     wait_until(is_at_work)
     (key,) = Path("new").rglob("key.pem")
     assert key.parent.stat().st_mode & 0o077 == 0
-    listening = {c.laddr.ip for c in psutil.net_connections("tcp") if c.status == psutil.CONN_LISTEN}
-    assert listening == {"127.0.0.1"}
+    listening = [c for c in psutil.net_connections("tcp") if c.status == psutil.CONN_LISTEN]
+    assert listening and not [
+        (c.laddr, psutil.Process(c.pid).cmdline()) for c in listening if c.laddr.ip != "127.0.0.1"
+    ]
     first = jobs()
     subprocess.run(["scancel", *first], check=True)
     printed = process.communicate(timeout=240)[1]
