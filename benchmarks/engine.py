@@ -118,8 +118,6 @@ def commands(work: Workload, components: int) -> None:
 
 def measure(work: Workload, components: int, parts: Iterable[str]) -> None:
     heading(f"{components} component{'s' * (components > 1)}, CPU seconds")
-    for name in ("ours", "htk"):
-        (work.folder / name).mkdir(exist_ok=True)
     for part in parts:
         PARTS[part](work, components)
 

@@ -1,16 +1,18 @@
 """`make bench`: avfuse and its peers on the same work, in one run. docs/performance.md has the figures."""
 
 import os
+import sys
 from pathlib import Path
 
 import click
 
 # Before numpy is loaded, so that CPU time is that of one core.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 
 ENGINE = ("training", "decoding", "fusion", "commands")
 USUAL = (*ENGINE, "features", "perceptrons", "cores")
-SLOW = ("vocabulary", "long", "scale")
+SLOW = ("vocabulary", "long", "scale", "forms")
 
 
 @click.command()
@@ -19,7 +21,7 @@ SLOW = ("vocabulary", "long", "scale")
 @click.option("--work", default="build/bench", type=click.Path(path_type=Path), help="Scratch folder.")
 @click.option("--components", multiple=True, type=click.Choice([1, 4]), default=[1, 4])
 def main(parts: tuple[str, ...], corpus: Path, work: Path, components: tuple[int, ...]) -> None:
-    """Without PARTS, all but vocabulary, long and scale, which take minutes each."""
+    """Without PARTS, all but vocabulary, long, scale and forms, which take minutes each."""
     import importlib
 
     import engine
@@ -30,6 +32,8 @@ def main(parts: tuple[str, ...], corpus: Path, work: Path, components: tuple[int
     if not HAS_HTK:
         print("HERest and HVite are not on PATH, so their columns stay empty.")
     workload = prepared(corpus.absolute(), work)
+    for name in ("ours", "htk"):
+        (workload.folder / name).mkdir(exist_ok=True)
     if wanted := [part for part in parts if part in ENGINE]:
         for count in components:
             engine.measure(workload, count, wanted)

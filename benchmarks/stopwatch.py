@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeVar
 Result = TypeVar("Result")
 
 TRIES = 3
-AVFUSE = f"{shlex.quote(sys.executable)} -c 'from avfuse.cli.main import main; main()'"
+AVFUSE = f"{shlex.quote(sys.executable)} -m avfuse.cli"
 HAS_HTK = all(map(shutil.which, ("HERest", "HVite")))
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from ..base.arrays import Array
+from .compiling import kernel
 from .model import Mixture
 from .simd import LANES, exp, fma, load, load_whole, log, maximum, splat, store
 
@@ -65,7 +65,7 @@ class Emissions:
         return _tiles(self.coefficients, self.first, np.arange(len(self.mixtures), dtype=np.int32))
 
 
-@njit(cache=True)
+@kernel
 def _expand(frames: Array, centre: Array, into: Array) -> None:
     width = len(centre)
     for frame in range(len(frames)):
@@ -77,7 +77,7 @@ def _expand(frames: Array, centre: Array, into: Array) -> None:
         into[frame, 2 * width] = 1
 
 
-@njit(cache=True)
+@kernel
 def _tiles(coefficients: Array, first: Array, states: Array) -> tuple[Array, Array]:
     """(layers, columns, TILE_STATES), and each tile's first layer. Its layer k has the k-th components."""
     count, columns = -(-len(states) // TILE_STATES), coefficients.shape[1]
@@ -100,7 +100,7 @@ def _tiles(coefficients: Array, first: Array, states: Array) -> tuple[Array, Arr
     return layers, first_layer
 
 
-@njit(cache=True)
+@kernel
 def _score(expanded: Array, layers: Array, first_layer: Array, into: Array) -> None:
     (frames, columns), states, last = expanded.shape, into.shape[1], len(expanded) - 1
     size = TILE_FRAMES * TILE_STATES

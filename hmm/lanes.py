@@ -1,13 +1,13 @@
 """Viterbi under many static exponents at once, one setting in each lane of the vector unit."""
 
 import numpy as np
-from numba import njit
 
 from ..base.arrays import Array
+from .compiling import kernel
 from .evidence import Evidence
 from .network import Network
 from .pool import Pool
-from .recursions import JUNCTION, Topology
+from .reach import JUNCTION, Topology
 from .simd import LANES, fma, load_whole, maximum, splat, store, where_greater
 
 NO_RECORD = -1
@@ -37,7 +37,7 @@ def best_words(network: Network, pool: Pool, evidence: Evidence, exponents: Arra
     return found[: len(exponents)]
 
 
-@njit(cache=True)
+@kernel
 def _search(
     topology: Topology, log_arcs: Array, columns: Array, arc_word: Array, scores: Array, lanes: Array
 ) -> Array:

@@ -12,7 +12,7 @@ from ..base.errors import AvfuseError
 from .graph import Lexicon, Pronunciation, WordGraph
 from .model import Hmm
 from .pool import NO_TRANSITION, Pool
-from .recursions import JUNCTION, Topology, survey
+from .reach import JUNCTION, Topology, survey
 
 # (a junction of the word graph, 1, 0), or (the one that a word ends in, 0, serial) inside that word.
 Junction = tuple[int, int, int]

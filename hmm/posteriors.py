@@ -3,16 +3,16 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from ..base.arrays import Array
+from .compiling import inlined, kernel
 from .simd import LANES, exp, fma, largest, load, maximum, splat, store, total, where_greater
 
 # Products of two smaller posteriors would be denormal in float32, which is slow and makes no difference.
 LEAST_EXPONENT = -35.0
 
 
-@njit(cache=True)
+@kernel
 def best_scores(scores: Array, peaks: Array) -> tuple[Array, Array]:
     """(streams, frames): the best state's score, and that state's entry in peaks (streams, states)."""
     streams, frames, states = scores.shape
@@ -30,7 +30,7 @@ def best_scores(scores: Array, peaks: Array) -> tuple[Array, Array]:
     return best, peak
 
 
-@njit(cache=True)
+@kernel
 def softmax(scores: Array, best: Array, sharpness: float) -> tuple[Array, Array]:
     """The posteriors of the scores times `sharpness`, and their entropy (streams, frames) in nats."""
     streams, frames, states = scores.shape
@@ -52,7 +52,7 @@ def softmax(scores: Array, best: Array, sharpness: float) -> tuple[Array, Array]
     return posterior, entropy
 
 
-@njit(cache=True)
+@kernel
 def weighted(scores: Array, exponents: Array) -> Array:
     """(frames, states) under exponents (frames, streams), or one row of them for all frames."""
     fused = np.empty(scores.shape[1:], scores.dtype)
@@ -61,7 +61,7 @@ def weighted(scores: Array, exponents: Array) -> Array:
     return fused
 
 
-@njit(cache=True)
+@kernel
 def largest_log_posterior(scores: Array, exponents: Array) -> Array:
     """(frames, states): each state's largest log posterior under any row of exponents."""
     frames, states = scores.shape[1:]
@@ -78,7 +78,7 @@ def largest_log_posterior(scores: Array, exponents: Array) -> Array:
     return result
 
 
-@njit(forceinline=True, _nrt=False)
+@inlined
 def _weigh(scores: Array, frame: int, exponents: Array, row: int, into: Array, into_row: int) -> float:
     """One frame under one row of exponents. Returns its best score."""
     streams, frames, states = scores.shape

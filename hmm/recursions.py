@@ -1,43 +1,25 @@
 """Forward, backward and Viterbi recursions over arrays of scores and arcs, in float64 logarithms.
 
-A node either emits, taking one frame and one column of the scores, or is a junction, which takes
-neither. Every junction is numbered after all the nodes with an arc to it. Row t of a trellis
-holds the nodes' values after t frames, but only for the band of nodes that is active then.
+Row t of a trellis holds the nodes' values after t frames, but only for the band of nodes that is
+active then. A long utterance is taken in pieces, so that memory does not grow with frames times nodes.
 """
 
 import math
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from ..base.arrays import Array
+from .compiling import inlined, kernel
+from .reach import JUNCTION, Topology
 from .simd import LANES, exp, largest, load, load_whole, log, maximum, splat, store
 
-JUNCTION = -1
-UNREACHABLE = 1 << 30
+CELLS_IN_A_PIECE = 16_000_000
 # exp(-37) vanishes beside 1 in float64.
 NEGLIGIBLE_GAP = 37.0
 NEGLIGIBLE_POSTERIOR = 1e-10
-
-
-class Topology(NamedTuple):
-    """Node n is the target of arcs first_arc[n] to first_arc[n + 1].
-
-    remaining: the fewest frames from a node to the end. If nodes a to b are active in one frame,
-    only next_low[a] up to next_high[b] can be in the next. Most nodes emit, and are reached only
-    from themselves and the node before. `irregular` lists the others; irregular_before[n] of them precede n.
-    """
-
-    first_arc: Array
-    arc_source: Array
-    remaining: Array
-    next_low: Array
-    next_high: Array
-    irregular: Array
-    irregular_before: Array
-    start: int
-    end: int
 
 
 class Trellis(NamedTuple):
@@ -49,56 +31,55 @@ class Trellis(NamedTuple):
     total: float
 
 
-def survey(first_arc: Array, arc_source: Array, columns: Array, start: int, end: int) -> Topology:
-    # Unsigned indices spare the kernels a check for negative ones.
-    first_arc, arc_source = first_arc.astype(np.uint32), arc_source.astype(np.uint32)
-    remaining, low, high = _reach(first_arc, arc_source, columns, end)
-    next_low = np.minimum.accumulate(low[::-1])[::-1].copy()
-    arc_target = np.repeat(np.arange(len(columns)), np.diff(first_arc))
-    is_irregular = columns == JUNCTION
-    is_irregular[arc_target[(arc_target != arc_source) & (arc_target != arc_source + 1)]] = True
-    irregular = np.flatnonzero(is_irregular).astype(np.uint32)
-    before = np.append(0, is_irregular.cumsum()).astype(np.uint32)
-    return Topology(
-        first_arc, arc_source, remaining, next_low, np.maximum.accumulate(high), irregular, before, start, end
-    )
+class Piece(NamedTuple):
+    """Its trellis's row 0 is the last row of the piece before, unless it begins at frame 0."""
+
+    begin: int
+    scores: Array
+    trellis: Trellis
 
 
-@njit(cache=True)
-def _reach(first_arc: Array, arc_source: Array, columns: Array, end: int) -> tuple[Array, Array, Array]:
-    nodes = len(columns)
-    remaining = np.full(nodes, UNREACHABLE, np.int32)
-    low = np.full(nodes, nodes, np.int32)
-    high = np.full(nodes, 0, np.int32)
-    furthest_this_frame = np.full(nodes, 0, np.int32)
-    remaining[end] = 0
-    changed = True
-    while changed:
-        changed = False
-        for node in range(nodes - 1, -1, -1):
-            emits = columns[node] != JUNCTION
-            furthest = max(node, furthest_this_frame[node])
-            for arc in range(first_arc[node], first_arc[node + 1]):
-                source = arc_source[arc]
-                if remaining[node] + emits < remaining[source]:
-                    remaining[source] = remaining[node] + emits
-                    changed = True
-                if emits:
-                    low[source] = min(low[source], node)
-                    high[source] = max(high[source], furthest + 1)
-                else:
-                    furthest_this_frame[source] = max(furthest_this_frame[source], furthest)
-    return remaining, low, high
-
-
-@njit(cache=True)
 def forward(
     topology: Topology, log_arcs: Array, columns: Array, scores: Array, beam: float, best_only: bool
-) -> Trellis:
+) -> tuple[float, Iterator[Piece]]:
     """Sum over all paths through scores (frames, columns), or with `best_only` keep the best.
 
-    The beam narrows the band from its edges. The total is -inf where no path reaches the end.
+    Returns the total, -inf where no path reaches the end, and the pieces from last to first. All but
+    the last are computed again when they are asked for. The beam narrows the band from its edges.
     """
+    length = max(1, CELLS_IN_A_PIECE // len(columns))
+
+    def piece(begin: int, row: Array, low: int) -> Piece:
+        part = scores[begin : begin + length]
+        return Piece(
+            begin,
+            part,
+            _forward(topology, log_arcs, columns, part, beam, best_only, row, low, len(scores) - begin),
+        )
+
+    openings = [(0, np.empty(0), 0)]
+    last = piece(*openings[0])
+    while last.begin + length < len(scores):
+        values, offsets, lows, _ = last.trellis
+        if offsets[-1] == 0:
+            return -math.inf, iter(())
+        openings.append((last.begin + length, values[offsets[-2] : offsets[-1]].copy(), int(lows[-1])))
+        last = piece(*openings[-1])
+    return last.trellis.total, chain([last], (piece(*opening) for opening in openings[-2::-1]))
+
+
+@kernel
+def _forward(
+    topology: Topology,
+    log_arcs: Array,
+    columns: Array,
+    scores: Array,
+    beam: float,
+    best_only: bool,
+    opening: Array,
+    opening_low: int,
+    frames_left: int,
+) -> Trellis:
     frames, nodes, remaining = len(scores), len(columns), topology.remaining
     values = np.empty(min(nodes * (frames + 1), max(nodes, 1 << 20)))
     offsets, lows = np.full(frames + 2, 0), np.full(frames + 1, 0)
@@ -111,7 +92,9 @@ def forward(
         for arc in range(topology.first_arc[node], topology.first_arc[node + 1]):
             (stay if topology.arc_source[arc] == node else step)[node] = log_arcs[arc]
 
-    low, high, old_low, old_high = 0, nodes, 0, 0
+    low, high, old_low, old_high = opening_low, opening_low + (len(opening) or nodes), 0, 0
+    for node in range(len(opening)):
+        new[low + node + 1] = opening[node]
     for row in range(frames + 1):
         used = offsets[row]
         if used + high - low > len(values):
@@ -120,10 +103,11 @@ def forward(
         for n in range(np.uint64(low), np.uint64(high if row else 0)):
             emitted[n] = scores[np.uint64(row - 1), np.uint64(max(columns[n], 0))]
         # A node that can no longer reach the end must not set the beam.
-        for n in range(np.uint64(low), np.uint64(high if farthest > frames - row else 0)):
-            emitted[n] = emitted[n] if remaining[n] <= frames - row else -np.inf
-        _advance_all(old, new, stay, step, emitted, low, high, best_only)
-        _advance_irregular(topology, log_arcs, columns, old, new, emitted, low, high, row == 0, best_only)
+        for n in range(np.uint64(low), np.uint64(high if farthest > frames_left - row else 0)):
+            emitted[n] = emitted[n] if remaining[n] <= frames_left - row else -np.inf
+        if row > 0 or len(opening) == 0:
+            _advance_all(old, new, stay, step, emitted, low, high, best_only)
+            _advance_irregular(topology, log_arcs, columns, old, new, emitted, low, high, row == 0, best_only)
 
         bests = splat(new, -np.inf)
         for at in range(low, high, LANES):
@@ -132,6 +116,7 @@ def forward(
             bests = maximum(part, bests)
         best = largest(bests)
         if best == -np.inf:
+            offsets[-1] = 0
             return Trellis(values, offsets, lows, -np.inf)
         for at in range(old_low, old_high, LANES):
             store(old, at + 1, old_high + 1, splat(old, -np.inf))
@@ -142,7 +127,7 @@ def forward(
     return Trellis(values, offsets, lows, old[topology.end + 1])
 
 
-@njit(cache=True)
+@kernel
 def _doubled(values: Array) -> Array:
     grown = np.empty(2 * len(values))
     for index in range(len(values)):
@@ -150,7 +135,7 @@ def _doubled(values: Array) -> Array:
     return grown
 
 
-@njit(forceinline=True, _nrt=False)
+@inlined
 def _advance_all(
     old: Array, new: Array, stay: Array, step: Array, emitted: Array, low: int, high: int, best_only: bool
 ) -> None:
@@ -164,7 +149,7 @@ def _advance_all(
         store(new, at + 1, high + 1, better + load_whole(emitted, at))
 
 
-@njit(forceinline=True, _nrt=False)
+@inlined
 def _advance_irregular(
     topology: Topology,
     log_arcs: Array,
@@ -192,7 +177,7 @@ def _advance_irregular(
         new[node + one] = value + emitted[node] if emits or emitted[node] == -np.inf else value
 
 
-@njit(forceinline=True, _nrt=False)
+@inlined
 def _within_beam(values: Array, low: int, high: int, best: float, beam: float) -> tuple[int, int]:
     first, last = low, high - 1
     while values[first + 1] <= best - beam and values[first + 1] < best:
@@ -202,36 +187,36 @@ def _within_beam(values: Array, low: int, high: int, best: float, beam: float) -
     return first, last
 
 
-@njit(forceinline=True, _nrt=False)
+@inlined
 def _value(values: Array, offsets: Array, lows: Array, row: int, node: int) -> float:
     index = offsets[row] + node - lows[row]
     return values[np.uint64(index)] if offsets[row] <= index < offsets[row + 1] else -np.inf
 
 
-@njit(cache=True)
+@kernel
 def posteriors(
     topology: Topology,
     log_arcs: Array,
     columns: Array,
-    scores: Array,
-    trellis: Trellis,
+    piece: Piece,
+    handed: Array,
     cells: Array,
     uses: Array,
 ) -> tuple[Array, Array, Array]:
     """The frame, emitting node and posterior of each visit that matters, from a summed trellis.
 
-    Each arc's expected uses are added to its cell of `uses`. A node hands its posterior back along
-    its arcs in proportion to what they brought in, which needs no backward probabilities.
+    A node hands its posterior back along its arcs in proportion to what they brought in, which needs
+    no backward probabilities. handed: (nodes,), those after the piece; they become those before it.
+    Each arc's expected uses are added to its cell of `uses`.
     """
     first_arc, arc_source = topology.first_arc, topology.arc_source
-    values, offsets, lows, _ = trellis
+    scores, (values, offsets, lows, _) = piece.scores, piece.trellis
     # Memory that is never written costs nothing.
     room, count = offsets[-1], 0
     frames, nodes, shares = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room)
-    now, before = np.full(len(columns), 0.0), np.full(len(columns), 0.0)
-    now[topology.end] = 1.0
-    low = high = topology.end
-    for row in range(len(scores), -1, -1):
+    now, before = handed, np.full(len(columns), 0.0)
+    low, high = 0, len(columns) - 1
+    for row in range(len(scores), 0 if piece.begin else -1, -1):
         node, lowest, low, high = high + 1, low, len(columns), -1
         while node > lowest:
             node -= 1
@@ -241,7 +226,7 @@ def posteriors(
             brought_in = _value(values, offsets, lows, row, node)
             emits = columns[node] != JUNCTION
             if emits:
-                frames[count], nodes[count], shares[count] = row - 1, node, share
+                frames[count], nodes[count], shares[count] = piece.begin + row - 1, node, share
                 count += 1
                 brought_in -= scores[row - 1, columns[node]]
             for arc in range(first_arc[node], first_arc[node + 1]):
@@ -257,17 +242,21 @@ def posteriors(
                         now[source] += part
                         lowest = min(lowest, source)
         now, before = before, now
+    for index in range(len(now)):
+        handed[index] = now[index]
     return frames[:count], nodes[:count], shares[:count]
 
 
-@njit(cache=True)
-def trace_back(topology: Topology, log_arcs: Array, columns: Array, trellis: Trellis) -> tuple[Array, Array]:
-    """The best path's arcs from last to first, and its score after each, from a best-only trellis."""
+@kernel
+def trace_back(
+    topology: Topology, log_arcs: Array, columns: Array, piece: Piece, node: int
+) -> tuple[Array, Array, int]:
+    """Back from a node at the piece's end: the best arcs, the score after each, and where they began."""
     first_arc, arc_source = topology.first_arc, topology.arc_source
-    values, offsets, lows, _ = trellis
+    values, offsets, lows, _ = piece.trellis
     arcs, totals = [], []
-    row, node = len(lows) - 1, topology.end
-    while row > 0 or node != topology.start:
+    row = len(lows) - 1
+    while row > 0 or (piece.begin == 0 and node != topology.start):
         totals.append(_value(values, offsets, lows, row, node))
         if columns[node] != JUNCTION:
             row -= 1
@@ -278,4 +267,4 @@ def trace_back(topology: Topology, log_arcs: Array, columns: Array, trellis: Tre
                 best, chosen = value, np.int64(arc)
         arcs.append(chosen)
         node = arc_source[chosen]
-    return np.array(arcs), np.array(totals)
+    return np.array(arcs), np.array(totals), node

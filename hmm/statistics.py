@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from ..base.arrays import Array
+from .compiling import kernel
 from .network import Network
 from .pool import Pool
 from .recursions import forward, posteriors
@@ -63,37 +63,36 @@ def accumulate(
     """
     expanded = pool.expand(streams)
     fused, log_arcs = pool.fused(expanded, exponents, network.states), network.log_arcs(pool)
-    trellis = forward(network.topology, log_arcs, network.node_column, fused, beam, False)
-    if trellis.total > -math.inf:
+    likelihood, pieces = forward(network.topology, log_arcs, network.node_column, fused, beam, False)
+    if likelihood == -math.inf:
+        return likelihood
+    handed = np.zeros(len(network.node_state))
+    handed[network.topology.end] = 1
+    for piece in pieces:
         frames, nodes, shares = posteriors(
-            network.topology,
-            log_arcs,
-            network.node_column,
-            fused,
-            trellis,
-            network.arc_cell,
-            into.transitions,
+            network.topology, log_arcs, network.node_column, piece, handed, network.arc_cell, into.transitions
         )
-        _add_frames(into, pool, expanded, frames, network.node_state[nodes], shares)
-        for instance in network.instances:
-            into.examples[pool.hmms[instance.hmm]] += 1
-        into.log_likelihood += trellis.total
-    return trellis.total
+        _add_visits(into, pool, expanded, frames, network.node_state[nodes], shares)
+    for instance in network.instances:
+        into.examples[pool.hmms[instance.hmm]] += 1
+    into.log_likelihood += likelihood
+    into.frames += len(fused)
+    return likelihood
 
 
 def accumulate_labelled(into: Statistics, pool: Pool, streams: Sequence[Array], states: Array) -> None:
     """Add frames whose states (frames,) are given. Transitions are not counted."""
     frames = np.arange(len(states), dtype=np.int32)
-    _add_frames(into, pool, pool.expand(streams), frames, states.astype(np.int32), np.ones(len(states)))
+    _add_visits(into, pool, pool.expand(streams), frames, states.astype(np.int32), np.ones(len(states)))
+    into.frames += len(states)
 
 
-def _add_frames(into: Statistics, pool: Pool, expanded: list[Array], *visits: Array) -> None:
+def _add_visits(into: Statistics, pool: Pool, expanded: list[Array], *visits: Array) -> None:
     for moments, emissions, rows in zip(into.moments, pool.streams, expanded, strict=True):
         _add_moments(moments, emissions.coefficients, emissions.first, rows, *visits)
-    into.frames += len(expanded[0])
 
 
-@njit(cache=True)
+@kernel
 def _add_moments(
     moments: Array,
     coefficients: Array,

@@ -9,7 +9,8 @@ import numpy as np
 from ..base.arrays import Array
 from .network import Network
 from .pool import Pool
-from .recursions import JUNCTION, forward, trace_back
+from .reach import JUNCTION
+from .recursions import forward, trace_back
 
 
 class WordSpan(NamedTuple):
@@ -60,10 +61,13 @@ def best_path(network: Network, pool: Pool, scores: Array, beam: float = math.in
     columns = network.node_state if scores.shape[1] == len(pool.states) else network.node_column
     log_arcs = network.log_arcs(pool)
     scores = np.ascontiguousarray(scores)
-    trellis = forward(network.topology, log_arcs, columns, scores, beam, True)
-    if trellis.total == -math.inf:
+    total, pieces = forward(network.topology, log_arcs, columns, scores, beam, True)
+    if total == -math.inf:
         return None
-    arcs, totals = trace_back(network.topology, log_arcs, columns, trellis)
-    arcs, totals = arcs[::-1], totals[::-1]
+    node, traced = network.topology.end, []
+    for piece in pieces:
+        *found, node = trace_back(network.topology, log_arcs, columns, piece, node)
+        traced.append(found)
+    arcs, totals = (np.concatenate(parts)[::-1] for parts in zip(*traced, strict=True))
     frames = np.cumsum(network.node_state[network.arc_target[arcs]] != JUNCTION)
-    return BestPath(network, arcs, frames, totals, trellis.total)
+    return BestPath(network, arcs, frames, totals, total)

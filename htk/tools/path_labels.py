@@ -8,7 +8,7 @@ import numpy as np
 
 from ...hmm.network import Instance
 from ...hmm.pool import Pool
-from ...hmm.recursions import JUNCTION
+from ...hmm.reach import JUNCTION
 from ...hmm.viterbi import BestPath
 from ..formats.labels import Label
 from ..formats.model_lists import split_contexts

@@ -124,3 +124,25 @@ def test_a_beam_over_a_long_transcript_keeps_the_answer():
     scores = task.pool.evidence(task.streams).weighted(np.array(EXPONENTS))
     paths = [best_path(task.network, task.pool, scores, beam) for beam in (math.inf, 150)]
     assert paths[0].words() == paths[1].words()
+
+
+@pytest.mark.parametrize("name", GRAPHS)
+@pytest.mark.parametrize(("cells", "beam"), [(1, np.inf), (70, np.inf), (70, 8.0)])
+def test_an_utterance_taken_in_pieces_gives_the_same(name, cells, beam, monkeypatch):
+    pool, streams = Pool(random_models()), random_streams(41)
+    network = compile_network(GRAPHS[name], LEXICON, pool)
+
+    def everything():
+        statistics = Statistics.empty(pool)
+        total = accumulate(statistics, pool, network, streams, EXPONENTS, beam)
+        path = best_path(network, pool, pool.scores(streams)[0], beam)
+        return np.hstack(
+            [total, statistics.moments[0].ravel(), statistics.transitions, path.arcs, path.totals]
+        )
+
+    whole = everything()
+    monkeypatch.setattr("avfuse.hmm.recursions.CELLS_IN_A_PIECE", cells)
+    np.testing.assert_allclose(everything(), whole, rtol=1e-12)
+    assert (
+        best_path(compile_network(transcript("a" * 21), LEXICON, pool), pool, pool.scores(streams)[0]) is None
+    )
