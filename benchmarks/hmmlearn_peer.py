@@ -49,6 +49,9 @@ class Chain:
         stay = np.concatenate([np.diag(hmm.transitions.values)[1:-1] for hmm in hmms])
         model.n_features, model.startprob_ = means.shape[2], np.eye(len(states))[0]
         model.transmat_ = np.diag(stay) + np.diag(1 - stay[:-1], 1)
+        if means.shape[1] > 1:
+            model._init_covar_priors()
+            model._fix_priors_shape()
         self.model, self.log_exit = model, np.log(1 - stay[-1])
 
     def accumulate(self, frames: Array) -> float:

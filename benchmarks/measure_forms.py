@@ -49,9 +49,13 @@ FORMS = {
             "layout": "stereo",
         },
     ),
-    "AVI at 24 fps, MP3 at 22,050 Hz": lambda s, p: (
-        "avi",
+    "24 fps, MP3 at 22,050 Hz": lambda s, p: (
+        "mkv",
         at_rate(24, p) | {"audio_codec": "mp3", "new_rate": 22_050},
+    ),
+    "AVI with MP3 at 44.1 kHz": lambda s, p: (
+        "avi",
+        {"audio_codec": "mp3", "new_rate": 44_100},
     ),
     "60 fps, 24-bit at 96 kHz, faint": lambda s, p: (
         "mov",

@@ -1,6 +1,5 @@
 """CPU time of calls and of processes, and the table that compares them."""
 
-import os
 import shlex
 import shutil
 import subprocess
@@ -8,7 +7,6 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import NamedTuple, TypeVar
 
 Result = TypeVar("Result")
@@ -16,6 +14,14 @@ Result = TypeVar("Result")
 TRIES = 3
 AVFUSE = f"{shlex.quote(sys.executable)} -m avfuse.cli"
 HAS_HTK = all(map(shutil.which, ("HERest", "HVite")))
+# A process inherits its parent's peak memory, so a small one stands between.
+_MEASURE = """
+import os, subprocess, sys, time
+start = time.monotonic()
+_, status, used = os.wait4(subprocess.Popen(sys.argv[1:], stdout=sys.stderr).pid, 0)
+print(used.ru_utime + used.ru_stime, time.monotonic() - start, used.ru_maxrss)
+sys.exit(status != 0)
+"""
 
 
 class Usage(NamedTuple):
@@ -40,18 +46,12 @@ def process(line: str, folder: Path, tries: int = TRIES) -> Usage:
     """The try with the least CPU time."""
     usages = []
     for _ in range(tries):
-        with TemporaryFile() as printed:
-            start = time.monotonic()
-            child = subprocess.Popen(shlex.split(line), cwd=folder, stdout=printed, stderr=printed)
-            _, status, used = os.wait4(child.pid, 0)
-            child.returncode = os.waitstatus_to_exitcode(status)
-            if child.returncode:
-                printed.seek(0)
-                sys.exit(f"error: {line}\n{printed.read()[-2000:].decode(errors='replace')}")
-        per_megabyte = 2**20 if sys.platform == "darwin" else 2**10
-        usages.append(
-            Usage(used.ru_utime + used.ru_stime, time.monotonic() - start, used.ru_maxrss / per_megabyte)
-        )
+        command = [sys.executable, "-c", _MEASURE, *shlex.split(line)]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+        if done.returncode:
+            sys.exit(f"error: {line}\n{done.stderr[-2000:]}")
+        cpu, wall, peak = map(float, done.stdout.split())
+        usages.append(Usage(cpu, wall, peak / (2**20 if sys.platform == "darwin" else 2**10)))
     return min(usages)
 
 

@@ -1,6 +1,7 @@
 """Opening a media file and decoding one of its tracks, with faults put in users' words."""
 
 import struct
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -52,6 +53,8 @@ def decoded(container: InputContainer, track: Any) -> Iterator[tuple[float | Non
     """The track's frames, each with its time in seconds since the file's first track began."""
     origin = (container.start_time or 0) / av.time_base
     packets, damaged, tick = 0, 0, float(track.time_base)
+    # AVI stores only the packets' times, in order. FFmpeg's guess at the pictures' own is late or shuffled.
+    by_order, stamps = container.format.name == "avi" and track.type == "video", deque[int | None]()
     for packet in container.demux(track):
         packets += 1
         try:
@@ -59,8 +62,11 @@ def decoded(container: InputContainer, track: Any) -> Iterator[tuple[float | Non
         except av.InvalidDataError:
             damaged += 1
             continue
+        if by_order and packet.size:
+            stamps.append(packet.dts)
         for frame in frames:
-            time = None if frame.pts is None else round(frame.pts * tick - origin, 9)
+            stamp = stamps.popleft() if stamps else frame.pts
+            time = None if stamp is None else round(stamp * tick - origin, 9)
             if time is not None and time > LONGEST_RECORDING:
                 raise MediaFault(
                     f"the recording is longer than {LONGEST_RECORDING / 3600:g} hours.\nCut it into parts."

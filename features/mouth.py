@@ -50,7 +50,7 @@ def cut_mouths(pictures: Iterable[tuple[float, Array]], region: Region) -> Mouth
     if not crops or contrast.max() < LEAST_CONTRAST:
         raise TrackMissing("all its pictures are blank.\nCopy or convert it again.")
     shown = contrast >= LEAST_SHARE_OF_CONTRAST * np.percentile(contrast, 75)
-    # AVI files give time stamps in decoding order.
+    # Interpolation needs rising times, which a damaged file may lack.
     return Mouths(np.sort(times)[shown], np.array(crops)[shown])
 
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import AvfuseError
+from .compiling import kernel
 from .graph import Lexicon, Pronunciation, WordGraph
 from .model import Hmm
-from .pool import NO_TRANSITION, Pool
+from .pool import ENTRY, EXIT, Pool
 from .reach import JUNCTION, Topology, survey
 
 # (a junction of the word graph, 1, 0), or (the one that a word ends in, 0, serial) inside that word.
@@ -87,29 +88,21 @@ def compile_network(graph: WordGraph, lexicon: Lexicon, pool: Pool) -> Network:
         node_number.append(0)
 
     instances: list[Instance] = []
-    arcs: list[tuple[int, int, int, int, float]] = []
-    allowed: dict[Hmm, list[list[int]]] = {}
-    for index, (source, target, weight, instance) in enumerate(edges):
-        if instance is None:
-            arcs.append((junction_node[target], junction_node[source], NO_TRANSITION, -1, weight))
-            continue
-        hmm, first = instance.hmm, first_node[index]
-        nodes = [junction_node[source], *range(first, first + len(hmm.states)), junction_node[target]]
-        if hmm not in allowed:
-            allowed[hmm] = (np.argwhere(hmm.transitions.values[:-1, 1:] > 0) + np.array([0, 1])).tolist()
-        cell, number = pool.first_cell[hmm.transitions], len(instances)
-        arcs.extend(
-            (nodes[column], nodes[row], cell + row * len(nodes) + column, number, 0.0 if row else weight)
-            for row, column in allowed[hmm]
-        )
-        instances.append(instance)
-
-    table = np.array(arcs).reshape(-1, 5)
-    table = table[np.argsort(table[:, 0], kind="stable")]
-    arc_target, arc_source, arc_cell, arc_instance = table[:, :4].T.astype(np.int32, order="C")
+    rows = []
+    for index, (source, target, _, instance) in enumerate(edges):
+        ends = junction_node[source], junction_node[target]
+        if instance:
+            rows.append((*ends, first_node[index], pool.hmms[instance.hmm], len(instances)))
+            instances.append(instance)
+        else:
+            rows.append((*ends, 0, len(pool.hmms), -1))
     states = np.array(node_state, dtype=np.int32)
-    used = np.unique(states[states != JUNCTION])
-    first_arc = np.searchsorted(arc_target, np.arange(len(states) + 1))
+    weights = np.array([edge.weight for edge in edges], float)
+    first_arc, table, arc_weight = _arcs(
+        np.array(rows, int).reshape(-1, 5), weights, *pool.steps, len(states)
+    )
+    arc_target, arc_source, arc_cell, arc_instance = table
+    used = np.array(sorted({*node_state} - {JUNCTION}), np.int32)
     return Network(
         topology=survey(first_arc, arc_source, states, junction_node[start], junction_node[end]),
         instances=instances,
@@ -118,10 +111,36 @@ def compile_network(graph: WordGraph, lexicon: Lexicon, pool: Pool) -> Network:
         node_column=np.where(states == JUNCTION, JUNCTION, np.searchsorted(used, states)).astype(np.int32),
         node_number=np.array(node_number, dtype=np.int32),
         arc_target=arc_target,
-        arc_weight=table[:, 4].copy(),
+        arc_weight=arc_weight,
         arc_cell=arc_cell,
         arc_instance=arc_instance,
     )
+
+
+@kernel
+def _arcs(
+    edges: Array, weights: Array, steps: Array, first_step: Array, nodes: int
+) -> tuple[Array, Array, Array]:
+    """Each node's first arc; the arcs' targets, sources, cells and instances; and their weights.
+
+    An edge is its source and target junctions, its first node, its model and its instance.
+    """
+    first_arc = np.full(nodes + 2, 0)
+    for edge in edges:
+        for step in steps[first_step[edge[3]] : first_step[edge[3] + 1]]:
+            first_arc[(edge[1] if step[1] == EXIT else edge[2] + step[1]) + 2] += 1
+    for node in range(nodes):
+        first_arc[node + 2] += first_arc[node + 1]
+    table, arc_weight = np.empty((4, first_arc[-1]), np.int32), np.empty(first_arc[-1])
+    for index, edge in enumerate(edges):
+        for step in steps[first_step[edge[3]] : first_step[edge[3] + 1]]:
+            target = edge[1] if step[1] == EXIT else edge[2] + step[1]
+            arc = first_arc[target + 1]
+            first_arc[target + 1] += 1
+            table[0, arc], table[1, arc] = target, edge[0] if step[0] == ENTRY else edge[2] + step[0]
+            table[2, arc], table[3, arc] = step[2], edge[4]
+            arc_weight[arc] = weights[index] if step[0] == ENTRY else 0.0
+    return first_arc[:-1], table, arc_weight
 
 
 def _spell_out(graph: WordGraph, lexicon: Lexicon, pool: Pool) -> list[_Edge]:

@@ -1,6 +1,7 @@
 """A model set flattened into numbered states and arrays, ready to compute with."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from .evidence import Evidence
 from .model import ModelSet, distinct, numbered
 
 NO_TRANSITION = -1
+ENTRY, EXIT = -1, -2
 
 # After freeing one large block, glibc keeps such memory, and each utterance's arrays cost no page faults.
 np.empty(30_000_000, np.uint8)
@@ -42,6 +44,21 @@ class Pool:
         # All matrices end to end, then a certain transition, which NO_TRANSITION indexes.
         cells = np.concatenate([*(matrix.values.ravel() for matrix in matrices), [1.0]])
         self.log_transitions = np.log(cells, out=np.full(len(cells), -np.inf), where=cells > 0)
+
+    @cached_property
+    def steps(self) -> tuple[Array, Array]:
+        """The (from, to, cell) of the possible transitions, and each model's first of them.
+
+        States count from 0 in their model. After the last model comes one without states, for plain links.
+        """
+        by_model = []
+        for hmm in self.hmms:
+            size, first = len(hmm.states) + 2, self.first_cell[hmm.transitions]
+            rows, columns = np.nonzero(hmm.transitions.values[:-1, 1:] > 0)
+            targets = np.where(columns == len(hmm.states), EXIT, columns)
+            by_model.append(np.column_stack([rows + ENTRY, targets, first + rows * size + columns + 1]))
+        by_model.append(np.array([[ENTRY, EXIT, NO_TRANSITION]]))
+        return np.concatenate(by_model), np.cumsum([0, *map(len, by_model)])
 
     def expand(self, streams: Sequence[Array]) -> list[Array]:
         return [emissions.expand(frames) for emissions, frames in zip(self.streams, streams, strict=True)]

@@ -37,16 +37,28 @@ class Topology(NamedTuple):
 def survey(first_arc: Array, arc_source: Array, columns: Array, start: int, end: int) -> Topology:
     # Unsigned indices spare the kernels a check for negative ones.
     first_arc, arc_source = first_arc.astype(np.uint32), arc_source.astype(np.uint32)
-    remaining, low, high = _reach(first_arc, arc_source, columns, end)
-    next_low = np.minimum.accumulate(low[::-1])[::-1].copy()
-    arc_target = np.repeat(np.arange(len(columns)), np.diff(first_arc))
-    is_irregular = columns == JUNCTION
-    is_irregular[arc_target[(arc_target != arc_source) & (arc_target != arc_source + 1)]] = True
-    irregular = np.flatnonzero(is_irregular).astype(np.uint32)
-    before = np.append(0, is_irregular.cumsum()).astype(np.uint32)
     return Topology(
-        first_arc, arc_source, remaining, next_low, np.maximum.accumulate(high), irregular, before, start, end
+        first_arc,
+        arc_source,
+        *_reach(first_arc, arc_source, columns, end),
+        *_irregular(first_arc, arc_source, columns),
+        start,
+        end,
     )
+
+
+@kernel
+def _irregular(first_arc: Array, arc_source: Array, columns: Array) -> tuple[Array, Array]:
+    listed, before = np.empty(len(columns), np.uint32), np.empty(len(columns) + 1, np.uint32)
+    before[0] = count = 0
+    for node in range(len(columns)):
+        is_regular = columns[node] != JUNCTION
+        for arc in range(first_arc[node], first_arc[node + 1]):
+            is_regular = is_regular and 0 <= node - arc_source[arc] <= 1
+        listed[count] = node
+        count += not is_regular
+        before[node + 1] = count
+    return listed[:count], before
 
 
 @kernel
@@ -73,4 +85,6 @@ def _reach(first_arc: Array, arc_source: Array, columns: Array, end: int) -> tup
                     high[source] = max(high[source], furthest + 1)
                 else:
                     furthest_this_frame[source] = max(furthest_this_frame[source], furthest)
+    for node in range(1, nodes):
+        low[-node - 1], high[node] = min(low[-node - 1], low[-node]), max(high[node], high[node - 1])
     return remaining, low, high

@@ -26,7 +26,7 @@ def format_rates(rows: Mapping[tuple[str, ...], Sequence[float]], synthetic: Col
     """rows: NETWORK_RATES, by variant, network, noise and SNR."""
     lines = [["variant", "condition", "network", *NETWORK_RATES]]
     for (variant, network, noise, snr), (weights, *rates) in rows.items():
-        lines.append([variant, str(Label(noise, snr)), network, f"{weights:g}", *(f"{r:.1f}" for r in rates)])
+        lines.append([variant, str(Label(noise, snr)), network, f"{weights:g}", *(f"{r:.2f}" for r in rates)])
     title = "Segments and words classified correctly (%), mean over the folds and repeats"
     return "\n".join([title, *aligned(lines, 3), *[SYNTHETIC] * any(key[0] in synthetic for key in rows)])
 
@@ -50,7 +50,7 @@ def format_accuracies(accuracies: Mapping[Key, float], synthetic: Collection[str
             for name, used in zip((variant, condition, split), columns.values(), strict=True)
             if used
         )
-        lines.append([*names, *("" if value is None else f"{value:.1f}" for value in values)])
+        lines.append([*names, *("" if value is None else f"{value:.2f}" for value in values)])
     table = aligned(lines, sum(columns.values()))
     title = "Word accuracy (%)" + ("" if columns["split"] else ", mean over the splits")
     notes = [ORACLE_NOTE] * (ORACLE in methods) + [SYNTHETIC] * any(name in synthetic for name in variants)

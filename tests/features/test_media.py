@@ -64,6 +64,7 @@ def flash_and_beep(path, at, seconds, fps=25, times=None, sound_starts=0.0, **fo
     [
         ("mkv", {"fps": 25}),
         ("avi", {"fps": 24}),
+        ("avi", {"video_codec": "h264"}),
         (
             "mp4",
             {"fps": Fraction(30_000, 1001), "audio_codec": "aac", "new_rate": 22_050, "video_codec": "h264"},
