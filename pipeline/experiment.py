@@ -50,6 +50,11 @@ class Experiment:
         self.split_by: Unit | None = None
         with self.corpus.noting_faults():
             self.splits = self._splits()
+        if silent := [utterance.id for utterance in self.corpus.utterances if not utterance.words]:
+            self.decisions.append(
+                f"Nothing is said in {len(silent)} of the recordings, such as {silent[0]}; "
+                "words recognised in them count as insertions."
+            )
         if self.corpus.excluded:
             self.decisions.append(
                 f"The recipe excludes {len(self.corpus.excluded)} of the corpus's recordings."
