@@ -1,5 +1,6 @@
 """The entry point. Commands import what they need when they run, so that --help answers at once."""
 
+import atexit
 import gc
 import os
 import signal
@@ -51,8 +52,9 @@ class _Program(click.Group):
 def main() -> None:
     """Audio-visual speech recognition experiments with multi-stream HMMs."""
     os.environ.update(dict.fromkeys(THREAD_SETTINGS, "1"))
-    # Importing numba makes many objects that all stay; looking for garbage among them is a tenth of start-up.
+    # Importing numba makes many objects that all stay; looking for garbage among them is slow, also at exit.
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if threading.current_thread() is threading.main_thread():
         # A scheduler's SIGTERM then tidies up as Ctrl-C does.
         signal.signal(signal.SIGTERM, signal.default_int_handler)

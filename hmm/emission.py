@@ -6,16 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from ..base.arrays import Array
-from .compiling import kernel
+from .compiling import inlined, kernel
 from .model import Mixture
-from .simd import LANES, exp, fma, load, load_whole, log, maximum, splat, store
+from .simd import LANES, LINE, aligned, exp, fma, load, load_whole, log, maximum, splat, store, store_whole
 
 # The product's terms cancel. Up to this size of term, float32 keeps a score within about 0.002.
 LARGEST_FLOAT32_TERM = 3e4
 LOG_ZERO = -1e30
 NEGLIGIBLE_GAP = -40.0
 # The product is taken for so many states and frames at a time.
-TILE_STATES, TILE_FRAMES = 2 * LANES, 4
+TILE_STATES, TILE_FRAMES = 2 * LANES, 6
 
 
 class Emissions:
@@ -88,7 +88,8 @@ def _tiles(coefficients: Array, first: Array, states: Array) -> tuple[Array, Arr
         for place in range(tile * TILE_STATES, min((tile + 1) * TILE_STATES, len(states))):
             depth = max(depth, first[states[place] + 1] - first[states[place]])
         first_layer[tile + 1] = first_layer[tile] + depth
-    layers = np.empty((first_layer[count], columns, TILE_STATES), coefficients.dtype)
+    size = first_layer[count] * columns * TILE_STATES
+    layers = aligned(np.empty(size + LINE, coefficients.dtype))[:size].reshape(-1, columns, TILE_STATES)
     for place in range(count * TILE_STATES):
         tile, lane, state = place // TILE_STATES, place % TILE_STATES, states[min(place, len(states) - 1)]
         for layer in range(first_layer[tile], first_layer[tile + 1]):
@@ -102,29 +103,13 @@ def _tiles(coefficients: Array, first: Array, states: Array) -> tuple[Array, Arr
 
 @kernel
 def _score(expanded: Array, layers: Array, first_layer: Array, into: Array) -> None:
-    (frames, columns), states, last = expanded.shape, into.shape[1], len(expanded) - 1
-    size = TILE_FRAMES * TILE_STATES
-    products = np.empty(len(layers) * size, expanded.dtype)
+    frames, states, size = len(expanded), into.shape[1], TILE_FRAMES * TILE_STATES
+    products = aligned(np.empty(len(layers) * size + LINE, expanded.dtype))
     for tile in range(len(first_layer) - 1):
         depth = first_layer[tile + 1] - first_layer[tile]
         for frame in range(0, frames, TILE_FRAMES):
-            f0, f1 = np.uint64(frame), np.uint64(min(frame + 1, last))
-            f2, f3 = np.uint64(min(frame + 2, last)), np.uint64(min(frame + 3, last))
             for k in range(depth):
-                at = (first_layer[tile] + k) * columns * TILE_STATES
-                a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = splat(expanded, 0)
-                for column in range(np.uint64(columns)):
-                    a, b = load_whole(layers, at), load_whole(layers, at + LANES)
-                    x0, x1 = expanded[f0, column], expanded[f1, column]
-                    x2, x3 = expanded[f2, column], expanded[f3, column]
-                    a0, a1, a2, a3 = fma(a, x0, a0), fma(a, x1, a1), fma(a, x2, a2), fma(a, x3, a3)
-                    b0, b1, b2, b3 = fma(b, x0, b0), fma(b, x1, b1), fma(b, x2, b2), fma(b, x3, b3)
-                    at += TILE_STATES
-                at = k * size
-                for part in (a0, b0, a1, b1, a2, b2, a3, b3):
-                    store(products, at, at + LANES, part)
-                    at += LANES
-
+                _multiply(expanded, frame, layers, first_layer[tile] + k, products, k * size)
             for at in range(0, min(TILE_FRAMES, frames - frame) * TILE_STATES, LANES):
                 best = load_whole(products, at)
                 if depth > 1:
@@ -136,3 +121,25 @@ def _score(expanded: Array, layers: Array, first_layer: Array, into: Array) -> N
                     best = best + log(odds)
                 row = (frame + at // TILE_STATES) * states
                 store(into, row + tile * TILE_STATES + at % TILE_STATES, row + states, best)
+
+
+@inlined
+def _multiply(expanded: Array, frame: int, layers: Array, layer: int, products: Array, place: int) -> None:
+    """One tile, spelled out so that its twelve sums stay in registers."""
+    last, at = len(expanded) - 1, layer * expanded.shape[1] * TILE_STATES
+    f0, f1, f2 = np.uint64(frame), np.uint64(min(frame + 1, last)), np.uint64(min(frame + 2, last))
+    f3, f4 = np.uint64(min(frame + 3, last)), np.uint64(min(frame + 4, last))
+    f5 = np.uint64(min(frame + 5, last))
+    a0 = a1 = a2 = a3 = a4 = a5 = b0 = b1 = b2 = b3 = b4 = b5 = splat(expanded, 0)
+    for column in range(np.uint64(expanded.shape[1])):
+        a, b = load_whole(layers, at), load_whole(layers, at + LANES)
+        a0, b0 = fma(a, expanded[f0, column], a0), fma(b, expanded[f0, column], b0)
+        a1, b1 = fma(a, expanded[f1, column], a1), fma(b, expanded[f1, column], b1)
+        a2, b2 = fma(a, expanded[f2, column], a2), fma(b, expanded[f2, column], b2)
+        a3, b3 = fma(a, expanded[f3, column], a3), fma(b, expanded[f3, column], b3)
+        a4, b4 = fma(a, expanded[f4, column], a4), fma(b, expanded[f4, column], b4)
+        a5, b5 = fma(a, expanded[f5, column], a5), fma(b, expanded[f5, column], b5)
+        at += TILE_STATES
+    for part in (a0, b0, a1, b1, a2, b2, a3, b3, a4, b4, a5, b5):
+        store_whole(products, place, part)
+        place += LANES

@@ -81,7 +81,7 @@ def compile_network(graph: WordGraph, lexicon: Lexicon, pool: Pool) -> Network:
         for index in arriving[junction]:
             if instance := edges[index].instance:
                 first_node[index] = len(node_state)
-                node_state.extend(pool.states[state] for state in instance.hmm.states)
+                node_state.extend(pool.states_of[instance.hmm])
                 node_number.extend(range(1, len(instance.hmm.states) + 1))
         junction_node[junction] = len(node_state)
         node_state.append(JUNCTION)

@@ -9,7 +9,7 @@ import numpy as np
 from ..base.arrays import Array
 from .emission import Emissions
 from .evidence import Evidence
-from .model import ModelSet, distinct, numbered
+from .model import Hmm, ModelSet, distinct, numbered
 
 NO_TRANSITION = -1
 ENTRY, EXIT = -1, -2
@@ -44,6 +44,10 @@ class Pool:
         # All matrices end to end, then a certain transition, which NO_TRANSITION indexes.
         cells = np.concatenate([*(matrix.values.ravel() for matrix in matrices), [1.0]])
         self.log_transitions = np.log(cells, out=np.full(len(cells), -np.inf), where=cells > 0)
+
+    @cached_property
+    def states_of(self) -> dict[Hmm, list[int]]:
+        return {hmm: [self.states[state] for state in hmm.states] for hmm in self.hmms}
 
     @cached_property
     def steps(self) -> tuple[Array, Array]:

@@ -68,7 +68,11 @@ def largest_log_posterior(scores: Array, exponents: Array) -> Array:
     result, fused = np.full((frames, states), -np.inf, scores.dtype), np.empty((1, states), scores.dtype)
     for frame in range(frames):
         for row in range(len(exponents)):
-            best, sums = _weigh(scores, frame, exponents, row, fused, 0), splat(scores, 0)
+            _weigh(scores, frame, exponents, row, fused, 0)
+            bests, sums = splat(scores, -np.inf), splat(scores, 0)
+            for at in range(0, states, LANES):
+                bests = maximum(load(fused, at, states, -np.inf), bests)
+            best = largest(bests)
             for at in range(0, states, LANES):
                 sums = sums + exp(maximum(load(fused, at, states, -np.inf) - best, LEAST_EXPONENT))
             normaliser, start, end = math.log(total(sums)), frame * states, (frame + 1) * states
@@ -79,15 +83,12 @@ def largest_log_posterior(scores: Array, exponents: Array) -> Array:
 
 
 @inlined
-def _weigh(scores: Array, frame: int, exponents: Array, row: int, into: Array, into_row: int) -> float:
-    """One frame under one row of exponents. Returns its best score."""
+def _weigh(scores: Array, frame: int, exponents: Array, row: int, into: Array, into_row: int) -> None:
+    """One frame under one row of exponents."""
     streams, frames, states = scores.shape
-    bests = splat(scores, -np.inf)
-    for at in range(0, states, LANES):
-        fused = splat(scores, 0)
-        for stream in range(streams):
-            start = (stream * frames + frame) * states
-            fused = fma(load(scores, start + at, start + states, -np.inf), exponents[row, stream], fused)
-        store(into, into_row * states + at, (into_row + 1) * states, fused)
-        bests = maximum(fused, bests)
-    return largest(bests)
+    target, end = into_row * states, (into_row + 1) * states
+    for stream in range(streams):
+        shift, exponent = (stream * frames + frame) * states - target, splat(scores, exponents[row, stream])
+        for at in range(target, end, LANES):
+            so_far = load(into, at, end, 0) if stream else splat(scores, 0)
+            store(into, at, end, fma(load(scores, shift + at, shift + end, 0), exponent, so_far))

@@ -19,8 +19,7 @@ class Topology(NamedTuple):
     """Node n is the target of arcs first_arc[n] to first_arc[n + 1].
 
     remaining: the fewest frames from a node to the end. If nodes a to b are active in one frame,
-    only next_low[a] up to next_high[b] can be in the next. Most nodes emit, and are reached only
-    from themselves and the node before. `irregular` lists the others; irregular_before[n] of them precede n.
+    only next_low[a] up to next_high[b] can be in the next.
     """
 
     first_arc: Array
@@ -28,8 +27,6 @@ class Topology(NamedTuple):
     remaining: Array
     next_low: Array
     next_high: Array
-    irregular: Array
-    irregular_before: Array
     start: int
     end: int
 
@@ -37,28 +34,7 @@ class Topology(NamedTuple):
 def survey(first_arc: Array, arc_source: Array, columns: Array, start: int, end: int) -> Topology:
     # Unsigned indices spare the kernels a check for negative ones.
     first_arc, arc_source = first_arc.astype(np.uint32), arc_source.astype(np.uint32)
-    return Topology(
-        first_arc,
-        arc_source,
-        *_reach(first_arc, arc_source, columns, end),
-        *_irregular(first_arc, arc_source, columns),
-        start,
-        end,
-    )
-
-
-@kernel
-def _irregular(first_arc: Array, arc_source: Array, columns: Array) -> tuple[Array, Array]:
-    listed, before = np.empty(len(columns), np.uint32), np.empty(len(columns) + 1, np.uint32)
-    before[0] = count = 0
-    for node in range(len(columns)):
-        is_regular = columns[node] != JUNCTION
-        for arc in range(first_arc[node], first_arc[node + 1]):
-            is_regular = is_regular and 0 <= node - arc_source[arc] <= 1
-        listed[count] = node
-        count += not is_regular
-        before[node + 1] = count
-    return listed[:count], before
+    return Topology(first_arc, arc_source, *_reach(first_arc, arc_source, columns, end), start, end)
 
 
 @kernel

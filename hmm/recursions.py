@@ -12,13 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..base.arrays import Array
+from .advance import advance_irregular, advance_regular, lay_out, new_row, take_scores
 from .compiling import inlined, kernel
 from .reach import JUNCTION, Topology
-from .simd import LANES, exp, largest, load, load_whole, log, maximum, splat, store
+from .simd import LANES, largest, load, maximum, splat, store
 
 CELLS_IN_A_PIECE = 16_000_000
-# exp(-37) vanishes beside 1 in float64.
-NEGLIGIBLE_GAP = 37.0
 NEGLIGIBLE_POSTERIOR = 1e-10
 
 
@@ -83,14 +82,10 @@ def _forward(
     frames, nodes, remaining = len(scores), len(columns), topology.remaining
     values = np.empty(min(nodes * (frames + 1), max(nodes, 1 << 20)))
     offsets, lows = np.full(frames + 2, 0), np.full(frames + 1, 0)
-    # Node n is at n + 1 in these two, so that node 0 has one before it.
-    old, new = np.full(nodes + 1 + LANES, -np.inf), np.full(nodes + 1 + LANES, -np.inf)
-    stay, step, emitted = np.full(len(old), -np.inf), np.full(len(old), -np.inf), np.full(len(old), 0.0)
+    layout, old, new = lay_out(topology, log_arcs, columns), new_row(nodes), new_row(nodes)
     farthest = 0
-    for node in range(nodes):
-        farthest = max(farthest, remaining[node])
-        for arc in range(topology.first_arc[node], topology.first_arc[node + 1]):
-            (stay if topology.arc_source[arc] == node else step)[node] = log_arcs[arc]
+    for needed in remaining:
+        farthest = max(farthest, needed)
 
     low, high, old_low, old_high = opening_low, opening_low + (len(opening) or nodes), 0, 0
     for node in range(len(opening)):
@@ -100,14 +95,17 @@ def _forward(
         if used + high - low > len(values):
             values = _doubled(values)
         lows[row], offsets[row + 1] = low, used + high - low
-        for n in range(np.uint64(low), np.uint64(high if row else 0)):
-            emitted[n] = scores[np.uint64(row - 1), np.uint64(max(columns[n], 0))]
-        # A node that can no longer reach the end must not set the beam.
-        for n in range(np.uint64(low), np.uint64(high if farthest > frames_left - row else 0)):
-            emitted[n] = emitted[n] if remaining[n] <= frames_left - row else -np.inf
+        left = frames_left - row
+        if row > 0:
+            take_scores(layout, columns, scores, row - 1, low, high)
+            # A node that can no longer reach the end must not set the beam.
+            for n in range(np.uint64(low), np.uint64(high if farthest > left else 0)):
+                layout.emitted[n] = layout.emitted[n] if remaining[n] <= left else -np.inf
+            advance_regular(layout, log_arcs, old, new, low, high, best_only)
         if row > 0 or len(opening) == 0:
-            _advance_all(old, new, stay, step, emitted, low, high, best_only)
-            _advance_irregular(topology, log_arcs, columns, old, new, emitted, low, high, row == 0, best_only)
+            advance_irregular(
+                layout, topology, log_arcs, columns, old, new, low, high, row == 0, left, best_only
+            )
 
         bests = splat(new, -np.inf)
         for at in range(low, high, LANES):
@@ -118,12 +116,13 @@ def _forward(
         if best == -np.inf:
             offsets[-1] = 0
             return Trellis(values, offsets, lows, -np.inf)
-        for at in range(old_low, old_high, LANES):
-            store(old, at + 1, old_high + 1, splat(old, -np.inf))
-        old, new, old_low, old_high = new, old, low, high
-        first, last = _within_beam(old, low, high, best, beam)
-        low = int(topology.next_low[first])
-        high = max(low, int(topology.next_high[last]))
+        first, last = _within_beam(new, low, high, best, beam)
+        next_low = int(topology.next_low[first])
+        next_high = max(next_low, int(topology.next_high[last]))
+        # The next frame overwrites the rest of the older row.
+        _clear(old, old_low, min(old_high, next_low))
+        _clear(old, max(old_low, next_high), old_high)
+        old, new, old_low, old_high, low, high = new, old, low, high, next_low, next_high
     return Trellis(values, offsets, lows, old[topology.end + 1])
 
 
@@ -136,45 +135,9 @@ def _doubled(values: Array) -> Array:
 
 
 @inlined
-def _advance_all(
-    old: Array, new: Array, stay: Array, step: Array, emitted: Array, low: int, high: int, best_only: bool
-) -> None:
-    """One frame, as though every node were regular."""
+def _clear(row: Array, low: int, high: int) -> None:
     for at in range(low, high, LANES):
-        stayed = load_whole(old, at + 1) + load_whole(stay, at)
-        stepped = load_whole(old, at) + load_whole(step, at)
-        better = maximum(stayed, stepped)
-        if not best_only:
-            better = better + log(exp(maximum((stayed - better) + (stepped - better), -NEGLIGIBLE_GAP)) + 1.0)
-        store(new, at + 1, high + 1, better + load_whole(emitted, at))
-
-
-@inlined
-def _advance_irregular(
-    topology: Topology,
-    log_arcs: Array,
-    columns: Array,
-    old: Array,
-    new: Array,
-    emitted: Array,
-    low: int,
-    high: int,
-    is_first: bool,
-    best_only: bool,
-) -> None:
-    first_arc, arc_source, one = topology.first_arc, topology.arc_source, np.uint64(1)
-    for place in range(topology.irregular_before[low], topology.irregular_before[high]):
-        node = topology.irregular[place]
-        emits = columns[node] != JUNCTION
-        value = 0.0 if is_first and node == topology.start else -np.inf
-        for arc in range(first_arc[node], first_arc[node + one]):
-            source = arc_source[arc] + one
-            other = (old[source] if emits else new[source]) + log_arcs[arc]
-            gap = abs(value - other)
-            value = other if other > value else value
-            if not best_only and gap < NEGLIGIBLE_GAP:
-                value += math.log1p(math.exp(-gap))
-        new[node + one] = value + emitted[node] if emits or emitted[node] == -np.inf else value
+        store(row, at + 1, high + 1, splat(row, -np.inf))
 
 
 @inlined

@@ -1,7 +1,7 @@
 """Vectors of LANES numbers for the kernels, since numba leaves short or branching loops scalar.
 
 They are LLVM's own vector type, so they compile for any processor. Arrays are C-contiguous and are
-indexed as if flat. Numba's cache does not see a change to this file: remove hmm/__pycache__ after one.
+indexed as if flat.
 """
 
 import math
@@ -9,13 +9,16 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
-# As many float32 as one register holds, so that the product's eight sums stay in registers.
+# As many float32 as one register holds, so that the product's sums stay in registers.
 LANES = 16 if binding.get_host_cpu_features().get("avx512f") else 8
+# The bytes of a cache line.
+LINE = 64
 _INT32 = ir.IntType(32)
 # By the bits of a float: those of its mantissa, its exponent's bias, and the terms that a series needs.
 _FLOATS = {32: (23, 127, 7), 64: (52, 1023, 12)}
@@ -98,6 +101,14 @@ def _typed(signature: Any, write: Callable[[_Code], Any]) -> Any:
 @intrinsic
 def load_whole(_: Any, array: Any, at: Any) -> Any:
     return _typed(Vector(array.dtype)(array, at), lambda c: c.b.load(c.address(), align=1))
+
+
+@intrinsic
+def store_whole(_: Any, array: Any, at: Any, vector: Any) -> Any:
+    def write(c: _Code) -> None:
+        c.b.store(c.values[2], c.address(), align=1)
+
+    return _typed(types.void(array, at, vector), write) if vector == Vector(array.dtype) else None
 
 
 @intrinsic
@@ -206,6 +217,12 @@ def log(_: Any, vector: Any) -> Any:
         return c.fma(c.b.sitofp(power, c.type), c.type(math.log(2)), c.b.fmul(s, series))
 
     return _typed(vector(vector), write)
+
+
+@register_jitable
+def aligned(room: Any) -> Any:
+    """A flat array, less up to LINE bytes, so that it starts a cache line. Loads across two are slow."""
+    return room[-np.int64(room.ctypes.data) % LINE // room.itemsize :]
 
 
 def _define(function: Any, instruction: str) -> None:

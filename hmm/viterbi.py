@@ -44,10 +44,10 @@ class BestPath:
         leaves_model = (network.node_state[network.arc_target[self.arcs]] == JUNCTION) & (instances >= 0)
         spans: list[WordSpan] = []
         start, score_before = 0, 0.0
-        for step in np.flatnonzero(leaves_model):
-            _, word, pronunciation, position = network.instances[instances[step]]
+        exits = (values[leaves_model].tolist() for values in (instances, self.frames, self.totals))
+        for instance, end, score in zip(*exits, strict=True):
+            _, word, pronunciation, position = network.instances[instance]
             if position == len(pronunciation.models) - 1:
-                end, score = int(self.frames[step]), float(self.totals[step])
                 spans.append(WordSpan(word, pronunciation.output, start, end, score - score_before))
                 start, score_before = end, score
         return spans

@@ -3,7 +3,7 @@
 import os
 import struct
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -90,7 +90,8 @@ class Header(NamedTuple):
 
 def read_parameters(path: Path, segment: tuple[int, int] | None = None) -> Parameters:
     """The whole file, or only the frames of a segment: the first and the last, counted from 0."""
-    with path.open("rb") as file:
+    # A buffer that usual files fit saves a system call for each part.
+    with path.open("rb", buffering=1 << 18) as file:
         status = os.fstat(file.fileno())
         header = _checked_header(file.read(HEADER.size), status.st_size, path)
         if header.kind.has("K"):
@@ -184,12 +185,16 @@ def _verify_checksum(path: Path, size: int, changed: int) -> None:
             raise AvfuseError(f"{path}: the checksum fails, so the file is damaged.\nMake the file again.")
 
 
+@cache
+def _kind_of(code: int) -> Kind:
+    return Kind(BASES[code & BASE_BITS], frozenset(q for q, bit in QUALIFIER_BITS.items() if code & bit))
+
+
 def _plausible_header(data: bytes, order: str) -> Header | None:
     rows, period, row_bytes, code = struct.unpack(order + HEADER.format[1:], data)
     if code & BASE_BITS >= len(BASES) or period <= 0 or row_bytes <= 0:
         return None
-    kind = Kind(BASES[code & BASE_BITS], frozenset(q for q, bit in QUALIFIER_BITS.items() if code & bit))
-    header = Header(rows, period, row_bytes, kind)
+    header = Header(rows, period, row_bytes, _kind_of(code))
     return header if header.frames >= 0 and row_bytes % header.stored_as.itemsize == 0 else None
 
 
