@@ -1,13 +1,14 @@
 """Training and decoding as a run does them, and as whole commands, against HTK and hmmlearn."""
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import islice, product
 from pathlib import Path
 
 import numpy as np
 from hmmlearn_peer import Chain
-from stopwatch import AVFUSE, HAS_HTK, faster, heading, process, same, slower, timed
+from stopwatch import AVFUSE, HAS_HTK, faster, heading, in_turns, run, same, slower
 from workload import Workload
 
 from avfuse.hmm.fusion import METHODS, Options
@@ -49,18 +50,21 @@ def training(work: Workload, components: int) -> None:
         (step,) = baum_welch(models, lambda: examples, transcripts, (1, 1), Schedule(1), Train().beam)
         return models, step.log_likelihood
 
-    first = copy.deepcopy(start)
-    trained = copy.deepcopy(one_pass(start, side)[0])
     # As in a run, later passes find their networks compiled.
-    ours, _ = timed(lambda: one_pass(start, side))
-    start, transcripts = first, Transcripts(whole_words(first.models), None)
-    faster("one Baum-Welch pass, against HERest", ours, _htk(work, herest(components, "train.scp", "htk")), 6)
+    later = copy.deepcopy(start)
+    trained = copy.deepcopy(one_pass(later, side)[0])
+    some = list(islice(side, 0, None, HMMLEARN_STRIDES[components]))
+    chains = [(Chain([start.models[w] for w in e.words]), np.hstack(e.streams, dtype=float)) for e in some]
+    (ours, _), (htk, _), (theirs, total) = in_turns(
+        lambda: one_pass(later, side),
+        _htk(work, herest(components, "train.scp", "htk")),
+        lambda: sum(chain.accumulate(frames) for chain, frames in chains),
+    )
+    transcripts = Transcripts(whole_words(start.models), None)
+    faster("one Baum-Welch pass, against HERest", ours, _if_run(htk), 6)
     if HAS_HTK:
         _same_means(trained, read_mmf(work.folder / "htk" / f"{components}.mmf"))
 
-    some = list(islice(side, 0, None, HMMLEARN_STRIDES[components]))
-    chains = [(Chain([start.models[w] for w in e.words]), np.hstack(e.streams, dtype=float)) for e in some]
-    theirs, total = timed(lambda: sum(chain.accumulate(frames) for chain, frames in chains))
     frames, all_frames = (sum(len(example.streams[0]) for example in part) for part in (some, side))
     faster(f"the same, against hmmlearn (from {len(some)} sentences)", ours, theirs * all_frames / frames, 50)
     same(
@@ -77,15 +81,18 @@ def decoding(work: Workload, components: int) -> None:
         path = best_path(network, pool, METHODS["fixed"](pool.evidence(example.streams), Options()).scores)
         return tuple(span.output for span in path.words() if span.output) if path else ()
 
-    theirs = _htk(work, hvite(components, "test.scp", "htk"))
-    ours, heard = timed(lambda: {example.name: words(example) for example in side})
+    grid = np.array(SURFACE)
+    (ours, heard), (htk, _), (all_points, surface) = in_turns(
+        lambda: {example.name: words(example) for example in side},
+        _htk(work, hvite(components, "test.scp", "htk")),
+        lambda: [best_words(network, pool, pool.evidence(e.streams), grid) for e in side],
+    )
+    theirs = _if_run(htk)
     faster("decoding the word loop, against HVite", ours, theirs, 15)
     if HAS_HTK:
         same_sentences(heard, recognised(work.folder / "htk"))
 
-    grid = np.array(SURFACE)
-    ours, surface = timed(lambda: [best_words(network, pool, pool.evidence(e.streams), grid) for e in side])
-    faster("each point of a 21 x 21 surface, against one HVite run", ours / len(grid), theirs, 60)
+    faster("each point of a 21 x 21 surface, against one HVite run", all_points / len(grid), theirs, 60)
     same_sentences(
         {name: found[SURFACE.index((0.5, 0.5))] for name, found in zip(heard, surface, strict=True)}, heard
     )
@@ -94,13 +101,12 @@ def decoding(work: Workload, components: int) -> None:
 def fusion(work: Workload, components: int) -> None:
     recogniser, side = work.recogniser(components), work.side("test")
 
-    def seconds(method: str) -> float:
-        evidence = recogniser.pool.evidence
-        return timed(lambda: [recogniser.words(recogniser.fuse(evidence(e.streams), method)) for e in side])[
-            0
-        ]
+    def decode(method: str) -> None:
+        for example in side:
+            recogniser.words(recogniser.fuse(recogniser.pool.evidence(example.streams), method))
 
-    slower("decoding by agreement, against fixed", seconds("agreement"), seconds("fixed"), 4)
+    agreement, fixed = in_turns(lambda: decode("agreement"), lambda: decode("fixed"))
+    slower("decoding by agreement, against fixed", agreement.seconds, fixed.seconds, 4)
 
 
 def commands(work: Workload, components: int) -> None:
@@ -108,9 +114,11 @@ def commands(work: Workload, components: int) -> None:
     for times, least in ((1, None), (10, 3)):
         for tool, line, side in (("HERest", herest, "train"), ("HVite", hvite, "test")):
             (folder / "repeated.scp").write_text((folder / f"{side}.scp").read_text() * times)
-            ours = process(f"{AVFUSE} htk {line(components, 'repeated.scp', 'ours')}", folder).cpu
-            theirs = _htk(work, line(components, "repeated.scp", "htk"))
-            faster(f"avfuse htk {tool} as a process, {times}x the work", ours, theirs, least)
+            (ours, _), (htk, _) = in_turns(
+                partial(run, f"{AVFUSE} htk {line(components, 'repeated.scp', 'ours')}", folder),
+                _htk(work, line(components, "repeated.scp", "htk")),
+            )
+            faster(f"avfuse htk {tool} as a process, {times}x the work", ours, _if_run(htk), least)
         if HAS_HTK:
             _same_means(*(read_mmf(folder / side / f"{components}.mmf") for side in ("ours", "htk")))
             same_sentences(recognised(folder / "ours"), recognised(folder / "htk"))
@@ -132,8 +140,12 @@ def same_sentences(ours: Sentences, theirs: Sentences) -> None:
     same("share of sentences that differ", differing, tolerance=SENTENCE_TOLERANCE)
 
 
-def _htk(work: Workload, line: str) -> float | None:
-    return process(line, work.folder).cpu if HAS_HTK else None
+def _htk(work: Workload, line: str) -> Callable[[], object]:
+    return lambda: HAS_HTK and run(line, work.folder)
+
+
+def _if_run(seconds: float) -> float | None:
+    return seconds if HAS_HTK else None
 
 
 def _same_means(ours: ModelSet, theirs: ModelSet) -> None:

@@ -13,7 +13,7 @@ def measure(work: Workload, corpus: Path) -> None:
     heading("The grid recipe, wall seconds")
     with TemporaryDirectory(dir=work.folder) as name:
         line = f"{AVFUSE} run grid --corpus {shlex.quote(str(corpus))}"
-        two, one = (process(f"{line} -j {jobs} --out {jobs}", Path(name), 1).wall for jobs in (2, 1))
+        two, one = (process(f"{line} -j {jobs} --out {jobs}", Path(name)).wall for jobs in (2, 1))
         faster("two cores, against one", two, one, 1.7)
         if len({Path(name, jobs, "results.csv").read_bytes() for jobs in "12"}) > 1:
             sys.exit("error: the results differ.")

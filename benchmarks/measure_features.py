@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import av
-from stopwatch import heading, slower, timed
+from stopwatch import heading, in_turns, slower
 from workload import Workload
 
 from avfuse.pipeline.inputs import Clip
@@ -31,11 +31,6 @@ def measure(work: Workload, corpus: Path) -> None:
             front_end.features(recording)
 
     heading(f"{CLIPS} clips, CPU seconds")
-    theirs = timed(decode)[0]
-    slower(
-        "features with a given mouth box, against decoding",
-        timed(lambda: features(STILL_MOUTH))[0],
-        theirs,
-        1.5,
-    )
-    slower("the same, finding and following the face", timed(lambda: features("detect"))[0], theirs)
+    theirs, still, moving = in_turns(decode, lambda: features(STILL_MOUTH), lambda: features("detect"))
+    slower("features with a given mouth box, against decoding", still.seconds, theirs.seconds, 1.5)
+    slower("the same, finding and following the face", moving.seconds, theirs.seconds)

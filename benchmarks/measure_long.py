@@ -43,7 +43,7 @@ def measure(work: Workload, corpus: Path) -> None:
             "align": f"{recognize} --align text",
             "decode": f"{recognize} --labels heard",
         }.items():
-            usage = process(f"{AVFUSE} {line}", folder, 1)
+            usage = process(f"{AVFUSE} {line}", folder)
             slower(f"{name}, in {usage.cpu:.0f} CPU seconds", usage.megabytes, MOST_MEGABYTES, 1)
         heard = tuple(line.split()[2] for line in (folder / "heard/long.lab").read_text().splitlines())
         print(f"    accuracy on that training recording: {count_errors(text, heard).accuracy:.1f}")

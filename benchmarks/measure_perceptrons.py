@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from sklearn.neural_network import MLPClassifier
-from stopwatch import faster, heading, same, timed
+from stopwatch import faster, heading, in_turns, same
 from workload import Workload
 
 from avfuse.neural.architectures import NETWORKS, SOUND
@@ -48,9 +48,8 @@ def measure(_: Workload, __: Path) -> None:
             return peer.fit(inputs[0], labels[0]).score(inputs[1], labels[1])
 
     heading(f"{REPEATS} networks, {EPOCHS} epochs, CPU seconds")
-    (our_time, our_rate), (their_time, their_rate) = (
-        timed(ours),
-        timed(lambda: np.mean([*map(theirs, range(REPEATS))])),
+    (our_time, our_rate), (their_time, their_rate) = in_turns(
+        ours, lambda: np.mean([*map(theirs, range(REPEATS))])
     )
     faster("backpropagation, against MLPClassifier", our_time, their_time, 2.5)
     same("share classified correctly differs by", abs(our_rate - their_rate), tolerance=0.03)

@@ -20,7 +20,7 @@ def measure(work: Workload, corpus: Path) -> None:
                 for video in (corpus / "s1").glob("*.mp4"):
                     # A box that players skip, so that no two copies have the same bytes.
                     (folder / video.name).write_bytes(video.read_bytes() + b"\0\0\0\x10free%8d" % number)
-            usages.append(process(f"{AVFUSE} run grid --corpus grid -j 2 {SETTINGS}", Path(name), 1))
+            usages.append(process(f"{AVFUSE} run grid --corpus grid -j 2 {SETTINGS}", Path(name)))
     heading("Ten times the corpus, against once")
     slower("wall seconds on two cores", usages[1].wall, usages[0].wall, 11)
     slower("peak MB of the largest process", usages[1].megabytes, usages[0].megabytes, 2)

@@ -37,8 +37,8 @@ def measure(work: Workload, _: Path) -> None:
         write_loop(folder, [word for word in models.models if word not in (OPENING, CLOSING)])
         line = f"HVite -t 250 -H {folder.name}/large.mmf -S test.scp -w {folder.name}/loop.slf"
         operands = f"{folder.name}/dict {folder.name}/list"
-        ours = process(f"{AVFUSE} htk {line} -i ours/rec.mlf {operands}", work.folder, 1).cpu
-        theirs = process(f"{line} -i htk/rec.mlf {operands}", work.folder, 1).cpu if HAS_HTK else None
+        ours = process(f"{AVFUSE} htk {line} -i ours/rec.mlf {operands}", work.folder).cpu
+        theirs = process(f"{line} -i htk/rec.mlf {operands}", work.folder).cpu if HAS_HTK else None
     faster("avfuse htk HVite, against HVite", ours, theirs, 1)
     if HAS_HTK:
         same_sentences(recognised(work.folder / "ours"), recognised(work.folder / "htk"))

@@ -1,15 +1,14 @@
 """CPU time of calls and of processes, and the table that compares them."""
 
+import resource
 import shlex
 import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any, NamedTuple
 
 TRIES = 3
 AVFUSE = f"{shlex.quote(sys.executable)} -m avfuse.cli"
@@ -32,27 +31,40 @@ class Usage(NamedTuple):
     megabytes: float
 
 
-def timed(work: Callable[[], Result]) -> tuple[float, Result]:
-    """The least CPU time of a few tries, so that loading the kernels does not count."""
-    seconds = []
-    for _ in range(TRIES):
-        start = time.process_time()
-        result = work()
-        seconds.append(time.process_time() - start)
-    return min(seconds), result
+class Timed(NamedTuple):
+    seconds: float
+    result: Any
 
 
-def process(line: str, folder: Path, tries: int = TRIES) -> Usage:
-    """The try with the least CPU time."""
-    usages = []
-    for _ in range(tries):
-        command = [sys.executable, "-c", _MEASURE, *shlex.split(line)]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
-        if done.returncode:
-            sys.exit(f"error: {line}\n{done.stderr[-2000:]}")
-        cpu, wall, peak = map(float, done.stdout.split())
-        usages.append(Usage(cpu, wall, peak / (2**20 if sys.platform == "darwin" else 2**10)))
-    return min(usages)
+def in_turns(*works: Callable[[], Any], tries: int = TRIES) -> list[Timed]:
+    """Each one's least CPU time, with that of the processes it runs.
+
+    They take turns, as the speed of a shared machine drifts from minute to minute.
+    """
+    rounds = [[_timed(work) for work in works] for _ in range(tries)]
+    return [min(own, key=lambda timed: timed.seconds) for own in zip(*rounds, strict=True)]
+
+
+def _timed(work: Callable[[], Any]) -> Timed:
+    def clock() -> float:
+        return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    start = clock()
+    result = work()
+    return Timed(clock() - start, result)
+
+
+def run(line: str, folder: Path, through: Sequence[str] = ()) -> str:
+    command = [*through, *shlex.split(line)]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        sys.exit(f"error: {line}\n{done.stderr[-2000:]}")
+    return done.stdout
+
+
+def process(line: str, folder: Path) -> Usage:
+    cpu, wall, peak = map(float, run(line, folder, [sys.executable, "-c", _MEASURE]).split())
+    return Usage(cpu, wall, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 
 def heading(text: str) -> None:
