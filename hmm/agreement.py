@@ -110,9 +110,11 @@ def _intact(seen: Moments, clean: Calibration) -> Array:
     misfit = (seen.misfit - clean.misfit[0]) / np.clip(clean.misfit[1] - clean.misfit[0], *MISFIT_STEPS)
     stuck = (clean.change[0] - seen.change) / np.clip(clean.change[0] - clean.change[1], *CHANGE_STEPS)
     broken = _ramp(np.maximum(misfit, stuck), BROKEN_FROM, BROKEN_AT)
-    spill = round(SPILL_SECONDS * clean.frame_rate)
-    padded = np.pad(broken, ((spill, spill), (0, 0)))
-    return 1 - np.lib.stride_tricks.sliding_window_view(padded, 2 * spill + 1, axis=0).max(axis=2)
+    if not broken.any():
+        return 1 - broken
+    edge = np.zeros((round(SPILL_SECONDS * clean.frame_rate), broken.shape[1]))
+    shifted = np.lib.stride_tricks.sliding_window_view(np.vstack([edge, broken, edge]), broken.shape)
+    return 1 - shifted.max(axis=(0, 1))
 
 
 def _distance(evidence: Evidence, seen: Moments, intact: Array, clean: Calibration) -> Array:
