@@ -26,21 +26,10 @@ LEAST_SHARE_OF_CONTRAST = 0.35
 
 def cut_mouths(pictures: Iterable[tuple[float, Array]], region: Region) -> Mouths:
     """Blank pictures are left out; interpolation by time bridges them later."""
-    times: list[float] = []
-    crops: list[Array] = []
-    face = None
-    for batch in _batches(pictures):
-        batch_times, images = np.array([time for time, _ in batch]), [image for _, image in batch]
-        if region == "detect":
-            faces = follow_face(images, batch_times, face)
-            if faces is None:
-                face = None
-                continue
-            face = Face(*faces[-1])
-            crops.extend(_below(image, *row) for image, row in zip(images, faces, strict=True))
-        else:
-            crops.extend(_inside(image, region) for image in images)
-        times.extend(batch_times)
+    found = list(
+        _followed(pictures) if region == "detect" else ((t, _inside(p, region)) for t, p in pictures)
+    )
+    times, crops = [time for time, _ in found], [crop for _, crop in found]
     if not crops and region == "detect":
         raise TrackMissing(
             "no face was found in it.\nIf the clip is already cut to the mouth, set video.mouth to frame; "
@@ -52,6 +41,15 @@ def cut_mouths(pictures: Iterable[tuple[float, Array]], region: Region) -> Mouth
     shown = contrast >= LEAST_SHARE_OF_CONTRAST * np.percentile(contrast, 75)
     # Interpolation needs rising times, which a damaged file may lack.
     return Mouths(np.sort(times)[shown], np.array(crops)[shown])
+
+
+def _followed(pictures: Iterable[tuple[float, Array]]) -> Iterator[tuple[float, Array]]:
+    face = None
+    for batch in _batches(pictures):
+        faces = follow_face([image for _, image in batch], np.array([time for time, _ in batch]), face)
+        face = None if faces is None else Face(*faces[-1])
+        if faces is not None:
+            yield from ((time, _below(image, *row)) for (time, image), row in zip(batch, faces, strict=True))
 
 
 def _batches(pictures: Iterable[tuple[float, Array]]) -> Iterator[list[tuple[float, Array]]]:

@@ -44,7 +44,7 @@ def lay_out(topology: Topology, log_arcs: Array, columns: Array) -> Layout:
     before, run_end = np.zeros((nodes + 1, 2), np.uint32), np.empty(nodes, np.int64)
     jump_count = irregular_count = 0
     for node in range(nodes):
-        others = other = 0
+        others, other = 0, np.int64(0)
         for arc in range(first_arc[node], first_arc[node + 1]):
             if arc_source[arc] == node:
                 stay[node] = log_arcs[arc]
