@@ -30,6 +30,10 @@ def uneven(pictures: list) -> dict:
     return {"times": times, "pictures": at_times(pictures, times)}
 
 
+def mp3(rate: int, kilobits: int) -> dict:
+    return {"audio_codec": "mp3", "new_rate": rate, "audio_bit_rate": 1000 * kilobits}
+
+
 def in_hd(pictures: list) -> list:
     return [
         cv2.warpAffine(p, np.float32([[2.4, 0, 330], [0, 2.4, 10]]), (1280, 720), borderValue=90)
@@ -49,10 +53,9 @@ FORMS = {
             "layout": "stereo",
         },
     ),
-    "24 fps, MP3 at 22,050 Hz": lambda s, p: (
-        "mkv",
-        at_rate(24, p) | {"audio_codec": "mp3", "new_rate": 22_050},
-    ),
+    "24 fps, MP3 at 22,050 Hz and 64 kbit/s": lambda s, p: ("mkv", at_rate(24, p) | mp3(22_050, 64)),
+    "the same at 32 kbit/s": lambda s, p: ("mkv", at_rate(24, p) | mp3(22_050, 32)),
+    "MP3 at 16 kHz and 24 kbit/s": lambda s, p: ("mkv", mp3(16_000, 24)),
     "AVI with MP3 at 44.1 kHz": lambda s, p: (
         "avi",
         {"audio_codec": "mp3", "new_rate": 44_100},

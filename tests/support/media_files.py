@@ -15,6 +15,7 @@ def write_media(
     rate=16_000,
     new_rate=None,
     audio_codec="pcm_s16le",
+    audio_bit_rate=0,
     layout="mono",
     sound_starts=0.0,
     pictures=None,
@@ -39,6 +40,7 @@ def write_media(
         packets = []
         if sound is not None:
             audio = container.add_stream(audio_codec, new_rate or rate, layout=layout)
+            audio.bit_rate = audio_bit_rate or audio.bit_rate or 0
             frame = av.AudioFrame.from_ndarray(np.float32(sound)[None], format="flt", layout="mono")
             frame.sample_rate, frame.time_base, frame.pts = (
                 rate,
