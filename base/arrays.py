@@ -12,9 +12,18 @@ from .errors import AvfuseError
 Array = NDArray[Any]
 
 
+class _FileArrays(dict[str, Array]):
+    path: Path
+
+    def __missing__(self, name: str) -> Array:
+        raise AvfuseError(f'{self.path}: the array "{name}" is missing.\nCopy or make the file again.')
+
+
 def read_arrays(path: Path) -> dict[str, Array]:
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
-            return dict(arrays)
+            found = _FileArrays(arrays)
+        found.path = path
+        return found
     except (BadZipFile, ValueError, EOFError):
         raise AvfuseError(f"{path}: the file is damaged.\nCopy or make it again.") from None

@@ -1,4 +1,4 @@
-"""The mean and variance of frames that arrive in pieces."""
+"""Means and variances of frames."""
 
 from collections.abc import Iterable
 
@@ -18,3 +18,13 @@ def mean_and_variance(pieces: Iterable[Array]) -> tuple[Array, Array]:
             mean = mean + share * shift
             count += len(piece)
     return mean, scatter / max(count, 1)
+
+
+def moving_average(values: Array, frames: int) -> Array:
+    """Along the first axis, over a window centred on each frame. Near an end the window stays inside."""
+    frames = min(max(frames, 1), len(values))
+    if frames == 1:
+        return values
+    totals = np.concatenate([np.zeros_like(values[:1]), np.cumsum(values, axis=0, dtype=np.float64)])
+    first = np.clip(np.arange(len(values)) - frames // 2, 0, len(values) - frames)
+    return (totals[first + frames] - totals[first]) / frames

@@ -52,7 +52,7 @@ def recognize(
     MODEL is a folder such as out/custom/models/all.
     """
     from ..base.files import read_text
-    from ..corpus.listing import words_in
+    from ..corpus.spelling import words_in
     from ..pipeline.new_recordings import Listener
 
     for given in (given for given in streams if "=" not in given):
@@ -64,7 +64,7 @@ def recognize(
         raise UsageError(f'several files are named "{stem}", and would share one output.\nGive them in turn.')
     text = None
     if align is not None:
-        text = [word.text for word in words_in(read_text(Path(align)) if os.path.isfile(align) else align)]  # noqa: PTH113
+        text = words_in(read_text(Path(align)) if os.path.isfile(align) else align)  # noqa: PTH113
     paths = {name: path for name, _, path in (given.partition("=") for given in streams)}
     listener = Listener(model, method and method.lower(), paths, mouth, text)
     if listener.recogniser.manifest.synthetic:

@@ -7,10 +7,9 @@ from pathlib import Path
 from ..base.errors import AvfuseError
 from ..base.files import read_text
 from .cuave import VIDEO_SUFFIXES
-from .timed_labels import parse_timed
+from .timed_labels import GRID_UNITS_PER_SECOND, parse_timed
 from .utterances import Corpus, Utterance, files_under, spoken
 
-UNITS_PER_SECOND = 25_000
 _SPEAKER = re.compile(r"s\d+(?![a-z0-9])")
 
 # By speaker, then by sentence name.
@@ -60,7 +59,8 @@ def _sentence(speaker: str, name: str, video: Path, alignment: Path | None) -> U
             f"{video}: its label file {name}.align is missing.\n"
             f"Put it in alignments/{speaker}/, or list {speaker}_{name} in corpus.exclude."
         )
-    words = spoken(parse_timed(enumerate(read_text(alignment).splitlines(), 1), alignment, UNITS_PER_SECOND))
-    if not words:
+    labels = parse_timed(enumerate(read_text(alignment).splitlines(), 1), alignment, GRID_UNITS_PER_SECOND)
+    if not (words := spoken(labels)):
         raise AvfuseError(f"{alignment}: it has no words.\nCopy it again.")
-    return Utterance(f"{speaker}_{name}", speaker, words, {"audio": video, "video": video}, str(alignment))
+    sources, until = {"audio": video, "video": video}, labels[-1].end or 0.0
+    return Utterance(f"{speaker}_{name}", speaker, words, sources, str(alignment), labelled_until=until)

@@ -4,24 +4,27 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 from ..base.errors import AvfuseError, did_you_mean, nearest, place
 from ..base.tables import Row, read_table
-from ..htk.formats.labels import is_mlf, read_labels, read_mlf
-from .timed_labels import from_htk
-from .transcripts import from_mlf, labelled
+from .spelling import words_in
+from .transcripts import Labeller
 from .utterances import Corpus, Utterance, Word, spoken
 
 COLUMNS = ("id", "speaker", "repetition", "audio", "video", "text", "labels", "start", "end")
 ONE_SPEAKER = "speaker"
-PUNCTUATION = '.,;:!?"“”„«»¿¡…。、，！？'
 _TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d*[.,]?\d+(?:[eE][-+]?\d{1,2})?|\d+[.,])")
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 
 
-def read_list(path: Path, corpus: Corpus, streams: Sequence[str], transcribed_elsewhere: bool) -> None:
+def read_list(
+    path: Path,
+    corpus: Corpus,
+    streams: Sequence[str],
+    transcribed_elsewhere: bool,
+    label_rate: float | None = None,
+) -> None:
     """streams: those whose files the list may name, each in the column of its name."""
     if path.is_dir():
         raise AvfuseError(f"{path}: this is a folder.\nGive the CSV list of its recordings as --corpus.")
@@ -44,7 +47,8 @@ def read_list(path: Path, corpus: Corpus, streams: Sequence[str], transcribed_el
     if unknown:
         corpus.notes.append(f"{path}: columns not used: {', '.join(unknown)}.")
 
-    reader = _Rows(path, [name for name in (*streams, "speaker") if any(r.cells.get(name) for r in rows)])
+    filled = [name for name in (*streams, "speaker") if any(row.cells.get(name) for row in rows)]
+    reader = _Rows(path, filled, Labeller(label_rate))
     for row in rows:
         files = [reader.path(row.cells[name]) for name in streams if row.cells.get(name)]
         name = row.cells.get("id") or (files[0].stem if files and "id" not in columns else "")
@@ -53,10 +57,6 @@ def read_list(path: Path, corpus: Corpus, streams: Sequence[str], transcribed_el
                 _check_length(row, columns, place(path, row.line))
                 pieces = reader.utterances(name, row)
                 corpus.utterances.extend(piece for piece in pieces if not corpus.leaves_out(piece.id))
-
-
-def words_in(text: str) -> tuple[Word, ...]:
-    return spoken(Word(word) for piece in text.split() if (word := piece.strip(PUNCTUATION)))
 
 
 def _is_slip(typed: str, meant: str) -> bool:
@@ -72,11 +72,11 @@ def _check_length(row: Row, columns: list[str], origin: str) -> None:
 
 
 class _Rows:
-    def __init__(self, path: Path, filled: list[str]) -> None:
+    def __init__(self, path: Path, filled: list[str], labeller: Labeller) -> None:
         self.list = path
         self.filled = filled
         self.speakers: dict[str, str] = {}
-        self.read_mlf = cache(read_mlf)
+        self.labeller = labeller
 
     def path(self, cell: str) -> Path:
         return self.list.parent / Path(cell.replace("\\", "/"))
@@ -95,17 +95,18 @@ class _Rows:
         start, end = (_seconds(cells.get(column, ""), column, origin) for column in ("start", "end"))
         if end is not None and end <= (start or 0):
             raise AvfuseError(f"{origin}: the end, {end:g} s, is not after the start.\nCorrect the times.")
-        words = words_in(cells.get("text", ""))
+        texts = words_in(text := cells.get("text", ""))
+        if text and not texts:
+            raise AvfuseError(
+                f'{origin}: the text "{text}" has no word.\nGive the words, or nothing where nothing is said.'
+            )
+        words = spoken(map(Word, texts))
         whole = Utterance(name, speaker, words, sources, origin, cells.get("repetition"), start or 0.0, end)
         if not cells.get("labels"):
             return [whole]
 
         path = self._file(cells["labels"], origin)
-        if is_mlf(path):
-            labels = from_mlf(self.read_mlf(path), whole)
-        else:
-            labels = from_htk(read_labels(path), str(path))
-        pieces = labelled(replace(whole, origin=f"{origin} ({path})"), labels)
+        pieces = self.labeller.label(replace(whole, origin=f"{origin} ({path})"), path)
         if words and whole.text != tuple(text for piece in pieces for text in piece.text):
             raise AvfuseError(f"{origin}: the text and {path} give different words.\nKeep one of them.")
         return pieces

@@ -7,10 +7,10 @@ from itertools import pairwise
 from pathlib import Path
 
 from ..base.errors import AvfuseError, place
-from ..htk.formats.labels import Label
 from .utterances import Utterance, Word
 
 HTK_UNITS_PER_SECOND = 1e7
+GRID_UNITS_PER_SECOND = 25_000
 MOST_WORDS = 10
 # Seconds of silence kept before and after a string of words, where there are so many.
 MARGIN = 1.0
@@ -34,19 +34,6 @@ def parse_timed(lines: Iterable[tuple[int, str]], path: Path, units_per_second: 
             )
         words.append(Word(text, start / units_per_second, end / units_per_second))
         check_order(words[-2:], place(path, number))
-    return words
-
-
-def from_htk(labels: Sequence[Label], origin: str) -> list[Word]:
-    """Word times are used only if every label has both."""
-    words = [
-        Word(label.name, label.start / HTK_UNITS_PER_SECOND, label.end / HTK_UNITS_PER_SECOND)
-        for label in labels
-        if label.start is not None and label.end is not None
-    ]
-    if len(words) < len(labels):
-        return [Word(label.name) for label in labels]
-    check_order(words, origin)
     return words
 
 

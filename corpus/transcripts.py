@@ -1,35 +1,116 @@
-"""Giving an utterance its words from HTK labels."""
+"""Giving an utterance its words from label files: HTK's, Audacity's, or an MLF."""
 
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
+from pathlib import Path
 
 from ..base.errors import AvfuseError, place
-from ..htk.formats.labels import Mlf
-from .timed_labels import cut_in_pauses, from_htk, shifted
+from ..base.files import read_text
+from ..htk.formats.labels import Label, Mlf, Transcription, is_mlf, read_labels, read_mlf
+from .label_times import units_per_second
+from .spelling import words_in
+from .timed_labels import check_order, cut_in_pauses, shifted
 from .utterances import Utterance, Word, spoken
 
 # A labelled recording longer than this, in seconds, is cut in its pauses.
 LONGEST_UNCUT = 12.0
+_AUDACITY_LINE = re.compile(r"(\d+[.,]\d+)\t(\d+[.,]\d+)\t(.+)")
 
 
-def from_mlf(mlf: Mlf, utterance: Utterance) -> list[Word]:
+class Labeller:
+    """rate: the units in a second of the labels' times, or None to tell it from the times."""
+
+    def __init__(self, rate: float | None) -> None:
+        self.rate = rate
+        self.read_mlf = cache(read_mlf)
+        self._parts: dict[tuple[object, ...], Utterance] = {}
+
+    def label(self, whole: Utterance, path: Path) -> list[Utterance]:
+        """The utterance with its words; or its pieces, if it is long."""
+        if is_mlf(path):
+            labels, path, line = _entry(self.read_mlf(path), whole)
+            origin = place(path, line)
+        else:
+            labels, origin = _read_audacity(path) or read_labels(path), str(path)
+        if not labels:
+            raise AvfuseError(f"{origin}: it has no labels.\nAdd the words, or sil where nothing is said.")
+        words = [Word(_text(label, origin), label.start, label.end) for label in labels]
+        if any(word.start is None or word.end is None for word in words):
+            self._check_not_shared(whole, origin)
+            return [replace(whole, words=spoken(Word(w) for word in words for w in _split(word.text)))]
+
+        rate = self.rate or units_per_second(words, path, list(whole.sources.values()), origin)
+        words = [part for word in words for part in _in_seconds(word, rate)]
+        check_order(words, origin)
+        return _timed(whole, words)
+
+    def _check_not_shared(self, part: Utterance, origin: str) -> None:
+        first = self._parts.setdefault((origin, *part.sources.values()), part)
+        if (first.start, first.end) != (part.start, part.end):
+            raise AvfuseError(
+                f"{origin}: {first.id} and {part.id} are different parts of one recording, and these labels "
+                "have no times to divide them by.\nGive each part labels of its own."
+            )
+
+
+def _entry(mlf: Mlf, utterance: Utterance) -> Transcription:
     """The entry named by the utterance's id, or else by one of its files."""
     by_file = (str(path.with_suffix(".lab")) for path in utterance.sources.values())
     for name in (f"./{utterance.id}.lab", f"{utterance.id}.lab", *by_file):
         if found := mlf.locate(name):
-            return from_htk(found.labels, place(found.path, found.line))
+            if rival := mlf.contradiction(found.line):
+                raise AvfuseError(
+                    f"{place(mlf.path, rival)}: line {found.line} has the same pattern with other labels, "
+                    f'and both fit {utterance.id}.\nName each entry by its id, as "*/{utterance.id}.lab".'
+                )
+            return found
     raise AvfuseError(
         f'{mlf.path}: it has no entry "*/{utterance.id}.lab".\nAdd it, or list the id in corpus.exclude.'
     )
 
 
-def labelled(whole: Utterance, labels: list[Word]) -> list[Utterance]:
+def _read_audacity(path: Path) -> list[Label] | None:
+    """Seconds and free text between tabs. A line after a backslash gives a label's frequencies."""
+    lines = (line.strip() for line in read_text(path).splitlines())
+    matches = [_AUDACITY_LINE.fullmatch(line) for line in lines if line and not line.startswith("\\")]
+    labels = [Label(m[3], float(m[1].replace(",", ".")), float(m[2].replace(",", "."))) for m in matches if m]
+    return labels if len(labels) == len(matches) else None
+
+
+def _text(label: Label, origin: str) -> str:
+    """HTK takes further names on a line as higher levels. Typed by hand, they are further words."""
+    if not label.auxiliary or label.score is not None:
+        return label.name
+    text = " ".join([label.name, *(name for name, _ in label.auxiliary)])
+    if label.start is not None:
+        raise AvfuseError(
+            f'{origin}: "{text}" is either a phrase, or a phone with its word.\n'
+            "Put quotes round a phrase, or keep only the words."
+        )
+    return text
+
+
+def _split(text: str) -> list[str]:
+    return words_in(text) or [text]
+
+
+def _in_seconds(label: Word, rate: float) -> Iterator[Word]:
+    """The words of a phrase share its time evenly."""
+    texts, start, end = _split(label.text), (label.start or 0) / rate, (label.end or 0) / rate
+    edges = [start + (end - start) * index / len(texts) for index in range(len(texts))] + [end]
+    return map(Word, texts, edges, edges[1:])
+
+
+def _timed(whole: Utterance, labels: Sequence[Word]) -> list[Utterance]:
     """Times count from the start of the recording, unless they only fit the utterance's own part."""
     whole = replace(whole, words=spoken(labels))
-    if not whole.words or labels[0].start is None:
+    if not whole.words:
         return [whole]
-    first, last = labels[0].start, labels[-1].end or 0.0
+    first, last = labels[0].start or 0.0, labels[-1].end or 0.0
     if not whole.start and whole.end is None:
-        return cut_in_pauses(whole) if last > LONGEST_UNCUT else [whole]
+        return cut_in_pauses(whole) if last > LONGEST_UNCUT else [replace(whole, labelled_until=last)]
     end = whole.end or last
     if first < whole.start and last <= end - whole.start + 0.1:
         return [whole]

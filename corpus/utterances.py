@@ -1,7 +1,6 @@
 """The one utterance list that every corpus becomes."""
 
 import os
-import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,9 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import AvfuseError
-
-SILENCE = "sil"
-SILENCE_LABELS = {SILENCE, "sp"}
+from .spelling import SILENCE_LABELS, normal_word
 
 
 class Word(NamedTuple):
@@ -27,7 +24,8 @@ class Utterance:
     """words: without silence. sources: a file for each stream. origin: the transcript's place.
 
     start, end: its part of a longer recording, in seconds. With `open_end`, the end is only a
-    margin after the last word, and the recording may stop before it.
+    margin after the last word, and the recording may stop before it. labelled_until: where its
+    labels end, the closing silence included.
     """
 
     id: str
@@ -39,6 +37,7 @@ class Utterance:
     start: float = 0.0
     end: float | None = None
     open_end: bool = False
+    labelled_until: float = 0.0
 
     @property
     def text(self) -> tuple[str, ...]:
@@ -72,11 +71,6 @@ class Corpus:
             yield
         except AvfuseError as fault:
             self.faults.append(str(fault))
-
-
-def normal_word(text: str) -> str:
-    """Case, spaces around it and the way its accents are coded do not make another word."""
-    return unicodedata.normalize("NFC", text.strip().lower())
 
 
 def spoken(words: Iterable[Word]) -> tuple[Word, ...]:

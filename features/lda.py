@@ -1,39 +1,81 @@
 """Linear discriminant analysis from frames that arrive in pieces."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..base.arrays import Array
 
 
-def fit_lda(pieces: Iterable[tuple[Array, Array]], classes: int, width: int, shrinkage: float) -> Array:
-    """(columns, at most `width`): the directions that best separate the classes, best first.
+@dataclass
+class ClassSums:
+    """All that LDA needs of some frames. counts: (classes,). sums: (classes, columns).
 
-    pieces: frames (frames, columns) with their classes (frames,). Within a class, each direction
-    has variance 1. shrinkage: the share of each column's variance that is added to it as noise.
+    products: (columns, columns), the sum of every frame's outer product with itself.
     """
-    counts, sums, products = np.zeros(classes), np.zeros(0), np.zeros(0)
-    for frames, labels in pieces:
-        if not len(sums):
-            sums, products = np.zeros((classes, frames.shape[1])), np.zeros((frames.shape[1],) * 2)
+
+    counts: Array
+    sums: Array
+    products: Array
+
+    @classmethod
+    def empty(cls, classes: int, columns: int) -> "ClassSums":
+        return cls(np.zeros(classes), np.zeros((classes, columns)), np.zeros((columns, columns)))
+
+    def add(self, frames: Array, labels: Array) -> None:
         frames = frames.astype(np.float64)
         # Labels come in runs, which are far fewer than frames.
         runs = np.flatnonzero(np.diff(labels, prepend=-1))
-        np.add.at(sums, labels[runs], np.add.reduceat(frames, runs))
-        counts += np.bincount(labels, minlength=classes)
-        products += frames.T @ frames
+        np.add.at(self.sums, labels[runs], np.add.reduceat(frames, runs))
+        self.counts += np.bincount(labels, minlength=len(self.counts))
+        self.products += frames.T @ frames
 
-    sums, counts = sums[counts > 0], counts[counts > 0]
-    explained = sums.T @ (sums / counts[:, None]) / counts.sum()
-    mean = sums.sum(axis=0) / counts.sum()
-    between, within = explained - np.outer(mean, mean), products / counts.sum() - explained
-    variances = np.diag(within)
-    within = within + np.diag(shrinkage * variances + 1e-9 * variances.max() + 1e-12)
+    @classmethod
+    def total(cls, parts: Iterable["ClassSums"]) -> "ClassSums":
+        fields = zip(*((part.counts, part.sums, part.products) for part in parts), strict=True)
+        return cls(*(np.sum(values, axis=0) for values in fields))
 
-    whitening = np.linalg.inv(np.linalg.cholesky(within))
-    _, vectors = np.linalg.eigh(whitening @ between @ whitening.T)
-    directions = (whitening.T @ vectors)[:, ::-1][:, : max(1, min(width, len(counts) - 1))]
-    # An eigenvector's sign is arbitrary; fixing it keeps results the same bytes.
-    largest = directions[np.abs(directions).argmax(axis=0), np.arange(directions.shape[1])]
-    return (directions * np.sign(largest)).astype(np.float32)
+
+class Discriminant:
+    """seen: the classes that have frames. means: (seen, columns). deviations: (columns,), within a class."""
+
+    def __init__(self, sums: ClassSums) -> None:
+        self.seen = np.flatnonzero(sums.counts)
+        counts = sums.counts[self.seen]
+        self.means, self._priors = sums.sums[self.seen] / counts[:, None], counts / counts.sum()
+        self._within = sums.products / counts.sum() - (self.means.T * self._priors) @ self.means
+        variances = np.diag(self._within).clip(min=0)
+        # A column that never changes has only rounding errors, which must not look like information.
+        self.deviations = np.sqrt(variances + 1e-10 * np.diag(sums.products) / counts.sum() + 1e-30)
+
+    @cached_property
+    def _correlation_axes(self) -> tuple[Array, Array]:
+        values, vectors = np.linalg.eigh(self._within / np.outer(self.deviations, self.deviations))
+        return values.clip(min=0), vectors / self.deviations[:, None]
+
+    def directions(self, width: int, shrinkage: float) -> Array:
+        """(columns, at most `width`): those that best separate the classes, best first.
+
+        shrinkage: the share of each column's variance that is added to it as noise. With that noise,
+        each direction has variance 1 within a class.
+        """
+        values, axes = self._correlation_axes
+        whitening = axes / np.sqrt(values + shrinkage + 1e-6)
+        spread = np.sqrt(self._priors)[:, None] * (self.means - self._priors @ self.means) @ whitening
+        best = np.linalg.svd(spread, full_matrices=False)[2][: max(1, min(width, len(self.seen) - 1))]
+        directions = whitening @ best.T
+        # A singular vector's sign is arbitrary; fixing it keeps results the same bytes.
+        largest = directions[np.abs(directions).argmax(axis=0), np.arange(directions.shape[1])]
+        return (directions * np.sign(largest)).astype(np.float32)
+
+
+def principal_axes(frames: Array, count: int) -> Array:
+    """(columns, at most `count`): those of the standardised (frames, columns), largest first."""
+    centred = frames - frames.mean(axis=0, dtype=np.float64)
+    deviations = np.where(np.ptp(frames, axis=0) > 0, centred.std(axis=0), np.inf)
+    centred /= deviations
+    # There are fewer frames than columns, so their Gram matrix is the smaller problem.
+    axes = centred.T @ np.linalg.eigh(centred @ centred.T)[1][:, ::-1][:, :count]
+    return (axes / (np.linalg.norm(axes, axis=0) + 1e-30) / deviations[:, None]).astype(np.float32)

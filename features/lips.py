@@ -1,4 +1,4 @@
-"""From mouth crops to features: even-frequency DCT, interpolation, context and LDA."""
+"""From mouth crops to features: even-frequency DCT, interpolation and context."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -24,15 +24,11 @@ class Mouths(NamedTuple):
 
 @dataclass(frozen=True)
 class LipCoder:
-    """coefficients: indices into the flattened even_dct. offsets: frames to splice, or none for deltas.
-
-    projection: (columns, width) LDA, or None to leave the columns as they are.
-    """
+    """coefficients: indices into the flattened even_dct. offsets: frames to splice, or none for deltas."""
 
     coefficients: Array
     offsets: tuple[int, ...]
     remove_mean: bool
-    projection: Array | None = None
 
     @cached_property
     def _corner(self) -> tuple[int, int, Array, Array]:
@@ -51,7 +47,7 @@ class LipCoder:
             frames = frames[neighbours].reshape(len(frames), -1)
         else:
             frames = with_deltas(frames)
-        return frames if self.projection is None else frames @ self.projection
+        return frames
 
 
 def even_dct(images: Array, height: int = ROWS, width: int = COLUMNS // 2) -> Array:

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Array
+from ..base.moments import moving_average
 from .calibration import Calibration
-from .evidence import Evidence, moving_average
+from .evidence import Evidence
 from .symptoms import SHARPNESS, STRETCH_SECONDS, Moments, agreements, moments, stretch_slices, stretches
 
 # From sound to broken, in distances from the clean median to the clean decile.

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ..base.arrays import Array
-from .evidence import Evidence, moving_average, weight_grid
+from ..base.moments import moving_average
+from .evidence import Evidence, weight_grid
 from .symptoms import STRETCH_SECONDS, agreements, moments, stretches
 
 # A median absolute deviation times this is the standard deviation of a normal distribution.
@@ -50,6 +51,13 @@ class Calibration:
             self.change[:, streams],
             self.agreement[:, streams][:, :, streams],
         )
+
+    def check(self, streams: int) -> None:
+        """Raises ValueError unless it is whole, and of so many streams."""
+        arrays = (self.weights, self.usual, self.spread, self.misfit, self.change, self.agreement)
+        shapes = ((streams,), (streams, 4), (streams, 4), (2, streams), (2, streams), (2, streams, streams))
+        if any(a.shape != shape or not np.isfinite(a).all() for a, shape in zip(arrays, shapes, strict=True)):
+            raise ValueError
 
     def to_plain(self) -> dict[str, Any]:
         return {name: np.round(np.float64(value), 6).tolist() for name, value in vars(self).items()}

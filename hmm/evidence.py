@@ -65,16 +65,6 @@ class Evidence:
         return weighted(self.scores, np.array(exponents, np.float64, order="C", ndmin=2))
 
 
-def moving_average(values: Array, frames: int) -> Array:
-    """Along the first axis, over a window centred on each frame. Near an end the window stays inside."""
-    frames = min(max(frames, 1), len(values))
-    if frames == 1:
-        return values
-    totals = np.concatenate([np.zeros_like(values[:1]), np.cumsum(values, axis=0, dtype=np.float64)])
-    first = np.clip(np.arange(len(values)) - frames // 2, 0, len(values) - frames)
-    return (totals[first + frames] - totals[first]) / frames
-
-
 def weight_grid(streams: int, steps: int) -> Array:
     """(points, streams): all weights that sum to one in so many steps, or fewer where streams are many."""
     while steps > 1 and math.comb(steps + streams - 1, steps) > MOST_GRID_POINTS:
@@ -83,10 +73,3 @@ def weight_grid(streams: int, steps: int) -> Array:
         [(-1, *cut, steps + streams - 1) for cut in combinations(range(steps + streams - 1), streams - 1)]
     )
     return (np.diff(bars, axis=1) - 1) / steps
-
-
-def shares(streams: int, first: float | None) -> Array:
-    """(streams,) weights that sum to one: equal, or `first` for the first and the rest alike."""
-    if first is None or streams == 1:
-        return np.full(streams, 1 / streams)
-    return np.array([first, *[(1 - first) / (streams - 1)] * (streams - 1)])

@@ -7,19 +7,23 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Array
+from ..base.moments import moving_average
 from .agreement import falling_sum, fused_scores, trust
 from .calibration import Calibration
 from .entropy_weights import MAPPINGS
-from .evidence import Evidence, moving_average, shares, weight_grid
+from .evidence import Evidence, weight_grid
 
 MWSP_STEPS = 10
 
 
 @dataclass(frozen=True)
 class Options:
-    """weight: the first stream's, for `fixed`. window: frames over which entropy is averaged."""
+    """exponents: (streams,) for `fixed`, or None for equal ones.
 
-    weight: float | None = None
+    window: frames over which entropy is averaged.
+    """
+
+    exponents: Array | None = None
     window: int = 1
     calibration: Calibration | None = None
 
@@ -46,7 +50,8 @@ def _by(evidence: Evidence, exponents: Array) -> Fused:
 
 
 def _fixed(evidence: Evidence, options: Options) -> Fused:
-    return _by(evidence, shares(evidence.streams, options.weight))
+    equal = np.full(evidence.streams, 1 / evidence.streams)
+    return _by(evidence, equal if options.exponents is None else options.exponents)
 
 
 def _from_entropy(mapping: Callable[[Array, float], Array]) -> Method:

@@ -92,8 +92,16 @@ def word_loop(words: Iterable[str]) -> WordGraph:
     return WordGraph(tuple(Link(0, 0, word) for word in words), 0, 0)
 
 
-def isolated_word(words: Iterable[str]) -> WordGraph:
-    return WordGraph(tuple(Link(0, 1, word) for word in words), 0, 1)
+def one_phrase(phrases: Iterable[Sequence[str]]) -> WordGraph:
+    """Exactly one of the word sequences."""
+    phrases = list(phrases)
+    end = 1 + sum(max(0, len(phrase) - 1) for phrase in phrases)
+    inner = iter(range(1, end))
+    links: list[Link] = []
+    for phrase in phrases:
+        junctions = [0, *(next(inner) for _ in phrase[1:]), end]
+        links += map(Link, junctions, junctions[1:], phrase) if phrase else [Link(0, end)]
+    return WordGraph(tuple(links), 0, end)
 
 
 def whole_words(names: Iterable[str]) -> dict[str, list[Pronunciation]]:

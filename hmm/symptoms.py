@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Array
-from .evidence import Evidence, moving_average
+from ..base.moments import moving_average
+from .evidence import Evidence
 
 MOMENT_SECONDS = 0.15
 STRETCH_SECONDS = 3.0

@@ -12,6 +12,7 @@ from .mixtures import grow
 from .model import ModelSet
 from .network import Network, compile_network
 from .pool import Pool
+from .smoothing import Smoothing, smooth
 from .statistics import Statistics, accumulate, accumulate_labelled
 from .update import UpdateRule, update
 
@@ -19,6 +20,7 @@ from .update import UpdateRule, update
 RULE = UpdateRule(weight_floor=1e-5, transition_floor=1e-4)
 # Compiling a network costs a third of a pass over it; keeping all would make memory grow with the corpus.
 NETWORKS_KEPT = 2000
+NO_SMOOTHING = Smoothing()
 
 
 class Example(NamedTuple):
@@ -65,13 +67,16 @@ class Transcripts:
         return network
 
 
-def start_from_labels(models: ModelSet, labelled: Iterable[tuple[Sequence[Array], Array]]) -> None:
+def start_from_labels(
+    models: ModelSet, labelled: Iterable[tuple[Sequence[Array], Array]], smoothing: Smoothing = NO_SMOOTHING
+) -> None:
     """Give each state the mean and variance of the frames labelled with its number, if it has any."""
     pool = Pool(models)
     statistics = Statistics.empty(pool)
     for streams, states in labelled:
         accumulate_labelled(statistics, pool, streams, states)
     update(pool, statistics, RULE)
+    smooth(pool, statistics, smoothing)
 
 
 def baum_welch(
@@ -81,6 +86,7 @@ def baum_welch(
     exponents: Sequence[float],
     schedule: Schedule,
     beam: float = math.inf,
+    smoothing: Smoothing = NO_SMOOTHING,
 ) -> list[Pass]:
     """Train in place. `examples` is called once for each pass, so that they can stream from disk."""
     history = []
@@ -99,5 +105,6 @@ def baum_welch(
                         "Check its transcript, or use fewer states."
                     )
             update(pool, statistics, RULE)
+            smooth(pool, statistics, smoothing)
             history.append(Pass(components, statistics.log_likelihood / statistics.frames))
     return history

@@ -2,15 +2,23 @@
 
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping
+from statistics import fmean
 from typing import Any
 
 from ..base.errors import did_you_mean, nearest
+from ..corpus.label_times import LONGEST_OVERRUN
+from ..corpus.spelling import SILENCE
 from ..corpus.splits import Split
-from ..corpus.utterances import SILENCE, Utterance
-from .design import Design, has_times, make_design, pronunciations
+from ..corpus.utterances import Utterance
+from ..features.signatures import alike
+from .design import PAUSE, Design, has_times, make_design, pronunciations
 from .experiment import Experiment
 from .inputs import Transcript
 from .signals import END_TOLERANCE
+
+# A recording that more utterances hold is a placeholder or a test tone, and no copy of anyone's speech.
+MOST_COPIES = 12
+SHORTEST_MEAN_WORD = 0.02
 
 
 def corpus_faults(experiment: Experiment, survey: Mapping[str, Any]) -> list[str]:
@@ -18,6 +26,7 @@ def corpus_faults(experiment: Experiment, survey: Mapping[str, Any]) -> list[str
     utterances = experiment.corpus.utterances
     durations = {utterance.id: survey[utterance.id]["duration"] for utterance in utterances}
     faults = [*experiment.corpus.faults, *_media(utterances, survey), *_widths(utterances, survey)]
+    faults += [*_without_speech(experiment, survey), *_hidden_copies(experiment, survey)]
     if experiment.recipe.neural:
         return list(dict.fromkeys([*faults, *_against_study(experiment, experiment.recipe.neural.segments)]))
     about_words = dict(_unknown_words(experiment))
@@ -59,6 +68,50 @@ def _media(utterances: list[Utterance], survey: Mapping[str, Any]) -> Iterator[s
                     f"recording, which ends at {utterance.start + found['duration']:.2f} s.\n"
                     "Correct the times."
                 )
+            elif utterance.labelled_until > found["duration"] + LONGEST_OVERRUN:
+                yield (
+                    f"{next(iter(utterance.sources.values()))}: it ends at {found['duration']:.2f} s, and "
+                    f"its labels go on to {utterance.labelled_until:g} s ({utterance.origin}).\n"
+                    "It may be truncated: copy it again, or correct the labels."
+                )
+        lengths = [end - start for _, start, end in utterance.words if start is not None and end is not None]
+        if lengths and fmean(lengths) < SHORTEST_MEAN_WORD:
+            yield (
+                f"{utterance.origin}: its words last {fmean(lengths):.2g} s on average, too short.\n"
+                "Check the unit of the times."
+            )
+
+
+def _without_speech(experiment: Experiment, survey: Mapping[str, Any]) -> Iterator[str]:
+    spoken = [utterance for utterance in experiment.corpus.utterances if utterance.words]
+    steady = {utterance.id for utterance in spoken if survey[utterance.id]["steady"]}
+    for utterance in spoken:
+        causes = dict.fromkeys(survey[utterance.id]["blank"], "never changes")
+        # Where most of the sound is steady, that is the corpus's nature.
+        if utterance.id in steady and 2 * len(steady) < len(spoken):
+            causes.setdefault("audio", "is only steady noise")
+        for stream, cause in causes.items():
+            yield (
+                f'{utterance.sources[stream]}: its {stream} {cause}, but "{" ".join(utterance.text)[:60]}" '
+                f"is said in it ({utterance.origin}).\n"
+                f"Make it again, or list {utterance.id} in corpus.exclude."
+            )
+
+
+def _hidden_copies(experiment: Experiment, survey: Mapping[str, Any]) -> Iterator[str]:
+    """Copies with the same bytes are kept apart already. These show only when they are decoded."""
+    by_id = {utterance.id: utterance for utterance in experiment.corpus.utterances}
+    sides = [({u.id for u in split.train}, {u.id for u in split.test}) for split in experiment.splits]
+    found = {}
+    for stream in experiment.streams:
+        signatures = {name: s for name in by_id if (s := survey[name]["signatures"].get(stream))}
+        for a, b in alike(signatures, MOST_COPIES):
+            if any({a, b} & train and {a, b} & test for train, test in sides):
+                found[a, b] = (
+                    f"{by_id[b].sources[stream]}: it holds the same recording as {by_id[a].sources[stream]}, "
+                    f"and one would be tested with the other in training.\nList {b} in corpus.exclude."
+                )
+    return iter(found.values())
 
 
 def _widths(utterances: list[Utterance], survey: Mapping[str, Any]) -> Iterator[str]:
@@ -77,7 +130,8 @@ def _unknown_words(experiment: Experiment) -> Iterator[tuple[tuple[str, str], st
     recipe = experiment.recipe
     lists = {
         "vocabulary": recipe.vocabulary,
-        "dictionary": recipe.model.dictionary and pronunciations(recipe.model.dictionary),
+        "dictionary": recipe.model.dictionary
+        and [word for word, ways in pronunciations(recipe.model.dictionary).items() if ways != [PAUSE]],
     }
     for kind, listed in lists.items():
         known = set(listed or ())
@@ -87,7 +141,8 @@ def _unknown_words(experiment: Experiment) -> Iterator[tuple[tuple[str, str], st
                 yield (
                     (utterance.id, word),
                     f'{utterance.origin}: the word "{word}" has no model.\n'
-                    f"{near}Correct the label, or add the word to the {kind}.",
+                    f"{near}Correct the label, or add the word to the {kind}"
+                    f"{', with its phones' * (kind == 'dictionary')}.",
                 )
 
 
@@ -97,13 +152,26 @@ def _unseen_words(
     for side, utterances in (("training", split.train), ("test", split.test)):
         if utterances and not any(utterance.words for utterance in utterances):
             yield (split.name, side), f"split {split.name}: its {side} side has no words.\nUse fewer splits."
+    language = experiment.language
+    choices = set(language.choices(utterance.text for utterance in split.train))
+    offered = {word for text in choices for word in text} if choices else design.lexicon.keys()
+    otherwise = "or set splits.unseen_words to score, which counts it as an error."
     for utterance in split.test if experiment.recipe.splits.unseen_words == "refuse" else ():
-        for word in (word for word in utterance.text if word not in design.lexicon):
+        unseen = [word for word in utterance.text if word not in design.lexicon or word not in offered]
+        for word in unseen:
+            listing = "list all words in vocabulary, " * (word in design.lexicon)
             yield (
                 (utterance.id, word),
                 f'{utterance.origin}: the word "{word}" is tested in split {split.name}, but never seen '
-                f"in its training.\n{did_you_mean(word, design.lexicon)}Correct it, record it more often, "
-                "or set splits.unseen_words to score, which counts it as an error.",
+                f"in its training.\n{did_you_mean(word, offered - {word})}Correct it, record it more often, "
+                f"{listing}{otherwise}",
+            )
+        if language.is_isolated and utterance.words and not unseen and utterance.text not in choices:
+            yield (
+                (utterance.id, ""),
+                f'{utterance.origin}: "{" ".join(utterance.text)}" is tested in split {split.name}, but '
+                f"is not among the phrases of its training, which `isolated` chooses from.\n"
+                f"Record it more often, give decode.grammar, {otherwise}",
             )
 
 

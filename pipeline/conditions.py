@@ -1,6 +1,7 @@
 """Test conditions: what is done to the sound and the picture, and how results name it."""
 
 from itertools import product
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -59,10 +60,23 @@ def _one_per_item(given: Any) -> Any:
         if not all(lists.values()):
             raise ValueError("a list in a condition is empty.\nFill it in, or remove the condition.")
         for values in product(*lists.values()):
-            conditions.append(item | dict(zip(lists, values, strict=True)))
+            chosen = dict(zip(lists, values, strict=True))
+            conditions.append(item | chosen | _own_name(item, lists, chosen))
             if len(conditions) > MOST_CONDITIONS:
                 raise ValueError(f"there are over {MOST_CONDITIONS} conditions.\nList fewer.")
     return conditions
+
+
+def _own_name(item: dict[str, Any], lists: dict[str, list[Any]], chosen: dict[str, Any]) -> dict[str, str]:
+    """Results do not show a source, nor a noise that has a name, so those of a list go into the name."""
+    parts = [item["name"]] if item.get("name") else []
+    if parts and len(lists.get("noise", ())) > 1:
+        parts.append(chosen["noise"])
+    if len(sources := lists.get("source", [])) > 1:
+        stems = [Path(str(source)).stem for source in sources]
+        at = sources.index(chosen["source"])
+        parts.append(stems[at][:40] + (f"-{at + 1}" if stems.count(stems[at]) > 1 else ""))
+    return {"name": "-".join(map(str, parts))} if parts and parts != [item.get("name")] else {}
 
 
 def _distinct(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:

@@ -11,9 +11,8 @@ from ..corpus.cuave import read_cuave
 from ..corpus.fsdd import read_fsdd
 from ..corpus.grid import read_grid
 from ..corpus.listing import read_list
-from ..corpus.transcripts import from_mlf, labelled
+from ..corpus.transcripts import Labeller
 from ..corpus.utterances import Corpus, Utterance
-from ..htk.formats.labels import read_mlf
 from .front_end_settings import USUAL_RATE, FrontEndSettings
 from .schema import Recipe, Stream
 
@@ -32,7 +31,7 @@ def read_corpus(recipe: Recipe, paths: Sequence[Path]) -> Corpus:
     corpus = Corpus(frozenset(name.replace("\\", "/") for name in settings.exclude))
     for path in paths:
         if settings.format == "list":
-            read_list(path, corpus, list(streams), settings.labels is not None)
+            read_list(path, corpus, list(streams), settings.labels is not None, settings.label_rate)
         else:
             READERS[settings.format](path, corpus)
     if not corpus.utterances and not corpus.faults:
@@ -42,11 +41,13 @@ def read_corpus(recipe: Recipe, paths: Sequence[Path]) -> Corpus:
         )
 
     listed, corpus.utterances = corpus.utterances, []
-    mlf = read_mlf(settings.labels) if settings.labels else None
+    mlf, labeller = settings.labels, Labeller(settings.label_rate)
+    if mlf:
+        labeller.read_mlf(mlf)
     for utterance in listed:
         with corpus.noting_faults():
             utterance = replace(utterance, sources=_sources(utterance, streams))
-            corpus.utterances.extend(labelled(utterance, from_mlf(mlf, utterance)) if mlf else [utterance])
+            corpus.utterances.extend(labeller.label(utterance, mlf) if mlf else [utterance])
     _drop_repeated_ids(corpus)
     for name in sorted(corpus.exclude - set(corpus.excluded.values())):
         hint = did_you_mean(name, [utterance.id for utterance in corpus.utterances[:2000]])

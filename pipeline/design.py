@@ -11,7 +11,7 @@ from statistics import fmean
 import numpy as np
 
 from ..base.arrays import Array
-from ..corpus.utterances import SILENCE, SILENCE_LABELS, normal_word
+from ..corpus.spelling import SILENCE, SILENCE_LABELS, normal_word
 from ..hmm.graph import Pronunciation, whole_words
 from ..htk.formats.dictionary import read_dictionary
 from .inputs import Transcript
@@ -38,12 +38,7 @@ class Design:
         return sum(needed) or self.states[SILENCE]
 
     def even_states(self, transcript: Transcript, times: Array) -> Array:
-        """(frames,): each frame's state, were every word and pause shared evenly among its states.
-
-        Without word times, the words and a pause at each end share the whole utterance.
-        """
-        if not has_times([transcript]):
-            return _spread(self._numbers([SILENCE, *transcript.text, SILENCE]), len(times))
+        """(frames,): each frame's state, were every word and pause shared evenly among its states."""
         labels = np.full(len(times), UNKNOWN)
         for word in transcript.words:
             first, after = np.searchsorted(times, [word.start or 0, word.end or 0])
@@ -71,8 +66,10 @@ def make_design(transcripts: Iterable[Transcript], durations: Mapping[str, float
     lengths: dict[str, list[float]] = defaultdict(list)
     for transcript in transcripts:
         for text, start, end in transcript.words:
-            shared = durations[transcript.id] / len(transcript.words)
-            lengths[text].append(shared if start is None or end is None else end - start)
+            timed = start is not None and end is not None
+            lengths[text].append(
+                (end or 0) - (start or 0) if timed else durations[transcript.id] / len(transcript.words)
+            )
 
     if model.dictionary:
         listed = pronunciations(model.dictionary)
@@ -93,16 +90,22 @@ def _count(seconds: float, model: Model) -> int:
 
 
 def pronunciations(path: Path) -> dict[str, list[Pronunciation]]:
-    """Without silence models, since a pause is allowed between any two words."""
+    """Without silence models, since a pause is allowed between any two words.
+
+    A word that is only silence has the pronunciation PAUSE. A line with no models at all counts for nothing.
+    """
     return _pronunciations(path, content_digest(path))
 
 
 @cache
 def _pronunciations(path: Path, _: str) -> dict[str, list[Pronunciation]]:
     lexicon: dict[str, dict[tuple[str, ...], Pronunciation]] = defaultdict(dict)
-    for spelled, ways in read_dictionary(path).items():
+    for spelled, ways in read_dictionary(path, like_cmudict=True).items():
         word = normal_word(spelled)
-        for way in ways:
+        for way in (way for way in ways if way.models):
             phones = tuple(phone for phone in way.models if phone.lower() not in SILENCE_LABELS)
             lexicon[word].setdefault(phones, Pronunciation(phones, word, way.weight) if phones else PAUSE)
-    return {word: list(ways.values()) for word, ways in sorted(lexicon.items())}
+    return {
+        word: [way for way in ways.values() if way.output] or [PAUSE]
+        for word, ways in sorted(lexicon.items())
+    }

@@ -6,8 +6,9 @@ from functools import cached_property
 from itertools import product
 from pathlib import Path
 
-from ..base.errors import UsageError, raise_faults
+from ..base.errors import AvfuseError, UsageError, raise_faults
 from ..base.seeds import generator
+from ..corpus.copies import Copies
 from ..corpus.splits import Split, Unit, make_splits
 from ..hmm.evidence import weight_grid
 from ..hmm.fusion import METHODS
@@ -15,6 +16,7 @@ from ..scoring.results import CLEAN, ORACLE
 from .conditions import Condition
 from .corpus_loading import front_end_for, read_corpus
 from .recipe import Variant
+from .tasks import content_digest
 from .word_graphs import Language
 
 DIAGONAL_STEPS = 20
@@ -46,6 +48,8 @@ class Experiment:
         if self.recipe.neural:
             self._check_study()
         self.wants_oracle = ORACLE in self.recipe.methods and len(self.streams) > 1
+        self._check_weights()
+        self.copies = Copies(self.corpus.utterances, content_digest)
         self.splits: list[Split] = []
         self.split_by: Unit | None = None
         with self.corpus.noting_faults():
@@ -151,7 +155,33 @@ class Experiment:
                 self.decisions.append(
                     f"Development run: only the training side of split {settings.within} is used."
                 )
-        return [self._limited(split) for split in splits]
+        return [self._limited(split) for split in self._purged(splits)]
+
+    def _purged(self, splits: list[Split]) -> list[Split]:
+        purged = [self.copies.purged(split) for split in splits]
+        dropped = [
+            sorted({u.id for u in before.train} - {u.id for u in after.train})
+            for before, after in zip(splits, purged, strict=True)
+        ]
+        for split in (split for split in purged if not split.train):
+            raise AvfuseError(
+                f"split {split.name}: every training utterance is a copy of a tested one, or overlaps one.\n"
+                "Give each utterance files of its own, or times that do not overlap."
+            )
+        if any(dropped):
+            self.decisions.append(
+                f"Up to {max(map(len, dropped))} utterances, such as {min(filter(None, dropped))[0]}, "
+                "are left out of a split's training, as they are copies of tested ones or overlap them."
+            )
+        return purged
+
+    def _check_weights(self) -> None:
+        known = ["audio", "video", *self.recipe.streams]
+        for key, weight in (("train", self.recipe.train.weight), ("decode", self.recipe.decode.weight)):
+            for name in weight.keys() - known if isinstance(weight, dict) else ():
+                raise UsageError(
+                    f'{key}.weight: there is no stream "{name}".\nThe streams are {", ".join(self.streams)}.'
+                )
 
     def _limited(self, split: Split) -> Split:
         if self.recipe.splits.train_limit is None:

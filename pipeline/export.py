@@ -11,7 +11,6 @@ from ..base.arrays import Array
 from ..base.errors import AvfuseError, UsageError, did_you_mean
 from ..base.files import file_name, write_whole
 from ..corpus.timed_labels import HTK_UNITS_PER_SECOND
-from ..hmm.evidence import shares
 from ..hmm.model import Parameter
 from ..htk.formats.labels import Label, format_mlf
 from ..htk.formats.models import write_mmf
@@ -121,7 +120,7 @@ def _write(into: Path, plan: HmmSplit, trial: Trial, model: Path) -> None:
         write_whole(into / name, (model / name).read_bytes())
     # The stored exponents are those of training; HVite is to use those of the method `fixed`.
     for state in recogniser.pool.states if len(recogniser.streams) > 1 else ():
-        state.exponents = Parameter(shares(len(recogniser.streams), recogniser.options.weight))
+        state.exponents = Parameter(np.array(recogniser.options.exponents))
     write_mmf(into / MODELS_FILE, recogniser.pool.models)
 
     (into / "features").mkdir()

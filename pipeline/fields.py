@@ -1,10 +1,19 @@
 """The kinds of value that the recipe's sections share."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    WrapValidator,
+)
 
 from ..base.errors import did_you_mean
 from .recipe_text import Text
@@ -24,6 +33,18 @@ def located(value: Any) -> Any:
 def shorthand(key: str) -> BeforeValidator:
     """A single value in place of a section stands for this key of it."""
     return BeforeValidator(lambda given: {key: given} if isinstance(given, str | int) else given)
+
+
+def described(way_out: str) -> WrapValidator:
+    """One message for a value that may take several forms, in place of one for each."""
+
+    def validate(given: Any, handler: Callable[[Any], Any]) -> Any:
+        try:
+            return handler(given)
+        except ValidationError:
+            raise ValueError(f'"{str(given)[:80]}" is not valid.\n{way_out}') from None
+
+    return WrapValidator(validate)
 
 
 def _exists(path: Path) -> Path:

@@ -1,12 +1,14 @@
 """From a recording to one array of features for each stream, all at the same frame times."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from ..base.arrays import Array, read_arrays
+from ..base.errors import AvfuseError
 from ..features.deltas import with_deltas
 from ..features.htk_mfcc import TICKS_PER_SECOND, HtkCoding, htk_features
 from ..features.lips import LipCoder, Mouths
@@ -16,36 +18,50 @@ from .front_end_settings import FrontEndSettings
 from .schema import Audio
 from .signals import Recording
 
-LIPS_FILE = "lips.npz"
-
 
 @dataclass(frozen=True)
 class FrontEnd:
+    """learned: by stream, the lips' "coefficients" and an LDA's "projection", where it has them."""
+
     settings: FrontEndSettings
-    lips: LipCoder | None = None
+    learned: Mapping[str, Mapping[str, Array]] = field(default_factory=dict)
 
     @classmethod
-    def load(cls, settings: FrontEndSettings, folder: Path | None) -> "FrontEnd":
-        """folder: holds what was learned about the lips."""
-        if folder is None or settings.lips is None:
-            return cls(settings)
-        arrays = read_arrays(folder / LIPS_FILE)
-        return cls(settings, lip_coder(settings, arrays["coefficients"], arrays.get("projection")))
+    def load(cls, settings: FrontEndSettings, folders: Iterable[Path]) -> "FrontEnd":
+        paths = (
+            (s, folder / learned_file(settings, s)) for folder in folders for s in settings.all_streams()
+        )
+        return cls(settings, {stream: read_arrays(path) for stream, path in paths if path.is_file()})
 
     def times(self, recording: Recording) -> Array:
-        count = self.settings.frame_count(float(recording["duration"]))
-        return self.settings.first_time + np.arange(count) / self.settings.frame_rate
+        return self.settings.frame_times(float(recording["duration"]))
 
     def features(self, recording: Recording, streams: Iterable[str] | None = None) -> list[Array]:
         """(frames, width) float32 for each of the streams, or for all."""
-        times = self.times(recording)
-        return [self._stream(name, recording, times) for name in streams or self.settings.all_streams()]
+        times, names = self.times(recording), streams or self.settings.all_streams()
+        return [self.projected(name, self._stream(name, recording, times)) for name in names]
+
+    def projected(self, stream: str, frames: Array) -> Array:
+        projection = self.learned.get(stream, {}).get("projection")
+        if projection is None:
+            return frames
+        if frames.shape[1] != len(projection):
+            raise wrong_width(stream, frames.shape[1], len(projection))
+        return frames @ projection
+
+    @cached_property
+    def _lips(self) -> LipCoder:
+        video = self.settings.lips
+        assert video
+        offsets: tuple[int, ...] = () if video.deltas else (0,)
+        if video.splice:
+            offsets = video.splice.offsets(self.settings.frame_rate)
+        return LipCoder(self.learned["video"]["coefficients"], offsets, video.remove_mean)
 
     def _stream(self, name: str, recording: Recording, times: Array) -> Array:
         settings = self.settings.all_streams()[name]
         if settings is self.settings.lips:
-            assert self.lips
-            return self.lips.features(Mouths(recording["video.times"], recording["video"]), times)
+            return self._lips.features(Mouths(recording["video.times"], recording["video"]), times)
         if self.settings.sound and name == "audio":
             frames, own_times = self._cepstra(recording[name], self.settings.sound)
         else:
@@ -77,10 +93,12 @@ class FrontEnd:
         return frames, step * np.arange(len(frames))
 
 
-def lip_coder(settings: FrontEndSettings, coefficients: Array, projection: Array | None = None) -> LipCoder:
-    video = settings.lips
-    assert video
-    offsets: tuple[int, ...] = () if video.deltas else (0,)
-    if video.splice:
-        offsets = video.splice.offsets(settings.frame_rate)
-    return LipCoder(coefficients, offsets, video.remove_mean, projection)
+def learned_file(settings: FrontEndSettings, stream: str) -> str:
+    return "lips.npz" if settings.lips and stream == "video" else f"lda-{stream}.npz"
+
+
+def wrong_width(stream: str, columns: int, expected: int) -> AvfuseError:
+    return AvfuseError(
+        f"the {stream} comes to {columns} columns, and the model has {expected}.\n"
+        "Give features like those that it was trained on."
+    )

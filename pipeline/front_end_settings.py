@@ -2,6 +2,10 @@
 
 import math
 
+import numpy as np
+
+from ..base.arrays import Array
+from ..features.activity import is_steady
 from .schema import Audio, Streams, Video
 from .signals import MediaSettings
 
@@ -37,6 +41,18 @@ class FrontEndSettings(Streams):
         """Of frame 0: the middle of the sound's first window."""
         return self.sound.window / 2 if self.sound else 0.0
 
+    def why_speechless(self, audio: Array) -> str | None:
+        """audio: a recording's. Scaled to the usual level, silence or hiss would pass for words."""
+        if self.sound and audio.min() == audio.max():
+            return "its sound track is silent"
+        # With its mean removed, nothing is left of a steady sound.
+        if self.sound and self.sound.remove_mean and is_steady(audio, self.media.rate):
+            return "its sound is only steady noise"
+        return None
+
     def frame_count(self, duration: float) -> int:
         first_ends = self.sound.window if self.sound else 1 / self.frame_rate
         return max(1, 1 + math.ceil((duration - first_ends) * self.frame_rate - 1e-6))
+
+    def frame_times(self, duration: float) -> Array:
+        return self.first_time + np.arange(self.frame_count(duration)) / self.frame_rate

@@ -1,10 +1,12 @@
 """The tasks of an experiment with HMMs."""
 
+import sys
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from ..corpus.splits import Split, held_out
+from ..corpus.splits import FEWEST_SPEAKERS_TO_HOLD_OUT, Split, held_out
+from ..corpus.utterances import Word
 from .conditions import Condition
 from .design import has_times
 from .experiment import Experiment
@@ -12,14 +14,15 @@ from .front_end_settings import FrontEndSettings
 from .inputs import Bundle, Transcript
 from .model_folder import Decoding, Manifest
 from .plan import Plan, SplitPlan
-from .schema import Audio, Video
+from .schema import AUTO, Audio, Train
+from .stream_weights import named_weights
 from .tasks import Task
 
 HELD_OUT_PARTS = 5
 # More parts are held out in turn, each with models of its own, until they hold this many words.
 HELD_OUT_WORDS = 500
-# Where there is nothing but lips to align by, the first models use this many coefficients.
-COEFFICIENTS_FOR_ALIGNING = 12
+# Where there is too little to choose one by, or only whole texts are chosen among.
+USUAL_PENALTY = -10.0
 
 
 class HmmPlan(Plan):
@@ -27,7 +30,9 @@ class HmmPlan(Plan):
 
     def __init__(self, experiment: Experiment) -> None:
         super().__init__(experiment)
-        front_end = FrontEndSettings(frame_rate=self.recipe.frame_rate, audio=experiment.front_end.audio)
+        sound = experiment.front_end.sound
+        unreduced = sound and sound.model_copy(update={"lda": None, "shrinkage": 0.0})
+        front_end = FrontEndSettings(frame_rate=self.recipe.frame_rate, audio=unreduced)
         self.audio = [
             self.task(
                 "audio.audio_features",
@@ -57,101 +62,123 @@ class HmmPlan(Plan):
 class HmmSplit(SplitPlan):
     """A split; or with `within`, a part held out of that split's training side."""
 
-    def __init__(self, plan: HmmPlan, split: Split, within: str | None = None) -> None:
+    def __init__(self, plan: HmmPlan, split: Split, within: "HmmSplit | None" = None) -> None:
         super().__init__(plan, split)
-        self.plan, self.is_part = plan, within is not None
+        self.plan, self.within = plan, within
         if within:
-            self.label = f"split {within}, without part {split.name}"
+            self.label = f"{within.label}, without part {split.name}"
 
     @cached_property
     def references(self) -> Bundle[Transcript]:
         return Bundle(map(Transcript.of, self.split.test))
 
     @cached_property
-    def _training(self) -> dict[str, Any]:
+    def _transcripts(self) -> Bundle[Transcript]:
+        transcripts = map(Transcript.of, self.split.train)
+        if self.recipe.train.start == "flat":
+            return Bundle(t._replace(words=tuple(map(Word, t.text))) for t in transcripts)
+        return Bundle(transcripts)
+
+    def _side(
+        self, front_end: FrontEndSettings, times: Task | None, has_sound: bool = True
+    ) -> dict[str, Any]:
+        """What `TrainingSet` takes."""
+        speakers = len({utterance.speaker for utterance in self.split.train})
+        unseen = self.experiment.split_by in ("speaker", None)
         return {
-            "transcripts": Bundle(map(Transcript.of, self.split.train)),
+            "front_end": front_end,
+            "model": self.recipe.model.model_copy(update={"mixtures": 1}),
+            "transcripts": self._transcripts,
             "media": self.plan.shards(self.plan.media, self.split.train),
+            "audio": self.plan.shards(self.plan.audio, self.split.train) if has_sound else [],
+            "times": times,
+            "by_speaker": unseen and speakers >= FEWEST_SPEAKERS_TO_HOLD_OUT,
             **self.plan.training_noise,
         }
 
     @cached_property
-    def lips(self) -> Task | None:
-        front_end = self.experiment.front_end
-        video = front_end.lips
-        if video is None:
+    def word_times(self) -> Task | None:
+        """A part takes its split's, which come from the training side too."""
+        if self.within:
+            return self.within.word_times
+        if has_times(self._transcripts):
             return None
-        alignment = None
-        if video.lda and not has_times(self._training["transcripts"]):
-            alignment = self._first_alignment(video)
-        for round_ in range(1, video.realign + 1 if video.lda else 0):
-            lips = self._lips(f"lips {round_}, ", video, alignment)
-            alignment = self._train("features", f"alignment {round_}, ", front_end, lips, align=True)
-        return self._lips("lips, ", video, alignment)
-
-    def _first_alignment(self, video: Video) -> Task:
-        others = self.experiment.front_end.model_copy(update={"video": None})
-        if others.all_streams():
-            return self._train("features", "alignment, ", others, None, align=True)
-        plain = Video(mouth=video.mouth, coefficients=COEFFICIENTS_FOR_ALIGNING, lda=None)
-        front_end = others.model_copy(update={"video": plain})
-        return self._train(
-            "features", "alignment, ", front_end, self._lips("first lips, ", plain, None), align=True
+        train = Train(**self.recipe.train.model_dump(include={"smoothing", "variance_floor", "beam"}))
+        side = self._side(self.experiment.front_end, None)
+        return self.plan.task(
+            "word_times.find_word_times", "features", f"times, {self.label}", train=train, **side
         )
 
-    def _lips(self, label: str, video: Video, alignment: Task | None) -> Task:
-        # Of the audio's settings, only the window matters here: it sets the frame times.
-        sound = self.experiment.front_end.sound
-        front_end = FrontEndSettings(
-            frame_rate=self.recipe.frame_rate,
-            audio=sound and Audio(window=sound.window),
-            video=video.model_copy(update={"realign": 0}),
-        )
-        model = self.recipe.model.model_copy(update={"mixtures": 1})
-        arguments = {"front_end": front_end, "model": model, "alignment": alignment, **self._training}
-        return self.plan.task("lips.learn_lips", "features", label + self.label, **arguments)
+    @cached_property
+    def learned(self) -> list[Task]:
+        """What the front ends learn. With `video.realign`, the lips' LDA is learned again from alignments."""
+        front_end = self.experiment.front_end
+        video, sound = front_end.lips, front_end.sound
+        learned = {
+            name: self._learn(name, "", None)
+            for name, stream in front_end.all_streams().items()
+            if stream is video or stream.wants_lda(3 * sound.coefficients if stream is sound else sys.maxsize)
+        }
+        for round_ in range(1, video.realign + 1 if video and video.lda else 0):
+            alignment = self._train("features", f"alignment {round_}, ", list(learned.values()), align=True)
+            learned["video"] = self._learn("video", f" {round_}", alignment)
+        return list(learned.values())
 
-    def _train(
-        self, stage: str, label: str, front_end: FrontEndSettings, lips: Task | None, align: bool
-    ) -> Task:
+    def _learn(self, stream: str, label: str, alignment: Task | None) -> Task:
+        whole = self.experiment.front_end
+        settings = whole.all_streams()[stream].model_copy(update={"realign": 0} if stream == "video" else {})
+        # Of the audio's settings, only the window matters to another stream: it sets the frame times.
+        alone: dict[str, Any] = {"audio": whole.sound and Audio(window=whole.sound.window)}
+        alone |= {"streams": {stream: settings}} if stream in whole.streams else {stream: settings}
+        side = self._side(
+            FrontEndSettings(frame_rate=whole.frame_rate, **alone), self.word_times, stream == "audio"
+        )
+        label = f"{stream}{label}, {self.label}"
+        return self.plan.task(
+            "streams.learn_stream", "features", label, stream=stream, alignment=alignment, **side
+        )
+
+    def _train(self, stage: str, label: str, learned: list[Task], align: bool) -> Task:
+        side = self._side(self.experiment.front_end, self.word_times)
         return self.plan.task(
             "train.train_models",
             stage,
             label + self.label,
-            front_end=front_end,
-            model=self.recipe.model.model_copy(update={"mixtures": 1} if align else {}),
             train=self.recipe.train.model_copy(update={"conditions": ()}),
-            audio=self.plan.shards(self.plan.audio, self.split.train),
-            lips=lips,
+            learned=learned,
             align=align,
             hybrid={
                 name: s.model_copy(update={"scale": 1.0})
                 for name, s in self.experiment.hybrid.items()
                 if not align
             },
-            **self._training,
+            **side | ({} if align else {"model": self.recipe.model}),
         )
 
     @cached_property
     def trained(self) -> Task:
-        return self._train("train", "", self.experiment.front_end, self.lips, align=False)
+        return self._train("train", "", self.learned, align=False)
+
+    @property
+    def _chooses_penalty(self) -> bool:
+        return self.recipe.decode.penalty == AUTO and not self.experiment.language.is_isolated
 
     @cached_property
     def parts(self) -> list["HmmSplit"]:
-        """What the fusion is calibrated on. One stream needs none."""
+        """What the penalty is chosen on, and the fusion calibrated."""
+        if self.within or not (len(self.experiment.streams) > 1 or self._chooses_penalty):
+            return []
         parts: list[HmmSplit] = []
-        for part in (
-            []
-            if self.is_part or len(self.experiment.streams) == 1
-            else held_out(self.split.train, HELD_OUT_PARTS)
-        ):
-            if sum(len(u.words) for done in parts for u in done.split.test) < HELD_OUT_WORDS:
-                parts.append(HmmSplit(self.plan, part, self.name))
+        for part in map(self.experiment.copies.purged, held_out(self.split.train, HELD_OUT_PARTS)):
+            enough = sum(len(u.words) for done in parts for u in done.split.test) >= HELD_OUT_WORDS
+            if not enough and any(utterance.words for utterance in part.train):
+                parts.append(HmmSplit(self.plan, part, self))
         return parts
 
     @property
     def features(self) -> list[Task]:
-        return [*self.plan.audio, *(side.lips for side in (self, *self.parts) if side.lips)]
+        times = [self.word_times] if self.word_times else []
+        return [*self.plan.audio, *times, *(task for side in (self, *self.parts) for task in side.learned)]
 
     @property
     def models(self) -> list[Task]:
@@ -159,30 +186,47 @@ class HmmSplit(SplitPlan):
 
     @cached_property
     def model(self) -> Task:
-        decode = self.recipe.decode
-        parts = [
+        given = self.recipe.decode.penalty
+        penalty: float | Task = USUAL_PENALTY if isinstance(given, str) else given
+        if self.parts and self._chooses_penalty:
+            parts = self._held_out(0.0)
+            penalty = self.plan.task(
+                "calibrate.choose_penalty", "calibrate", f"penalty, {self.label}", parts=parts
+            )
+        calibration = None
+        if self.parts and len(self.experiment.streams) > 1:
+            parts = self._held_out(penalty)
+            calibration = self.plan.task("calibrate.calibrate", "calibrate", self.label, parts=parts)
+        return self._package(penalty, calibration)
+
+    def _held_out(self, penalty: float | Task) -> list[dict[str, Any]]:
+        return [
             {
-                "model": part.model,
+                "model": part._package(penalty, None),
                 "references": part.references,
                 "media": self.plan.shards(self.plan.media, part.split.test),
             }
             for part in self.parts
         ]
+
+    def _package(self, penalty: float | Task, calibration: Task | None) -> Task:
+        decode, experiment = self.recipe.decode, self.experiment
+        weights = named_weights(decode.weight, experiment.streams)
         return self.plan.task(
             "package.package_model",
             "package",
             self.label,
             models=self.trained,
-            lips=self.lips,
-            calibration=self.plan.task("calibrate.calibrate", "calibrate", self.label, parts=parts)
-            if parts
-            else None,
-            language=self.experiment.language,
+            learned=self.learned,
+            calibration=calibration,
+            language=experiment.language,
+            choices=Bundle(experiment.language.choices(utterance.text for utterance in self.split.train)),
+            penalty=penalty,
             manifest=Manifest(
-                synthetic=self.experiment.synthetic,
-                front_end=self.experiment.front_end,
-                decoding=Decoding(beam=decode.beam, weight=decode.weight, window=decode.window),
-                hybrid={name: settings.scale for name, settings in self.experiment.hybrid.items()},
+                synthetic=experiment.synthetic,
+                front_end=experiment.front_end,
+                decoding=Decoding(beam=decode.beam, weights=weights, window=decode.window),
+                hybrid={name: settings.scale for name, settings in experiment.hybrid.items()},
             ),
         )
 

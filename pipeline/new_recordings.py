@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..base.arrays import Array
 from ..base.errors import AvfuseError, UsageError, did_you_mean, raise_faults
+from ..corpus.spelling import normal_word
 from ..features.mouth import Region
 from ..hmm.fusion import METHODS
 from .inputs import Clip
@@ -53,6 +54,8 @@ class Listener:
                     f'{option}: the model has no "{name}".\n'
                     f"{did_you_mean(name, known)}It has {', '.join(known)}."
                 )
+        spelled = {normal_word(word): word for word in recogniser.lexicon}
+        text = text and [word if word in recogniser.lexicon else spelled.get(word, word) for word in text]
         raise_faults(
             [
                 f'--align: the word "{word}" has no model.\n'
@@ -67,6 +70,12 @@ class Listener:
         recogniser = self.recogniser
         wanted = [self.method] if self.method in recogniser.streams else recogniser.streams
         recording, lacking = self._read(path, wanted)
+        if "audio" in recording and (
+            cause := recogniser.manifest.front_end.why_speechless(recording["audio"])
+        ):
+            if lacking.keys() == {*wanted} - {"audio"}:
+                return self._nothing(path, recording, "audio", cause, [])
+            lacking["audio"] = cause
         present = [stream for stream in wanted if stream not in lacking]
         if not present:
             raise AvfuseError(
@@ -81,6 +90,8 @@ class Listener:
             fused = recogniser.fuse(recogniser.evidence(recording, present), method, present)
         except AvfuseError as error:
             raise AvfuseError(f"{path}: {error}") from None
+        if not recogniser.hears_speech(fused):
+            return self._nothing(path, recording, method, "silence fits it better than any words", notes)
         words, duration = recogniser.words(fused, self.network), float(recording["duration"])
         if words is None:
             what = "the transcript" if self.text else "anything that the model can recognise"
@@ -88,6 +99,14 @@ class Listener:
         words = [word._replace(end=min(word.end, duration)) for word in words]
         weights = {} if fused.exponents is None else dict(zip(present, fused.exponents.T, strict=True))
         return Recognition(path, duration, method, words, weights, notes)
+
+    def _nothing(
+        self, path: Path, recording: Recording, method: str, cause: str, notes: list[str]
+    ) -> Recognition:
+        if self.text:
+            raise AvfuseError(f"{path}: there is no speech to align: {cause}.\nCheck the file.")
+        notes = [*notes, f"{path}: no speech was found: {cause}."]
+        return Recognition(path, float(recording["duration"]), method, [], {}, notes)
 
     def _read(self, path: Path, wanted: Sequence[str]) -> tuple[Recording, dict[str, str]]:
         """With the cause for each stream that it lacks."""
@@ -101,6 +120,8 @@ class Listener:
         own = ready[:1] if ready and (not raw or path.suffix.lower() in FEATURE_SUFFIXES) else raw
         sources = {name: sources.get(name, path) for name in wanted if name in sources or name in own}
         for source in (source for source in (path, *sources.values()) if not source.is_file()):
+            if source.is_dir():
+                raise AvfuseError(f"{source}: this is a folder.\nName its recordings, as {source / '*.mp4'}.")
             raise AvfuseError(f"{source}: there is no such file.\nName a recording on this machine.")
 
         ((recording, faults),) = read_recordings([Clip(path.stem, sources)], self.media)
@@ -108,7 +129,4 @@ class Listener:
             raise AvfuseError(f"{sources[fault.stream]}: {fault.cause}")
         lacking = {name: f"no --stream gives its {name}" for name in wanted if name not in sources}
         lacking |= {fault.stream: fault.cause.partition("\n")[0].rstrip(".") for fault in faults}
-        if len(wanted) > len(lacking) + 1 and "audio" in raw and "audio" in recording:
-            if recording["audio"].min() == recording["audio"].max():
-                lacking["audio"] = "its sound track is silent"
         return recording, lacking

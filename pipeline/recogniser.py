@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from ..base.arrays import Array, read_arrays
 from ..base.errors import AvfuseError
-from ..corpus.utterances import SILENCE
+from ..corpus.spelling import SILENCE
 from ..hmm.calibration import Calibration
 from ..hmm.evidence import Evidence
 from ..hmm.fusion import CALIBRATED, METHODS, Fused, Options, single
@@ -21,9 +22,11 @@ from ..htk.formats.dictionary import read_dictionary
 from ..htk.formats.models import read_mmf
 from ..htk.formats.slf import read_slf
 from ..neural.hybrid import Hybrid
-from .front_end import FrontEnd
+from .front_end import FrontEnd, wrong_width
 from .model_folder import DICTIONARY_FILE, HYBRID_FILE, MODELS_FILE, NETWORK_FILE, Manifest
 from .signals import Recording
+from .stream_weights import exponents_of
+from .word_graphs import penalised
 
 
 class Heard(NamedTuple):
@@ -38,12 +41,14 @@ class Heard(NamedTuple):
 class Recogniser:
     def __init__(self, folder: Path) -> None:
         self.manifest = manifest = Manifest.load(folder)
-        self.front_end = FrontEnd.load(manifest.front_end, folder)
+        self.front_end = FrontEnd.load(manifest.front_end, [folder])
+        if manifest.front_end.lips and "video" not in self.front_end.learned:
+            raise AvfuseError(f"{folder}: lips.npz is missing.\nCopy the model again.")
         self.streams = list(manifest.front_end.all_streams())
         self.frame_rate = manifest.front_end.frame_rate
         self.pool = Pool(read_mmf(folder / MODELS_FILE))
         self.lexicon = read_dictionary(folder / DICTIONARY_FILE)
-        graph = read_slf(folder / NETWORK_FILE).simplified()
+        self.graph = graph = read_slf(folder / NETWORK_FILE).simplified()
         used = {name for ways in self.lexicon.values() for way in ways for name in way.models}
         lacking = sorted({*graph.words()} - self.lexicon.keys()) or sorted(
             used - self.pool.models.models.keys()
@@ -57,7 +62,7 @@ class Recogniser:
             for stream in manifest.hybrid
         }
         self.options = Options(
-            manifest.decoding.weight,
+            exponents_of(manifest.decoding.weights, self.streams),
             round(manifest.decoding.window * self.frame_rate),
             Calibration.from_plain(manifest.calibration) if manifest.calibration else None,
         )
@@ -69,10 +74,7 @@ class Recogniser:
         features = self.front_end.features(recording, streams)
         for stream, index, frames in zip(streams, indices, features, strict=True):
             if frames.shape[1] != (width := self.pool.models.widths[index]):
-                raise AvfuseError(
-                    f"the {stream} comes to {frames.shape[1]} columns, and the model has {width}.\n"
-                    "Give features like those that it was trained on."
-                )
+                raise wrong_width(stream, frames.shape[1], width)
         scores = self.pool.scores(features, indices)
         for stream, frames, own in zip(streams, features, scores, strict=True):
             if stream in self.hybrids:
@@ -86,9 +88,13 @@ class Recogniser:
         streams, options = streams or self.streams, self.options
         if method in streams:
             return single(evidence, streams.index(method))
-        if options.calibration and len(streams) < len(self.streams):
+        if len(streams) < len(self.streams):
+            assert options.exponents is not None
             options = replace(
-                options, calibration=options.calibration.of(list(map(self.streams.index, streams)))
+                options,
+                exponents=exponents_of(dict(zip(self.streams, options.exponents, strict=True)), streams),
+                calibration=options.calibration
+                and options.calibration.of(list(map(self.streams.index, streams))),
             )
         if method in CALIBRATED and not self.options.calibration:
             raise AvfuseError(
@@ -110,9 +116,29 @@ class Recogniser:
             if span.output
         ]
 
-    def words_under(self, evidence: Evidence, exponents: Array) -> list[tuple[str, ...]]:
+    def words_under(
+        self, evidence: Evidence, exponents: Array, network: Network | None = None
+    ) -> list[tuple[str, ...]]:
         """For each row of static exponents (settings, streams)."""
-        return best_words(self.network, self.pool, evidence, exponents)
+        if self.manifest.decoding.beam is None:
+            return best_words(network or self.network, self.pool, evidence, exponents)
+        # Each row prunes in its own way, so they cannot share one search.
+        heard = (self.words(Fused(evidence.weighted(row)), network) or [] for row in exponents)
+        return [tuple(word.word for word in words) for words in heard]
+
+    def hears_speech(self, fused: Fused) -> bool:
+        """Whether any words that it can recognise fit better than silence alone."""
+        speech, silence = (best_path(n, self.pool, fused.scores) for n in (self.network, self._silence))
+        if speech is None or silence is None:
+            return True
+        return any(span.output for span in speech.words()) and speech.score > silence.score
+
+    @cached_property
+    def _silence(self) -> Network:
+        return self.network_of([])
+
+    def network_with(self, further_penalty: float) -> Network:
+        return compile_network(penalised(self.graph, self.lexicon, further_penalty), self.lexicon, self.pool)
 
     def network_of(self, words: Sequence[str]) -> Network:
         return compile_network(transcript(words).with_optional(SILENCE), self.lexicon, self.pool)

@@ -6,14 +6,34 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from ..base.errors import did_you_mean
-from ..corpus.utterances import normal_word
+from ..corpus.spelling import normal_word
 from ..neural.architectures import NETWORKS
 from .conditions import Condition, Conditions
-from .fields import Choice, ExistingFile, ExistingPath, Listed, Positive, Section, Share, located, shorthand
+from .fields import (
+    Choice,
+    ExistingFile,
+    ExistingPath,
+    Listed,
+    Positive,
+    Section,
+    Share,
+    described,
+    located,
+    shorthand,
+)
+
+AUTO = "auto"
+# With `lda: auto`, features of more columns are reduced. Their scores would drown the other streams'.
+WIDEST_UNREDUCED = 100
 
 Spelling = Annotated[str, AfterValidator(normal_word)]
+Auto = Annotated[Literal["auto"], Choice]
 States = Annotated[int, Field(ge=1, le=100)]
 StreamName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
+Weight = Annotated[
+    Share | dict[StreamName, Annotated[float, Field(ge=0)]] | None,
+    described("Give the audio's share from 0 to 1, or each stream's, as {audio: 0.7, video: 0.3}."),
+]
 
 
 class Demo(Section):
@@ -25,6 +45,7 @@ class CorpusSettings(Section):
     format: Annotated[Literal["list", "cuave", "grid", "avletters", "fsdd", "demo"], Choice] = "list"
     path: ExistingPath | None = None
     labels: ExistingFile | None = None
+    label_rate: Positive | None = None
     exclude: Annotated[tuple[str, ...], Listed] = ()
     demo: Demo = Demo()
 
@@ -53,6 +74,15 @@ class Stream(Section):
     frame_rate: Positive | None = None
     deltas: bool = False
     remove_mean: bool = False
+    lda: Annotated[Annotated[int, Field(ge=1)] | Auto | None, described("Give a width, auto or null.")] = (
+        "auto"
+    )
+    shrinkage: Annotated[Annotated[float, Field(ge=0)] | Auto, described("Give a share, or auto.")] = "auto"
+
+    def wants_lda(self, columns: int) -> bool:
+        if self.lda != AUTO:
+            return self.lda is not None
+        return columns > WIDEST_UNREDUCED or getattr(self, "front_end", None) == "dct"
 
     @property
     def is_ready(self) -> bool:
@@ -87,8 +117,6 @@ class Video(Stream):
     mouth: Literal["detect", "frame"] | tuple[int, int, int, int] = "detect"
     coefficients: int = Field(default=64, ge=1, le=256)
     splice: Annotated[Splice | None, shorthand("frames")] = None
-    lda: Annotated[int, Field(ge=1)] | None = 40
-    shrinkage: float = Field(default=0.0, ge=0)
     realign: int = Field(default=0, ge=0, le=10)
     deltas: bool = True
     remove_mean: bool = True
@@ -131,9 +159,12 @@ class Model(Section):
 class Train(Section):
     start: Annotated[Literal["auto", "times", "flat"], Choice] = "auto"
     streams: Annotated[Literal["joint", "separate"], Choice] = "joint"
-    weight: Share | None = None
+    weight: Annotated[Weight | Auto, described("Give auto, the audio's share, or each stream's by name.")] = (
+        "auto"
+    )
     passes: int = Field(default=8, ge=0, le=1000)
     passes_per_split: int = Field(default=4, ge=0, le=1000)
+    smoothing: float = Field(default=1.0, ge=0, le=1000)
     variance_floor: float = Field(default=0.01, gt=0, le=1)
     beam: Positive = 1000.0
     conditions: Conditions = (Condition(),)
@@ -142,9 +173,9 @@ class Train(Section):
 class Decode(Section):
     network: str = "loop"
     grammar: str | None = None
-    penalty: float = -10.0
+    penalty: Annotated[float | Auto, described("Give a log probability, such as -10, or auto.")] = "auto"
     beam: Positive | None = None
-    weight: Share | None = None
+    weight: Weight = None
     window: float = Field(default=0.0, ge=0, le=600)
 
     @field_validator("network", mode="before")

@@ -1,28 +1,26 @@
 """The word sequences that a recipe's decoder may recognise."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ..base.files import read_text
-from ..corpus.utterances import SILENCE, SILENCE_LABELS, normal_word
-from ..hmm.graph import Lexicon, WordGraph, isolated_word, word_loop
+from ..corpus.spelling import SILENCE, SILENCE_LABELS, normal_word
+from ..hmm.graph import Lexicon, WordGraph, one_phrase, word_loop
 from ..htk.formats.grammar import parse_grammar
 from ..htk.formats.slf import read_slf
 from .fields import Section
 from .schema import Decode, is_grammar_text
 
-# What HTK's tutorial and HBuild call the silence at the two ends.
-_ENDS = {"sent-start", "sent-end", "!enter", "!exit", "<s>", "</s>"}
+Text = tuple[str, ...]
 
 
 class Language(Section):
-    """A recipe's network and penalty, with files as paths so that tasks are keyed by their contents."""
+    """A recipe's network, with files as paths so that tasks are keyed by their contents."""
 
     network: str | Path
     grammar: str | Path | None
     vocabulary: tuple[str, ...] | None
-    penalty: float
 
     @classmethod
     def of(cls, decode: Decode, vocabulary: Sequence[str] | None) -> "Language":
@@ -31,8 +29,22 @@ class Language(Section):
             network=network if network in ("loop", "isolated") else Path(network),
             grammar=grammar if grammar is None or is_grammar_text(grammar) else Path(grammar),
             vocabulary=None if vocabulary is None else tuple(vocabulary),
-            penalty=decode.penalty,
         )
+
+    @property
+    def is_isolated(self) -> bool:
+        return self.network == "isolated" and not self.grammar
+
+    def choices(self, texts: Iterable[Text]) -> list[Text]:
+        """What a loop or `isolated` chooses among, given the training side's texts; nothing for a grammar."""
+        said = set(texts)
+        if self.grammar or isinstance(self.network, Path):
+            return []
+        if self.is_isolated and any(len(text) > 1 for text in said):
+            return sorted(said)
+        words = self.vocabulary or {word for text in said for word in text}
+        nothing = said & {()} if self.is_isolated else set()
+        return sorted({(word,) for word in words} | nothing)
 
     def given_graph(self) -> WordGraph | None:
         """From the grammar or network file, if there is one."""
@@ -48,21 +60,25 @@ class Language(Section):
             graph, links=tuple(link._replace(word=link.word and _word(link.word)) for link in graph.links)
         )
 
-    def graph(self, lexicon: Lexicon) -> WordGraph:
+    def graph(self, lexicon: Lexicon, choices: Iterable[Text], penalty: float) -> WordGraph:
         """With the penalty on each word, and free pauses. Words that have no model are left out."""
         speech = {word for word, ways in lexicon.items() if ways[0].output}
         graph = self.given_graph()
         if graph is None:
-            words = sorted(speech.intersection(self.vocabulary or speech))
-            graph = word_loop(words) if self.network == "loop" else isolated_word(words)
-        links = (
-            link._replace(weight=link.weight + self.penalty) if link.word in speech else link
-            for link in graph.links
-            if link.word is None or link.word in lexicon
-        )
-        return replace(graph, links=tuple(links)).simplified().with_optional(SILENCE)
+            sayable = [text for text in choices if speech.issuperset(text)]
+            graph = one_phrase(sayable) if self.is_isolated else word_loop(word for (word,) in sayable)
+        links = tuple(link for link in graph.links if link.word is None or link.word in lexicon)
+        return penalised(replace(graph, links=links), lexicon, penalty).simplified().with_optional(SILENCE)
+
+
+def penalised(graph: WordGraph, lexicon: Lexicon, penalty: float) -> WordGraph:
+    links = (
+        link._replace(weight=link.weight + penalty) if link.word and lexicon[link.word][0].output else link
+        for link in graph.links
+    )
+    return replace(graph, links=tuple(links))
 
 
 def _word(spelled: str) -> str:
     word = normal_word(spelled)
-    return SILENCE if word in SILENCE_LABELS or word in _ENDS else word
+    return SILENCE if word in SILENCE_LABELS else word

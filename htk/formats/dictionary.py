@@ -9,11 +9,17 @@ from ...hmm.graph import Lexicon, Pronunciation
 from .strings import NUMBER, number_in, numbered_lines, quote, quoted, split_fields, unescape, unquote
 
 _BRACKETED = re.compile(r"\[(.*)\]")
+_COMMENT = re.compile(r"^;;;.*|\s#\s+[a-z]{3}.*")
+_NUMBERED = re.compile(r"^(\S+)\(\d+\)(?=\s|$)")
+_QUOTED_WORD = re.compile(r"""(["']).*\1(\s|$)""")
 
 
-def read_dictionary(path: Path) -> dict[str, list[Pronunciation]]:
+def read_dictionary(path: Path, like_cmudict: bool = False) -> dict[str, list[Pronunciation]]:
+    """like_cmudict: also take comments, WORD(2) as a further pronunciation, and words such as 'EM."""
     lexicon: dict[str, list[Pronunciation]] = {}
     for number, line in numbered_lines(path):
+        if like_cmudict and not (line := _from_cmudict(line)):
+            continue
         spelled, *fields = split_fields(line, path, number)
         word = output = unquote(spelled)
         if fields and fields[0].startswith(("[", '"[', "'[")):
@@ -34,6 +40,11 @@ def read_dictionary(path: Path) -> dict[str, list[Pronunciation]]:
         models = tuple(unquote(field) for field in fields[probability is not None :])
         lexicon.setdefault(word, []).append(Pronunciation(models, output, math.log(probability or 1)))
     return lexicon
+
+
+def _from_cmudict(line: str) -> str:
+    line = _NUMBERED.sub(r"\1", _COMMENT.sub("", line))
+    return line if _QUOTED_WORD.match(line) or not line.startswith(("'", '"')) else f"\\{line}"
 
 
 def format_dictionary(lexicon: Lexicon) -> str:

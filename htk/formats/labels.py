@@ -21,8 +21,8 @@ class Label(NamedTuple):
     """Times are in 100 ns. auxiliary: the (name, score) pairs of higher levels, as a word after its phone."""
 
     name: str
-    start: int | None = None
-    end: int | None = None
+    start: float | None = None
+    end: float | None = None
     score: float | None = None
     auxiliary: tuple[tuple[str, float | None], ...] = ()
 
@@ -56,6 +56,8 @@ class Mlf:
         self._definitions: list[tuple[str, list[Label] | Redirection, int]] = []
         # Definitions by the file name that ends their pattern; under None where that has wildcards.
         self._by_name: dict[str | None, list[int]] = defaultdict(list)
+        self._first: dict[str, tuple[list[Label], int]] = {}
+        self._contradictions: dict[int, int] = {}
 
     def add(self, pattern: str, target: list[Label] | Redirection, line: int) -> None:
         name = pattern.rpartition("/")[2]
@@ -63,6 +65,13 @@ class Mlf:
         self._definitions.append((pattern, target, line))
         if isinstance(target, list):
             self.entries.append((pattern, target))
+            first, first_line = self._first.setdefault(pattern, (target, line))
+            if first != target:
+                self._contradictions.setdefault(first_line, line)
+
+    def contradiction(self, line: int) -> int | None:
+        """The line of a later entry with the same pattern as the one at this line, and other labels."""
+        return self._contradictions.get(line)
 
     def find(self, file_name: str) -> list[Label] | None:
         """The labels of the first pattern that matches a label file's name, such as data/s01.lab."""
@@ -144,7 +153,7 @@ def _label(line: str, path: Path, number: int) -> Label:
     if len(fields) == 1:
         return Label(unquote(fields[0]))
     values = [number_in(field) for field in fields]
-    times = [round(value) for value in values[: 1 if values[1] is None else 2] if value is not None]
+    times = [value for value in values[: 1 if values[1] is None else 2] if value is not None]
     if values[0] is None:
         times = []
     if len(times) == len(fields):
@@ -166,7 +175,7 @@ def format_labels(labels: Iterable[Label], *, quote_numbers: bool = True) -> str
     lines = []
     for label in labels:
         times = () if label.start is None else (label.start, label.end)
-        fields = [str(time) for time in times if time is not None]
+        fields = [str(round(time)) for time in times if time is not None]
         for name, score in ((label.name, label.score), *label.auxiliary):
             special = name in (".", ALTERNATIVE, MLF_HEADER) or (quote_numbers and _LIKE_A_NUMBER.match(name))
             fields.append(quoted(name) if special else quote(name))

@@ -8,31 +8,31 @@ from ...hmm.model import distinct
 from ...htk.formats.dictionary import read_dictionary
 from ...htk.formats.slf import format_slf
 from ...htk.formats.strings import quote
-from ..front_end import LIPS_FILE
+from ..inputs import Bundle
 from ..model_folder import DICTIONARY_FILE, HYBRID_FILE, LIST_FILE, MODELS_FILE, NETWORK_FILE, Manifest
-from ..word_graphs import Language
+from ..word_graphs import Language, Text
 
 
 def package_model(
     into: Path,
     models: Path,
-    lips: Path | None,
+    learned: list[Path],
     calibration: Path | None,
     language: Language,
+    choices: Bundle[Text],
+    penalty: float | Path,
     manifest: Manifest,
 ) -> None:
+    """penalty: a number, or the folder of the step that chose it."""
     networks = (models / HYBRID_FILE.format(stream) for stream in manifest.hybrid)
-    for file in (
-        models / MODELS_FILE,
-        models / DICTIONARY_FILE,
-        *networks,
-        *([lips / LIPS_FILE] if lips else []),
-    ):
+    front_ends = (file for folder in learned for file in folder.iterdir())
+    for file in (models / MODELS_FILE, models / DICTIONARY_FILE, *networks, *front_ends):
         shutil.copyfile(file, into / file.name)
     lexicon = read_dictionary(into / DICTIONARY_FILE)
     names = distinct(name for ways in lexicon.values() for way in ways for name in way.models)
     write_whole(into / LIST_FILE, "".join(f"{quote(name)}\n" for name in sorted(names)))
-    write_whole(into / NETWORK_FILE, format_slf(language.graph(lexicon)))
+    chosen = read_json(penalty / "penalty.json") if isinstance(penalty, Path) else penalty
+    write_whole(into / NETWORK_FILE, format_slf(language.graph(lexicon, choices, chosen)))
     if calibration:
         manifest = manifest.model_copy(update={"calibration": read_json(calibration / "calibration.json")})
     manifest.save(into)

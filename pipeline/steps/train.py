@@ -12,48 +12,44 @@ from ...base.arrays import Array
 from ...base.files import write_json, write_whole
 from ...base.moments import mean_and_variance
 from ...base.seeds import generator
-from ...corpus.utterances import SILENCE
-from ...hmm.evidence import shares
+from ...corpus.spelling import SILENCE
+from ...features.cross_validation import CrossValidation, Labelled, best_exponents
 from ...hmm.model import ModelSet, Parameter
 from ...hmm.pool import Pool
+from ...hmm.smoothing import Smoothing
 from ...hmm.topology import flat_models, merge_streams
 from ...hmm.training import Example, Pass, Schedule, Transcripts, baum_welch, start_from_labels
 from ...hmm.viterbi import best_path
 from ...htk.formats.dictionary import format_dictionary
 from ...htk.formats.models import write_mmf
 from ...neural.hybrid import train_hybrid
-from ..design import has_times
 from ..front_end import FrontEnd
 from ..front_end_settings import FrontEndSettings
-from ..inputs import Transcript
 from ..model_folder import DICTIONARY_FILE, HYBRID_FILE, MODELS_FILE
 from ..packs import Packs, write_pack
 from ..schema import HybridSettings, Train
+from ..stream_weights import exponents_of, named_weights
 from ..training_set import TrainingSet
-
-# In a flat start, silence begins as this much of each end of every utterance.
-EDGE_SECONDS = 0.03
 
 
 def train_models(
     into: Path,
     front_end: FrontEndSettings,
-    audio: list[Path],
-    lips: Path | None,
+    learned: list[Path],
     train: Train,
     align: bool,
     hybrid: dict[str, HybridSettings],
     **side: Any,
 ) -> None:
-    data = TrainingSet(front_end=front_end, **side)
+    data, coder = TrainingSet(front_end=front_end, **side), FrontEnd.load(front_end, learned)
     streams = list(front_end.all_streams())
     (scratch := into / "features").mkdir()
-    write_pack(scratch, _features(data, FrontEnd.load(front_end, lips), Packs(audio)))
-    trainer = _Trainer(data, Packs([scratch]), train, max(1, round(EDGE_SECONDS * front_end.frame_rate)))
+    write_pack(scratch, ((t.id, {name: data.features(t, coder, name) for name in streams}) for t in data))
+    trainer = _Trainer(data, Packs([scratch]), train)
 
-    exponents = shares(len(streams), train.weight)
+    exponents = trainer.exponents(streams)
     groups = [streams] if train.streams == "joint" else [[stream] for stream in streams]
-    trained = [trainer.fit(group, shares(len(group), train.weight)) for group in groups]
+    trained = [trainer.fit(group, exponents if len(groups) == 1 else np.ones(1)) for group in groups]
     models = trained[0][0] if len(groups) == 1 else merge_streams([part for part, _ in trained])
     for state in models.states() if len(streams) > 1 else ():
         state.exponents = Parameter(exponents)
@@ -85,21 +81,25 @@ def _shuffled(
         yield features.read(name, [stream])[stream], aligned.read(name)["states"]
 
 
-def _features(data: TrainingSet, front_end: FrontEnd, audio: Packs) -> Iterator[tuple[str, dict[str, Array]]]:
-    has_sound = front_end.settings.sound is not None
-    others = list(front_end.settings.all_streams())[has_sound:]
-    for transcript in data:
-        features = audio.read(transcript.id) if has_sound else {}
-        if others:
-            features |= zip(
-                others, front_end.features(data.recording(transcript, others), others), strict=True
-            )
-        yield transcript.id, features
-
-
 class _Trainer:
-    def __init__(self, data: TrainingSet, features: Packs, settings: Train, edge: int) -> None:
-        self.data, self.features, self.settings, self.edge = data, features, settings, edge
+    def __init__(self, data: TrainingSet, features: Packs, settings: Train) -> None:
+        self.data, self.features, self.settings = data, features, settings
+
+    def exponents(self, streams: Sequence[str]) -> Array:
+        """What the recipe leaves open is shared as best tells the states of held-out frames."""
+        weight = self.settings.weight
+        named = named_weights(None if isinstance(weight, str) else weight, streams)
+        if weight is None or len({*streams} - named.keys()) < 2:
+            return exponents_of(named, streams)
+        return exponents_of(named, streams, best_exponents(np.array(list(map(self._margins, streams))))[0])
+
+    def _margins(self, stream: str) -> Array:
+        data = self.data
+        labelled = (
+            Labelled(data.folds[t.id], self.features.read(t.id, [stream])[stream], data.even_states(t))
+            for t in data.shuffled()
+        )
+        return CrossValidation(labelled, sum(data.design.states.values())).margins()
 
     def examples(self, streams: Sequence[str]) -> Iterator[Example]:
         for transcript in self.data:
@@ -111,27 +111,14 @@ class _Trainer:
         settings, design = self.settings, self.data.design
         moments = [mean_and_variance(e.streams[0] for e in self.examples([stream])) for stream in streams]
         models = flat_models(design.states, moments, settings.variance_floor)
-        timed = settings.start != "flat" and has_times(self.data)
+        smoothing = Smoothing(settings.smoothing * self.data.frame_rate)
         pairs = zip(self.data, self.examples(streams), strict=True)
-        start_from_labels(models, (self._first_labels(t, example.streams, timed) for t, example in pairs))
+        start_from_labels(models, ((e.streams, self.data.even_states(t)) for t, e in pairs), smoothing)
         schedule = Schedule(settings.passes, self.data.model.mixtures, settings.passes_per_split)
-        transcripts = Transcripts(design.lexicon, SILENCE)
-        history = baum_welch(
-            models, lambda: self.examples(streams), transcripts, exponents.tolist(), schedule, settings.beam
+        examples, transcripts = partial(self.examples, streams), Transcripts(design.lexicon, SILENCE)
+        return models, baum_welch(
+            models, examples, transcripts, exponents.tolist(), schedule, settings.beam, smoothing
         )
-        return models, history
-
-    def _first_labels(
-        self, transcript: Transcript, streams: Sequence[Array], timed: bool
-    ) -> tuple[Sequence[Array], Array]:
-        if timed:
-            return streams, self.data.even_states(transcript)
-        # Otherwise silence is as flat as the words, and being optional, never learns to be silence.
-        design = self.data.design
-        last = sum(design.states.values())
-        silence = np.arange(last - design.states[SILENCE], last)
-        edges = [np.vstack([frames[: self.edge], frames[-self.edge :]]) for frames in streams]
-        return [np.tile(edge, (len(silence), 1)) for edge in edges], silence.repeat(len(edges[0]))
 
     def align(
         self, models: ModelSet, streams: Sequence[str], exponents: Array

@@ -10,7 +10,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from avfuse.features.bark import bark_filters, bark_spectrogram, to_bark
 from avfuse.features.deltas import deltas
 from avfuse.features.half_image import half_images
-from avfuse.features.lda import fit_lda
+from avfuse.features.lda import ClassSums, Discriminant
 from avfuse.features.lips import Mouths, even_dct, strongest_coefficients
 from avfuse.features.mfcc import conditioned, mfcc
 from avfuse.features.noise import burst
@@ -74,7 +74,10 @@ def test_the_dct_keeps_the_even_horizontal_frequencies_with_most_energy():
 def test_lda_finds_scikit_learns_directions():
     labels = np.arange(3000) // 50 % 6
     frames = (RANDOM.normal(size=(3000, 8)) + RANDOM.normal(size=(6, 8))[labels]) @ RANDOM.normal(size=(8, 8))
-    ours = fit_lda(zip(np.split(frames, 4), np.split(labels, 4), strict=True), 7, 4, 0)
+    sums = ClassSums.empty(7, 8)
+    for piece in zip(np.split(frames, 4), np.split(labels, 4), strict=True):
+        sums.add(*piece)
+    ours = Discriminant(sums).directions(4, 0)
     theirs = LinearDiscriminantAnalysis(solver="eigen").fit(frames, labels).scalings_[:, :4]
     np.testing.assert_allclose(np.abs(ours), np.abs(theirs), rtol=1e-3, atol=1e-4)
 

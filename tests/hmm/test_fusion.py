@@ -6,10 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import log_softmax
 
+from avfuse.base.moments import moving_average
 from avfuse.hmm.agreement import fused_scores
 from avfuse.hmm.calibration import Calibration, Calibrator, best_weights
 from avfuse.hmm.entropy_weights import MAPPINGS
-from avfuse.hmm.evidence import Evidence, moving_average, weight_grid
+from avfuse.hmm.evidence import Evidence, weight_grid
 from avfuse.hmm.fusion import METHODS, Options
 
 STATES, FRAMES, WIDTH = 40, 300, 20

@@ -1,0 +1,60 @@
+"""The unit of a label file's times, which such files do not state."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+
+from ..base.errors import AvfuseError
+from .spelling import SILENCE_LABELS, normal_word
+from .timed_labels import GRID_UNITS_PER_SECOND, HTK_UNITS_PER_SECOND
+from .utterances import Word
+
+# In seconds. No speech has words that are shorter on average.
+SHORTEST_MEAN_WORD = 0.06
+# Labels that close with silence reach about to the recording's end.
+LEAST_SHARE_LABELLED = 0.9
+LONGEST_OVERRUN = 0.25
+
+
+def units_per_second(labels: Sequence[Word], path: Path, files: Sequence[Path], origin: str) -> float:
+    """HTK's 100 ns; or else whichever of seconds, milliseconds and samples fits the recording.
+
+    labels: with their times as written. path: their file. files: the recording's.
+    """
+    if path.suffix.lower() == ".align":
+        return GRID_UNITS_PER_SECOND
+    lengths = [(w.end or 0) - (w.start or 0) for w in labels if normal_word(w.text) not in SILENCE_LABELS]
+    mean, last = fmean(lengths or [HTK_UNITS_PER_SECOND]), labels[-1].end or 0
+    if mean / HTK_UNITS_PER_SECOND >= SHORTEST_MEAN_WORD:
+        return HTK_UNITS_PER_SECOND
+
+    duration, sampling_rate = _header(files[0]) if files else (0.0, [])
+    closes = normal_word(labels[-1].text) in SILENCE_LABELS
+    earliest_end = LEAST_SHARE_LABELLED * duration if closes else 0
+    fitting = [
+        rate
+        for rate in (1, 1000, *sampling_rate)
+        if mean / rate >= SHORTEST_MEAN_WORD and earliest_end <= last / rate <= duration + LONGEST_OVERRUN
+    ]
+    # Only seconds are written with fractions and so few digits.
+    if mean < 10 and last % 1:
+        return 1
+    if len(fitting) == 1:
+        return fitting[0]
+    recorded = f", and the recording lasts {duration:.2f} s" if duration else ""
+    raise AvfuseError(
+        f"{origin}: the unit of its times is not clear: they end at {last:g}{recorded}.\n"
+        "Set corpus.label_rate to the units in a second: 1, 1000, the sampling rate, or 1e7 for HTK's."
+    )
+
+
+def _header(recording: Path) -> tuple[float, list[int]]:
+    """Its seconds and its sampling rate, as far as it states them."""
+    from ..features.containers import MediaFault, opened  # PyAV is slow to import.
+
+    try:
+        with opened(recording) as container:
+            rates = [track.rate for track in container.streams.audio if track.codec_context]
+            return (container.duration or 0) / 1e6, rates[:1]
+    except MediaFault:
+        return 0.0, []
