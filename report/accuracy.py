@@ -1,9 +1,11 @@
 """The accuracies with their intervals, the differences between methods, and their parts."""
 
+from typing import Any
+
 import numpy as np
 
 from ..base.arrays import Array
-from ..scoring.intervals import Bootstrap, Estimate, is_real
+from ..scoring.intervals import Bootstrap, Estimate, is_real, units_needed
 from ..scoring.outcome import Outcome, accuracy
 from ..scoring.results import ORACLE
 from .part import Part
@@ -19,11 +21,24 @@ def bootstrap_of(outcome: Outcome) -> Bootstrap:
 
 
 def with_margin(estimate: Estimate, at: tuple[int, ...], strong: bool, signed: bool = False) -> Cell:
-    return Cell(number(estimate.value[at], signed=signed), f"±{estimate.margin[at]:.1f}", bool(strong))
+    margin = margin_text(estimate.margin[at], 1)
+    return Cell(number(estimate.value[at], signed=signed), f"±{margin}", bool(strong))
+
+
+def margin_text(margin: Any, decimals: int = 2) -> str:
+    """Never rounded to nothing."""
+    return f"{max(margin, 10**-decimals):.{decimals}f}"
+
+
+def too_few(bootstrap: Bootstrap, comparisons: int) -> str:
+    """A sentence to add where no difference could be bold."""
+    if bootstrap.units >= (needed := units_needed(comparisons)):
+        return ""
+    return f" No difference can be shown to be real with fewer than {needed} {bootstrap.unit}s."
 
 
 def add_accuracies(part: Part, outcome: Outcome, bootstrap: Bootstrap) -> None:
-    found = bootstrap.estimate(bootstrap.values, bootstrap.draws)
+    found = bootstrap.accuracies()
     rounded = found.value.round(1)
     best = rounded == rounded[:, : len(outcome.decoded)].max(axis=1, keepdims=True)
     best[:, len(outcome.decoded) :] = False
@@ -48,9 +63,11 @@ def add_comparisons(part: Part, outcome: Outcome, bootstrap: Bootstrap) -> None:
     """The last method against each of the others; the others' tables are folded."""
     methods = outcome.methods
     first, second = np.triu_indices(len(methods), 1)
-    values, draws = bootstrap.values, bootstrap.draws
-    found = bootstrap.estimate(values[:, second] - values[:, first], draws[..., second] - draws[..., first])
-    real = is_real(found.p)
+    # A condition at a time, since each lead holds a number for every utterance.
+    leads = [bootstrap.lead((c, second), bootstrap, (c, first)) for c in range(len(outcome.conditions))]
+    found = Estimate(*map(np.array, zip(*(lead for lead, _ in leads), strict=True)))
+    p = np.array([p for _, p in leads])
+    real = is_real(p)
 
     def against(m: int) -> Table:
         pairs = np.flatnonzero((first == m) | (second == m)).tolist()
@@ -65,14 +82,19 @@ def add_comparisons(part: Part, outcome: Outcome, bootstrap: Bootstrap) -> None:
     data: list[list[object]] = [["method", "against", *LABEL_COLUMNS, "lead", "margin", "p", "real"]]
     for c, pair in np.ndindex(real.shape):
         names = methods[second[pair]], methods[first[pair]], *outcome.conditions[c]
-        figures = f"{found.value[c, pair]:.2f}", f"{found.margin[c, pair]:.2f}", f"{found.p[c, pair]:.4f}"
+        figures = (
+            f"{found.value[c, pair]:.2f}",
+            margin_text(found.margin[c, pair]),
+            f"{max(p[c, pair], 1e-4):.4f}",
+        )
         data.append([*names, *figures, "yes" if real[c, pair] else "no"])
 
     part.heading("Which differences are real")
     part.text(
-        f"Methods are compared on the same resampled {bootstrap.unit}s. A difference counts as real at the "
-        f"5% level, after Holm's correction for the {len(first)} pairs of methods in its condition. "
-        "The margins are 95% intervals for one comparison alone."
+        f"Methods are compared {bootstrap.unit} by {bootstrap.unit}, with a sign-flip permutation test. "
+        f"A difference counts as real at the 5% level, after Holm's correction for the {len(first)} pairs of "
+        "methods in its condition. The margins are 95% intervals for one comparison alone."
+        + too_few(bootstrap, len(first))
     )
     last = len(outcome.decoded) - 1
     part.table(against(last), "comparisons")

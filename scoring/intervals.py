@@ -1,25 +1,28 @@
 """How far accuracies would move with other speakers, and which differences between them are real."""
 
+import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtrit
 
 from ..base.arrays import Array
 from ..base.seeds import generator
+from .sign_flips import sign_flip_p
 
 CONFIDENCE = 0.95
 RESAMPLES = 2000
 RESAMPLES_AT_ONCE = 100
+# Picks figures out of `Bootstrap.values`.
+Index = tuple[Any, ...]
 
 
 class Estimate(NamedTuple):
-    """margin: half the interval's width. p: the chance of a value this far from 0, were the truth 0."""
+    """margin: half the interval's width."""
 
     value: Array
     margin: Array
-    p: Array
 
 
 class Bootstrap:
@@ -32,16 +35,21 @@ class Bootstrap:
     def __init__(self, counts: Sequence[Array], speakers: Sequence[Sequence[str]]) -> None:
         names, units = np.unique(np.concatenate(speakers), return_inverse=True)
         self.unit = "speaker" if len(names) > 1 else "utterance"
-        units = units if len(names) > 1 else np.arange(len(units))
-        self.units = int(units.max()) + 1
+        self._unit_of = units if len(names) > 1 else np.arange(len(units))
+        self.units = int(self._unit_of.max()) + 1
 
         # Each split's words count one in all, so that the ratio is the mean over the splits.
         shape = counts[0].shape[:-2]
         flat = [part.reshape(-1, *part.shape[-2:]) for part in counts]
-        shares = np.concatenate([part / max(part[0, :, :3].sum(), 1) for part in flat], axis=1)
-        gained, said = np.zeros((self.units, len(shares))), np.zeros(self.units)
-        np.add.at(gained, units, (shares[..., 0] - shares[..., 3]).T)
-        np.add.at(said, units, shares[0, :, :3].sum(axis=1))
+        words = np.array([part[0, :, :3].sum() for part in flat])
+        parts = list(zip(flat, np.maximum(words, 1), strict=True))
+        gains = np.concatenate([(part[..., 0] - part[..., 3]) / n for part, n in parts], axis=1)
+        said = self._by_unit(np.concatenate([part[0, :, :3].sum(axis=1) / n for part, n in parts]))
+        gained = self._by_unit(gains)
+        # As many words of equal weight would give the mean over the splits its variance.
+        self._words = np.count_nonzero(words) ** 2 / (1 / words[words > 0]).sum()
+        # The points that each utterance adds to each accuracy.
+        self._points = (100 * gains / said.sum()).reshape(*shape, -1)
 
         random, even = generator("bootstrap"), np.full(self.units, 1 / self.units)
         draws = []
@@ -50,16 +58,45 @@ class Bootstrap:
             times = times[times @ said > 0]
             draws.append(100 * (times @ gained) / (times @ said)[:, None])
         self.values = (100 * gained.sum(axis=0) / said.sum()).reshape(shape)
-        self.draws = np.concatenate(draws).reshape(-1, *shape)
+        self._draws = np.concatenate(draws).reshape(-1, *shape)
 
-    def estimate(self, values: Array, draws: Array) -> Estimate:
-        """Of accuracies or their differences. Student's t keeps intervals honest where units are few."""
+    def accuracies(self) -> Estimate:
+        """The least deviation is that of independent words, with two more right and two more wrong."""
+        words = self._words + 4
+        right = (np.clip(self.values / 100, 0, 1) * self._words + 2) / words
+        return self._estimate(self.values, self._draws, 100 * np.sqrt(right * (1 - right) / words))
+
+    def lead(self, own: Index, other: "Bootstrap", theirs: Index) -> tuple[Estimate, Array]:
+        """By how much some accuracies lead some of the same test sides, and the p of each lead.
+
+        The least deviation is that of the words on which the two differ, with one more for either.
+        """
+        points = self._points[own] - other._points[theirs]
+        differing = np.abs(points).sum(axis=-1) * self._words / 100
+        draws = self._draws[(slice(None), *own)] - other._draws[(slice(None), *theirs)]
+        least = 100 * np.sqrt(differing + 2) / (self._words + 2)
+        found = self._estimate(self.values[own] - other.values[theirs], draws, least)
+        by_unit = self._by_unit(points.reshape(-1, points.shape[-1]))
+        return found, np.reshape([sign_flip_p(column) for column in by_unit.T], found.value.shape)
+
+    def _by_unit(self, values: Array) -> Array:
+        """From (utterances) or (figures, utterances), to (units) or (units, figures)."""
+        sums = np.zeros((self.units, *values.shape[:-1]))
+        np.add.at(sums, self._unit_of, values.T)
+        return sums
+
+    def _estimate(self, values: Array, draws: Array, least: Array) -> Estimate:
+        """Few units may agree by chance, hence the least deviation; Student's t allows for their number."""
         freedom = self.units - 1
         if not freedom:
-            return Estimate(values, np.full(np.shape(values), np.inf), np.ones(np.shape(values)))
-        deviation = draws.std(axis=0) * np.sqrt(self.units / freedom)
-        margin = stdtrit(freedom, (1 + CONFIDENCE) / 2) * deviation
-        return Estimate(values, margin, 2 * stdtr(freedom, -np.abs(values) / np.maximum(deviation, 1e-6)))
+            return Estimate(values, np.full(np.shape(values), np.inf))
+        deviation = np.maximum(draws.std(axis=0) * np.sqrt(self.units / freedom), least)
+        return Estimate(values, stdtrit(freedom, (1 + CONFIDENCE) / 2) * deviation)
+
+
+def units_needed(comparisons: int) -> int:
+    """With fewer, `is_real` finds no difference, even if every unit shows it."""
+    return math.ceil(math.log2(2 * comparisons / (1 - CONFIDENCE)))
 
 
 def is_real(p: Array) -> Array:
