@@ -1,5 +1,5 @@
-# Dask workers as LSF jobs, one core each. Untested. The other keys are those of the slurm profile.
+# Dask workers as LSF jobs, one core each. The other keys are those of the slurm profile.
 scheduler: lsf
 workers: 12
 memory: 4GB
-walltime: "04:00"
+walltime: "04:00:00"

@@ -1,4 +1,4 @@
-# Dask workers as PBS jobs, one core each. Untested. The other keys are those of the slurm profile.
+# Dask workers as PBS jobs, one core each. The other keys are those of the slurm profile.
 scheduler: pbs
 workers: 12
 memory: 4GB

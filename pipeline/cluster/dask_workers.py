@@ -4,15 +4,16 @@ import logging
 import shlex
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import dask
-import dask_jobqueue
-from distributed import Client, KilledWorker, Security
-from distributed.deploy import ProcessInterface
+from distributed import Client, KilledWorker, Security, SpecCluster
+from distributed import Scheduler as DaskScheduler
 from joblib import Parallel
 from joblib._dask import DaskDistributedBackend
 
@@ -20,13 +21,21 @@ from ...base.errors import AvfuseError
 from ..backends import WorkerLost
 from ..store import Store
 from .profile import Profile
+from .schedulers import Scheduler
+from .worker_jobs import WorkerJobs
 
 # Dask serves HTTP even without a dashboard, and on all interfaces unless it is told otherwise.
 LOOPBACK = "127.0.0.1:0"
-SETTINGS = {"distributed.scheduler.allowed-failures": 1, "distributed.deploy.lost-worker-timeout": "5s"}
+SETTINGS = {"distributed.scheduler.allowed-failures": 1}
 
 
 class _Backend(DaskDistributedBackend):
+    """failure: gets the error if no worker will ever come."""
+
+    def __init__(self, client: Client, failure: Future[Exception]) -> None:
+        super().__init__(client=client)
+        self._failure = failure
+
     def effective_n_jobs(self, n_jobs: int) -> int:
         """Workers may be hours away. With none joblib gives up, and with one it runs the tasks itself."""
         return 2
@@ -35,6 +44,7 @@ class _Backend(DaskDistributedBackend):
         """joblib's own waits for ever for a task that Dask has given up on."""
         future = super().submit(func, callback)
         future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
+        self._failure.add_done_callback(lambda failed: future.done() or callback(failed.result()))
         return future
 
 
@@ -44,7 +54,7 @@ class DaskWorkers:
     def __init__(self, profile: Profile, store: Store, note: Callable[[str], None], stack: ExitStack) -> None:
         self.profile, self.store, self.note, self.stack = profile, store, note, stack
         self._client: Client | None = None
-        self._refusals: list[str] = []
+        self._jobs: WorkerJobs | None = None
 
     def run(self, calls: Sequence[Any]) -> Iterator[Any]:
         if self._client is None:
@@ -53,12 +63,20 @@ class DaskWorkers:
                 self._connect() if self.profile.address else self._start()
             )
         options = {"return_as": "generator_unordered", "batch_size": 1, "pre_dispatch": "all"}
+        backend = _Backend(self._client, self._jobs.failure if self._jobs else Future())
         try:
-            yield from Parallel(2, _Backend(client=self._client), **options)(calls)
+            for result in Parallel(2, backend, **options)(calls):
+                self._progressed()
+                yield result
         except KilledWorker:
+            self._progressed()
             raise WorkerLost from None
         except ImportError as error:
             raise AvfuseError(f"--cluster: on a worker: {error}.\nInstall this avfuse there too.") from None
+
+    def _progressed(self) -> None:
+        if self._jobs:
+            self._jobs.progressed()
 
     def _connect(self) -> Client:
         keys, address = self.profile.tls, self.profile.address
@@ -77,71 +95,46 @@ class DaskWorkers:
 
     @contextmanager
     def _start(self) -> Iterator[Client]:
-        profile, logs = self.profile, self.store.folder("logs")
+        profile, scheduler = self.profile, Scheduler(self.profile)
         # The folder is its owner's alone, and on the file system that the workers share.
-        with TemporaryDirectory(prefix="keys-", dir=self.store.home) as keys, dask.config.set(SETTINGS):
-            security, key_flags = _new_keys(Path(keys))
-            with self._cluster(security, key_flags, logs) as cluster:
-
-                async def submitted() -> None:
-                    await cluster
-
-                cluster.scale(jobs=profile.workers)
-                cluster.sync(submitted)
-                if len(self._refusals) >= profile.workers:
-                    raise AvfuseError(
-                        f"--cluster: no job was accepted: {self._refusals[0]}\nCheck the profile."
-                    )
-                # Unlike `scale`, this replaces a worker that is lost.
-                cluster.adapt(minimum_jobs=profile.workers, maximum_jobs=profile.workers)
-                self.note(f"{profile.workers - len(self._refusals)} worker jobs are queued; logs: {logs}.")
-                with Client(cluster, set_as_default=False) as client:
+        with TemporaryDirectory(prefix="keys-", dir=self.store.home) as name, dask.config.set(SETTINGS):
+            security, flags = _new_keys(Path(name))
+            # The scheduler enforces the memory. Dask would pause a worker for good.
+            flags += ["--no-dashboard", "--dashboard-address", LOOPBACK, "--memory-limit", "0"]
+            # Workers that reach the scheduler on loopback are on its machine, and need no other interface.
+            flags += ["--host", "127.0.0.1"] * (profile.host in ("127.0.0.1", "localhost"))
+            with self._listening(security) as cluster, Client(cluster, set_as_default=False) as client:
+                script = partial(
+                    scheduler.script,
+                    cluster.scheduler_address,
+                    protocol="tls",
+                    python=shlex.quote(sys.executable),
+                    worker_extra_args=list(map(shlex.quote, flags)),
+                )
+                self._jobs = WorkerJobs(scheduler, script, Path(name), self.store.folder("logs"), self.note)
+                cluster.scheduler.add_plugin(self._jobs.connections)
+                with self._jobs.running():
                     yield client
 
-    def _cluster(self, security: Security, key_flags: list[str], logs: Path) -> Any:
-        profile, refusals = self.profile, self._refusals
-        kind = getattr(dask_jobqueue, f"{profile.scheduler.upper()}Cluster")
-
-        class Job(kind.job_cls):  # type: ignore[name-defined]
-            def __init__(self, *arguments: Any, **options: Any) -> None:
-                # It would write the keys' paths into the script without quotes.
-                super().__init__(*arguments, **options | {"security": None})
-
-            async def start(self) -> None:
-                # A cluster with a job that failed to start can never be closed.
-                try:
-                    await super().start()
-                except (OSError, RuntimeError, ValueError) as error:
-                    refusals.append(str(error).rpartition("stderr:")[2].strip())
-                    await ProcessInterface.start(self)
-
-        listening = {"dashboard": bool(profile.dashboard), "dashboard_address": profile.dashboard or LOOPBACK}
-        # The scheduler enforces the memory. Dask would pause a worker for good.
-        flags = [*key_flags, "--no-dashboard", "--dashboard-address", LOOPBACK, "--memory-limit", "0"]
-        # Workers that reach the scheduler on loopback are on its machine, and need no other interface.
-        flags += ["--host", "127.0.0.1"] * (profile.host in ("127.0.0.1", "localhost"))
-        account = {"account" if profile.scheduler in ("slurm", "pbs") else "project": profile.account}
-        return kind(
-            job_cls=Job,
-            job_name="avfuse",
-            cores=profile.cores,
-            processes=profile.cores,
-            memory=f"{profile.memory_amount}iB",
-            walltime=profile.walltime,
-            queue=profile.queue,
-            interface=profile.interface,
-            security=security,
-            scheduler_options=listening | ({"host": profile.host} if profile.host else {}),
-            python=shlex.quote(sys.executable),
-            worker_extra_args=list(map(shlex.quote, flags)),
-            job_extra_directives=["-o /dev/null", "-e /dev/null", *profile.directives],
-            job_script_prologue=[
-                f'exec >>{shlex.quote(str(logs))}/"worker-$(hostname)-$$.log" 2>&1',
-                *profile.setup,
-            ],
-            silence_logs=logging.CRITICAL,
-            **account,
-        )
+    def _listening(self, security: Security) -> SpecCluster:
+        """Dask's scheduler alone."""
+        profile = self.profile
+        options = {
+            "protocol": "tls",
+            "security": security,
+            "host": profile.host,
+            "interface": profile.interface,
+            "dashboard": bool(profile.dashboard),
+            "dashboard_address": profile.dashboard or LOOPBACK,
+        }
+        try:
+            return SpecCluster(
+                scheduler={"cls": DaskScheduler, "options": options},
+                security=security,
+                silence_logs=logging.CRITICAL,
+            )
+        except (OSError, RuntimeError, ValueError) as error:
+            raise AvfuseError(f"--cluster: {error}\nCheck the profile's host or interface.") from None
 
 
 def _new_keys(folder: Path) -> tuple[Security, list[str]]:

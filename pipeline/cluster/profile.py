@@ -1,5 +1,7 @@
 """What a cluster profile may say. docs/batches.md explains each key."""
 
+import math
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -14,6 +16,9 @@ from ..validation import validated
 # These go into job scripts, where quotes do not protect them.
 Name = Annotated[str, Field(pattern=r"^[\w.:@,+/\[\]-]+$")]
 Lines = Annotated[tuple[Annotated[str, Field(pattern=r"^[^\n\r]+$")], ...], Listed]
+_CLOCK = re.compile(r"(?:(\d+)-)?(\d+):(\d+):(\d+)")
+# The other forms of walltime that these take: LSF's [hours:]minutes, PBS's [minutes:]seconds, SGE's seconds.
+_OWN_TIMES = {"lsf": r"(\d+:)?\d+(/.+)?", "pbs": r"(\d+:)?\d+", "sge": r"\d+"}
 
 
 class Keys(Section):
@@ -52,7 +57,32 @@ class Profile(Section):
             )
         if self.host and self.interface:
             raise ValueError("host and interface both say where to listen.\nKeep one.")
+        if self.scheduler in _OWN_TIMES and not (_CLOCK.fullmatch(self.walltime) or self._has_own_time):
+            raise ValueError(
+                f'{self.scheduler} does not take the walltime "{self.walltime}".\n'
+                'Write it as hours, minutes and seconds: "04:00:00".'
+            )
         return self
+
+    @property
+    def _has_own_time(self) -> bool:
+        return bool(re.fullmatch(_OWN_TIMES[self.scheduler], self.walltime))
+
+    @property
+    def time_limit(self) -> str:
+        """The walltime as the scheduler spells it."""
+        clock = _CLOCK.fullmatch(self.walltime)
+        if not clock or self.scheduler not in _OWN_TIMES:
+            return self.walltime
+        days, hours, minutes, seconds = (int(part or 0) for part in clock.groups())
+        if self.scheduler == "lsf":
+            hours, minutes = divmod(60 * hours + minutes + math.ceil(seconds / 60), 60)
+            return f"{24 * days + hours:02}:{minutes:02}"
+        return f"{24 * days + hours:02}:{minutes:02}:{seconds:02}"
+
+    @property
+    def megabytes(self) -> int:
+        return int(self.memory_amount[:-1]) * 1024 ** "MGT".index(self.memory_amount[-1])
 
     @property
     def memory_amount(self) -> str:
