@@ -46,20 +46,32 @@ def opened_batch(
     split: str | None,
     jobs: int | None,
     cluster: str | None,
+    only_looks: bool = False,
 ) -> Iterator["Batch"]:
+    """only_looks: the command asks for no results, so `check` may still trust those in OUT."""
+    from ..pipeline.out_folder import ask
+
+    # Before the slow imports, so that an early kill is noted too.
+    asked = ask(out) if out and not only_looks else []
+
     from ..pipeline.backends import Local
     from ..pipeline.batch import Batch
-    from ..pipeline.request import read_request
+    from ..pipeline.request import intended_out, read_request
     from ..pipeline.runner import Runner
     from ..pipeline.store import Store
 
+    if not (out or only_looks):
+        asked = ask(intended_out(recipes, settings))
     request, terminal = read_request(recipes, settings, corpus, out), Terminal()
+    if not (asked or only_looks):
+        # An included file may have given the name.
+        asked = ask(request.out)
     for note in request.notes:
         terminal.note(note)
     with ExitStack() as stack:
         store = Store(request.out)
         backend = _on_cluster(cluster, jobs, store, terminal, stack) if cluster else Local(jobs)
-        batch = Batch(request.variants, Runner(store, backend, terminal), split)
+        batch = Batch(request.variants, Runner(store, backend, terminal), split, asked)
         yield batch
     batch.raise_errors()
 
@@ -74,6 +86,7 @@ def _on_cluster(
         raise UsageError(f"--cluster {name}: a job array covers all stages.\nUse it with `avfuse run`.")
     try:
         import cryptography  # noqa: F401
+        import dask_jobqueue  # noqa: F401
 
         from ..pipeline.cluster.dask_workers import DaskWorkers
     except ImportError as error:

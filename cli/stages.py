@@ -39,15 +39,16 @@ def _wrote_array(options: dict[str, Any]) -> bool:
     from ..pipeline.cluster.profile import load_profile
     from ..pipeline.cluster.slurm_array import write_array
 
-    profile = load_profile(options["cluster"])
-    if profile.scheduler != "slurm-array":
-        return False
-    if options["split"]:
-        raise UsageError(
-            "--split: a job array covers all splits.\nRemove it; splits that are done cost nothing."
-        )
-    options["cluster"] = None
-    with opened_batch(**options) as batch:
+    # Opened first, so that `check` knows of this command even if the profile is wrong.
+    local: dict[str, Any] = options | {"cluster": None}
+    with opened_batch(**local) as batch:
+        profile = load_profile(options["cluster"])
+        if profile.scheduler != "slurm-array":
+            return False
+        if options["split"]:
+            raise UsageError(
+                "--split: a job array covers all splits.\nRemove it; splits that are done cost nothing."
+            )
         batch.open()
         batch.raise_errors()
         given = [*(f"--set={setting}" for setting in options["settings"]), f"--out={batch.store.out}"]

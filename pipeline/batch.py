@@ -6,27 +6,47 @@ from pathlib import Path
 
 from ..base.errors import AvfuseError, UsageError, raise_faults
 from ..base.files import read_json
+from ..scoring.results import read_accuracies
 from .checks import corpus_faults
 from .experiment import Experiment
 from .hmm_plan import HmmPlan, HmmSplit
-from .outputs import TOP_FILES, Outputs, files_in
+from .out_folder import TOP_FILES
+from .outputs import Outputs, files_in
 from .plan import STAGES, Plan, SplitPlan, demo_tasks
-from .provenance import write_provenance
+from .provenance import plan_key, provenance
 from .recipe import Variant, variant_folder
-from .report_plan import report_task, results_task
+from .report_plan import Done, report_task, results_task
 from .runner import Runner
 from .study_plan import StudyPlan
-from .tasks import Task
+from .tasks import Task, digest
 
 
 class Batch:
-    """plans: the variants that have not failed. errors: those that have, by name."""
+    """plans: the variants that have not failed. errors: those that have, by name.
 
-    def __init__(self, variants: Sequence[Variant], runner: Runner, only_split: str | None = None) -> None:
-        self.variants, self.runner, self.only_split = variants, runner, only_split
+    asked: the notes that keep `check` from trusting OUT until this experiment stands there.
+    """
+
+    def __init__(
+        self,
+        variants: Sequence[Variant],
+        runner: Runner,
+        only_split: str | None = None,
+        asked: Sequence[Path] = (),
+    ) -> None:
+        self.variants, self.runner, self.only_split, self.asked = variants, runner, only_split, asked
         self.store, self.outputs = runner.store, Outputs(runner.store)
         self.plans: list[Plan] = []
         self.errors: dict[str, AvfuseError] = {}
+        # The variants whose corpus could be read, even if they fail later, and their keys.
+        self._keys: dict[Plan, str] = {}
+        self._published: set[str] = set()
+
+    @property
+    def key(self) -> str:
+        """What tells this experiment from any other."""
+        keys = {plan.experiment.name: key for plan, key in self._keys.items()}
+        return digest(sorted((variant.name, keys.get(variant.name)) for variant in self.variants))
 
     def corpus_tasks(self) -> list[Task]:
         """What must run before the utterances can be listed."""
@@ -41,12 +61,20 @@ class Batch:
                 made = demo_tasks(variant.recipe) if corpus.format == "demo" else []
                 raise_faults(self.runner.errors(made))
                 paths = [self.store.path(task) for task in made] or [corpus.path or Path()]
-                self.plans.append(
-                    (StudyPlan if variant.recipe.neural else HmmPlan)(Experiment(variant, paths))
-                )
+                plan = (StudyPlan if variant.recipe.neural else HmmPlan)(Experiment(variant, paths))
+                self.plans.append(plan)
         names = list(dict.fromkeys(split.name for plan in self.plans for split in plan.splits))
         if names and self.only_split not in (None, *names):
             raise UsageError(f"--split {self.only_split}: the splits are {', '.join(names)}.\nName one.")
+
+    def identify(self) -> None:
+        for plan in list(self.plans):
+            if not plan.experiment.corpus.faults:
+                try:
+                    self._keys[plan] = plan_key(plan)
+                except AvfuseError as error:
+                    # To be listed with the faults that reading the recordings finds.
+                    plan.experiment.corpus.faults.append(str(error))
 
     def chosen(self, plan: Plan) -> list[SplitPlan]:
         return [split for split in plan.splits if self.only_split in (None, split.name)]
@@ -56,8 +84,10 @@ class Batch:
 
     def open(self) -> None:
         self.outputs.check(TOP_FILES)
+        self.store.require_locks()
         self.runner.run(self.corpus_tasks())
         self.make_plans()
+        self.identify()
         for note in dict.fromkeys(note for plan in self.plans for note in plan.experiment.notes):
             self.runner.messages.note(note)
 
@@ -65,18 +95,25 @@ class Batch:
         """Bring the chosen splits up to a stage, running whatever earlier work is missing."""
         self.open()
         self._reach("prepare")
+        self.check_corpora()
+        if not self.plans:
+            return
+        trains = STAGES.index(stage) >= STAGES.index("train")
+        if trains:
+            self.outputs.check(self._model_files())
+        self._claim()
+        self._reach(stage)
+        if trains:
+            self._publish_splits({plan: self.chosen(plan) for plan in self.plans}, stage != "train")
+
+    def check_corpora(self) -> None:
+        """Of the plans, whose recordings must have been decoded, those with faults fail."""
         for plan in list(self.plans):
             with self._for(plan.experiment.name):
                 surveys = (read_json(self.store.path(task) / "survey.json") for task in plan.media)
                 raise_faults(
                     corpus_faults(plan.experiment, {k: v for part in surveys for k, v in part.items()})
                 )
-        if self.plans:
-            write_provenance(self.outputs, self.plans)
-        if STAGES.index(stage) >= STAGES.index("train"):
-            self.outputs.check(self._model_files())
-        self._reach(stage)
-        self._publish_splits(stage)
 
     def gather(self, with_report: bool) -> Path | None:
         """Score the splits that are decoded, by any process. Returns the results' folder, if any."""
@@ -96,28 +133,33 @@ class Batch:
             done = {plan: splits for plan, splits in done.items() if splits and plan in self.plans}
             if not done:
                 return None
+            if self.outputs.key is None:
+                self._claim()
             results = results_task(done)
             tasks = [results, report_task(done, sorted(self.errors))] if with_report else [results]
             for task in tasks:
                 self.runner.run([task])
                 raise_faults(self.runner.errors([task]))
+                if task is results and self._is_less_than_published(self.store.path(results)):
+                    self.runner.messages.note(f"The results in {self.store.out} cover more splits, and stay.")
+                    break
                 self.outputs.publish(
                     files_in(self.store.path(task)), ["figures", "tables"] * (task is not results)
                 )
-            self.outputs.publish(
-                {
-                    f"{self._folder('hypotheses', plan, split)}/references.mlf": path
-                    for plan, splits in done.items()
-                    for split in splits
-                    if (path := self.store.path(split.scores[0]) / "references.mlf").is_file()
-                }
-            )
+            self._publish_splits(done, True)
             return self.store.path(results)
 
     def raise_errors(self) -> None:
         if len(self.variants) == 1 and self.errors:
             raise next(iter(self.errors.values()))
         raise_faults([f"the variant {name} failed.\n{error}" for name, error in self.errors.items()])
+
+    def _is_less_than_published(self, results: Path) -> bool:
+        """As when one split is run again after the cache was freed."""
+        new, old = results / "results.csv", self.store.out / "results.csv"
+        if not old.is_file() or old.stat().st_size <= new.stat().st_size:
+            return False
+        return read_accuracies(new).keys() < read_accuracies(old).keys()
 
     def _report_missing(self, plan: Plan, done: list[SplitPlan]) -> None:
         missing = [split.name for split in plan.splits if split.split.test and split not in done]
@@ -139,25 +181,32 @@ class Batch:
                 by_cause = {error.partition("\n")[0]: error for error in reversed(self.runner.errors(tasks))}
                 raise_faults(list(by_cause.values()))
 
-    def _publish_splits(self, stage: str) -> None:
+    def _claim(self) -> None:
+        """Only once there is something to show, so that a slip of the hand moves no results."""
+        models = {
+            self._folder("models", plan, split): self.store.path(split.model)
+            for plan in self._keys
+            for split in plan.splits
+            if isinstance(split, HmmSplit)
+        }
+        described = provenance([plan.experiment for plan in self._keys])
+        self.outputs.claim(self.key, described, models, self.runner.messages.note)
+        for note in self.asked:
+            note.unlink(missing_ok=True)
+
+    def _publish_splits(self, splits: Done, decoded: bool) -> None:
         files: dict[str, Path] = {}
-        folders = []
-        for plan in self.plans if STAGES.index(stage) >= STAGES.index("train") else ():
-            for split in self.chosen(plan):
-                if isinstance(split, HmmSplit):
-                    folders.append(self._folder("models", plan, split))
-                    files |= files_in(self.store.path(split.model), f"{folders[-1]}/")
-                if stage != "train" and split.split.test:
-                    folders.append(self._folder("hypotheses", plan, split))
-                    for condition, task in zip(plan.experiment.conditions, split.hypotheses, strict=True):
-                        files |= files_in(self.store.path(task), f"{folders[-1]}/{condition.folder}/")
-                    if self.store.has(split.scores[0]):
-                        files[f"{folders[-1]}/references.mlf"] = (
-                            self.store.path(split.scores[0]) / "references.mlf"
-                        )
-        if self.only_split is None and not self.errors:
-            folders = sorted({folder.partition("/")[0] for folder in folders})
-        self.outputs.publish(files, folders)
+        for plan, split in [(each, split) for each in splits for split in splits[each]]:
+            if isinstance(split, HmmSplit):
+                files |= files_in(self.store.path(split.model), f"{self._folder('models', plan, split)}/")
+            if decoded and split.split.test:
+                folder = self._folder("hypotheses", plan, split)
+                for condition, task in zip(plan.experiment.conditions, split.hypotheses, strict=True):
+                    files |= files_in(self.store.path(task), f"{folder}/{condition.folder}/")
+                if (references := self.store.path(split.scores[0]) / "references.mlf").is_file():
+                    files[f"{folder}/references.mlf"] = references
+        self.outputs.publish({name: path for name, path in files.items() if name not in self._published})
+        self._published |= files.keys()
 
     def _folder(self, kind: str, plan: Plan, split: SplitPlan) -> str:
         variant = [variant_folder(plan.experiment.name)] if len(self.variants) > 1 else []

@@ -3,6 +3,7 @@
 import json
 import platform
 from collections.abc import Sequence
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +11,15 @@ import yaml
 
 from ..base.files import read_text
 from ..base.tables import format_table
+from .code_key import libraries_of_package
 from .experiment import Experiment
-from .outputs import Outputs
+from .out_folder import RECIPE_FILE, UTTERANCES_FILE
 from .plan import Plan
-from .tasks import LIBRARIES, library_version
-
-RECIPE_FILE = "resolved-recipe.yaml"
+from .tasks import STEPS, digest
 
 
 def versions() -> dict[str, str]:
-    packages = {name: library_version(name) for name in ("avfuse", *LIBRARIES.values())}
-    return {"python": platform.python_version(), **packages}
+    return {"python": platform.python_version(), "avfuse": version("avfuse"), **libraries_of_package(STEPS)}
 
 
 def resolved(experiment: Experiment) -> dict[str, Any]:
@@ -32,27 +31,46 @@ def resolved(experiment: Experiment) -> dict[str, Any]:
     return first | recipe
 
 
-def write_provenance(outputs: Outputs, plans: Sequence[Plan]) -> None:
-    experiments = [plan.experiment for plan in plans]
+def portable(experiment: Experiment) -> dict[str, Any]:
+    """The resolved recipe, the same wherever its files are."""
+    recipe = resolved(experiment)
+    del recipe["corpus"]["path"]
+    return _without_folders(recipe)
+
+
+def _without_folders(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_folders(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_without_folders, value))
+    return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
+
+
+def plan_key(plan: Plan) -> str:
+    """Covers all that a variant's results depend on, and is the same for every stage and --split."""
+    goals = [task for split in plan.splits for task in split.goals("score")]
+    return digest([portable(plan.experiment), utterance_rows(plan.experiment), plan.media, goals])
+
+
+def utterance_rows(experiment: Experiment) -> list[tuple[str, ...]]:
+    tested = {utterance.id: split.name for split in experiment.splits for utterance in split.test}
+    return [
+        (experiment.name, u.id, u.speaker, tested.get(u.id, ""), " ".join(u.text))
+        for u in experiment.corpus.utterances
+    ]
+
+
+def provenance(experiments: Sequence[Experiment]) -> dict[str, str]:
+    """The texts that describe a run, by their names in OUT."""
     recipes = [resolved(experiment) | {"name": experiment.name} for experiment in experiments]
     seeds = {experiment.name: experiment.recipe.seed for experiment in experiments}
-    rows: list[Sequence[str]] = [("variant", "id", "speaker", "tested_in", "text")]
-    for experiment in experiments:
-        tested = {utterance.id: split.name for split in experiment.splits for utterance in split.test}
-        rows += [
-            (experiment.name, u.id, u.speaker, tested.get(u.id, ""), " ".join(u.text))
-            for u in experiment.corpus.utterances
-        ]
-    outputs.publish_texts(
-        {
-            RECIPE_FILE: yaml.safe_dump_all(recipes, sort_keys=False, allow_unicode=True),
-            "versions.json": json.dumps(
-                {"packages": versions(), "seeds": seeds}, indent=1, ensure_ascii=False
-            )
-            + "\n",
-            "utterances.csv": format_table(rows),
-        }
-    )
+    rows = [row for experiment in experiments for row in utterance_rows(experiment)]
+    made_with = json.dumps({"packages": versions(), "seeds": seeds}, indent=1, ensure_ascii=False)
+    return {
+        RECIPE_FILE: yaml.safe_dump_all(recipes, sort_keys=False, allow_unicode=True),
+        "versions.json": made_with + "\n",
+        UTTERANCES_FILE: format_table([("variant", "id", "speaker", "tested_in", "text"), *rows]),
+    }
 
 
 def earlier_recipes(out: Path) -> list[dict[str, Any]]:

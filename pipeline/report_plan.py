@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import yaml
@@ -13,7 +12,7 @@ from .experiment import Experiment
 from .hmm_plan import HmmPlan
 from .inputs import Bundle, Transcript
 from .plan import Plan, SplitPlan
-from .provenance import resolved, versions
+from .provenance import portable, versions
 from .recipe import variant_folder
 from .tasks import Task
 
@@ -145,23 +144,11 @@ def _telling(conditions: Sequence[Condition]) -> list[Condition]:
 
 
 def _provenance(experiment: Experiment) -> list[Piece]:
-    recipe = resolved(experiment)
-    del recipe["corpus"]["path"]
-    text = yaml.safe_dump(
-        _without_folders(recipe), sort_keys=False, allow_unicode=True, default_flow_style=None
-    )
+    # The report is sent to others, so it names no folder.
+    text = yaml.safe_dump(portable(experiment), sort_keys=False, allow_unicode=True, default_flow_style=None)
     packages = ", ".join(f"{name} {version}" for name, version in versions().items())
     return [
         _block("heading", "How it was made"),
         _block("text", f"Seed {experiment.recipe.seed}; {packages}."),
         _block("fold", "The recipe, with every key", blocks=[_block("code", text)]),
     ]
-
-
-def _without_folders(value: Any) -> Any:
-    """The report is sent to others, and stays the same wherever the files are."""
-    if isinstance(value, dict):
-        return {key: _without_folders(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_without_folders, value))
-    return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value

@@ -1,13 +1,17 @@
 """What a command line asks for: which variants, and into which folder."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+import yaml
 
 from ..base.errors import UsageError
 from ..base.files import file_name
 from .provenance import earlier_recipes
 from .recipe import Variant, load_variants
+from .recipe_text import LARGEST_RECIPE
 
 
 @dataclass(frozen=True)
@@ -25,13 +29,40 @@ def read_request(
     for name in names:
         if names.count(name) > 1:
             raise UsageError(f'two recipes are named "{name}".\nGive one of them another name.')
-    out = out or Path("out") / "+".join(dict.fromkeys(file_name(variant.recipe.name) for variant in variants))
+    out = out or _usual_out(variant.recipe.name for variant in variants)
     if out.exists() and not out.is_dir():
         raise UsageError(f"--out {out}: this is a file.\nName a folder.")
     notes: list[str] = []
     return Request(
         [_with_corpus(variant, out, notes) for variant in variants], out, list(dict.fromkeys(notes))
     )
+
+
+def intended_out(recipes: Sequence[str], settings: Sequence[str]) -> Path:
+    """The OUT of recipes when none is given, even if they cannot be read."""
+    renamed = [setting.replace("=", ": ", 1) for setting in settings]
+    return _usual_out(_name_in(renamed) or _name_in(_lines(Path(r))) or Path(r).stem for r in recipes)
+
+
+def _usual_out(names: Iterable[str]) -> Path:
+    return Path("out") / "+".join(dict.fromkeys(map(file_name, names)))
+
+
+def _lines(recipe: Path) -> list[str]:
+    """The whole text, and its lines one by one in case the whole is not YAML."""
+    if not recipe.is_file() or recipe.stat().st_size > LARGEST_RECIPE:
+        return []
+    text = recipe.read_text(encoding="utf-8-sig", errors="replace")
+    return [*(line for line in text.splitlines() if line.startswith("name")), text]
+
+
+def _name_in(texts: Sequence[str]) -> str | None:
+    for text in reversed(texts):
+        with suppress(yaml.YAMLError, RecursionError):
+            content = yaml.load(text, yaml.BaseLoader)
+            if isinstance(content, dict) and isinstance(content.get("name"), str):
+                return content["name"]
+    return None
 
 
 def _with_corpus(variant: Variant, out: Path, notes: list[str]) -> Variant:

@@ -45,7 +45,7 @@ class Runner:
 
     def run(self, tasks: Iterable[Task]) -> None:
         missing = self.missing(tasks)
-        uses_kernels = any("numba" in task.code for task in missing)
+        uses_kernels = any("numba" in task.code.libraries for task in missing)
         for _, level in groupby(missing, lambda task: task.depth):
             ready = [
                 t for t in level if t.fingerprint not in self._failures and all(map(self.store.has, t.needs))
@@ -56,7 +56,7 @@ class Runner:
                     self._run_level(ready, advance, uses_kernels and not self._compiled)
 
     def _run_level(self, tasks: list[Task], advance: Callable[[], None], compile_first: bool) -> None:
-        if compile_first and any("numba" in task.code for task in tasks):
+        if compile_first and any("numba" in task.code.libraries for task in tasks):
             self._attempt([], advance, True)
         pending = self._attempt(tasks, advance, compile_first and not self._compiled)
         while pending:

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
+from ..base.errors import AvfuseError, raise_faults
 from .batch import Batch
 from .plan import STAGES
 from .report_plan import report_task, results_task
@@ -27,6 +28,7 @@ def final_tasks(batch: Batch) -> list[Task]:
         return making
     batch.make_plans()
     batch.raise_errors()
+    raise_faults(list(dict.fromkeys(f for plan in batch.plans for f in plan.experiment.corpus.faults)))
     goals = [task for plan in batch.plans for task in batch.goals(plan, "score")]
     tested = {plan: plan.splits for plan in batch.plans if any(split.split.test for split in plan.splits)}
     gathering = [results_task(tested), report_task(tested, [])] if tested and not batch.only_split else []
@@ -46,7 +48,22 @@ def status(batch: Batch) -> list[StageStatus]:
 
 def clean(batch: Batch) -> tuple[int, int]:
     """Returns the number of results removed, and their bytes."""
-    return batch.store.free(behind(final_tasks(batch))) if batch.store.home.is_dir() else (0, 0)
+    if not batch.store.home.is_dir():
+        return 0, 0
+    needed = behind(final_tasks(batch))
+    batch.identify()
+    # A recording that is away or damaged for a moment gives a plan that needs none of the cached models.
+    read = [task for plan in batch.plans for task in plan.media]
+    models = [task for plan in batch.plans for split in plan.splits for task in split.models]
+    has_run = batch.key == batch.outputs.standing or all(map(batch.store.has, models))
+    if not (read and has_run and all(map(batch.store.has, read))):
+        raise AvfuseError(
+            f"{batch.store.out}: this recipe has not been run there with these settings and recordings, "
+            "so nothing is freed.\nGive the options of the run whose results are to stay, or run it first."
+        )
+    batch.check_corpora()
+    batch.raise_errors()
+    return batch.store.free(needed)
 
 
 def _stage(task: Task) -> str:

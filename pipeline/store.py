@@ -1,5 +1,6 @@
 """The cache of task results, in OUT/.avfuse. A result's folder appears whole or not at all."""
 
+import fcntl
 import shutil
 import time
 from collections.abc import Iterable, Iterator
@@ -8,7 +9,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from ..base.errors import AvfuseError
 from ..base.files import read_json, write_json
+from .out_folder import HOME
 from .tasks import Task, digest
 
 LONGEST_DELAY = 90.0
@@ -17,7 +20,7 @@ LONGEST_DELAY = 90.0
 class Store:
     def __init__(self, out: Path) -> None:
         self.out = out
-        self.home = out.absolute() / ".avfuse"
+        self.home = out.absolute() / HOME
 
     def path(self, task: Task) -> Path:
         return self.home / "cache" / task.fingerprint
@@ -42,7 +45,19 @@ class Store:
         return self.home / name
 
     def lock(self, name: str) -> FileLock:
-        return FileLock(self.folder("locks") / name)
+        self.require_locks()
+        return FileLock(self.home / "locks" / name)
+
+    def require_locks(self) -> None:
+        """Without real locks, filelock would wait for ever, or use marker files that a kill leaves locked."""
+        with (self.folder("locks") / "trial").open("a+") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except OSError as error:
+                raise AvfuseError(
+                    f"{self.out}: its file system gives no locks ({error.strerror}).\n"
+                    "Choose an --out on one that does, or have it mounted with them."
+                ) from None
 
     @contextmanager
     def building(self, key: str) -> Iterator[Path | None]:
@@ -64,13 +79,18 @@ class Store:
     def remember(self, task: Task) -> None:
         write_json(self.folder("last") / digest(task.label), task.parts)
 
-    def why(self, task: Task) -> str:
-        """Why a task has no result, by comparison with the last one under its label."""
+    def changes(self, task: Task) -> list[str] | None:
+        """The parts in which a task differs from the last one under its label, if there was one."""
         record = self.home / "last" / digest(task.label)
         if not record.is_file():
-            return "not run yet"
+            return None
         before = read_json(record)
-        changed = [name for name in {**task.parts, **before} if before.get(name) != task.parts.get(name)]
+        return [name for name in {**task.parts, **before} if before.get(name) != task.parts.get(name)]
+
+    def why(self, task: Task) -> str:
+        """Why a task has no result."""
+        if (changed := self.changes(task)) is None:
+            return "not run yet"
         return f"{', '.join(changed)} changed" if changed else "its result was removed"
 
     def free(self, keeping: Iterable[Task]) -> tuple[int, int]:

@@ -5,31 +5,18 @@ The key covers the contents of the inputs, the settings and the code; never a pa
 
 import hashlib
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from importlib.metadata import version
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from pydantic import BaseModel
 
 from ..base.files import file_digest
+from .code_key import Code, code_of_module
 
-# The libraries whose version can change a result, by the name that imports them.
-LIBRARIES = {
-    "av": "av",
-    "cv2": "opencv-python-headless",
-    "jinja2": "Jinja2",
-    "matplotlib": "matplotlib",
-    "numba": "numba",
-    "numpy": "numpy",
-    "python_speech_features": "python_speech_features",
-    "scipy": "scipy",
-}
-_IMPORT = re.compile(r"^\s*(?:from|import) (\.*)([\w.]+)", re.MULTILINE)
+STEPS = "avfuse.pipeline.steps"
 
 
 @runtime_checkable
@@ -51,7 +38,7 @@ class Task:
     arguments: dict[str, Any] = field(repr=False)
 
     @property
-    def code(self) -> dict[str, str]:
+    def code(self) -> Code:
         return _step_code(self.step)
 
     @cached_property
@@ -120,43 +107,8 @@ def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
 
 @cache
 def code_digest(step: str) -> str:
-    return digest(sorted(_step_code(step).items()))
+    return _step_code(step).digest
 
 
-def _step_code(step: str) -> dict[str, str]:
-    return code_behind(f"pipeline.steps.{step.partition('.')[0]}")
-
-
-@cache
-def code_behind(module: str) -> dict[str, str]:
-    """The digest of the module and of all it imports from this package, and its libraries' versions."""
-    sources: dict[str, str] = {}
-    pending = [module]
-    while pending:
-        if (name := pending.pop()) in sources:
-            continue
-        sources[name], imports = _module(name)
-        for dots, imported in imports:
-            if dots:
-                pending.append(".".join([*name.split(".")[: -len(dots)], imported]))
-            elif library := LIBRARIES.get(imported.partition(".")[0]):
-                sources[library] = library_version(library)
-    return sources
-
-
-@cache
-def library_version(name: str) -> str:
-    try:
-        return version(name)
-    except ModuleNotFoundError:
-        # Another build, such as conda's OpenCV, goes under another name.
-        return "unknown"
-
-
-@cache
-def _module(name: str) -> tuple[str, list[tuple[str, str]]]:
-    """The digest of its source and templates, and its imports. Nothing is imported to find them."""
-    package, _, stem = name.rpartition(".")
-    path = Path(str(files(f"avfuse.{package}"))) / f"{stem}.py"
-    source = path.read_text(encoding="utf-8")
-    return digest([source, *sorted(path.parent.glob(f"{stem}.*.jinja"))]), _IMPORT.findall(source)
+def _step_code(step: str) -> Code:
+    return code_of_module(f"{STEPS}.{step.partition('.')[0]}")

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from ..base.errors import AvfuseError
 from .store import Store
-from .tasks import code_digest
+from .tasks import STEPS, code_digest
 
 # A Dask worker may have several threads, but BLAS's and matplotlib's settings belong to the process.
 _ONE_AT_A_TIME = threading.Lock()
@@ -40,7 +40,7 @@ def execute(job: Job) -> tuple[str, str | None]:
         if code_digest(job.step) != job.code:
             cause = "a worker has another version of avfuse or its libraries"
             return job.key, f"{cause}.\nInstall the same everywhere, and run the same command again."
-        step = getattr(importlib.import_module(f"avfuse.pipeline.steps.{module}"), function)
+        step = getattr(importlib.import_module(f"{STEPS}.{module}"), function)
         with _ONE_AT_A_TIME, threadpool_limits(1), store.building(job.key) as folder:
             if folder:
                 step(folder, **job.arguments)

@@ -6,31 +6,45 @@ from xml.etree import ElementTree
 
 from ..scoring.gate import Verdict
 
+TITLE = "avfuse check"
+
 
 def summary(verdicts: Sequence[Verdict], tolerance: float) -> str:
     if failed := sum(verdict.failed for verdict in verdicts):
-        return f"{failed} of {len(verdicts)} figures are missing, or fell by more than {tolerance:g} points."
+        return (
+            f"{failed} of {len(verdicts)} figures are missing, are of another test set, "
+            f"or fell by more than {tolerance:g} points."
+        )
     return f"None of {len(verdicts)} figures fell by more than {tolerance:g} points."
 
 
 def junit(verdicts: Sequence[Verdict]) -> str:
     failures = sum(verdict.failed for verdict in verdicts)
-    suite = ElementTree.Element(
-        "testsuite", name="avfuse check", tests=str(len(verdicts)), failures=str(failures)
-    )
+    suite = ElementTree.Element("testsuite", name=TITLE, tests=str(len(verdicts)), failures=str(failures))
     for verdict in verdicts:
         case = ElementTree.SubElement(
             suite, "testcase", classname="avfuse.check", name=_printable(verdict.name)
         )
         if verdict.failed:
             ElementTree.SubElement(case, "failure", message=str(verdict))
+    return _xml(suite)
+
+
+def junit_error(message: str) -> str:
+    suite = ElementTree.Element("testsuite", name=TITLE, tests="1", failures="0", errors="1")
+    case = ElementTree.SubElement(suite, "testcase", classname="avfuse.check", name="check")
+    ElementTree.SubElement(case, "error", message=_printable(message))
+    return _xml(suite)
+
+
+def _xml(suite: ElementTree.Element) -> str:
     ElementTree.indent(suite)
     return ElementTree.tostring(suite, "unicode") + "\n"
 
 
 def markdown(verdicts: Sequence[Verdict], tolerance: float) -> str:
     lines = [
-        "## avfuse check",
+        f"## {TITLE}",
         "",
         summary(verdicts, tolerance),
         "",
@@ -38,9 +52,21 @@ def markdown(verdicts: Sequence[Verdict], tolerance: float) -> str:
         "|---|---|---|",
     ]
     for verdict in sorted(verdicts, key=lambda verdict: not verdict.failed):
-        name = re.sub(r"[\\`*_{}\[\]<>()#!|&~$@:]", r"\\\g<0>", _printable(verdict.name))
-        lines.append(f"| {name} | {verdict} | {'**failed**' if verdict.failed else 'passed'} |")
+        outcome = "**failed**" if verdict.failed else "passed"
+        lines.append(f"| {_escaped(verdict.name)} | {verdict} | {outcome} |")
     return "\n".join(lines) + "\n"
+
+
+def markdown_error(message: str) -> str:
+    return f"## {TITLE}\n\n**failed**: {_escaped(message)}\n"
+
+
+def is_summary(text: str) -> bool:
+    return text.startswith((f"## {TITLE}\n", f'<testsuite name="{TITLE}"'))
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\`*_{}\[\]<>()#!|&~$@:]", r"\\\g<0>", _printable(text))
 
 
 def _printable(text: str) -> str:

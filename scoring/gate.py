@@ -1,35 +1,65 @@
 """Comparing a run's tables with a baseline."""
 
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import AvfuseError
 from ..base.tables import read_table
 from .networks import GATED, read_networks
-from .results import MEAN, Label, read_accuracies
+from .results import COLUMNS, MEAN, Label, read_keyed
+
+
+class Figure(NamedTuple):
+    """words: how many were tested, where the table says."""
+
+    name: str
+    value: float
+    is_mean: bool
+    words: float | None = None
 
 
 class Verdict(NamedTuple):
     """found: None where the run lacks the row."""
 
-    name: str
-    baseline: float
-    found: float | None
-    failed: bool
+    baseline: Figure
+    found: Figure | None
+    tolerance: float
+
+    @property
+    def name(self) -> str:
+        return self.baseline.name
+
+    @property
+    def is_comparable(self) -> bool:
+        return self.found is not None and self.baseline.words in (None, self.found.words)
+
+    @property
+    def failed(self) -> bool:
+        if not (self.found and self.is_comparable):
+            return True
+        return round(self.baseline.value - self.found.value, 6) > self.tolerance
 
     def __str__(self) -> str:
-        if self.found is None:
-            return f"missing; the baseline has {self.baseline:.2f}"
-        return f"{self.found:.2f} against {self.baseline:.2f} ({self.found - self.baseline:+.2f})"
+        before, now = self.baseline, self.found
+        if now is None:
+            return f"missing; the baseline has {before.value:.2f}"
+        if not self.is_comparable:
+            return f"another test set: {now.words or 0:.0f} words against {before.words:.0f}"
+        return f"{now.value:.2f} against {before.value:.2f} ({now.value - before.value:+.2f})"
+
+
+# By the cells that name a row, the variant first.
+Figures = dict[tuple[str, ...], Figure]
 
 
 def compare(out: Path, baseline: Path, tolerance: float) -> list[Verdict]:
-    """A verdict on each mean of the baseline, and on each of its other rows that is missing."""
-    wanted = "those of results.csv or networks.csv"
-    columns, _ = read_table(baseline, lambda cells: {"variant", "snr"} <= set(cells), wanted)
-    table, read = ("networks.csv", _rates) if "network" in columns else ("results.csv", _accuracies)
+    """A verdict on each mean of the baseline, and on each other row that the run has no like of."""
+    table, read = (
+        ("networks.csv", _rates) if "network" in _columns(baseline) else ("results.csv", _accuracies)
+    )
     expected = read(baseline)
-    if not any(is_mean for _, is_mean in expected.values()):
+    if not any(figure.is_mean for figure in expected.values()):
         raise AvfuseError(f"{baseline}: it has no mean to compare.\nGive the {table} of a complete run.")
     if not (out / table).is_file():
         raise AvfuseError(
@@ -37,25 +67,39 @@ def compare(out: Path, baseline: Path, tolerance: float) -> list[Verdict]:
         )
     if (out / table).samefile(baseline):
         raise AvfuseError(f"{baseline}: this is the run's own table.\nGive a copy from an earlier run.")
-    found = {name.casefold(): value for name, (value, _) in read(out / table).items()}
-    verdicts = []
-    for name, (value, is_mean) in expected.items():
-        now = found.get(name.casefold())
-        if is_mean or now is None:
-            verdicts.append(Verdict(name, value, now, now is None or round(value - now, 6) > tolerance))
-    return verdicts
+    found = read(out / table)
+    # A spreadsheet may have changed a cell's case. That is forgiven where it leaves no doubt.
+    spellings = Counter(map(_folded, found)) | Counter(map(_folded, expected))
+    alike = {_folded(key): figure for key, figure in found.items() if spellings[_folded(key)] == 1}
+    verdicts = (
+        Verdict(figure, found.get(key) or alike.get(_folded(key)), tolerance)
+        for key, figure in expected.items()
+    )
+    return [verdict for verdict in verdicts if verdict.baseline.is_mean or not verdict.is_comparable]
 
 
-def _accuracies(path: Path) -> dict[str, tuple[float, bool]]:
+def _folded(key: tuple[str, ...]) -> tuple[str, ...]:
+    return key[0], *(cell.casefold() for cell in key[1:])
+
+
+def _columns(path: Path) -> list[str]:
+    wanted = "those of results.csv or networks.csv"
+    return read_table(path, lambda cells: {"variant", "snr"} <= set(cells), wanted)[0]
+
+
+def _accuracies(path: Path) -> Figures:
+    rows = read_keyed(path, COLUMNS[:6], ["accuracy", "n"] if "n" in _columns(path) else ["accuracy"])
+    figures = {}
+    for key, (accuracy, *words) in rows.items():
+        variant, method, *condition, split = key
+        name = f"{variant}, {method}, {Label(*condition)}" + f", split {split}" * (split != MEAN)
+        figures[key] = Figure(name, accuracy, split == MEAN, *words)
+    return figures
+
+
+def _rates(path: Path) -> Figures:
     return {
-        f"{variant}, {method}, {condition}" + f", split {split}" * (split != MEAN): (value, split == MEAN)
-        for (variant, method, condition, split), value in read_accuracies(path).items()
-    }
-
-
-def _rates(path: Path) -> dict[str, tuple[float, bool]]:
-    return {
-        f"{variant}, {network}, {Label(noise, snr)}, {column}": (value, True)
-        for (variant, network, noise, snr), values in read_networks(path).items()
+        (*key, column): Figure(f"{key[0]}, {key[1]}, {Label(*key[2:])}, {column}", value, True)
+        for key, values in read_networks(path).items()
         for column, value in zip(GATED, values, strict=True)
     }

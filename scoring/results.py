@@ -63,9 +63,7 @@ def read_keyed(path: Path, keys: Sequence[str], numbers: Sequence[str]) -> dict[
         if surplus or not needed <= cells.keys():
             raise AvfuseError(f"{place(path, line)}: the row's cells do not match the header.\nCorrect it.")
         cells["snr"] = cells["snr"] and f"{_number(cells['snr'], path, line) + 0:g}"
-        key = tuple(
-            cells[name].lower() if name in ("video", "split") else _typed(cells[name]) for name in keys
-        )
+        key = tuple(cells[name].lower() if name == "split" else _typed(cells[name]) for name in keys)
         if key in rows:
             raise AvfuseError(f"{place(path, line)}: this row is in the table twice.\nRemove one.")
         rows[key] = [_number(cells[name], path, line) for name in numbers]

@@ -55,3 +55,75 @@ def test_junit_and_markdown(check):
     (case,) = ElementTree.parse("ci/check.xml").getroot()
     assert case.get("name").startswith("<r|1>") and "-4.90" in case.find("failure").get("message")
     assert r"| \<r\|1\>, audio" in Path("ci/check.md").read_text()
+
+
+@pytest.mark.parametrize("split", ["1", "mean"])
+def test_another_test_set_fails(check, split):
+    baseline = HEADER + ROWS.replace(f"{split},9,", f"{split},27,")
+    assert "another test set: 9 words against 27" in check(baseline, status=1).stdout
+
+
+def test_a_baseline_may_keep_only_the_keys_and_the_accuracy(check):
+    check("variant,method,noise,snr,video,split,accuracy\n<r|1>,Audio,White,-10,Clean,Mean,90\n")
+
+
+@pytest.mark.parametrize("name", ["<r|1>", "audio", "white"])
+def test_names_that_differ_only_by_case_stay_apart(check, name):
+    other = ROWS.replace(name, name.upper())
+    Path("out/results.csv").write_text(HEADER + ROWS.replace("90.10", "50") + other)
+    assert "1 of 2 figures" in check(HEADER + ROWS + other, status=1).stdout
+    check(HEADER + other)
+    Path("out/results.csv").write_text(HEADER + other)
+    assert "missing" in check(HEADER + ROWS + other, status=1).stdout
+
+
+def test_a_variant_is_not_matched_by_one_in_another_case(check):
+    assert "missing" in check(HEADER + ROWS.replace("<r", "<R"), status=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("out --against empty.csv", 1),
+        ("out --against absent.csv", 2),
+        ("absent --against base.csv", 2),
+        (". --against base.csv", 1),
+        ("out", 2),
+        ("out --against base.csv --tolerance -1", 2),
+        ("out --against base.csv --tolerance nan", 2),
+        ("out --against base.csv --tolerence 1", 2),
+    ],
+)
+def test_no_passed_summary_survives_an_error(check, avfuse, line, status):
+    outputs = "--junit check.xml --markdown out/check.md"
+    check(HEADER + ROWS, outputs)
+    Path("empty.csv").touch()
+    avfuse(f"check {line} {outputs}", status=status)
+    assert ElementTree.parse("check.xml").find("testcase/error") is not None
+    summary = Path("out/check.md").read_text()
+    assert "**failed**" in summary and "passed" not in summary
+
+
+@pytest.mark.parametrize("option", ["--junit", "--markdown"])
+@pytest.mark.parametrize(
+    "name",
+    ["base.csv", "link/base.csv", "hard.csv", "good/networks.csv", "out/results.csv", "out/models/1/dict"],
+)
+def test_no_summary_overwrites_a_baseline_or_a_result(check, option, name):
+    Path("good").mkdir()
+    Path("good/results.csv").write_text(HEADER + ROWS)
+    check(HEADER + ROWS)
+    Path("link").symlink_to(".")
+    Path("hard.csv").hardlink_to("base.csv")
+    check(HEADER + ROWS, f"--against good/results.csv {option} {name}", 2)
+    assert not Path(name).exists() or Path(name).read_text() == HEADER + ROWS
+
+
+def test_a_mistyped_option_does_not_expose_the_baseline(check, avfuse):
+    check(HEADER + ROWS)
+    avfuse("check out --agianst base.csv --markdown base.csv", status=2)
+    assert Path("base.csv").read_text() == HEADER + ROWS
+
+
+def test_the_two_summaries_need_two_files(check):
+    assert "both name it" in check(HEADER + ROWS, "--junit same --markdown out/../same", 2).stderr

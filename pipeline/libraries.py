@@ -1,0 +1,34 @@
+"""Which installed libraries provide a name that is imported."""
+
+import json
+from functools import cache
+from importlib.metadata import Distribution, distributions
+
+
+@cache
+def libraries_providing(package: str) -> dict[str, str]:
+    """Their versions, by name. One installed for editing does not count: its version says nothing.
+
+    importlib's packages_distributions takes longer than a run that is up to date.
+    """
+    found: dict[str, str] = {}
+    for library, listing in _installed():
+        if any(f"\n{package}{end}" in listing for end in "/.\n") and not _is_editable(library):
+            metadata = library.metadata
+            found.setdefault(metadata["Name"], metadata["Version"])
+    return found
+
+
+@cache
+def _installed() -> list[tuple[Distribution, str]]:
+    return [(library, f"\n{_listing(library)}\n") for library in distributions()]
+
+
+def _listing(library: Distribution) -> str:
+    """Its files, a line each. Debian and conda may leave only its packages' names, or only its own."""
+    return library.read_text("top_level.txt") or library.read_text("RECORD") or library.name or ""
+
+
+def _is_editable(library: Distribution) -> bool:
+    origin = json.loads(library.read_text("direct_url.json") or "{}")
+    return bool(origin.get("dir_info", {}).get("editable"))
