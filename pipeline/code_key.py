@@ -27,7 +27,7 @@ _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 _DEFINITION = re.compile(rb"^(?:@|def |class )", re.MULTILINE)
 _IMPORTERS = ("import_module", "__import__")
 # A module finds its data files by one of these.
-_LOCATORS = (b"__file__", b"resources", b"pkgutil")
+_LOCATOR = re.compile(rb"__(?:file|path)__|__spec__\.|importlib\b.*resource[s]|\bget_data\(")
 
 
 class Code(NamedTuple):
@@ -146,7 +146,7 @@ def _read(module: _Module) -> tuple[str, list[str]]:
         # Few modules do either, and a walk through every expression is slow.
         if any(word.encode() in source for word in _IMPORTERS):
             imports += _imports_by_call(tree, package)
-        if any(word in source for word in _LOCATORS):
+        if _LOCATOR.search(source):
             for path in data_files(ast.parse(source), module.file, _own_folders):
                 digest.update(f"{path.name} {file_digest(path)}".encode())
     except SyntaxError as error:

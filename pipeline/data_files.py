@@ -14,7 +14,7 @@ def data_files(tree: ast.AST, module: Path, folders_of: Callable[[str], Iterable
     texts = {
         re.sub(r"\*+", "*", text.strip("/"))
         for text in _strings(tree)
-        if text.strip("*./") and text.isprintable() and len(text.encode()) < LONGEST_NAME
+        if any(map(str.isalnum, text)) and text.isprintable() and len(text.encode()) < LONGEST_NAME
     }
     folders = {module.parent, *(folder for text in texts for folder in folders_of(text))}
     if any(map(_goes_up, ast.walk(tree))):

@@ -1,6 +1,8 @@
 """Which installed libraries provide a name that is imported."""
 
 import json
+import re
+from email.parser import HeaderParser
 from functools import cache
 from importlib.metadata import Distribution, distributions
 
@@ -12,10 +14,13 @@ def libraries_providing(package: str) -> dict[str, str]:
     importlib's packages_distributions takes longer than a run that is up to date.
     """
     found: dict[str, str] = {}
+    named = re.compile(rf"\n{re.escape(package)}[/.\n]")
     for library, listing in _installed():
-        if any(f"\n{package}{end}" in listing for end in "/.\n") and not _is_editable(library):
-            metadata = library.metadata
-            found.setdefault(metadata["Name"], metadata["Version"])
+        if named.search(listing) and not _is_editable(library):
+            # Parsing all of it, with its README, is slow.
+            text = library.read_text("METADATA") or library.read_text("PKG-INFO") or ""
+            header = HeaderParser().parsestr(text.partition("\n\n")[0])
+            found.setdefault(header["Name"], header["Version"])
     return found
 
 

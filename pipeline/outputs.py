@@ -5,7 +5,7 @@ OUT is the user's: only avfuse's own files are ever moved or replaced.
 """
 
 import shutil
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -69,8 +69,8 @@ class Outputs:
                     "Give each its own --out, or run this one again: its work is in the cache."
                 )
             self._write(files)
-            for name in list(self._own_files(replacing_all_in)):
-                if name not in files:
+            for name in self._files_under(replacing_all_in):
+                if name not in files and self._is_ours(name):
                     (self.out / name).unlink()
                     self._prune(name)
 
@@ -87,7 +87,7 @@ class Outputs:
         record["final"]: for each such model, the earlier experiment that made it.
         record["moving"]: where a move that was killed goes on.
         """
-        own = list(self._own_files(FOLDERS))
+        own = list(filter(self._is_ours, self._files_under(FOLDERS)))
         final = {
             _folder(name) for name in own if name.startswith("models/") and _folder(name).endswith("/all")
         }
@@ -170,9 +170,8 @@ class Outputs:
                 path.write_bytes(texts[name].encode())
             self._write(files)
 
-    def _own_files(self, folders: Iterable[str]) -> Iterator[str]:
-        for folder in folders:
-            yield from filter(self._is_ours, files_in(self.out / folder, f"{folder}/"))
+    def _files_under(self, folders: Iterable[str]) -> list[str]:
+        return [name for folder in folders for name in files_in(self.out / folder, f"{folder}/")]
 
     def _is_copy(self, names: Collection[str], folder: Path) -> bool:
         sources = {name: folder / PurePosixPath(name).name for name in names}

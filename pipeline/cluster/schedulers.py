@@ -73,8 +73,8 @@ class Scheduler:
             memory = [f"-l mem={profile.megabytes}mb"] * ("nodes=" in given and "mem=" not in given)
             return [f"-S {SHELL}", *memory], ["select="] * bool(re.search("select=|nodes=", given))
         if profile.scheduler == "lsf":
-            # -M only limits it; this reserves it.
-            amount = lsf_format_bytes_ceil(profile.megabytes << 20, lsf_detect_units())
+            # -M only limits it; this reserves it. Where no unit is set, -M counts KB and this MB.
+            amount = lsf_format_bytes_ceil(profile.megabytes << 20, lsf_detect_units().replace("kb", "mb"))
             return [f'-R "rusage[mem={amount}]"'] * ("rusage" not in given), []
         return [], []
 

@@ -46,7 +46,10 @@ def changed_by(folder, source, name):
         ("Path(__file__).with_name('table.txt')", "kit/inner/table.txt"),
         ("Path(__file__).with_suffix('.json')", "kit/inner/step.json"),
         ("Path(__file__).parents[1] / 'above.txt'", "kit/above.txt"),
-        ("resources.files(__package__) / 'data' / f'{name}.npy'", "kit/inner/data/a.npy"),
+        (
+            "from importlib import resources\nresources.files(__package__) / 'data' / f'{name}.npy'",
+            "kit/inner/data/a.npy",
+        ),
     ],
 )
 def test_what_a_module_reaches_is_in_its_key(tmp_path, source, name):
