@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -35,6 +35,11 @@ def recipe_options(command: Callable[..., None]) -> Callable[..., None]:
     ):
         command = option(command)
     return command
+
+
+def readable_options(command: click.Command, args: list[str]) -> dict[str, Any]:
+    """Of a wrong command line. Unknown options count as arguments."""
+    return command.make_context(None, args, resilient_parsing=True, ignore_unknown_options=True).params
 
 
 @contextmanager

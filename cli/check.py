@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from ..base.errors import AvfuseError, UsageError
+from .batches import readable_options
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -19,7 +20,7 @@ class _Check(click.Command):
         except click.UsageError as error:
             from ..report.gate import is_summary
 
-            read = self.make_context(None, args, resilient_parsing=True, ignore_unknown_options=True).params
+            read = readable_options(self, args)
             # The baselines may not be known, so nothing but a summary is replaced.
             junit, markdown = (
                 path if path and path.is_file() and is_summary(path.read_text("utf-8", "replace")) else None

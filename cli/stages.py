@@ -1,12 +1,13 @@
 """`avfuse run`, and a command for each of its stages."""
 
 import shlex
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..base.errors import UsageError
-from .batches import opened_batch, recipe_options
+from .batches import opened_batch, readable_options, recipe_options
 
 if TYPE_CHECKING:
     from ..pipeline.batch import Batch
@@ -21,7 +22,23 @@ STAGE_HELP = {
 }
 
 
-@click.command()
+class _Stage(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """After a wrong command line, too, `check` must not take the results in OUT for this command's."""
+        try:
+            return super().parse_args(ctx, list(args))
+        except click.UsageError:
+            from ..pipeline.out_folder import ask
+            from ..pipeline.request import intended_out
+
+            read = readable_options(self, args)
+            recipes = list(takewhile(lambda word: not word.startswith("-"), read.get("recipes") or ()))
+            if read.get("out") or recipes:
+                ask(read.get("out") or intended_out(recipes, read.get("settings") or ()))
+            raise
+
+
+@click.command(cls=_Stage)
 @recipe_options
 def run(**options: Any) -> None:
     """Run every stage that is out of date, and print the table.
@@ -60,7 +77,7 @@ def _wrote_array(options: dict[str, Any]) -> bool:
 
 
 def _stage(name: str) -> click.Command:
-    @click.command(name, help=STAGE_HELP[name], short_help=STAGE_HELP[name])
+    @click.command(name, _Stage, help=STAGE_HELP[name], short_help=STAGE_HELP[name])
     @recipe_options
     def command(**options: Any) -> None:
         with opened_batch(**options) as batch:
