@@ -65,73 +65,55 @@ class CrossValidation:
             if (known := np.isin(labels, rest.seen)).any():
                 self._folds.append(_Fold(frames[known], labels[known], rest))
 
-    def lda(self, width: int | None, shrinkage: float | None) -> Array:
-        """(columns, width), from all folds. What is None follows the amount of data.
+    def lda(self, width: int | None, shrinkage: float | None) -> tuple[Array, float]:
+        """The projection (columns, width) from all folds, and the `information` that it keeps.
 
-        A covariance of p columns from n samples is off by about p / n, which is the shrinkage. The width
-        is half the root of n, up to the last of WIDTHS; or less, where the rest does not carry over.
+        What is None follows the amount of data. A covariance of p columns from n samples is off by about
+        p / n, which is the shrinkage. The width is half the root of n, up to the last of WIDTHS; or less,
+        where the further directions do not carry over to held-out frames.
         """
         if shrinkage is None:
             shrinkage = len(self.whole.deviations) / self.visits
-        if width is None:
-            widths = [width for width in WIDTHS if width <= max(1, math.sqrt(self.visits) / 2)]
-            found = self._information(shrinkage, widths)
-            as_good = np.flatnonzero(found >= 0.9 * found.max() - INFORMATION_BY_CHANCE)
-            is_noise = bool(self._folds) and found.max() < INFORMATION_BY_CHANCE
-            width = 1 if is_noise else widths[as_good[-1]]
-        return self.whole.directions(width, shrinkage)
+        widths = [width] if width else [w for w in WIDTHS if w <= max(1, math.sqrt(self.visits) / 2)]
+        projections = [fold.rest.directions(widths[-1], shrinkage) for fold in self._folds]
+        found = np.array([self._information([p[:, :width] for p in projections]) for width in widths])
+        is_noise = bool(self._folds) and found.max() < INFORMATION_BY_CHANCE
+        chosen = 0 if is_noise else np.flatnonzero(found >= 0.9 * found.max() - INFORMATION_BY_CHANCE)[-1]
+        return self.whole.directions(widths[chosen], shrinkage), float(found[chosen])
 
-    def margins(self) -> Array:
-        """(tried, classes): each class's log density less the true one's, with diagonal Gaussians."""
-        return self._margins([np.diag(1 / fold.rest.deviations) for fold in self._folds])
+    def information(self) -> float:
+        """In nats: what a held-out frame tells about its class, through Gaussians with one variance."""
+        return self._information([np.diag(1 / fold.rest.deviations) for fold in self._folds])
 
-    def _information(self, shrinkage: float, widths: Sequence[int]) -> Array:
-        projections = [fold.rest.directions(max(widths), shrinkage) for fold in self._folds]
-        by_width = (self._margins([projection[:, :width] for projection in projections]) for width in widths)
-        return np.array([best_exponents(margins[None])[1] for margins in by_width])
-
-    def _margins(self, projections: Sequence[Array]) -> Array:
-        parts = [np.empty((0, self.classes), np.float32)]
+    def _information(self, projections: Sequence[Array]) -> float:
+        parts = []
         for (frames, labels, rest), projection in zip(self._folds, projections, strict=True):
             centre = rest.means.mean(axis=0)
             points, means = (frames - centre) @ projection, (rest.means - centre) @ projection
             scores = np.full((len(frames), self.classes), np.nan, np.float32)
             scores[:, rest.seen] = points @ means.T - 0.5 * (means * means).sum(axis=1)
             parts.append(scores - scores[np.arange(len(labels)), labels, None])
-        return np.vstack(parts)
+        return information_in(np.vstack(parts)) if parts else 0.0
 
 
-def best_exponents(margins: Array) -> tuple[Array, float]:
-    """The exponents (streams,) under which the true classes are likeliest, and the information that gives.
+def information_in(margins: Array) -> float:
+    """The mean log posterior of the true class above chance, with the scores at their best scale.
 
-    margins: (streams, frames, classes), NaN for a class that is no candidate. The information is the
-    mean log posterior of the true class above chance, in nats. It is concave, so Newton's method serves.
+    margins: (frames, classes), each class's score less the true one's; NaN for one that is no candidate.
+    The result is concave in the scale, so Newton's method finds it.
     """
-    exponents, information = np.zeros(len(margins)), 0.0
-    if not margins.size:
-        return exponents, information
-    is_candidate, margins = ~np.isnan(margins[0]), np.nan_to_num(margins)
-    chance = np.log(is_candidate.sum(axis=1)).mean()
-    posterior, share_of_step = is_candidate / is_candidate.sum(axis=1, keepdims=True, dtype=np.float32), 1.0
+    is_candidate, margins = ~np.isnan(margins), np.nan_to_num(margins)
+    chance, scale, best = np.log(is_candidate.sum(axis=1)).mean(), 0.0, 0.0
     for _ in range(NEWTON_STEPS):
-        weighted = margins * posterior
-        expected = weighted.sum(axis=2)
-        slope = -expected.mean(axis=1)
-        curvature = (np.tensordot(weighted, margins, ((1, 2), (1, 2))) - expected @ expected.T) / len(
-            posterior
-        )
-        free = (exponents > 0) | (slope > 0)
-        step = np.zeros(len(margins))
-        step[free] = np.linalg.pinv(curvature[free][:, free]) @ slope[free]
-        if step @ slope < 1e-3:
+        scores = np.where(is_candidate, scale * margins, -np.inf)
+        top = scores.max(axis=1, keepdims=True)
+        odds = np.exp(np.maximum(scores - top, -50))
+        totals = odds.sum(axis=1, keepdims=True)
+        best = max(best, float(chance - (top + np.log(totals)).mean()))
+        weighted = odds / totals * margins
+        expected = weighted.sum(axis=1)
+        slope, curvature = -expected.mean(), ((weighted * margins).sum(axis=1) - expected**2).mean()
+        if slope * slope <= 1e-3 * curvature or (scale == 0 and slope <= 0):
             break
-        tried = np.maximum(exponents + share_of_step * step, 0)
-        fused = np.where(is_candidate, np.tensordot(tried.astype(np.float32), margins, 1), -np.inf)
-        best = fused.max(axis=1, keepdims=True)
-        odds = np.exp(np.maximum(fused - best, -50))
-        found = chance - (best[:, 0] + np.log(odds.sum(axis=1))).mean()
-        if found > information:
-            exponents, information, posterior = tried, float(found), odds / odds.sum(axis=1, keepdims=True)
-        else:
-            share_of_step /= 2
-    return exponents, information
+        scale = float(max(scale + slope / (curvature + 1e-20), scale / 2))
+    return best

@@ -24,6 +24,7 @@ from .provenance import RECIPE_FILE, earlier_recipes
 from .recipe import Variant
 from .runner import Runner
 from .schema import Recipe
+from .stored_models import trained_model
 from .tasks import replace_tasks
 from .trial import Trial
 
@@ -38,7 +39,7 @@ def export_split(runner: Runner, split: str, to: Path, variant: str | None, cond
     """Into a new or empty folder. Nothing is trained: the split must be up to date in OUT."""
     if to.exists() and (not to.is_dir() or any(to.iterdir())):
         raise UsageError(f"--to {to}: something is there already.\nName a new or empty folder.")
-    plan = _split_plan(runner, _variant(runner.store.out, variant), split)
+    plan, model = _split_plan(runner, _variant(runner.store.out, variant), split)
     by_name = {known.folder: known for known in (Condition(), *plan.experiment.conditions)}
     setting = plan.trial(by_name[_chosen("--condition", condition or Condition().folder, list(by_name))])
     runner.run(setting["media"])
@@ -47,12 +48,8 @@ def export_split(runner: Runner, split: str, to: Path, variant: str | None, cond
 
     to.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=to) as name:
-        _write(
-            Path(name),
-            plan,
-            Trial(**replace_tasks(setting, runner.store.path)),
-            runner.store.path(plan.model),
-        )
+        trial = Trial(**replace_tasks(setting | {"model": model}, runner.store.path))
+        _write(Path(name), plan, trial, model)
         for path in sorted(Path(name).iterdir()):
             path.rename(to / path.name)
 
@@ -92,7 +89,7 @@ def _variant(out: Path, name: str | None) -> Variant:
         ) from None
 
 
-def _split_plan(runner: Runner, variant: Variant, name: str) -> HmmSplit:
+def _split_plan(runner: Runner, variant: Variant, name: str) -> tuple[HmmSplit, Path]:
     if variant.recipe.neural or variant.recipe.hybrid:
         raise UsageError(
             f"{variant.name}: HTK cannot run its networks.\nExport a recipe without `neural` and `hybrid`."
@@ -102,7 +99,7 @@ def _split_plan(runner: Runner, variant: Variant, name: str) -> HmmSplit:
     batch.make_plans()
     batch.raise_errors()
     plan = next(iter(batch.chosen(batch.plans[0])), None)
-    if not isinstance(plan, HmmSplit) or not runner.store.has(plan.model):
+    if not isinstance(plan, HmmSplit) or not (model := trained_model(runner, plan)):
         raise AvfuseError(
             f"{runner.store.out}: split {name} is not trained, or its corpus or recipe has changed.\n"
             "Run the recipe, or `avfuse train`, first."
@@ -111,7 +108,7 @@ def _split_plan(runner: Runner, variant: Variant, name: str) -> HmmSplit:
         raise UsageError(
             f"--split {name}: it has no test side.\nIts folder under models/ holds HTK's files as they are."
         )
-    return plan
+    return plan, model
 
 
 def _write(into: Path, plan: HmmSplit, trial: Trial, model: Path) -> None:

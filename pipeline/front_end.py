@@ -21,7 +21,7 @@ from .signals import Recording
 
 @dataclass(frozen=True)
 class FrontEnd:
-    """learned: by stream, the lips' "coefficients" and an LDA's "projection", where it has them."""
+    """learned: by stream, the lips' "coefficients" and an LDA's "projection" and "information"."""
 
     settings: FrontEndSettings
     learned: Mapping[str, Mapping[str, Array]] = field(default_factory=dict)

@@ -189,15 +189,20 @@ class HmmSplit(SplitPlan):
         given = self.recipe.decode.penalty
         penalty: float | Task = USUAL_PENALTY if isinstance(given, str) else given
         if self.parts and self._chooses_penalty:
-            parts = self._held_out(0.0)
+            arguments = {"parts": self._held_out(0.0), **self._language}
             penalty = self.plan.task(
-                "calibrate.choose_penalty", "calibrate", f"penalty, {self.label}", parts=parts
+                "calibrate.choose_penalty", "calibrate", f"penalty, {self.label}", **arguments
             )
         calibration = None
         if self.parts and len(self.experiment.streams) > 1:
             parts = self._held_out(penalty)
             calibration = self.plan.task("calibrate.calibrate", "calibrate", self.label, parts=parts)
         return self._package(penalty, calibration)
+
+    @cached_property
+    def _language(self) -> dict[str, Any]:
+        language = self.experiment.language
+        return {"language": language, "choices": Bundle(language.choices(u.text for u in self.split.train))}
 
     def _held_out(self, penalty: float | Task) -> list[dict[str, Any]]:
         return [
@@ -219,8 +224,7 @@ class HmmSplit(SplitPlan):
             models=self.trained,
             learned=self.learned,
             calibration=calibration,
-            language=experiment.language,
-            choices=Bundle(experiment.language.choices(utterance.text for utterance in self.split.train)),
+            **self._language,
             penalty=penalty,
             manifest=Manifest(
                 synthetic=experiment.synthetic,

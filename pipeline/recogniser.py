@@ -26,7 +26,6 @@ from .front_end import FrontEnd, wrong_width
 from .model_folder import DICTIONARY_FILE, HYBRID_FILE, MODELS_FILE, NETWORK_FILE, Manifest
 from .signals import Recording
 from .stream_weights import exponents_of
-from .word_graphs import penalised
 
 
 class Heard(NamedTuple):
@@ -48,7 +47,7 @@ class Recogniser:
         self.frame_rate = manifest.front_end.frame_rate
         self.pool = Pool(read_mmf(folder / MODELS_FILE))
         self.lexicon = read_dictionary(folder / DICTIONARY_FILE)
-        self.graph = graph = read_slf(folder / NETWORK_FILE).simplified()
+        graph = read_slf(folder / NETWORK_FILE).simplified()
         used = {name for ways in self.lexicon.values() for way in ways for name in way.models}
         lacking = sorted({*graph.words()} - self.lexicon.keys()) or sorted(
             used - self.pool.models.models.keys()
@@ -136,9 +135,6 @@ class Recogniser:
     @cached_property
     def _silence(self) -> Network:
         return self.network_of([])
-
-    def network_with(self, further_penalty: float) -> Network:
-        return compile_network(penalised(self.graph, self.lexicon, further_penalty), self.lexicon, self.pool)
 
     def network_of(self, words: Sequence[str]) -> Network:
         return compile_network(transcript(words).with_optional(SILENCE), self.lexicon, self.pool)

@@ -1,7 +1,7 @@
 """The cache of task results, in OUT/.avfuse. A result's folder appears whole or not at all."""
 
-import fcntl
 import shutil
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -50,6 +50,10 @@ class Store:
 
     def require_locks(self) -> None:
         """Without real locks, filelock would wait for ever, or use marker files that a kill leaves locked."""
+        if sys.platform == "win32":
+            return
+        import fcntl
+
         with (self.folder("locks") / "trial").open("a+") as file:
             try:
                 fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)

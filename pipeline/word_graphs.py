@@ -6,11 +6,11 @@ from pathlib import Path
 
 from ..base.files import read_text
 from ..corpus.spelling import SILENCE, SILENCE_LABELS, normal_word
-from ..hmm.graph import Lexicon, WordGraph, one_phrase, word_loop
+from ..hmm.graph import Lexicon, Link, WordGraph, one_phrase, word_loop
 from ..htk.formats.grammar import parse_grammar
 from ..htk.formats.slf import read_slf
 from .fields import Section
-from .schema import Decode, is_grammar_text
+from .schema import AUTO, Decode, is_grammar_text
 
 Text = tuple[str, ...]
 
@@ -21,6 +21,7 @@ class Language(Section):
     network: str | Path
     grammar: str | Path | None
     vocabulary: tuple[str, ...] | None
+    first_word_is_free: bool
 
     @classmethod
     def of(cls, decode: Decode, vocabulary: Sequence[str] | None) -> "Language":
@@ -29,6 +30,7 @@ class Language(Section):
             network=network if network in ("loop", "isolated") else Path(network),
             grammar=grammar if grammar is None or is_grammar_text(grammar) else Path(grammar),
             vocabulary=None if vocabulary is None else tuple(vocabulary),
+            first_word_is_free=decode.penalty == AUTO,
         )
 
     @property
@@ -66,17 +68,23 @@ class Language(Section):
         graph = self.given_graph()
         if graph is None:
             sayable = [text for text in choices if speech.issuperset(text)]
-            graph = one_phrase(sayable) if self.is_isolated else word_loop(word for (word,) in sayable)
-        links = tuple(link for link in graph.links if link.word is None or link.word in lexicon)
-        return penalised(replace(graph, links=links), lexicon, penalty).simplified().with_optional(SILENCE)
+            words = (word for text in sayable for word in text)
+            if self.is_isolated:
+                graph = one_phrase(sayable)
+            else:
+                graph = _loop_of_one_or_more(words, penalty) if self.first_word_is_free else word_loop(words)
+        links = (
+            link._replace(weight=link.weight + penalty) if link.word in speech else link
+            for link in graph.links
+            if link.word is None or link.word in lexicon
+        )
+        return replace(graph, links=tuple(links)).simplified().with_optional(SILENCE)
 
 
-def penalised(graph: WordGraph, lexicon: Lexicon, penalty: float) -> WordGraph:
-    links = (
-        link._replace(weight=link.weight + penalty) if link.word and lexicon[link.word][0].output else link
-        for link in graph.links
-    )
-    return replace(graph, links=tuple(links))
+def _loop_of_one_or_more(words: Iterable[str], penalty: float) -> WordGraph:
+    """Saying nothing costs as much as one word, so that a high penalty does not delete a clip's only word."""
+    silent, again = Link(0, 3, None, penalty), Link(2, 1)
+    return WordGraph((Link(0, 1), *(Link(1, 2, word) for word in words), again, Link(2, 3), silent), 0, 3)
 
 
 def _word(spelled: str) -> str:

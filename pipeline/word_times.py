@@ -14,7 +14,7 @@ from ..base.moments import mean_and_variance
 from ..corpus.spelling import SILENCE
 from ..corpus.utterances import Word
 from ..features.activity import SpeechFinder
-from ..features.cross_validation import WIDTHS, CrossValidation, Labelled, best_exponents
+from ..features.cross_validation import WIDTHS, CrossValidation, Labelled
 from ..hmm.pool import Pool
 from ..hmm.smoothing import Smoothing
 from ..hmm.topology import flat_models
@@ -25,8 +25,8 @@ from .inputs import Transcript
 from .schema import Model, Train
 from .training_set import TrainingSet
 
-# Seconds kept on each side of the speech, for its quiet ends.
-MARGIN = 0.1
+# In seconds: the quiet start and end of speech, and the silence that is kept beyond them.
+QUIET_END, MARGIN = 0.08, 0.12
 # Until their lengths are known, words have at most this many states.
 FIRST_STATES = 5
 # Features that are wider than any LDA's are reduced so, in each round.
@@ -74,7 +74,7 @@ class WordTimer:
             for fold, frames, states in self._labelled()
             if (states < words).any()
         )
-        return best_exponents(CrossValidation(spoken, words).margins()[None])[1]
+        return CrossValidation(spoken, words).information()
 
     def timed(self) -> list[Transcript]:
         """Word times that were given stay as they are."""
@@ -89,10 +89,12 @@ class WordTimer:
 
     def _guess(self, transcript: Transcript, finder: SpeechFinder) -> Transcript:
         """The words share the frames of speech evenly."""
-        times = self.data.times(transcript)[finder.is_speech(self.frames_of(transcript))]
+        all_times = self.data.times(transcript)
+        times = all_times[finder.is_speech(self.frames_of(transcript))]
         edges = np.linspace(0, len(times), len(transcript.words) + 1).astype(int)
         half = 0.5 / self.data.frame_rate
         starts, ends = times[edges[:-1]] - half, times[np.maximum(edges[1:] - 1, edges[:-1])] + half
+        starts[0], ends[-1] = max(starts[0] - QUIET_END, 0), min(ends[-1] + QUIET_END, all_times[-1])
         return transcript._replace(words=tuple(map(Word, transcript.text, starts.tolist(), ends.tolist())))
 
     def _design(self, model: Model) -> Design:
@@ -117,7 +119,7 @@ class WordTimer:
         design, rate, projection = self.design, self.data.frame_rate, None
         if self.frames_of(self.transcripts[0]).shape[1] > WIDTHS[-1]:
             classes = sum(design.states.values())
-            projection = CrossValidation(self._labelled(), classes).lda(LDA_WIDTH, LDA_SHRINKAGE)
+            projection, _ = CrossValidation(self._labelled(), classes).lda(LDA_WIDTH, LDA_SHRINKAGE)
 
         def reduced(frames: Array) -> list[Array]:
             return [frames if projection is None else frames @ projection]

@@ -12,19 +12,25 @@ import numpy as np
 from ...base.files import write_json
 from ...hmm.calibration import Calibrator
 from ...hmm.evidence import Evidence
+from ...hmm.network import compile_network
 from ...scoring.alignment import count_errors
+from ..inputs import Bundle
 from ..packs import Packs
 from ..recogniser import Recogniser
+from ..word_graphs import Language, Text
 
 PENALTIES = (0.0, -5.0, -10.0, -20.0, -40.0, -80.0, -160.0)
 
 
-def choose_penalty(into: Path, parts: list[dict[str, Any]]) -> None:
+def choose_penalty(
+    into: Path, parts: list[dict[str, Any]], language: Language, choices: Bundle[Text]
+) -> None:
     """The one with the fewest errors, summed over each stream alone and all alike."""
     errors = np.zeros(len(PENALTIES))
     for part in parts:
         recogniser = Recogniser(part["model"])
-        networks = [recogniser.network_with(penalty) for penalty in PENALTIES]
+        graphs = (language.graph(recogniser.lexicon, choices, penalty) for penalty in PENALTIES)
+        networks = [compile_network(graph, recogniser.lexicon, recogniser.pool) for graph in graphs]
         count = len(recogniser.streams)
         exponents = np.unique(np.vstack([np.eye(count), np.full(count, 1 / count)]), axis=0)
         for said, evidence in _held_out(recogniser, part):

@@ -29,10 +29,11 @@ def learn_stream(
     columns = data.features(data.transcripts[0], unreduced, stream).shape[1]
     if settings.wants_lda(columns):
         validation = CrossValidation(map(labelled, data.shuffled()), sum(data.design.states.values()))
-        projection = validation.lda(
+        projection, information = validation.lda(
             None if isinstance(settings.lda, str) else settings.lda,
             None if isinstance(settings.shrinkage, str) else settings.shrinkage,
         )
         learned["projection"] = learned["projection"] @ projection if "projection" in learned else projection
+        learned["information"] = np.array(information)
     if learned:
         np.savez(into / learned_file(front_end, stream), allow_pickle=False, **learned)

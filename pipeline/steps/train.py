@@ -13,7 +13,7 @@ from ...base.files import write_json, write_whole
 from ...base.moments import mean_and_variance
 from ...base.seeds import generator
 from ...corpus.spelling import SILENCE
-from ...features.cross_validation import CrossValidation, Labelled, best_exponents
+from ...features.cross_validation import CrossValidation, Labelled
 from ...hmm.model import ModelSet, Parameter
 from ...hmm.pool import Pool
 from ...hmm.smoothing import Smoothing
@@ -47,7 +47,7 @@ def train_models(
     write_pack(scratch, ((t.id, {name: data.features(t, coder, name) for name in streams}) for t in data))
     trainer = _Trainer(data, Packs([scratch]), train)
 
-    exponents = trainer.exponents(streams)
+    exponents = trainer.exponents(streams, coder)
     groups = [streams] if train.streams == "joint" else [[stream] for stream in streams]
     trained = [trainer.fit(group, exponents if len(groups) == 1 else np.ones(1)) for group in groups]
     models = trained[0][0] if len(groups) == 1 else merge_streams([part for part, _ in trained])
@@ -85,21 +85,24 @@ class _Trainer:
     def __init__(self, data: TrainingSet, features: Packs, settings: Train) -> None:
         self.data, self.features, self.settings = data, features, settings
 
-    def exponents(self, streams: Sequence[str]) -> Array:
-        """What the recipe leaves open is shared as best tells the states of held-out frames."""
+    def exponents(self, streams: Sequence[str], front_end: FrontEnd) -> Array:
+        """What the recipe leaves open is shared by what each stream knows of held-out frames' states."""
         weight = self.settings.weight
         named = named_weights(None if isinstance(weight, str) else weight, streams)
         if weight is None or len({*streams} - named.keys()) < 2:
             return exponents_of(named, streams)
-        return exponents_of(named, streams, best_exponents(np.array(list(map(self._margins, streams))))[0])
+        return exponents_of(named, streams, np.array([self._information(s, front_end) for s in streams]))
 
-    def _margins(self, stream: str) -> Array:
+    def _information(self, stream: str, front_end: FrontEnd) -> float:
+        if "information" in (learned := front_end.learned.get(stream, {})):
+            # The features have been through an LDA that saw them all, and would flatter it.
+            return float(learned["information"])
         data = self.data
         labelled = (
             Labelled(data.folds[t.id], self.features.read(t.id, [stream])[stream], data.even_states(t))
             for t in data.shuffled()
         )
-        return CrossValidation(labelled, sum(data.design.states.values())).margins()
+        return CrossValidation(labelled, sum(data.design.states.values())).information()
 
     def examples(self, streams: Sequence[str]) -> Iterator[Example]:
         for transcript in self.data:

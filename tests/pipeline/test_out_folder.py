@@ -137,6 +137,18 @@ def test_an_out_with_no_record_of_its_experiment_is_checked_and_moved_whole(befo
     assert published(OUT / "earlier/1") == before
 
 
+def test_export_after_an_upgrade_takes_the_published_model(toy, avfuse, monkeypatch):
+    avfuse("prepare toy.yaml")
+    avfuse("export out/toy --split 2 --to before")
+    for module in ("tasks", "worker"):
+        monkeypatch.setattr(f"avfuse.pipeline.{module}.code_digest", lambda _: "newer")
+    monkeypatch.setattr("avfuse.pipeline.backends.usable_cores", lambda: 1)
+    avfuse("export out/toy --split 2 --to after")
+    assert published(toy / "after") == published(toy / "before")
+    write_rows("list.csv", [row for row in read_rows("list.csv") if row["id"] != "ben0"])
+    assert "has changed" in avfuse("export out/toy --split 2 --to other", status=1).stderr
+
+
 def test_a_final_model_stays_until_another_needs_its_place(toy, avfuse):
     avfuse("train toy.yaml --set splits=all")
     final, recipe = published(OUT / "models/all"), (OUT / "resolved-recipe.yaml").read_bytes()
