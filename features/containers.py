@@ -1,20 +1,33 @@
 """Opening a media file and decoding one of its tracks, with faults put in users' words."""
 
-import struct
+import mmap
+import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, TypeVar
 
 import av
 from av.container import InputContainer
+from av.stream import Disposition, Stream
+
+from .joins import jumps, shifts, shown_at
+from .lengths import ends_early, has_end_code, is_part_of_a_frame, is_unsized_rf64, states_duration
 
 LONGEST_RECORDING = 3 * 3600.0
 # Old corpora hold a damaged packet here and there, which players pass over too.
 DAMAGED_SHARE_TOLERATED = 0.02
+SHORTFALL_TOLERATED = {"audio": 0.15, "video": 0.5}
 PLAYLISTS = {"hls", "applehttp", "concat", "dash", "imf", "sdp"}
-_MATROSKA, _SEGMENT = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67"
+# These state no length, but their sound comes in frames that do.
+_BARE_STREAMS = {"mpeg", "mpegts", "mp3", "aac", "ac3", "eac3"}
+# In these, a time stamp far ahead means a new clock, not a long gap.
+_MAY_LEAP = {"mpeg", "mpegts", "ogg"}
+# Before version 19, PyAV fails on tags that are not UTF-8 unless it is told otherwise.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+
+Kind = TypeVar("Kind", bound=Stream)
 
 
 class MediaFault(Exception):
@@ -27,15 +40,14 @@ class TrackMissing(MediaFault):
 
 @contextmanager
 def opened(path: Path) -> Iterator[InputContainer]:
-    size = path.stat().st_size
-    if size == 0:
+    if path.stat().st_size == 0:
         raise MediaFault("the file is empty.\nCopy it again.")
-    with path.open("rb") as file:
-        if _declared_size(file, size) > size + 8:
-            raise cut_short()
+    with _bytes(path) as data:
+        if ends_early(data):
+            raise MediaFault("the file is truncated: it ends before its header says.\nCopy it again.")
+        options = {"protocol_whitelist": "file"} | ({"ignore_length": "1"} if is_unsized_rf64(data) else {})
     try:
-        options = {"protocol_whitelist": "file"}
-        with av.open(str(path.absolute()), options=options, metadata_errors="ignore") as container:
+        with av.open(str(path.absolute()), "r", container_options=options, **_ANY_TAGS) as container:
             if PLAYLISTS & set(container.format.name.split(",")):
                 raise MediaFault("this is a playlist.\nName the recording itself.")
             yield container
@@ -45,8 +57,15 @@ def opened(path: Path) -> Iterator[InputContainer]:
         ) from None
 
 
-def cut_short() -> MediaFault:
-    return MediaFault("the file is truncated: it ends before its header says.\nCopy it again.")
+def default_track(tracks: Sequence[Kind]) -> Kind | None:
+    """The one that a player would take."""
+    # Phones add tracks, such as spatial sound, that FFmpeg has no decoder for.
+    usable = [t for t in tracks if t.codec_context and not t.disposition & Disposition.attached_pic]
+    return max(usable, key=lambda track: bool(track.disposition & Disposition.default), default=None)
+
+
+def still_picture() -> MediaFault:
+    return MediaFault("it is a still picture, not a recording.\nName a video or a sound file.")
 
 
 def decoded(container: InputContainer, track: Any) -> Iterator[tuple[float | None, Any]]:
@@ -55,46 +74,86 @@ def decoded(container: InputContainer, track: Any) -> Iterator[tuple[float | Non
     packets, damaged, tick = 0, 0, float(track.time_base)
     # AVI stores only the packets' times, in order. FFmpeg's guess at the pictures' own is late or shuffled.
     by_order, stamps = container.format.name == "avi" and track.type == "video", deque[int | None]()
-    for packet in container.demux(track):
+    bare = container.format.name in _BARE_STREAMS and track.type == "audio"
+    sizes: dict[bytes, int] = {}
+    last_start, longest, broken_off = 0, 0, False
+    for packet in _on_one_clock(container, track):
         packets += 1
         try:
             frames = packet.decode()
-        except av.InvalidDataError:
-            damaged += 1
-            continue
-        if by_order and packet.size:
+        except (av.InvalidDataError, av.error.UndefinedError):
+            damaged, frames = damaged + 1, None
+        if bare and packet.size:
+            broken_off = is_part_of_a_frame(bytes(packet), track.codec_context.name, sizes)
+        if by_order and packet.size and frames is not None:
             stamps.append(packet.dts)
-        for frame in frames:
+        longest = max(longest, packet.duration or 0)
+        for frame in frames or ():
             stamp = stamps.popleft() if stamps else frame.pts
             time = None if stamp is None else round(stamp * tick - origin, 9)
             if time is not None and time > LONGEST_RECORDING:
                 raise MediaFault(
                     f"the recording is longer than {LONGEST_RECORDING / 3600:g} hours.\nCut it into parts."
                 )
+            last_start = last_start + longest if stamp is None else stamp
             yield time, frame
+    _check_end(container, track, (last_start + longest) * tick, broken_off)
     if damaged > max(1, DAMAGED_SHARE_TOLERATED * packets):
         raise MediaFault(f"{damaged} of its {packets} packets are damaged.\nCopy or convert it again.")
 
 
-def _declared_size(file: BinaryIO, size: int) -> int:
-    """The bytes that a WAV, AVI, MP4 or Matroska file says it has, or 0.
+@contextmanager
+def _bytes(path: Path) -> Iterator[mmap.mmap]:
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        yield data
 
-    FFmpeg reads a truncated file as a shorter one, and frame counts are too often wrong to tell.
-    """
-    head = file.read(96).ljust(96, b"\0")
-    if head[:4] == b"RIFF":
-        (declared,) = struct.unpack_from("<I", head, 4)
-        # A program that writes to a pipe leaves a huge placeholder.
-        return declared + 8 if declared < 0x7FFF0000 else 0
-    if head[:4] == _MATROSKA and (at := head.find(_SEGMENT, 0, 80) + 4) > 4 and head[at] == 1:
-        declared = int.from_bytes(head[at + 1 : at + 8], "big")
-        return at + 8 + declared if declared < (1 << 56) - 1 else 0
-    end = 0
-    while head[4:8] == b"ftyp" and end + 16 <= size:
-        file.seek(end)
-        length, name, long_length = struct.unpack(">I4sQ", file.read(16))
-        length = long_length if length == 1 else length
-        if length < 8 or not name.isalpha():
-            break
-        end += length
-    return end
+
+def _on_one_clock(container: InputContainer, track: Any) -> Iterator[av.Packet]:
+    """The track's packets. At the first jump in their times, the file is searched for all its joins."""
+    may_leap = container.format.name in _MAY_LEAP
+    tick, before, shift = float(track.time_base), None, 0
+    joins: dict[int, float] | None = None
+    for number, packet in enumerate(container.demux(track), 1):
+        if packet.dts is not None:
+            if joins is None and before is not None and jumps(before, packet.dts * tick, may_leap):
+                joins = _joins(Path(container.name), track.index, may_leap)
+            before, packet.pts = packet.dts * tick, shown_at(packet, may_leap)
+        if joins:
+            shift = round(joins[number] / tick) if number in joins else shift
+            packet.pts, packet.dts = (None if t is None else t + shift for t in (packet.pts, packet.dts))
+        yield packet
+
+
+def _joins(path: Path, track: int, may_leap: bool) -> dict[int, float]:
+    with opened(path) as container:
+        tracks = [default_track(container.streams.video), default_track(container.streams.audio)]
+        found = shifts(container.demux([each for each in tracks if each]), track, may_leap)
+    if found is None:
+        raise MediaFault(
+            "the time stamps jump in one track only, so sound and picture cannot be kept in step.\n"
+            "Convert it again, from the original."
+        )
+    return found
+
+
+def _check_end(container: InputContainer, track: Any, end: float, broken_off: bool) -> None:
+    what = "sound" if track.type == "audio" else "picture"
+    with _bytes(Path(container.name)) as data:
+        if broken_off and not has_end_code(data):
+            raise MediaFault("the file is truncated: its sound breaks off within a frame.\nCopy it again.")
+        stated = _duration(container, track)
+        if end < stated - SHORTFALL_TOLERATED[track.type]:
+            if states_duration(data, container.format.name.split(",")[0]):
+                raise MediaFault(
+                    f"the file is truncated or damaged: its {what} stops at {end:.2f} s, "
+                    f"but its header says {stated:.2f} s.\nCopy it again."
+                )
+
+
+def _duration(container: InputContainer, track: Any) -> float:
+    if not container.format.name.startswith("matroska"):
+        return float((track.duration or 0) * track.time_base)
+    tag = re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", track.metadata.get("DURATION", ""))
+    seconds = 3600 * int(tag[1]) + 60 * int(tag[2]) + float(tag[3]) if tag else 0.0
+    # A tag that outlasts the file is left over from the one that it was cut from.
+    return seconds if seconds <= (container.duration or 0) / av.time_base + 0.1 else 0.0

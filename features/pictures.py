@@ -1,50 +1,114 @@
 """Any video track as grey, upright pictures with square pixels, each with its time."""
 
-from collections.abc import Iterator
+import math
+import struct
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, groupby
 from pathlib import Path
 
 import av
+import av.filter
 import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from ..base.arrays import Array
-from .containers import MediaFault, TrackMissing, decoded, opened
+from .containers import MediaFault, TrackMissing, decoded, default_track, opened, still_picture
+from .hdr import HLG, PQ, ordinary_greys
 
 LONGEST_SIDE = 8192
 RATE_WITHOUT_TIME_STAMPS = 25.0
 # In these, the first plane is the grey picture, a byte for each pixel.
 _PLANAR = {"yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p", "nv12"}
 _BLACK, _WHITE = 16, 235
+_AS_STORED: tuple[int, ...] = (1, 0, 0, 1)
+
+Timed = tuple[float | None, av.VideoFrame]
 
 
 def read_pictures(path: Path) -> Iterator[tuple[float, Array]]:
     """(seconds, (height, width) uint8), as a player shows them."""
     with opened(path) as container:
-        cover_art = av.stream.Disposition.attached_pic
-        tracks = [t for t in container.streams.video if t.codec_context and not t.disposition & cover_art]
-        if not tracks:
+        track = default_track(container.streams.video)
+        if not track:
             raise TrackMissing("it has no picture.\nName a file that has.")
-        track = tracks[0]
+        track.codec_context.thread_count = 1
         if max(track.width, track.height) > LONGEST_SIDE:
             raise MediaFault(
                 f"its frames are {track.width}x{track.height}, and the limit is {LONGEST_SIDE} a side.\n"
                 "Scale the video down."
             )
-        track.codec_context.thread_count = 1
         stretch = float(track.sample_aspect_ratio or 1)
         step = 1 / float(track.guessed_rate or RATE_WITHOUT_TIME_STAMPS)
         reformatter = VideoReformatter()
-        clock, size = -step, None
-        for time, frame in decoded(container, track):
-            clock = clock + step if time is None else time
+        clock, size, rotation, matrix, count = -step, None, None, _AS_STORED, 0
+        for time, frame in _deinterlaced(decoded(container, track)):
+            clock, count = clock + step if time is None else time, count + 1
             size = size or (min(round(frame.width * stretch), LONGEST_SIDE), frame.height)
-            if frame.format.name in _PLANAR and size == (frame.width, frame.height):
-                grey = _first_plane(frame)
-            else:
-                grey = reformatter.reformat(frame, *size, format="gray").to_ndarray()
-            turns = round(frame.rotation / 90)
-            yield clock, np.ascontiguousarray(np.rot90(grey, turns)) if turns else grey
+            # Reading a frame's side data keeps it in memory until the next garbage collection.
+            if frame.rotation != rotation:
+                rotation, matrix = frame.rotation, _display_matrix(frame) or matrix
+            yield clock, _upright(_grey(frame, size, reformatter), *matrix)
+        if count == 1 and container.streams.audio:
+            raise TrackMissing("its only picture is a still picture.\nName a video of the speaker.")
+        if count == 1:
+            raise still_picture()
+
+
+def _deinterlaced(frames: Iterable[Timed]) -> Iterator[Timed]:
+    def form(item: Timed) -> tuple[int, int, str] | None:
+        frame = item[1]
+        return (frame.width, frame.height, frame.format.name) if frame.interlaced_frame else None
+
+    for interlaced, run in groupby(frames, form):
+        if interlaced:
+            yield from _first_fields(run, *interlaced)
+        else:
+            yield from run
+
+
+def _first_fields(frames: Iterable[Timed], width: int, height: int, pixels: str) -> Iterator[Timed]:
+    """Each frame as it was at its time stamp, the later field's lines being filled in."""
+    graph = av.filter.Graph()
+    graph.threads = 1
+    source = graph.add("buffer", f"video_size={width}x{height}:pix_fmt={pixels}:time_base=1/1")
+    graph.link_nodes(source, graph.add("bwdif", "mode=send_frame"), graph.add("buffersink")).configure()
+    times: deque[float | None] = deque()
+    for time, frame in chain(frames, [(None, None)]):
+        times.append(time)
+        graph.vpush(frame)
+        with suppress(av.BlockingIOError, av.EOFError):
+            while True:
+                whole = graph.vpull()
+                yield times.popleft(), whole
+
+
+def _display_matrix(frame: av.VideoFrame) -> tuple[int, ...] | None:
+    try:
+        stored = frame.side_data.get("DISPLAYMATRIX")
+    except ValueError:
+        # PyAV 17 shows no side data if it does not know them all, as in a phone's spatial video.
+        cosine, sine = (round(part(math.radians(frame.rotation))) for part in (math.cos, math.sin))
+        return cosine, -sine, sine, cosine
+    return None if stored is None else struct.unpack_from("=2i4x2i", bytes(stored))
+
+
+def _upright(grey: Array, a: int, b: int, c: int, d: int) -> Array:
+    """The pixel at (x, y) is shown at (ax + cy, bx + dy), here to the nearest quarter turn."""
+    if abs(b) > abs(a):
+        grey, a, d = grey.T, c, b
+    return np.ascontiguousarray(grey[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1])
+
+
+def _grey(frame: av.VideoFrame, size: tuple[int, int], reformatter: VideoReformatter) -> Array:
+    if frame.color_trc in (PQ, HLG):
+        fine: Array = reformatter.reformat(frame, *size, format="gray16le").to_ndarray()
+        return ordinary_greys(frame.color_trc).take(fine)
+    if frame.format.name in _PLANAR and size == (frame.width, frame.height):
+        return _first_plane(frame)
+    return reformatter.reformat(frame, *size, format="gray").to_ndarray()
 
 
 def _first_plane(frame: av.VideoFrame) -> Array:

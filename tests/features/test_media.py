@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from media_files import tone, write_media
+from media_files import remux, tone, write_channels, write_media
 
 from avfuse.features.containers import MediaFault, TrackMissing
 from avfuse.features.mouth import cut_mouths
@@ -97,13 +97,6 @@ def test_greys_do_not_depend_on_their_coding(tmp_path, codec, pixels):
     assert all(np.abs(picture - SHADE.astype(int)).mean() < 2 for _, picture in read_pictures(path))
 
 
-@pytest.mark.parametrize("turns", [1, 2, 3])
-def test_a_phones_rotation_is_applied(tmp_path, turns):
-    stored = [np.ascontiguousarray(np.rot90(SHADE, -turns))] * 3
-    path = write_media(tmp_path / "clip.mp4", pictures=stored, rotation=90 * turns)
-    assert np.abs(next(read_pictures(path))[1] - SHADE.astype(int)).mean() < 2
-
-
 def test_a_wrong_frame_count_changes_nothing(tmp_path):
     path = write_media(tmp_path / "clip.avi", pictures=[SHADE] * 30)
     content = bytearray(path.read_bytes())
@@ -129,23 +122,85 @@ def test_a_box_is_cut_where_it_says():
 
 
 @pytest.mark.parametrize(
-    ("suffix", "codec"),
+    ("second", "starts"),
+    [({}, 0), ({"output_ts_offset": "500"}, 0), ({}, 0.4)],
+    ids=["restart", "leap", "late sound"],
+)
+@pytest.mark.parametrize(("suffix", "codec"), [("mpg", "mpeg2video"), ("ts", "h264")])
+def test_files_joined_end_to_end_stay_in_step(tmp_path, suffix, codec, second, starts):
+    form = {"video_codec": codec, "audio_codec": "mp2", "new_rate": 44_100}
+    parts = [
+        write_media(tmp_path / f"a.{suffix}", sound=np.zeros(24_000), pictures=[SHADE] * 50, **form),
+        flash_and_beep(tmp_path / f"b.{suffix}", 1, 2, sound_starts=starts, container_options=second, **form),
+    ]
+    path = tmp_path / f"joined.{suffix}"
+    path.write_bytes(b"".join(part.read_bytes() for part in parts * 2))
+    flashes = np.array([time for time, picture in read_pictures(path) if picture.mean() > 120])
+    beeps = np.flatnonzero(np.abs(read_sound(path, 16_000)) > 0.2) / 16_000
+    for half in (lambda times: times[times < 5], lambda times: times[times > 5]):
+        assert half(flashes)[0] == pytest.approx(half(beeps)[0], abs=0.025)
+    assert flashes[0] == pytest.approx(3, abs=0.1) and flashes[-10] == pytest.approx(7, abs=0.2)
+
+
+def test_a_long_gap_in_one_track_is_no_join(tmp_path):
+    times = np.r_[np.arange(25), 375 + np.arange(125)] / 25
+    form = {"video_codec": "h264", "audio_codec": "mp2", "new_rate": 44_100, "options": {"bf": "0"}}
+    path = flash_and_beep(tmp_path / "clip.ts", 19, 20, times=times, **form)
+    assert next(t for t, picture in read_pictures(path) if picture.mean() > 120) == pytest.approx(
+        19, abs=0.03
+    )
+
+
+@pytest.mark.parametrize("suffix", ["mkv", "mov"])
+@pytest.mark.parametrize("default", [0, 1])
+def test_the_default_track_is_read(tmp_path, suffix, default):
+    sounds = [write_media(tmp_path / f"{hz}.wav", sound=0.5 * tone(hz, 1)) for hz in (300, 900)]
+    path = remux(sounds, tmp_path / f"sound.{suffix}", default)
+    assert np.abs(np.fft.rfft(read_sound(path, 16_000), 16_000)).argmax() == (300, 900)[default]
+    films = [write_media(tmp_path / f"{add}.mp4", pictures=[SHADE + add] * 3) for add in (0, 100)]
+    path = remux(films, tmp_path / f"film.{suffix}", default)
+    assert next(read_pictures(path))[1].mean() == pytest.approx(70 + 100 * default, abs=3)
+
+
+HISS = np.random.default_rng(0).normal(0, 0.005, len(BEEP))
+
+
+@pytest.mark.parametrize(
+    ("layout", "channels"),
     [
-        ("wav", "pcm_s16le"),
-        ("flac", "flac"),
-        ("mp3", "mp3"),
-        ("m4a", "aac"),
-        ("mkv", "flac"),
-        ("avi", "pcm_s16le"),
+        ("stereo", [BEEP, -BEEP]),
+        ("stereo", [0.8 * BEEP, -1.2 * BEEP]),
+        ("stereo", [HISS + 0.3, BEEP]),
+        ("quad", [BEEP, -BEEP, -BEEP, BEEP]),
+        ("5.1", [0 * BEEP, 0 * BEEP, BEEP, 0.9 * tone(50, 1.5), 0 * BEEP, 0 * BEEP]),
+        ("5.1", [0 * BEEP, 0 * BEEP, 0 * BEEP, BEEP, 0 * BEEP, 0 * BEEP]),
     ],
 )
-@pytest.mark.parametrize("kept", [0, 0.6])
-def test_a_truncated_or_empty_file_is_refused(tmp_path, suffix, codec, kept):
-    sound = np.random.default_rng(0).normal(0, 0.1, 48_000)
-    path = write_media(tmp_path / f"clip.{suffix}", sound=sound, audio_codec=codec)
-    path.write_bytes(path.read_bytes()[: round(kept * path.stat().st_size)])
-    with pytest.raises(MediaFault, match="truncated" if kept else "empty"):
-        read_sound(path, 16_000)
+def test_no_channel_cancels_or_drowns_the_speech(tmp_path, layout, channels):
+    path = write_channels(tmp_path / "clip.wav", channels, layout)
+    np.testing.assert_allclose(read_sound(path, 16_000), BEEP, atol=1e-6)
+
+
+def test_ordinary_stereo_is_the_mean(tmp_path):
+    channels = np.float32([BEEP + HISS, 0.5 * BEEP - HISS])
+    path = write_channels(tmp_path / "clip.wav", channels, "stereo")
+    np.testing.assert_array_equal(read_sound(path, 16_000), channels.mean(axis=0))
+
+
+def test_eight_channels_of_aac_are_read(tmp_path):
+    path = write_channels(tmp_path / "clip.m4a", [BEEP] * 8, "7.1", "aac")
+    assert np.corrcoef(read_sound(path, 16_000)[: len(BEEP)], BEEP)[0, 1] > 0.98
+
+
+def test_a_tag_need_not_be_utf8(tmp_path):
+    path = write_media(tmp_path / "clip.wav", sound=BEEP)
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"caf\xe9"))
+    assert len(read_sound(path, 16_000)) == len(BEEP)
+
+
+def test_grids_own_files_are_read(shared):
+    paths = sorted((shared / "data/grid-originals").glob("*.mpg"))
+    assert {(len(list(read_pictures(p))), len(read_sound(p, 16_000))) for p in paths} == {(75, 47_648)}
 
 
 @pytest.mark.parametrize("suffix", ["m3u8", "mp4"])

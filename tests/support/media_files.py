@@ -1,5 +1,6 @@
 """Writing sound and pictures in the forms that users bring."""
 
+from contextlib import ExitStack
 from fractions import Fraction
 
 import av
@@ -24,10 +25,12 @@ def write_media(
     video_codec="mpeg4",
     pixels="yuv420p",
     rotation=0,
+    mirrored=False,
+    container_options=None,
     options=None,
 ):
     """sound: mono floats. times: of the pictures, where they are not evenly spaced from 0."""
-    with av.open(str(path), "w") as container:
+    with av.open(str(path), "w", container_options=container_options or {}) as container:
         if pictures is not None:
             video = container.add_stream(video_codec, Fraction(fps), options=options or {})
             video.height, video.width = pictures[0].shape
@@ -35,8 +38,8 @@ def write_media(
             video.bit_rate = round(0.4 * pictures[0].size * fps) + 200_000
             if times is not None:
                 video.codec_context.time_base = TICK
-            if rotation:
-                video.set_display_rotation(rotation)
+            if rotation or mirrored:
+                video.set_display_rotation(rotation, hflip=mirrored)
         packets = []
         if sound is not None:
             audio = container.add_stream(audio_codec, new_rate or rate, layout=layout)
@@ -59,3 +62,29 @@ def write_media(
 
 def tone(hertz, seconds, rate=16_000):
     return np.sin(2 * np.pi * hertz * np.arange(round(seconds * rate)) / rate)
+
+
+def write_channels(path, channels, layout, codec="pcm_f32le", rate=16_000):
+    """channels: (channels, samples) floats."""
+    with av.open(str(path), "w") as container:
+        audio = container.add_stream(codec, rate, layout=layout)
+        frame = av.AudioFrame.from_ndarray(np.float32(channels).T.reshape(1, -1), format="flt", layout=layout)
+        frame.sample_rate, frame.pts = rate, 0
+        container.mux([*audio.encode(frame), *audio.encode(None)])
+    return path
+
+
+def remux(sources, path, default=None):
+    """The first track of each source. default: the index of the one marked so."""
+    with ExitStack() as stack:
+        target = stack.enter_context(av.open(str(path), "w"))
+        inputs = [stack.enter_context(av.open(str(source))) for source in sources]
+        tracks = [target.add_stream_from_template(source.streams[0]) for source in inputs]
+        for index, track in enumerate(tracks):
+            track.disposition = av.stream.Disposition.default.value if index == default else 0
+        for source, track in zip(inputs, tracks, strict=True):
+            for packet in source.demux(source.streams[0]):
+                if packet.size:
+                    packet.stream = track
+                    target.mux(packet)
+    return path

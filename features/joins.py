@@ -1,0 +1,71 @@
+"""Time stamps that start again or leap ahead, as where recordings were joined end to end."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import av
+
+# In seconds. A smaller step back is jitter, and a smaller leap is a gap in the recording.
+LONGEST_STEP_BACK = 0.25
+LONGEST_GAP = 10.0
+# How far one track may run ahead of another in a file.
+LONGEST_LEAD = 2.0
+
+
+@dataclass
+class _Part:
+    """A stretch on one clock. first_packets: the number, within each track, of the one that opens it."""
+
+    start: float = float("inf")
+    end: float = -float("inf")
+    first_packets: dict[int, int] = field(default_factory=dict)
+    end_when_next_began: float = float("inf")
+
+
+def jumps(before: float, now: float, may_leap: bool) -> bool:
+    return now < before - LONGEST_STEP_BACK or (may_leap and now > before + LONGEST_GAP)
+
+
+def shown_at(packet: av.Packet, may_leap: bool) -> int | None:
+    """None for the last picture before a leap, whose time FFmpeg guesses from the first one after it."""
+    if may_leap and packet.pts is not None and packet.dts is not None and packet.time_base:
+        if (packet.pts - packet.dts) * float(packet.time_base) > LONGEST_GAP:
+            return None
+    return packet.pts
+
+
+def shifts(packets: Iterable[av.Packet], track: int, may_leap: bool) -> dict[int, float] | None:
+    """By the number of the track's packet, the seconds to add from there on.
+
+    Each part starts where the longest track of the one before ends, so all tracks stay in step.
+    None if one track jumps while another carries on.
+    """
+    parts = [_Part()]
+    counts: dict[int, int] = {}
+    latest: dict[int, tuple[_Part, float]] = {}
+    for packet in packets:
+        index = packet.stream.index
+        counts[index] = counts.get(index, 0) + 1
+        if packet.dts is None or packet.time_base is None:
+            continue
+        tick = float(packet.time_base)
+        now = packet.dts * tick
+        part, before = latest.get(index, (parts[-1], now))
+        # A track's leap is a gap if another has filled the time.
+        if jumps(before if now < before else max(before, min(now, part.end)), now, may_leap):
+            if part is parts[-1]:
+                part.end_when_next_began = part.end
+                parts.append(_Part())
+            part = parts[-1]
+        latest[index] = part, now
+        shown = now if (stamp := shown_at(packet, may_leap)) is None else stamp * tick
+        part.start, part.end = min(part.start, shown), max(part.end, shown + (packet.duration or 0) * tick)
+        part.first_packets.setdefault(index, counts[index])
+    if any(part.end > part.end_when_next_began + LONGEST_LEAD for part in parts):
+        return None
+    found, clock = {}, parts[0].start
+    for part in parts:
+        if track in part.first_packets:
+            found[part.first_packets[track]] = clock - part.start
+        clock += part.end - part.start
+    return found
