@@ -9,7 +9,16 @@ from ..base.arrays import Array
 from ..base.errors import AvfuseError
 from ..base.seeds import generator
 from ..features.lips import Mouths
-from ..features.noise import BABBLE_TALKERS, add_noise, babble, burst, white
+from ..features.noise import (
+    BABBLE_TALKERS,
+    NOISE_PAUSES,
+    TALKER_PAUSES,
+    add_noise,
+    babble,
+    burst,
+    white,
+    without_pauses,
+)
 from ..features.video_faults import damage
 from .conditions import Condition
 from .signals import Recording
@@ -51,9 +60,19 @@ class Degrader:
             return burst(length, self.rate, random)
         if self.condition.source:
             return babble(length, [self._source], random)
-        assert self.sound_of
         chosen = random.choice(len(self.talkers), BABBLE_TALKERS, replace=len(self.talkers) < BABBLE_TALKERS)
-        return babble(length, [self.sound_of(self.talkers[index]) for index in chosen], random)
+        return babble(length, [self._talk(index) for index in chosen], random)
+
+    def _talk(self, index: int) -> Array:
+        """That talker's sound or, if it is silent, the next one's."""
+        assert self.sound_of
+        for step in range(len(self.talkers)):
+            samples = self.sound_of(self.talkers[(index + step) % len(self.talkers)])
+            if np.ptp(samples):
+                return without_pauses(samples, self.rate, TALKER_PAUSES)
+        raise AvfuseError(
+            "babble: all the training recordings are silent.\nGive a recording of the noise as source."
+        )
 
     @cached_property
     def _source(self) -> Array:
@@ -65,9 +84,9 @@ class Degrader:
             samples = read_sound(self.condition.source, self.rate)
         except MediaFault as fault:
             raise AvfuseError(f"{self.condition.source}: {fault}") from None
-        if not samples.std():
+        if not np.ptp(samples):
             raise AvfuseError(f"{self.condition.source}: it is silent.\nGive a recording of the noise.")
-        return samples
+        return without_pauses(samples, self.rate, NOISE_PAUSES)
 
 
 def one_for_each(
