@@ -1,5 +1,7 @@
-"""Finding the speaker's face in one picture."""
+"""Finding the faces in one picture."""
 
+import math
+import sys
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -8,12 +10,16 @@ import cv2
 import numpy as np
 
 from ..base.arrays import Array
+from ..base.errors import AvfuseError
 
+CASCADE = "haarcascade_frontalface_alt2.xml"
 # The picture's shorter side in the first search, and in those for ever smaller faces.
 SEARCH_SIDES = (96, 192, 384)
 SMALLEST_IN_SEARCH = 24
-# A face this much smaller than the speaker's belongs to someone else.
+# A face this much smaller than the largest belongs to someone in the background.
 SMALLEST_SHARE = 0.7
+# In face widths. A box nearer than this is the same face again.
+NEAREST_OTHER = 0.75
 # The box is measured with the face scaled to a fixed size, so that size and place do not bias it.
 MEASURED_WIDTH = 48
 MEASURED_PATCH = 72
@@ -27,20 +33,28 @@ class Face(NamedTuple):
     width: float
 
 
-def find_face(picture: Array, known: Face | None = None) -> Face | None:
-    """The largest face. Knowing it from a picture nearby makes the search quicker."""
-    if known:
-        scales = [SMALLEST_IN_SEARCH / (SMALLEST_SHARE * known.width)]
+def find_faces(picture: Array, known_width: float | None = None) -> list[Face]:
+    """The largest face, then others of like size. Its width in a picture nearby makes the search quicker."""
+    if known_width:
+        scales = [SMALLEST_IN_SEARCH / (SMALLEST_SHARE * known_width)]
     else:
         scales = [side / min(picture.shape) for side in SEARCH_SIDES]
+    faces: list[Face] = []
     for scale in scales:
         small = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         boxes = _cascade().detectMultiScale(small, 1.15, 2, minSize=(SMALLEST_IN_SEARCH,) * 2)
         for x, y, width, _ in sorted(map(tuple, boxes), key=lambda box: (-box[2], box)):
             rough = Face((x + width / 2) / scale, (y + width / 2) / scale, width / scale)
-            if face := _measure(picture, rough):
-                return face
-    return None
+            if all(distance(face, rough) > NEAREST_OTHER for face in faces):
+                faces += filter(None, [_measure(picture, rough)])
+        if faces:
+            break
+    return [face for face in faces if face.width >= SMALLEST_SHARE * faces[0].width]
+
+
+def distance(face: Face, other: Face) -> float:
+    """Between their centres, in widths of the first."""
+    return math.dist(face[:2], other[:2]) / face.width
 
 
 def cut(picture: Array, x: float, y: float, width: float, height: float, size: tuple[int, int]) -> Array:
@@ -75,6 +89,18 @@ def _measure(picture: Array, rough: Face) -> Face | None:
 
 
 @cache
-def _cascade() -> cv2.CascadeClassifier:
+def _cascade() -> "cv2.CascadeClassifier":
     cv2.setNumThreads(1)
-    return cv2.CascadeClassifier(str(Path(cv2.__file__).parent / "data" / "haarcascade_frontalface_alt2.xml"))
+    # PyPI's OpenCV, conda's, and conda's on Windows.
+    folders = (
+        Path(cv2.__file__).parent / "data",
+        Path(sys.prefix, "share/opencv4/haarcascades"),
+        Path(sys.prefix, "Library/etc/haarcascades"),
+    )
+    for path in (folder / CASCADE for folder in folders):
+        if path.is_file() and hasattr(cv2, "CascadeClassifier"):
+            return cv2.CascadeClassifier(str(path))
+    raise AvfuseError(
+        f"OpenCV {cv2.__version__} is installed without its face detector, {CASCADE}.\n"
+        "Install OpenCV 4: pip install 'opencv-python-headless<5', or conda install 'py-opencv<5'."
+    )

@@ -8,9 +8,10 @@ import numpy as np
 
 from ..base.arrays import Array
 from .containers import MediaFault, TrackMissing
-from .faces import Face, cut
+from .faces import cut
 from .lips import COLUMNS, ROWS, Mouths
-from .tracking import follow_face
+from .speaker import speaker
+from .tracking import Follower
 
 Region = Literal["detect", "frame"] | tuple[int, int, int, int]
 
@@ -25,31 +26,42 @@ LEAST_SHARE_OF_CONTRAST = 0.35
 
 
 def cut_mouths(pictures: Iterable[tuple[float, Array]], region: Region) -> Mouths:
-    """Blank pictures are left out; interpolation by time bridges them later."""
-    found = list(
-        _followed(pictures) if region == "detect" else ((t, _inside(p, region)) for t, p in pictures)
-    )
-    times, crops = [time for time, _ in found], [crop for _, crop in found]
-    if not crops and region == "detect":
+    """The speaker's, as far as the pictures alone tell who that is."""
+    return speaker(everyones_mouths(pictures, region))
+
+
+def everyones_mouths(pictures: Iterable[tuple[float, Array]], region: Region) -> list[Mouths]:
+    """For each face of like size. Blank pictures are left out; interpolation by time bridges them later."""
+    found = _followed(pictures) if region == "detect" else [[(t, _inside(p, region)) for t, p in pictures]]
+    if not found:
         raise TrackMissing(
             "no face was found in it.\nIf the clip is already cut to the mouth, set video.mouth to frame; "
             "or give the mouth's place as [x, y, width, height]."
         )
+    if not (people := [mouths for mouths in map(_without_blanks, found) if mouths]):
+        raise TrackMissing("all its pictures are blank.\nCopy or convert it again.")
+    return people
+
+
+def _without_blanks(found: list[tuple[float, Array]]) -> Mouths | None:
+    times, crops = [time for time, _ in found], [crop for _, crop in found]
     contrast = np.array([cv2.meanStdDev(crop)[1][0, 0] for crop in crops])
     if not crops or contrast.max() < LEAST_CONTRAST:
-        raise TrackMissing("all its pictures are blank.\nCopy or convert it again.")
+        return None
     shown = contrast >= LEAST_SHARE_OF_CONTRAST * np.percentile(contrast, 75)
     # Interpolation needs rising times, which a damaged file may lack.
     return Mouths(np.sort(times)[shown], np.array(crops)[shown])
 
 
-def _followed(pictures: Iterable[tuple[float, Array]]) -> Iterator[tuple[float, Array]]:
-    face = None
+def _followed(pictures: Iterable[tuple[float, Array]]) -> list[list[tuple[float, Array]]]:
+    follow = Follower()
+    people: dict[int, list[tuple[float, Array]]] = {}
     for batch in _batches(pictures):
-        faces = follow_face([image for _, image in batch], np.array([time for time, _ in batch]), face)
-        face = None if faces is None else Face(*faces[-1])
-        if faces is not None:
-            yield from ((time, _below(image, *row)) for (time, image), row in zip(batch, faces, strict=True))
+        times, images = zip(*batch, strict=True)
+        for person, faces in follow(images, np.array(times)).items():
+            crops = [_below(image, *face) for image, face in zip(images, faces, strict=True)]
+            people.setdefault(person, []).extend(zip(times, crops, strict=True))
+    return list(people.values())
 
 
 def _batches(pictures: Iterable[tuple[float, Array]]) -> Iterator[list[tuple[float, Array]]]:

@@ -1,4 +1,4 @@
-"""Following the face through a clip.
+"""Following faces through a clip.
 
 Detections are sparse and wobble by a few pixels, which would drown the lips' movement. Optical
 flow on the upper face is steady but drifts. So the flow gives the movement, and the detections,
@@ -6,13 +6,14 @@ taken together, say where that movement lies.
 """
 
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from ..base.arrays import Array
-from .faces import SMALLEST_SHARE, Face, cut, find_face
+from .faces import SMALLEST_SHARE, Face, cut, distance, find_faces
 
 SECONDS_BETWEEN_DETECTIONS = 0.6
 FEWEST_DETECTIONS = 5
@@ -39,11 +40,49 @@ class _State(NamedTuple):
     points: Array
 
 
-def follow_face(pictures: Sequence[Array], times: Array, before: Face | None) -> Array | None:
-    """(pictures, 3): the Face in each, or None where there is none. before: the face just earlier."""
-    detections = _detect(pictures, times, before)
-    if not detections:
-        return None
+class Follower:
+    """Follows each person through one batch of pictures after another."""
+
+    def __init__(self) -> None:
+        self.places: list[Face] = []
+        self.width: float | None = None
+
+    def __call__(self, pictures: Sequence[Array], times: Array) -> dict[int, Array]:
+        """For each person seen, by a number that they keep: (pictures, 3), their Face in each."""
+        people = self._sort(_detect(pictures, times, self.width))
+        followed = {person: _follow(pictures, times, seen) for person, seen in enumerate(people) if seen}
+        for person, faces in followed.items():
+            self.places[person] = Face(*faces[-1])
+        self.width = max((self.places[person].width for person in followed), default=None)
+        return followed
+
+    def _sort(self, found: dict[int, list[Face]]) -> list[dict[int, Face]]:
+        """Each person's detections. Someone new must be seen twice, since the detector errs now and then."""
+        known, crowd = len(self.places), max(found.values(), key=len, default=[])
+        taken = _nearest(self.places, crowd).values()
+        places = self.places + [face for face in crowd if face not in taken]
+        people: list[dict[int, Face]] = [{} for _ in places]
+        for index, faces in found.items():
+            for person, face in _nearest(places, faces).items():
+                people[person][index] = places[person] = face
+        fewest = min(2, max(map(len, people), default=0)) if not known else 2
+        kept = [person for person, seen in enumerate(people) if person < known or len(seen) >= fewest]
+        self.places = [places[person] for person in kept]
+        return [people[person] for person in kept]
+
+
+def _nearest(places: Sequence[Face], faces: Sequence[Face]) -> dict[int, Face]:
+    """A face for each of the places while they last, the nearest pairs first."""
+    paired: dict[int, Face] = {}
+    for person, face in sorted(
+        product(range(len(places)), faces), key=lambda p: distance(places[p[0]], p[1])
+    ):
+        if person not in paired and face not in paired.values():
+            paired[person] = face
+    return paired
+
+
+def _follow(pictures: Sequence[Array], times: Array, detections: dict[int, Face]) -> Array:
     faces = np.empty((len(pictures), 3))
     pending, start = list(detections), 0
     stride = max(1, round(STRIDE_SECONDS * (len(times) - 1) / max(np.ptp(times), STRIDE_SECONDS)))
@@ -62,16 +101,16 @@ def follow_face(pictures: Sequence[Array], times: Array, before: Face | None) ->
     return faces
 
 
-def _detect(pictures: Sequence[Array], times: Array, before: Face | None) -> dict[int, Face]:
+def _detect(pictures: Sequence[Array], times: Array, width: float | None) -> dict[int, list[Face]]:
     count = max(FEWEST_DETECTIONS, round(np.ptp(times) / SECONDS_BETWEEN_DETECTIONS))
-    found: dict[int, Face] = {}
+    found: dict[int, list[Face]] = {}
     for index in np.unique(((np.arange(count) + 0.5) * len(pictures) / count).astype(int)).tolist():
-        if face := find_face(pictures[index], before):
-            found[index] = before = face
+        if faces := find_faces(pictures[index], width):
+            found[index], width = faces, faces[0].width
     if not found:
         return found
-    speaker = np.percentile([face.width for face in found.values()], 75)
-    return {index: face for index, face in found.items() if face.width >= SMALLEST_SHARE * speaker}
+    smallest = SMALLEST_SHARE * np.percentile([faces[0].width for faces in found.values()], 75)
+    return {index: [face for face in faces if face.width >= smallest] for index, faces in found.items()}
 
 
 def _agree(followed: Array, detected: Face) -> bool:

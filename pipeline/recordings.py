@@ -1,6 +1,7 @@
 """From a clip's files to a recording: its sound, mouth crops and ready features, on one clock."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -12,9 +13,11 @@ from ..base.errors import AvfuseError
 from ..corpus.avletters import read_lips
 from ..corpus.timed_labels import HTK_UNITS_PER_SECOND
 from ..features.containers import MediaFault, TrackMissing
-from ..features.mouth import Region, cut_mouths
+from ..features.lips import Mouths
+from ..features.mouth import everyones_mouths
 from ..features.pictures import read_pictures
 from ..features.sound import read_sound
+from ..features.speaker import speaker
 from ..htk.formats.parameters import read_parameters
 from .inputs import Clip
 from .signals import END_TOLERANCE, MediaSettings, Recording
@@ -30,6 +33,14 @@ class Track(NamedTuple):
 
     values: Array
     times: Array | None
+    duration: float
+
+
+class Film(NamedTuple):
+    """A whole file's mouths. sound: its own, where that is needed to tell who speaks."""
+
+    people: list[Mouths]
+    sound: Array | None
     duration: float
 
 
@@ -50,32 +61,32 @@ def read_recordings(
     for clip in clips:
         for path in clip.sources.values():
             needed_until[path] = max(needed_until.get(path, 0), np.inf if clip.end is None else clip.end)
-    held: dict[str, tuple[Path, Track | Fault]] = {}
+    held: dict[str, tuple[Path, Track | Film | Fault]] = {}
     for clip in clips:
         for stream, path in clip.sources.items():
             if stream not in held or held[stream][0] != path:
                 held[stream] = path, _read(stream, path, settings, needed_until[path])
         found = {stream: held[stream][1] for stream in clip.sources}
-        tracks = {stream: track for stream, track in found.items() if isinstance(track, Track)}
+        tracks = {stream: track for stream, track in found.items() if not isinstance(track, Fault)}
         recording, faults = _cut(clip, tracks, settings) if tracks else ({}, [])
         yield recording, [*(fault for fault in found.values() if isinstance(fault, Fault)), *faults]
 
 
-def _read(stream: str, path: Path, settings: MediaSettings, until: float) -> Track | Fault:
+def _read(stream: str, path: Path, settings: MediaSettings, until: float) -> Track | Film | Fault:
     try:
         if stream in settings.ready:
             return _read_ready(path, settings.ready[stream], stream)
         if stream == "audio":
             samples = read_sound(path, settings.rate)
             return Track(samples, None, len(samples) / settings.rate)
-        return _read_video(path, settings.mouth, until)
+        return _read_video(path, settings, until)
     except MediaFault as fault:
         return Fault(stream, str(fault), isinstance(fault, TrackMissing))
     except AvfuseError as error:
         return Fault(stream, str(error).removeprefix(f"{path}: "))
 
 
-def _read_video(path: Path, region: Region, until: float) -> Track:
+def _read_video(path: Path, settings: MediaSettings, until: float) -> Film:
     pictures = read_lips(path) if path.suffix.lower() == ".mat" else read_pictures(path)
     stamps: list[float] = []
 
@@ -83,9 +94,12 @@ def _read_video(path: Path, region: Region, until: float) -> Track:
         stamps.append(picture[0])
         return picture[0] <= until + END_TOLERANCE
 
-    times, images = cut_mouths(takewhile(wanted, pictures), region)
+    people, sound = everyones_mouths(takewhile(wanted, pictures), settings.mouth), None
+    if len(people) > 1:
+        with suppress(MediaFault):
+            sound = read_sound(path, settings.rate)
     last_lasts = np.ptp(stamps) / (len(stamps) - 1) if len(stamps) > 1 else 0.0
-    return Track(images, times, max(stamps) + float(last_lasts))
+    return Film(people, sound, max(stamps) + float(last_lasts))
 
 
 def _read_ready(path: Path, rate: float | None, stream: str) -> Track:
@@ -120,7 +134,15 @@ def _read_ready(path: Path, rate: float | None, stream: str) -> Track:
     return Track(np.array(values, np.float32), np.arange(len(values)) / rate, len(values) / rate)
 
 
-def _cut(clip: Clip, tracks: dict[str, Track], settings: MediaSettings) -> tuple[Recording, list[Fault]]:
+def _speakers_track(film: Film, audio: Track | Film | None, rate: int, start: float, end: float) -> Track:
+    sound = audio.values if isinstance(audio, Track) and audio.times is None else film.sound
+    times, images = speaker(film.people, sound, rate, start, end)
+    return Track(images, times, film.duration)
+
+
+def _cut(
+    clip: Clip, tracks: dict[str, Track | Film], settings: MediaSettings
+) -> tuple[Recording, list[Fault]]:
     lead = next(iter(tracks))
     length = tracks[lead].duration
     if "video" in tracks and "video" not in settings.ready and lead not in settings.ready:
@@ -135,7 +157,14 @@ def _cut(clip: Clip, tracks: dict[str, Track], settings: MediaSettings) -> tuple
         return {}, [Fault(lead, f"an utterance is at most {LONGEST_UTTERANCE / 60:g} minutes.\n{way_out}")]
 
     recording, faults = {"duration": np.array(end - clip.start)}, []
-    for stream, (values, times, duration) in tracks.items():
+    for stream, track in tracks.items():
+        if isinstance(track, Film):
+            try:
+                track = _speakers_track(track, tracks.get("audio"), settings.rate, clip.start, end)
+            except MediaFault as fault:
+                faults.append(Fault(stream, str(fault)))
+                continue
+        values, times, duration = track
         too_long = clip.end is None and duration > length + max(LENGTH_TOLERANCE, 0.2 * length)
         if stream in settings.ready and (too_long or duration < end - max(LENGTH_TOLERANCE, 0.2 * end)):
             cause = f"its {len(values)} frames last {duration:.2f} s, but the {lead} lasts {length:.2f} s."

@@ -3,9 +3,16 @@
 import cv2
 import numpy as np
 import pytest
+from media_files import write_media
 
+from avfuse.base.errors import AvfuseError
+from avfuse.features import faces
 from avfuse.features.mouth import cut_mouths
 from avfuse.features.pictures import read_pictures
+from avfuse.features.sound import read_sound
+from avfuse.pipeline.inputs import Clip
+from avfuse.pipeline.recordings import read_recordings
+from avfuse.pipeline.signals import MediaSettings
 
 
 def placed(picture, zoom, x, y, size=(1280, 720)):
@@ -35,3 +42,63 @@ def test_the_crop_does_not_depend_on_the_faces_place_or_size(shared, scene, face
         _, best, _, place = cv2.minMaxLoc(fits)
         assert best > 0.9
         np.testing.assert_allclose(place, 8, atol=3)
+
+
+@pytest.fixture(scope="module")
+def people(shared):
+    """Two people's pictures and sound."""
+    paths = sorted((shared / "data/grid-originals").glob("*.mpg"))
+    return [
+        ([picture for _, picture in read_pictures(p)], read_sound(p, 16_000)) for p in (paths[0], paths[4])
+    ]
+
+
+def side_by_side(path, left, right, sound):
+    pictures = [np.hstack(pair) for pair in zip(left, right, strict=True)]
+    return write_media(
+        path, pictures=pictures, sound=sound, video_codec="h264", options={"preset": "ultrafast"}
+    )
+
+
+def read_lips(path, **times):
+    settings = MediaSettings(rate=16_000, mouth="detect", ready={})
+    return next(read_recordings([Clip("clip", {"video": path}, **times)], settings))
+
+
+def whose(recording, people):
+    """The people whom its crops are most like."""
+    own = [cut_mouths(zip(np.arange(75) / 25, film, strict=True), "detect").images for film, _ in people]
+    means = np.mean(own, axis=1)
+    return {np.abs(means - crop).mean(axis=(1, 2)).argmin() for crop in recording["video"]}
+
+
+def at_rest(pictures):
+    return ((pictures[-8:] + pictures[:-9:-1]) * 5)[:75]
+
+
+@pytest.mark.parametrize("other", [at_rest, list], ids=["at rest", "talking"])
+@pytest.mark.parametrize("speaks", [0, 1])
+def test_of_two_faces_the_speakers_is_read(tmp_path, people, speaks, other):
+    films = [pictures if index == speaks else other(pictures) for index, (pictures, _) in enumerate(people)]
+    sound = np.tile(np.pad(people[speaks][1], (0, 352)), 3)
+    recording, faults = read_lips(side_by_side(tmp_path / "two.mkv", films[0] * 3, films[1] * 3, sound))
+    assert not faults and len(recording["video"]) == 225
+    assert whose(recording, people) == {speaks}
+
+
+def test_people_may_take_turns_in_one_file(tmp_path, people):
+    (first, _), (second, _) = people
+    path = side_by_side(tmp_path / "two.mkv", first + at_rest(first), at_rest(second) + second, None)
+    assert whose(read_lips(path, start=0, end=2.9)[0], people) == {0}
+    assert whose(read_lips(path, start=3.1, end=6)[0], people) == {1}
+
+
+def test_two_who_talk_without_sound_are_refused(tmp_path, people):
+    recording, (fault,) = read_lips(side_by_side(tmp_path / "two.mkv", people[0][0], people[1][0], None))
+    assert "video" not in recording and "2 faces" in fault.cause and not fault.missing
+
+
+def test_an_opencv_without_its_face_detector_is_named(monkeypatch):
+    monkeypatch.setattr(faces, "CASCADE", "absent.xml")
+    with pytest.raises(AvfuseError, match="without its face detector"):
+        faces._cascade.__wrapped__()
