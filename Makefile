@@ -22,6 +22,7 @@ types: $(VENV)/.installed-dev
 	MYPYPATH=build/types $(BIN)/mypy -p avfuse
 
 bench: $(VENV)/.installed-dev
+	$(BIN)/python -m pip install --quiet --editable '.[bench]'
 	$(BIN)/python benchmarks/run.py $(PARTS)
 
 $(BIN)/python:
