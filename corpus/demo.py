@@ -135,7 +135,8 @@ def _write_video(path: Path, sound: Array, pictures: Array) -> None:
     # Exact mode leaves out random identifiers, so the same speaker is always the same bytes.
     with av.open(str(path), "w", options={"fflags": "+bitexact"}) as container:
         video = container.add_stream("mpeg4", PICTURES_PER_SECOND, bit_rate=150_000)
-        video.width, video.height, video.codec_context.thread_count = COLUMNS, ROWS, 1
+        codec = video.codec_context
+        codec.width, codec.height, codec.thread_count = COLUMNS, ROWS, 1
         audio = container.add_stream("pcm_s16le", RATE, layout="mono")
         samples = (32767 * sound.clip(-1, 1)).astype(np.int16)
         frame = av.AudioFrame.from_ndarray(samples[None], format="s16", layout="mono")

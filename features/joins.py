@@ -26,6 +26,13 @@ def jumps(before: float, now: float, may_leap: bool) -> bool:
     return now < before - LONGEST_STEP_BACK or (may_leap and now > before + LONGEST_GAP)
 
 
+def decoded_at(packet: av.Packet) -> float | None:
+    """In seconds. The first picture after a restart may have its decoding time on the old clock."""
+    if packet.dts is None or packet.time_base is None:
+        return None
+    return (packet.dts if packet.pts is None else min(packet.dts, packet.pts)) * float(packet.time_base)
+
+
 def shown_at(packet: av.Packet, may_leap: bool) -> int | None:
     """None for the last picture before a leap, whose time FFmpeg guesses from the first one after it."""
     if may_leap and packet.pts is not None and packet.dts is not None and packet.time_base:
@@ -46,10 +53,9 @@ def shifts(packets: Iterable[av.Packet], track: int, may_leap: bool) -> dict[int
     for packet in packets:
         index = packet.stream.index
         counts[index] = counts.get(index, 0) + 1
-        if packet.dts is None or packet.time_base is None:
+        if (now := decoded_at(packet)) is None:
             continue
-        tick = float(packet.time_base)
-        now = packet.dts * tick
+        tick = float(packet.time_base or 0)
         part, before = latest.get(index, (parts[-1], now))
         # A track's leap is a gap if another has filled the time.
         if jumps(before if now < before else max(before, min(now, part.end)), now, may_leap):

@@ -34,10 +34,11 @@ def read_pictures(path: Path) -> Iterator[tuple[float, Array]]:
         track = default_track(container.streams.video)
         if not track:
             raise TrackMissing("it has no picture.\nName a file that has.")
-        track.codec_context.thread_count = 1
-        if max(track.width, track.height) > LONGEST_SIDE:
+        codec = track.codec_context
+        codec.thread_count = 1
+        if max(codec.width, codec.height) > LONGEST_SIDE:
             raise MediaFault(
-                f"its frames are {track.width}x{track.height}, and the limit is {LONGEST_SIDE} a side.\n"
+                f"its frames are {codec.width}x{codec.height}, and the limit is {LONGEST_SIDE} a side.\n"
                 "Scale the video down."
             )
         stretch = float(track.sample_aspect_ratio or 1)

@@ -2,9 +2,12 @@
 
 from itertools import groupby, islice
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
+from av.audio.frame import format_dtypes
+from av.audio.plane import AudioPlane
 from av.container import InputContainer
 
 from ..base.arrays import Array
@@ -14,13 +17,11 @@ from .containers import MediaFault, TrackMissing, decoded, default_track, opened
 # Time stamps wander by a few milliseconds. A larger jump is a gap in the sound, or an overlap.
 SHORTEST_GAP = 0.02
 SHORTEST_OVERLAP = 0.05
-# PyAV 17 crashes on a frame with this many planes.
-TOO_MANY_PLANES = 8
 
 
 def sampling_rate(path: Path) -> int:
     with opened(path) as container:
-        return _track(container).rate
+        return _track(container).codec_context.sample_rate
 
 
 def read_sound(path: Path, rate: int) -> Array:
@@ -47,14 +48,14 @@ def _read(path: Path, rate: int, mixers: dict[str, Mixer]) -> Array:
     with opened(path) as container, np.errstate(invalid="ignore"):
         track = _track(container)
         has_pictures = default_track(container.streams.video) is not None
-        pieces = []
+        pieces, names = [], _take_custom_layout(track)
         clock = 0.0
-        for (frame_rate, layout, _), run in groupby(decoded(container, track), lambda item: _form(item[1])):
+        for (frame_rate, layout), run in groupby(decoded(container, track), lambda item: _form(item[1])):
             if layout not in mixers:
-                mixers[layout] = Mixer([channel.name for channel in av.AudioLayout(layout).channels])
-            parts, packer = [], av.AudioResampler("flt")
+                mixers[layout] = Mixer(names.get(layout) or _names(av.AudioLayout(layout)))
+            parts = []
             for time, frame in run:
-                mono = mixers[layout](_channels(frame, packer))
+                mono = mixers[layout](_channels(frame))
                 if time is not None and time - clock > SHORTEST_GAP:
                     parts.append(np.zeros(round((time - clock) * frame_rate), np.float32))
                     clock = time
@@ -80,18 +81,36 @@ def _track(container: InputContainer) -> av.AudioStream:
     raise TrackMissing("it has no sound.\nName a file that has.")
 
 
-def _form(frame: av.AudioFrame) -> tuple[int, str, str]:
-    return frame.sample_rate, frame.layout.name, frame.format.name
+def _take_custom_layout(track: av.AudioStream) -> dict[str, list[str]]:
+    """PyAV 17 crashes on channels in an order of their own, so these are decoded unnamed.
+
+    Returns their names, by the name of the layout that stands in.
+    """
+    layout = track.codec_context.layout
+    if "+" not in layout.name:
+        return {}
+    track.codec_context.layout = unnamed = av.AudioLayout(f"{layout.nb_channels} channels")
+    return {unnamed.name: _names(layout)}
 
 
-def _channels(frame: av.AudioFrame, packer: av.AudioResampler) -> Array:
+def _names(layout: av.AudioLayout) -> list[str]:
+    return [channel.name for channel in layout.channels]
+
+
+def _form(frame: av.AudioFrame) -> tuple[int, str]:
+    return frame.sample_rate, frame.layout.name
+
+
+def _channels(frame: av.AudioFrame) -> Array:
     """(channels, samples) float32."""
-    if frame.format.is_planar and frame.layout.nb_channels >= TOO_MANY_PLANES:
-        (frame,) = packer.resample(frame)
-    values: Array = frame.to_ndarray()
-    channels = (values if frame.format.is_planar else values.reshape(frame.samples, -1).T).astype(
-        np.float32, order="C", copy=False
-    )
+    kind, count = np.dtype(format_dtypes[frame.format.name]), frame.layout.nb_channels
+    # PyAV 17's own to_ndarray crashes on eight planes or more.
+    planes: list[Any] = [AudioPlane(frame, at) for at in range(count if frame.format.is_planar else 1)]
+    if frame.format.is_planar:
+        values = np.array([np.frombuffer(plane, kind, frame.samples) for plane in planes])
+    else:
+        values = np.frombuffer(planes[0], kind, frame.samples * count).reshape(-1, count).T
+    channels = values.astype(np.float32, order="C")
     if values.dtype.kind == "f":
         return channels
     full_scale = 2.0 ** (8 * values.itemsize - 1)

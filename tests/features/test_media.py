@@ -192,6 +192,16 @@ def test_eight_channels_of_aac_are_read(tmp_path):
     assert np.corrcoef(read_sound(path, 16_000)[: len(BEEP)], BEEP)[0, 1] > 0.98
 
 
+def test_channels_may_come_in_an_order_of_their_own(tmp_path):
+    path = write_channels(tmp_path / "clip.mov", [*[BEEP] * 5, 0.9 * tone(50, 1.5)], "5.1", "pcm_s16le")
+    content = bytearray(path.read_bytes())
+    # QuickTime's tag for the order C, L, R, Ls, Rs, LFE.
+    struct.pack_into(">I", content, content.rindex(b"chan") + 8, 124 << 16 | 6)
+    path.write_bytes(content)
+    for _ in range(3):
+        np.testing.assert_allclose(read_sound(path, 16_000), BEEP, atol=1e-4)
+
+
 def test_a_tag_need_not_be_utf8(tmp_path):
     path = write_media(tmp_path / "clip.wav", sound=BEEP)
     path.write_bytes(path.read_bytes().replace(b"Lavf", b"caf\xe9"))
@@ -201,6 +211,13 @@ def test_a_tag_need_not_be_utf8(tmp_path):
 def test_grids_own_files_are_read(shared):
     paths = sorted((shared / "data/grid-originals").glob("*.mpg"))
     assert {(len(list(read_pictures(p))), len(read_sound(p, 16_000))) for p in paths} == {(75, 47_648)}
+
+
+def test_grids_own_files_joined_end_to_end(tmp_path, shared):
+    source, path = shared / "data/grid-originals/brbk7n.mpg", tmp_path / "joined.mpg"
+    path.write_bytes(3 * source.read_bytes())
+    np.testing.assert_allclose([time for time, _ in read_pictures(path)], np.arange(225) / 25, atol=1e-3)
+    assert np.corrcoef(read_sound(path, 16_000)[96_000:], read_sound(source, 16_000))[0, 1] > 0.99
 
 
 @pytest.mark.parametrize("suffix", ["m3u8", "mp4"])

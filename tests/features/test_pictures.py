@@ -17,11 +17,14 @@ def write_planes(path, lumas, codec, pixels, options, **settings):
     """lumas: the first plane's own values, at 25 a second."""
     with av.open(str(path), "w") as container:
         video = container.add_stream(codec, 25, options=options)
-        (video.height, video.width), video.pix_fmt = lumas[0].shape, pixels
+        (video.codec_context.height, video.codec_context.width), video.codec_context.pix_fmt = (
+            lumas[0].shape,
+            pixels,
+        )
         for name, value in settings.items():
             setattr(video.codec_context, name, value)
         for luma in lumas:
-            frame = av.VideoFrame(video.width, video.height, pixels)
+            frame = av.VideoFrame(video.codec_context.width, video.codec_context.height, pixels)
             for index, plane in enumerate(frame.planes):
                 values = np.frombuffer(plane, luma.dtype).reshape(plane.height, -1)
                 values[:, : plane.width] = (128 if luma.itemsize == 1 else 512) if index else luma
@@ -47,7 +50,7 @@ def test_interlaced_pictures_show_one_moment(tmp_path, order, first):
     path = tmp_path / "clip.mkv"
     with av.open(str(path), "w") as container:
         video = container.add_stream("h264", 25, options={"crf": "5", "flags": "+ildct"})
-        video.width, video.height = 128, 64
+        video.codec_context.width, video.codec_context.height = 128, 64
         graph = av.filter.Graph()
         source = graph.add("buffer", "video_size=128x64:pix_fmt=yuv420p:time_base=1/25")
         graph.link_nodes(source, graph.add("setfield", order), graph.add("buffersink")).configure()

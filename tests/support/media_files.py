@@ -33,9 +33,9 @@ def write_media(
     with av.open(str(path), "w", container_options=container_options or {}) as container:
         if pictures is not None:
             video = container.add_stream(video_codec, Fraction(fps), options=options or {})
-            video.height, video.width = pictures[0].shape
-            video.pix_fmt, video.codec_context.thread_count = pixels, 1
-            video.bit_rate = round(0.4 * pictures[0].size * fps) + 200_000
+            video.codec_context.height, video.codec_context.width = pictures[0].shape
+            video.codec_context.pix_fmt, video.codec_context.thread_count = pixels, 1
+            video.codec_context.bit_rate = round(0.4 * pictures[0].size * fps) + 200_000
             if times is not None:
                 video.codec_context.time_base = TICK
             if rotation or mirrored:
@@ -43,7 +43,7 @@ def write_media(
         packets = []
         if sound is not None:
             audio = container.add_stream(audio_codec, new_rate or rate, layout=layout)
-            audio.bit_rate = audio_bit_rate or audio.bit_rate or 0
+            audio.codec_context.bit_rate = audio_bit_rate or audio.codec_context.bit_rate or 0
             frame = av.AudioFrame.from_ndarray(np.float32(sound)[None], format="flt", layout="mono")
             frame.sample_rate, frame.time_base, frame.pts = (
                 rate,
