@@ -103,7 +103,7 @@ def _sphere(data: mmap) -> int:
     if b"embedded" in header:
         return 0
     frame = fields.get(b"channel_count", 1) * fields.get(b"sample_n_bytes", 1)
-    return int(data[8:16]) + frame * fields.get(b"sample_count", 0)
+    return int(header.split()[1]) + frame * fields.get(b"sample_count", 0)
 
 
 def _voc(data: mmap) -> int:
