@@ -114,10 +114,10 @@ def _on_one_clock(container: InputContainer, track: Any) -> Iterator[av.Packet]:
     tick, before, shift = float(track.time_base), None, 0
     joins: dict[int, float] | None = None
     for number, packet in enumerate(container.demux(track), 1):
-        if (now := decoded_at(packet)) is not None:
+        if (now := decoded_at(packet, tick)) is not None:
             if joins is None and before is not None and jumps(before, now, may_leap):
                 joins = _joins(Path(container.name), track.index, may_leap)
-            before, packet.pts = now, shown_at(packet, may_leap)
+            before, packet.pts = now, shown_at(packet, tick, may_leap)
         if joins:
             shift = round(joins[number] / tick) if number in joins else shift
             packet.pts, packet.dts = (None if t is None else t + shift for t in (packet.pts, packet.dts))

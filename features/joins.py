@@ -26,17 +26,17 @@ def jumps(before: float, now: float, may_leap: bool) -> bool:
     return now < before - LONGEST_STEP_BACK or (may_leap and now > before + LONGEST_GAP)
 
 
-def decoded_at(packet: av.Packet) -> float | None:
+def decoded_at(packet: av.Packet, tick: float) -> float | None:
     """In seconds. The first picture after a restart may have its decoding time on the old clock."""
-    if packet.dts is None or packet.time_base is None:
+    if packet.dts is None:
         return None
-    return (packet.dts if packet.pts is None else min(packet.dts, packet.pts)) * float(packet.time_base)
+    return (packet.dts if packet.pts is None else min(packet.dts, packet.pts)) * tick
 
 
-def shown_at(packet: av.Packet, may_leap: bool) -> int | None:
+def shown_at(packet: av.Packet, tick: float, may_leap: bool) -> int | None:
     """None for the last picture before a leap, whose time FFmpeg guesses from the first one after it."""
-    if may_leap and packet.pts is not None and packet.dts is not None and packet.time_base:
-        if (packet.pts - packet.dts) * float(packet.time_base) > LONGEST_GAP:
+    if may_leap and packet.pts is not None and packet.dts is not None:
+        if (packet.pts - packet.dts) * tick > LONGEST_GAP:
             return None
     return packet.pts
 
@@ -53,9 +53,9 @@ def shifts(packets: Iterable[av.Packet], track: int, may_leap: bool) -> dict[int
     for packet in packets:
         index = packet.stream.index
         counts[index] = counts.get(index, 0) + 1
-        if (now := decoded_at(packet)) is None:
-            continue
         tick = float(packet.time_base or 0)
+        if (now := decoded_at(packet, tick)) is None:
+            continue
         part, before = latest.get(index, (parts[-1], now))
         # A track's leap is a gap if another has filled the time.
         if jumps(before if now < before else max(before, min(now, part.end)), now, may_leap):
@@ -64,7 +64,7 @@ def shifts(packets: Iterable[av.Packet], track: int, may_leap: bool) -> dict[int
                 parts.append(_Part())
             part = parts[-1]
         latest[index] = part, now
-        shown = now if (stamp := shown_at(packet, may_leap)) is None else stamp * tick
+        shown = now if (stamp := shown_at(packet, tick, may_leap)) is None else stamp * tick
         part.start, part.end = min(part.start, shown), max(part.end, shown + (packet.duration or 0) * tick)
         part.first_packets.setdefault(index, counts[index])
     if any(part.end > part.end_when_next_began + LONGEST_LEAD for part in parts):
