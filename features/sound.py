@@ -1,53 +1,40 @@
 """Any sound track as mono samples at one rate, full scale being 1."""
 
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
+from av.audio.frame import format_dtypes
+from av.audio.plane import AudioPlane
 from av.container import InputContainer
 
 from ..base.arrays import Array
-from .containers import MediaFault, TrackMissing, cut_short, decoded, opened
+from .channels import Mixer
+from .containers import MediaFault, TrackMissing, decoded, default_track, opened, still_picture
 
-# Time stamps wander by a few milliseconds. A larger jump is a gap in the sound.
+# Time stamps wander by a few milliseconds. A larger jump is a gap in the sound, or an overlap.
 SHORTEST_GAP = 0.02
-SHORTFALL_TOLERATED = 0.15
+SHORTEST_OVERLAP = 0.05
 
 
 def sampling_rate(path: Path) -> int:
     with opened(path) as container:
-        return _track(container).rate
+        return _track(container).codec_context.sample_rate
 
 
 def read_sound(path: Path, rate: int) -> Array:
     """(samples,) float32. A track that starts late, or has gaps, gets zeros there, to stay in step."""
-    with opened(path) as container:
-        track = _track(container)
-        pieces = []
-        clock = 0.0
-        for (frame_rate, *_), run in groupby(decoded(container, track), lambda item: _form(item[1])):
-            parts = []
-            for time, frame in run:
-                if time is not None and time - clock > SHORTEST_GAP:
-                    parts.append(np.zeros(round((time - clock) * frame_rate), np.float32))
-                    clock = time
-                parts.append(_mono(frame))
-                clock += frame.samples / frame_rate
-            pieces.append(resample(np.concatenate(parts), frame_rate, rate))
-        if clock == 0:
-            raise TrackMissing("its sound track is empty.\nCopy or convert it again.")
-        if _counts_its_samples(container, path) and track.duration and track.time_base:
-            if clock < track.duration * track.time_base - SHORTFALL_TOLERATED:
-                raise cut_short()
-    samples = np.concatenate(pieces)
-    if not np.isfinite(samples).all():
-        raise MediaFault("the sound holds NaN or infinite samples.\nExport it again.")
-    return samples
+    mixers: dict[str, Mixer] = {}
+    samples = _read(path, rate, mixers)
+    # Decoding the odd file twice spares holding every file's channels.
+    revised = [mixer.revise() for mixer in mixers.values()]
+    return _read(path, rate, mixers) if any(revised) else samples
 
 
 def resample(samples: Array, rate: int, new_rate: int) -> Array:
-    if rate == new_rate:
+    if rate == new_rate or not len(samples):
         return samples
     frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
     frame.sample_rate = rate
@@ -56,32 +43,75 @@ def resample(samples: Array, rate: int, new_rate: int) -> Array:
     return np.concatenate([samples[:0], *(piece.to_ndarray()[0] for piece in frames)])
 
 
+def _read(path: Path, rate: int, mixers: dict[str, Mixer]) -> Array:
+    """mixers: one for each layout of channels, added as they are met."""
+    with opened(path) as container, np.errstate(invalid="ignore"):
+        track = _track(container)
+        has_pictures = default_track(container.streams.video) is not None
+        pieces, names = [], _take_custom_layout(track)
+        clock = 0.0
+        for (frame_rate, layout), run in groupby(decoded(container, track), lambda item: _form(item[1])):
+            if layout not in mixers:
+                mixers[layout] = Mixer(names.get(layout) or _names(av.AudioLayout(layout)))
+            parts = []
+            for time, frame in run:
+                mono = mixers[layout](_channels(frame))
+                if time is not None and time - clock > SHORTEST_GAP:
+                    parts.append(np.zeros(round((time - clock) * frame_rate), np.float32))
+                    clock = time
+                elif time is not None and has_pictures and clock - time > SHORTEST_OVERLAP:
+                    mono = mono[round((clock - time) * frame_rate) :]
+                parts.append(mono)
+                clock += len(mono) / frame_rate
+            pieces.append(resample(np.concatenate(parts), frame_rate, rate))
+    if clock == 0:
+        raise TrackMissing("its sound track is empty.\nCopy or convert it again.")
+    samples = np.concatenate(pieces)
+    if not np.isfinite(samples).all():
+        raise MediaFault("the sound holds NaN or infinite samples.\nExport it again.")
+    return samples
+
+
 def _track(container: InputContainer) -> av.AudioStream:
-    # Phones add tracks, such as spatial sound, that FFmpeg has no decoder for.
-    tracks = [track for track in container.streams.audio if track.codec_context]
-    if not tracks:
-        raise TrackMissing("it has no sound.\nName a file that has.")
-    return tracks[0]
+    if track := default_track(container.streams.audio):
+        return track
+    if pictures := default_track(container.streams.video):
+        if len(list(islice((packet for packet in container.demux(pictures) if packet.size), 2))) == 1:
+            raise still_picture()
+    raise TrackMissing("it has no sound.\nName a file that has.")
 
 
-def _form(frame: av.AudioFrame) -> tuple[int, int]:
-    return frame.sample_rate, frame.layout.nb_channels
+def _take_custom_layout(track: av.AudioStream) -> dict[str, list[str]]:
+    """PyAV 17 crashes on channels in an order of their own, so these are decoded unnamed.
+
+    Returns their names, by the name of the layout that stands in.
+    """
+    layout = track.codec_context.layout
+    if "+" not in layout.name:
+        return {}
+    track.codec_context.layout = unnamed = av.AudioLayout(f"{layout.nb_channels} channels")
+    return {unnamed.name: _names(layout)}
 
 
-def _mono(frame: av.AudioFrame) -> Array:
-    values: Array = frame.to_ndarray()
-    channels = values if frame.format.is_planar else values.reshape(frame.samples, -1).T
-    mono = channels[0].astype(np.float32) if len(channels) == 1 else channels.mean(axis=0, dtype=np.float32)
+def _names(layout: av.AudioLayout) -> list[str]:
+    return [channel.name for channel in layout.channels]
+
+
+def _form(frame: av.AudioFrame) -> tuple[int, str]:
+    return frame.sample_rate, frame.layout.name
+
+
+def _channels(frame: av.AudioFrame) -> Array:
+    """(channels, samples) float32."""
+    kind, count = np.dtype(format_dtypes[frame.format.name]), frame.layout.nb_channels
+    # PyAV 17's own to_ndarray crashes on eight planes or more.
+    planes: list[Any] = [AudioPlane(frame, at) for at in range(count if frame.format.is_planar else 1)]
+    if frame.format.is_planar:
+        values = np.array([np.frombuffer(plane, kind, frame.samples) for plane in planes])
+    else:
+        values = np.frombuffer(planes[0], kind, frame.samples * count).reshape(-1, count).T
+    channels = values.astype(np.float32, order="C")
     if values.dtype.kind == "f":
-        return mono
+        return channels
     full_scale = 2.0 ** (8 * values.itemsize - 1)
-    return (mono - full_scale if values.dtype.kind == "u" else mono) / full_scale
-
-
-def _counts_its_samples(container: InputContainer, path: Path) -> bool:
-    """Other formats without a size in their header have their length guessed from the bit rate."""
-    if container.format.name != "mp3":
-        return container.format.name == "flac"
-    with path.open("rb") as file:
-        head = file.read(4096)
-    return b"Xing" in head or b"Info" in head
+    return (channels - full_scale if values.dtype.kind == "u" else channels) / full_scale
