@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,15 @@ if TYPE_CHECKING:
     from ..pipeline.new_recordings import Recognition
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+def _region(_context: click.Context, _option: click.Parameter, given: str | None) -> Any:
+    if given is None or given in ("detect", "frame"):
+        return given
+    box = tuple(map(int, re.findall(r"\d+", given))) if re.fullmatch(r"[\[\]\d, ]+", given) else ()
+    if len(box) != 4 or not min(box[2:]):
+        raise click.BadParameter("give detect, frame, or x,y,width,height in pixels.")
+    return box
 
 
 @click.command(short_help="Recognise or align new recordings.")
@@ -33,7 +43,10 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
     "--stream", "streams", multiple=True, metavar="NAME=PATH", help="A stream's own file; {stem} is FILE's."
 )
 @click.option(
-    "--mouth", type=click.Choice(["detect", "frame"]), help="frame: the clips are cut to the mouth."
+    "--mouth",
+    callback=_region,
+    metavar="PLACE",
+    help="detect; frame, if the clips are cut to it; or x,y,width,height.",
 )
 def recognize(
     model: Path,

@@ -62,7 +62,7 @@ class Discriminant:
         each direction has variance 1 within a class.
         """
         values, axes = self._correlation_axes
-        whitening = axes / np.sqrt(values + shrinkage + 1e-6)
+        whitening = axes / np.sqrt(values + shrinkage + 1e-9)
         spread = np.sqrt(self._priors)[:, None] * (self.means - self._priors @ self.means) @ whitening
         best = np.linalg.svd(spread, full_matrices=False)[2][: max(1, min(width, len(self.seen) - 1))]
         directions = whitening @ best.T

@@ -10,18 +10,18 @@ from ..base.arrays import Array
 
 BITS = 256
 SECONDS = 4
-# Every codec keeps the phases in this band, in Hz, and two takes of one word share none of them.
-BAND = (200, 1800)
-MOST_BITS_DIFFERENT = 32
-# Signatures are compared only where they agree in a whole block, so that not all pairs need be.
-BLOCK_BITS = 16
+# A good codec keeps the phases in this band, in Hz, and two takes of one word share none of them.
+BAND = (200, 3600)
+MOST_BITS_DIFFERENT = 7
+# Two that differ so little agree in a whole block, so not all pairs need be compared.
+BLOCK_BITS = BITS // (MOST_BITS_DIFFERENT + 1)
 
 
 def sound_signature(samples: Array, rate: int) -> int:
     """The signs of the real and imaginary parts of some lines of its spectrum."""
     from scipy.fft import rfft
 
-    hertz = np.linspace(BAND[0], BAND[1], BITS // 2)
+    hertz = np.linspace(BAND[0], min(BAND[1], 0.45 * rate), BITS // 2)
     lines = rfft(samples, SECONDS * rate)[(hertz * SECONDS).astype(int)]
     return int.from_bytes(np.packbits([lines.real > 0, lines.imag > 0]).tobytes(), "big")
 

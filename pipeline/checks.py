@@ -86,7 +86,10 @@ def _without_speech(experiment: Experiment, survey: Mapping[str, Any]) -> Iterat
     spoken = [utterance for utterance in experiment.corpus.utterances if utterance.words]
     steady = {utterance.id for utterance in spoken if survey[utterance.id]["steady"]}
     for utterance in spoken:
-        causes = dict.fromkeys(survey[utterance.id]["blank"], "never changes")
+        blank = survey[utterance.id]["blank"]
+        # A further stream, such as a switch, may well rest while the others speak.
+        blank = [name for name in blank if name in ("audio", "video") or len(blank) == len(utterance.sources)]
+        causes = dict.fromkeys(blank, "never changes")
         # Where most of the sound is steady, that is the corpus's nature.
         if utterance.id in steady and 2 * len(steady) < len(spoken):
             causes.setdefault("audio", "is only steady noise")

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import product
 from pathlib import Path
 
-from ..base.errors import AvfuseError, UsageError, raise_faults
+from ..base.errors import UsageError, raise_faults
 from ..base.seeds import generator
 from ..corpus.copies import Copies
 from ..corpus.splits import Split, Unit, make_splits
@@ -164,10 +164,11 @@ class Experiment:
             for before, after in zip(splits, purged, strict=True)
         ]
         for split in (split for split in purged if not split.train):
-            raise AvfuseError(
+            self.corpus.faults.append(
                 f"split {split.name}: every training utterance is a copy of a tested one, or overlaps one.\n"
                 "Give each utterance files of its own, or times that do not overlap."
             )
+            return splits
         if any(dropped):
             self.decisions.append(
                 f"Up to {max(map(len, dropped))} utterances, such as {min(filter(None, dropped))[0]}, "

@@ -25,8 +25,8 @@ from .inputs import Transcript
 from .schema import Model, Train
 from .training_set import TrainingSet
 
-# In seconds: the quiet start and end of speech, and the silence that is kept beyond them.
-QUIET_END, MARGIN = 0.08, 0.12
+# Speech starts and ends quietly, so this many seconds beyond it are aligned too. A lone word takes half.
+MARGIN = 0.25
 # Until their lengths are known, words have at most this many states.
 FIRST_STATES = 5
 # Features that are wider than any LDA's are reduced so, in each round.
@@ -77,9 +77,10 @@ class WordTimer:
         return CrossValidation(spoken, words).information()
 
     def timed(self) -> list[Transcript]:
-        """Word times that were given stay as they are."""
+        """Word times that were given stay as they are. So do those of lone words, which fill the speech."""
         given = {transcript.id for transcript in self.data if has_times([transcript])}
-        for mean_prior, exponents in ROUNDS:
+        given |= {transcript.id for transcript in self.transcripts if len(transcript.words) == 1}
+        for mean_prior, exponents in ROUNDS if any(t.id not in given for t in self.transcripts) else ():
             self.transcripts = [
                 old if old.id in given else new
                 for old, new in zip(self.transcripts, self._realigned(mean_prior, exponents), strict=True)
@@ -94,7 +95,11 @@ class WordTimer:
         edges = np.linspace(0, len(times), len(transcript.words) + 1).astype(int)
         half = 0.5 / self.data.frame_rate
         starts, ends = times[edges[:-1]] - half, times[np.maximum(edges[1:] - 1, edges[:-1])] + half
-        starts[0], ends[-1] = max(starts[0] - QUIET_END, 0), min(ends[-1] + QUIET_END, all_times[-1])
+        if len(transcript.words) == 1:
+            starts, ends = (
+                np.maximum(starts - MARGIN / 2, 0),
+                np.minimum(ends + MARGIN / 2, all_times[-1] + half),
+            )
         return transcript._replace(words=tuple(map(Word, transcript.text, starts.tolist(), ends.tolist())))
 
     def _design(self, model: Model) -> Design:

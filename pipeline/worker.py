@@ -15,7 +15,7 @@ from ..base.errors import AvfuseError
 from .store import Store
 from .tasks import STEPS, code_digest
 
-# A Dask worker may have several threads, but BLAS's and matplotlib's settings belong to the process.
+# A Dask worker may have several threads, but BLAS, matplotlib and Python's parser belong to the process.
 _ONE_AT_A_TIME = threading.Lock()
 
 
@@ -37,13 +37,14 @@ def execute(job: Job) -> tuple[str, str | None]:
     try:
         if not store.home.is_dir():
             return job.key, f"{job.out}: a worker cannot see it.\nChoose an --out on a shared file system."
-        if code_digest(job.step) != job.code:
-            cause = "a worker has another version of avfuse or its libraries"
-            return job.key, f"{cause}.\nInstall the same everywhere, and run the same command again."
-        step = getattr(importlib.import_module(f"{STEPS}.{module}"), function)
-        with _ONE_AT_A_TIME, threadpool_limits(1), store.building(job.key) as folder:
-            if folder:
-                step(folder, **job.arguments)
+        with _ONE_AT_A_TIME:
+            if code_digest(job.step) != job.code:
+                cause = "a worker has another version of avfuse or its libraries"
+                return job.key, f"{cause}.\nInstall the same everywhere, and run the same command again."
+            step = getattr(importlib.import_module(f"{STEPS}.{module}"), function)
+            with threadpool_limits(1), store.building(job.key) as folder:
+                if folder:
+                    step(folder, **job.arguments)
         return job.key, None
     except AvfuseError as error:
         message, details = str(error), f"{error}\n"

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from media_files import write_media
 from toy_corpus import utter, word_times, write_clip
 
 from avfuse.htk.formats.labels import read_labels
@@ -101,3 +102,43 @@ def test_a_stored_model_of_format_1_opens(avfuse):
     Path("out").mkdir()
     shutil.copy(stored / "results.csv", "out")
     avfuse(f"check out --against {stored}/results.csv")
+
+
+@pytest.mark.parametrize("level", [0, 0.001, 0.2])
+def test_silence_and_steady_noise_hold_no_words(avfuse, level):
+    write_media(Path("quiet.wav"), sound=np.random.default_rng(0).normal(0, level, 24_000))
+    result = avfuse("recognize model quiet.wav")
+    assert result.stdout == "quiet.wav\t\n" and "no speech was found" in result.stderr
+    assert "no speech to align" in avfuse("recognize model quiet.wav --align one", status=1).stderr
+    result = avfuse("recognize model 'new é.mkv' --stream audio=quiet.wav --method fixed")
+    assert result.stdout == "new é.mkv\ttwo one three\n" and "from the video alone" in result.stderr
+
+
+def test_a_still_mouth_holds_no_words_to_align(avfuse):
+    write_clip(Path("still.mkv"), [])
+    assert "no speech to align" in avfuse("recognize model still.mkv --align one", status=1).stderr
+
+
+def test_a_folder_is_called_one(avfuse):
+    assert "model: this is a folder" in avfuse("recognize model model", status=1).stderr
+
+
+def test_the_mouth_can_be_a_box(avfuse):
+    assert avfuse("recognize model 'new é.mkv' --method video --mouth 0,0,64,48").stdout.endswith(
+        "two one three\n"
+    )
+    assert "x,y,width,height" in avfuse("recognize model 'new é.mkv' --mouth 1,2", status=2).stderr
+
+
+def test_any_key_that_is_missing_from_the_model_is_named(avfuse):
+    whole = json.loads(Path("model/model.json").read_text())
+
+    def without_one(section):
+        for key, value in section.items():
+            yield key, {other: section[other] for other in section if other != key}
+            for inner, rest in without_one(value) if isinstance(value, dict) else ():
+                yield inner, section | {key: rest}
+
+    for key, damaged in without_one(whole):
+        Path("model/model.json").write_text(json.dumps(damaged))
+        assert key in avfuse("recognize model 'new é.mkv'", status=1).stderr

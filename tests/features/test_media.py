@@ -12,7 +12,7 @@ from avfuse.features.containers import MediaFault, TrackMissing
 from avfuse.features.mouth import cut_mouths
 from avfuse.features.pictures import read_pictures
 from avfuse.features.sound import read_sound
-from avfuse.pipeline.front_end import FrontEnd, lip_coder
+from avfuse.pipeline.front_end import FrontEnd
 from avfuse.pipeline.front_end_settings import FrontEndSettings
 from avfuse.pipeline.inputs import Clip
 from avfuse.pipeline.recordings import read_recordings
@@ -81,7 +81,7 @@ def test_sound_and_picture_are_in_step_after_many_seconds(tmp_path, suffix, form
     path = flash_and_beep(tmp_path / f"clip.{suffix}", 19.0, 20.0, **form)
     settings = FrontEndSettings(audio=Audio(rate=22_050), video=Video(mouth="frame", lda=None))
     ((recording, faults),) = read_recordings([Clip("clip", {"audio": path, "video": path})], settings.media)
-    audio, video = FrontEnd(settings, lip_coder(settings, np.array([0]))).features(recording)
+    audio, video = FrontEnd(settings, {"video": {"coefficients": np.array([0])}}).features(recording)
     assert not faults and len(audio) == len(video)
     middles = [
         np.flatnonzero(s[:, 0] > (s[:, 0].max() + np.median(s[:, 0])) / 2).mean() for s in (audio, video)

@@ -10,6 +10,7 @@ from avfuse.hmm.graph import whole_words
 from avfuse.hmm.model import ModelSet
 from avfuse.hmm.network import compile_network
 from avfuse.hmm.pool import Pool
+from avfuse.hmm.smoothing import Smoothing
 from avfuse.hmm.statistics import Statistics, accumulate
 from avfuse.hmm.topology import flat_models
 from avfuse.hmm.training import Example, Schedule, Transcripts, baum_welch, start_from_labels
@@ -110,3 +111,15 @@ def test_an_utterance_that_is_too_short_is_named():
     examples[3] = examples[3]._replace(streams=[frames[:2] for frames in examples[3].streams])
     with pytest.raises(AvfuseError, match=r"u3: no path .* its 2 frames"):
         trained(examples, (1, 1), Schedule(1))
+
+
+def test_smoothing_is_the_mean_of_own_and_common_variance_by_their_frames():
+    random = np.random.default_rng(0)
+    frames = [random.normal(0, deviation, (count, 1)) for deviation, count in ((1, 10), (3, 10), (2, 5000))]
+    models = flat_models({"word": 3}, [(np.zeros(1), np.ones(1))], 1e-6)
+    labelled = [([piece], np.full(len(piece), state)) for state, piece in enumerate(frames)]
+    start_from_labels(models, labelled, Smoothing(variances=30))
+    own, counts = np.array([piece.var() for piece in frames]), np.array([10, 10, 5000])
+    common = np.average(own, weights=counts / (counts + 30))
+    found = [state.mixtures[0].gaussians[0].variance.values[0] for state in models.states()]
+    np.testing.assert_allclose(found, (counts * own + 30 * common) / (counts + 30), rtol=1e-4)
