@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-FOLDERS := base cli configs corpus features hmm htk neural pipeline recipes report scoring
+FOLDERS := api base cli configs corpus features frontend fusion hmm htk neural pipeline recipe recipes recogniser report scoring
 
 .PHONY: demo test lint types bench
 

@@ -1,8 +1,9 @@
 """The array type of annotations, and files of arrays. Docstrings give each array's shape."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,3 +28,11 @@ def read_arrays(path: Path) -> dict[str, Array]:
         return found
     except (BadZipFile, ValueError, EOFError):
         raise AvfuseError(f"{path}: the file is damaged.\nCopy or make it again.") from None
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
+    """As numpy.savez, which cannot take every name."""
+    with ZipFile(path, "w") as archive:
+        for name, values in arrays.items():
+            with archive.open(ZipInfo(f"{name}.npy"), "w", force_zip64=True) as file:
+                np.lib.format.write_array(file, values, allow_pickle=False)

@@ -11,19 +11,19 @@ from hmmlearn_peer import Chain
 from stopwatch import AVFUSE, HAS_HTK, faster, heading, in_turns, run, same, slower
 from workload import Workload
 
-from avfuse.hmm.fusion import METHODS, Options
-from avfuse.hmm.graph import whole_words
-from avfuse.hmm.lanes import best_words
-from avfuse.hmm.model import ModelSet
-from avfuse.hmm.network import compile_network
-from avfuse.hmm.pool import Pool
-from avfuse.hmm.training import Example, Schedule, Transcripts, baum_welch
-from avfuse.hmm.viterbi import best_path
+from avfuse.fusion.methods.fixed import fixed
+from avfuse.hmm.model.parameters import ModelSet
+from avfuse.hmm.model.state_table import StateTable
+from avfuse.hmm.search.graph import whole_words
+from avfuse.hmm.search.lanes import best_words
+from avfuse.hmm.search.network import compile_network
+from avfuse.hmm.search.viterbi import best_path
+from avfuse.hmm.training.baum_welch import Schedule, TrainingUtterance, Transcripts, baum_welch
 from avfuse.htk.formats.dictionary import read_dictionary
 from avfuse.htk.formats.labels import read_mlf
 from avfuse.htk.formats.models import read_mmf
 from avfuse.htk.formats.slf import read_slf
-from avfuse.pipeline.schema import Train
+from avfuse.recipe.schema import Train
 
 Sentences = dict[str, tuple[str, ...]]
 
@@ -46,7 +46,7 @@ def training(work: Workload, components: int) -> None:
     start, side = read_mmf(work.folder / f"{components}.mmf"), work.side("train")
     transcripts = Transcripts(whole_words(start.models), None)
 
-    def one_pass(models: ModelSet, examples: Iterable[Example]) -> tuple[ModelSet, float]:
+    def one_pass(models: ModelSet, examples: Iterable[TrainingUtterance]) -> tuple[ModelSet, float]:
         (step,) = baum_welch(models, lambda: examples, transcripts, (1, 1), Schedule(1), Train().beam)
         return models, step.log_likelihood
 
@@ -73,19 +73,19 @@ def training(work: Workload, components: int) -> None:
 
 
 def decoding(work: Workload, components: int) -> None:
-    pool, side = Pool(read_mmf(work.folder / f"{components}.mmf")), work.side("test")
+    table, side = StateTable(read_mmf(work.folder / f"{components}.mmf")), work.side("test")
     graph = read_slf(work.folder / "loop.slf").simplified()
-    network = compile_network(graph, read_dictionary(work.folder / "dict"), pool)
+    network = compile_network(graph, read_dictionary(work.folder / "dict"), table)
 
-    def words(example: Example) -> tuple[str, ...]:
-        path = best_path(network, pool, METHODS["fixed"](pool.evidence(example.streams), Options()).scores)
+    def words(example: TrainingUtterance) -> tuple[str, ...]:
+        path = best_path(network, table, fixed(table.stream_scores(example.streams)).scores)
         return tuple(span.output for span in path.words() if span.output) if path else ()
 
     grid = np.array(SURFACE)
     (ours, heard), (htk, _), (all_points, surface) = in_turns(
         lambda: {example.name: words(example) for example in side},
         _htk(work, hvite(components, "test.scp", "htk")),
-        lambda: [best_words(network, pool, pool.evidence(e.streams), grid) for e in side],
+        lambda: [best_words(network, table, table.stream_scores(e.streams), grid) for e in side],
     )
     theirs = _if_run(htk)
     faster("decoding the word loop, against HVite", ours, theirs, 15)
@@ -103,10 +103,14 @@ def fusion(work: Workload, components: int) -> None:
 
     def decode(method: str) -> None:
         for example in side:
-            recogniser.words(recogniser.fuse(recogniser.pool.evidence(example.streams), method))
+            recogniser.words(
+                recogniser.fuse(
+                    recogniser.scores_of(dict(zip(recogniser.streams, example.streams, strict=True))), method
+                )
+            )
 
-    agreement, fixed = in_turns(lambda: decode("agreement"), lambda: decode("fixed"))
-    slower("decoding by agreement, against fixed", agreement.seconds, fixed.seconds, 4)
+    agreement, equal = in_turns(lambda: decode("agreement"), lambda: decode("fixed"))
+    slower("decoding by agreement, against fixed", agreement.seconds, equal.seconds, 4)
 
 
 def commands(work: Workload, components: int) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from hmmlearn.hmm import GMMHMM, GaussianHMM
 
 from avfuse.base.arrays import Array
-from avfuse.hmm.model import Hmm
+from avfuse.hmm.model.parameters import Hmm
 
 
 class _EndsInLastState:

@@ -11,7 +11,6 @@ from workload import Workload
 
 from avfuse.features.pictures import read_pictures
 from avfuse.features.sound import read_sound
-from avfuse.pipeline.new_recordings import Listener
 from avfuse.scoring.alignment import count_errors, total
 
 H264 = {"video_codec": "h264", "options": {"preset": "ultrafast", "crf": "20"}}
@@ -91,7 +90,7 @@ FORMS = {
 
 
 def measure(work: Workload, corpus: Path) -> None:
-    listener = Listener(work.folder / "model1", None, {}, None, None)
+    recogniser = work.recogniser(1)
     counts: dict[str, list] = {name: [] for name in ("as it is", *FORMS)}
     with TemporaryDirectory(dir=work.folder) as folder:
         for utterance, words in work.side("test").words.items():
@@ -105,7 +104,7 @@ def measure(work: Workload, corpus: Path) -> None:
                         Path(folder, f"clip.{suffix}"), **H264 | {"sound": sound, "pictures": pictures} | form
                     )
                 found.append(
-                    count_errors(words[1:-1], tuple(heard.word for heard in listener.listen(path).words))
+                    count_errors(words[1:-1], tuple(heard.word for heard in recogniser.recognize(path).words))
                 )
     print("\nWord accuracy of `recognize` on split 1's test side")
     for name, found in counts.items():

@@ -8,7 +8,7 @@ from sklearn.neural_network import MLPClassifier
 from stopwatch import faster, heading, in_turns, same
 from workload import Workload
 
-from avfuse.neural.architectures import NETWORKS, SOUND
+from avfuse.neural.architectures import ARCHITECTURES, SOUND
 from avfuse.neural.descent import Descent, Trainer
 
 # The sizes of one fold of grid-letters. The time does not depend on the values.
@@ -24,7 +24,7 @@ def measure(_: Workload, __: Path) -> None:
     )
 
     def ours() -> float:
-        trainer = Trainer(network := NETWORKS["A"].new(CLASSES, REPEATS, random), DESCENT, random)
+        trainer = Trainer(network := ARCHITECTURES["A"].new(CLASSES, REPEATS, random), DESCENT, random)
         for _ in range(EPOCHS):
             trainer.epoch(inputs[0], labels[0])
         return (network.log_posteriors(inputs[1].T).argmax(axis=1) == labels[1]).mean()

@@ -9,7 +9,7 @@ from engine import recognised, same_sentences
 from stopwatch import AVFUSE, HAS_HTK, faster, heading, process
 from workload import CLOSING, OPENING, Workload, write_loop
 
-from avfuse.hmm.mixtures import grow
+from avfuse.hmm.model.mixtures import grow
 from avfuse.htk.formats.models import read_mmf, write_mmf
 
 WORDS, COMPONENTS = 1000, 8

@@ -7,20 +7,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from avfuse.cli.messages import Terminal
-from avfuse.hmm.graph import Link, Pronunciation, WordGraph, whole_words
-from avfuse.hmm.training import Example
+from avfuse.hmm.search.graph import Link, Pronunciation, WordGraph, whole_words
+from avfuse.hmm.training.baum_welch import TrainingUtterance
 from avfuse.htk.formats.dictionary import format_dictionary
 from avfuse.htk.formats.labels import Label, format_mlf, read_mlf
 from avfuse.htk.formats.models import write_mmf
 from avfuse.htk.formats.slf import format_slf
-from avfuse.pipeline.backends import Local
 from avfuse.pipeline.batch import Batch
+from avfuse.pipeline.data.archives import Archive, write_archive
+from avfuse.pipeline.engine.backends import Local
+from avfuse.pipeline.engine.runner import Runner
+from avfuse.pipeline.engine.store import Store
 from avfuse.pipeline.export import write_streams
-from avfuse.pipeline.packs import Packs, write_pack
-from avfuse.pipeline.recipe import load_variants
-from avfuse.pipeline.recogniser import Recogniser
-from avfuse.pipeline.runner import Runner
-from avfuse.pipeline.store import Store
+from avfuse.pipeline.steps.kernels import compile_kernels
+from avfuse.recipe.variants import load_variants
+from avfuse.recogniser.recogniser import Recogniser
 
 COMPONENTS = (1, 4)
 # HERest miscounts a model that an utterance repeats.
@@ -44,13 +45,13 @@ class Side:
     """The training or test utterances, read from disk one at a time as in a run."""
 
     def __init__(self, folder: Path) -> None:
-        self.features = Packs([folder])
+        self.features = Archive([folder])
         entries = read_mlf(folder / "words.mlf").entries
         self.words = {Path(name).stem: tuple(label.name for label in labels) for name, labels in entries}
 
-    def __iter__(self) -> Iterator[Example]:
+    def __iter__(self) -> Iterator[TrainingUtterance]:
         for name, words in self.words.items():
-            yield Example(name, words, list(self.features.read(name).values()))
+            yield TrainingUtterance(name, words, list(self.features.read(name).values()))
 
 
 def prepared(corpus: Path, work: Path) -> Workload:
@@ -76,27 +77,27 @@ def _write(corpus: Path, out: Path, folder: Path) -> None:
     store = Store(out)
     for components in COMPONENTS:
         variants = load_variants("grid", [f"model.mixtures={components}"], corpus)
-        batch = Batch(variants, Runner(store, Local(1), Terminal()), "1")
+        batch = Batch(variants, Runner(store, Local(1), Terminal(), compile_kernels), "1")
         batch.run("train")
         batch.raise_errors()
         (split,) = batch.chosen(batch.plans[0])
         recogniser = Recogniser(shutil.copytree(store.path(split.model), folder / f"model{components}"))
-        models = recogniser.pool.models
+        models = recogniser.table.models
         silence = models.models.pop("sil")
         write_loop(folder, list(models.models))
         models.models |= {name: copy.deepcopy(silence) for name in (OPENING, CLOSING)}
         write_mmf(folder / f"{components}.mmf", models)
 
-    media = Packs(map(store.path, split.plan.media))
+    media = Archive(map(store.path, split.plan.media))
     for side, utterances in {"train": split.split.train, "test": split.split.test}.items():
         (folder / side).mkdir()
 
         def coded(name: str, side: str = side) -> tuple[str, dict]:
-            streams = recogniser.front_end.features(media.read(name))
+            streams = list(recogniser.features(media.recording(name)).values())
             write_streams(folder / side / f"{name}.htk", streams, recogniser.frame_rate)
             return name, dict(zip(recogniser.streams, streams, strict=True))
 
-        write_pack(folder / side, (coded(utterance.id) for utterance in utterances))
+        write_archive(folder / side, (coded(utterance.id) for utterance in utterances))
         entries = (
             (f"*/{u.id}.lab", [Label(word) for word in (OPENING, *u.text, CLOSING)]) for u in utterances
         )

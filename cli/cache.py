@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from .batches import opened_batch, recipe_options
+from .batches import batch_of, recipe_options
 
 MOST_REASONS = 3
 
@@ -15,7 +15,7 @@ def status(**options: Any) -> None:
     """Say what is done, what would run, and why."""
     from ..pipeline.status import status as stages_of
 
-    with opened_batch(**options, only_looks=True) as batch:
+    with batch_of(**options, only_looks=True) as batch:
         stages = stages_of(batch)
         for stage, tasks, reasons in stages:
             why = [f"{reason} ({count})" for reason, count in reasons.most_common(MOST_REASONS)]
@@ -36,6 +36,6 @@ def clean(**options: Any) -> None:
     from ..pipeline.status import clean as free
 
     options["split"] = None
-    with opened_batch(**options, only_looks=True) as batch:
+    with batch_of(**options, only_looks=True) as batch:
         count, size = free(batch)
         click.echo(f"Removed {count} cached results, {size / 1e6:,.1f} MB.")

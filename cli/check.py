@@ -50,7 +50,7 @@ def check(
 
     A networks.csv beside a baseline named results.csv is compared too.
     """
-    from ..pipeline.out_folder import require_answered
+    from ..pipeline.out.names import require_answered
     from ..report import gate
     from ..scoring.gate import compare
 
@@ -90,7 +90,7 @@ def _require_inputs(out: Path, baselines: Sequence[Path], tolerance: float) -> N
 
 
 def _clash(path: Path, out: Path, baselines: Sequence[Path]) -> str | None:
-    from ..pipeline.out_folder import is_result
+    from ..pipeline.out.names import is_result
 
     if any(_same(path, baseline) for baseline in baselines):
         return "the summary would overwrite a baseline"

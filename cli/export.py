@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from .batches import plugin_option
 from .messages import Terminal
 
 
@@ -18,15 +19,21 @@ from .messages import Terminal
 @click.option(
     "--condition", metavar="NAME", help="As its folder of hypotheses, such as white_10.  [default: clean]"
 )
-def export(out: Path, split: str, to: Path, variant: str | None, condition: str | None) -> None:
+@plugin_option
+def export(
+    out: Path, split: str, to: Path, variant: str | None, condition: str | None, plugins: tuple[Path, ...]
+) -> None:
     """Write all that HTK needs to decode a split's test set.
 
     OUT is the folder of a run. Prints the HVite and HResults lines, which are also in DIR/decode.sh.
     """
-    from ..pipeline.backends import Local
+    from ..base.plugins import load_plugins
+    from ..pipeline.engine.backends import Local
+    from ..pipeline.engine.runner import Runner
+    from ..pipeline.engine.store import Store
     from ..pipeline.export import COMMANDS, export_split
-    from ..pipeline.runner import Runner
-    from ..pipeline.store import Store
+    from ..pipeline.steps.kernels import compile_kernels
 
-    export_split(Runner(Store(out), Local(), Terminal()), split, to, variant, condition)
+    load_plugins(plugins)
+    export_split(Runner(Store(out), Local(), Terminal(), compile_kernels), split, to, variant, condition)
     click.echo("\n".join([f"cd {shlex.quote(str(to.absolute()))}", *COMMANDS]))

@@ -12,8 +12,8 @@ def init(name: str | None) -> None:
 
     Save it with: avfuse init custom > mine.yaml
     """
-    from ..pipeline.commented import commented
-    from ..pipeline.recipe import built_in, load_variants
+    from ..recipe.commented import commented
+    from ..recipe.variants import built_in, load_variants
 
     recipes, profiles = built_in("recipes"), built_in("configs.cluster")
     if name is None:

@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import os
 import signal
 import threading
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import click
 
 from ..base.errors import AvfuseError
+from ..base.threads import use_one_thread
 from .cache import clean, status
 from .check import check
 from .export import export
@@ -17,9 +17,6 @@ from .htk import htk
 from .init import init
 from .recognize import recognize
 from .stages import STAGES, run
-
-# Work is spread over processes, and sums must not depend on how many threads there are.
-THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 class _Program(click.Group):
@@ -51,7 +48,7 @@ class _Program(click.Group):
 @click.version_option(package_name="avfuse")
 def main() -> None:
     """Audio-visual speech recognition experiments with multi-stream HMMs."""
-    os.environ.update(dict.fromkeys(THREAD_SETTINGS, "1"))
+    use_one_thread()
     # Importing numba makes many objects that all stay; looking for garbage among them is slow, also at exit.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..base.errors import AvfuseError, UsageError, raise_faults
+from .batches import plugin_option
 
 if TYPE_CHECKING:
-    from ..pipeline.new_recordings import Recognition
+    from ..recogniser.recogniser import Recognition
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -48,6 +49,7 @@ def _region(_context: click.Context, _option: click.Parameter, given: str | None
     metavar="PLACE",
     help="detect; frame, if the clips are cut to it; or x,y,width,height.",
 )
+@plugin_option
 def recognize(
     model: Path,
     files: tuple[str, ...],
@@ -59,14 +61,14 @@ def recognize(
     overwrite: bool,
     streams: tuple[str, ...],
     mouth: Any,
+    plugins: tuple[Path, ...],
 ) -> None:
     """Recognise new recordings: for each, its path, a tab and the words.
 
     MODEL is a folder such as out/custom/models/all.
     """
     from ..base.files import read_text
-    from ..corpus.spelling import words_in
-    from ..pipeline.new_recordings import Listener
+    from ..recogniser.recogniser import Recogniser
 
     for given in (given for given in streams if "=" not in given):
         raise UsageError(
@@ -75,23 +77,28 @@ def recognize(
     stems = Counter(Path(file).stem for file in set(files))
     for stem in (stem for stem, count in stems.items() if count > 1 and (textgrid or labels)):
         raise UsageError(f'several files are named "{stem}", and would share one output.\nGive them in turn.')
-    text = None
-    if align is not None:
-        text = words_in(read_text(Path(align)) if os.path.isfile(align) else align)  # noqa: PTH113
+    if align is not None and os.path.isfile(align):  # noqa: PTH113
+        align = read_text(Path(align))
     paths = {name: path for name, _, path in (given.partition("=") for given in streams)}
-    listener = Listener(model, method and method.lower(), paths, mouth, text)
-    if listener.recogniser.manifest.synthetic:
+    recogniser = Recogniser.load(model, plugins)
+    # What is wrong with an option is said once, and not for every file.
+    method = recogniser.chosen_method(method)
+    recogniser.check_tracks(paths)
+    recogniser.alignment_network(align or "")
+    if recogniser.manifest.synthetic:
         click.echo("This model was trained on the synthetic demo corpus, and knows no real speech.", err=True)
 
     faults = []
     for file in files:
         try:
-            heard = listener.listen(Path(file))
+            recording = recogniser.read(
+                file, paths, mouth, [method] if method in recogniser.streams else None
+            )
+            heard = recogniser.recognize(recording, method, align)
             for note in heard.notes:
                 click.echo(note, err=True)
-            plain = f"{file}\t{' '.join(word.word for word in heard.words)}"
-            click.echo(_as_json(file, heard, listener.recogniser.frame_rate) if as_json else plain)
-            _save(heard, textgrid, labels, overwrite)
+            click.echo(_as_json(file, heard, recogniser.frame_rate) if as_json else f"{file}\t{heard.text}")
+            _save(Path(file).stem, heard, textgrid, labels, overwrite)
         except AvfuseError as error:
             faults.append(str(error))
     raise_faults(faults)
@@ -100,7 +107,7 @@ def recognize(
 def _as_json(file: str, heard: "Recognition", frame_rate: float) -> str:
     content = {
         "path": file,
-        "text": " ".join(word.word for word in heard.words),
+        "text": heard.text,
         "method": heard.method,
         "duration": round(heard.duration, 3),
         "words": [
@@ -114,10 +121,12 @@ def _as_json(file: str, heard: "Recognition", frame_rate: float) -> str:
     return json.dumps(content, ensure_ascii=False)
 
 
-def _save(heard: "Recognition", textgrid: Path | None, labels: Path | None, overwrite: bool) -> None:
+def _save(
+    stem: str, heard: "Recognition", textgrid: Path | None, labels: Path | None, overwrite: bool
+) -> None:
     from ..base.files import write_whole
     from ..htk.formats.labels import format_labels
-    from ..pipeline.hypotheses import as_labels
+    from ..pipeline.data.hypotheses import as_labels
     from ..report.textgrid import format_textgrid
 
     for folder, suffix, text in (
@@ -125,7 +134,7 @@ def _save(heard: "Recognition", textgrid: Path | None, labels: Path | None, over
         (labels, "lab", format_labels(as_labels(heard.words))),
     ):
         if folder:
-            path = folder / f"{heard.path.stem}.{suffix}"
+            path = folder / f"{stem}.{suffix}"
             if path.exists() and not overwrite and path.read_bytes() != text.encode():
                 raise AvfuseError(
                     f"{path}: it is there already, and differs.\nGive --overwrite, or another folder."

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..base.errors import UsageError
-from .batches import opened_batch, readable_options, recipe_options
+from .batches import batch_of, readable_options, recipe_options
 
 if TYPE_CHECKING:
     from ..pipeline.batch import Batch
 
 STAGE_HELP = {
     "prepare": "Read and check the whole corpus, and cut out the mouths.",
-    "features": "Compute the features, and learn each split's DCT coefficients and LDA.",
+    "features": "Compute the features, and learn each split's front ends and LDA.",
     "train": "Train each split's models into OUT/models.",
     "decode": "Recognise each test side under every condition, with every method.",
     "score": "Gather the decoded splits into results.csv, and print the table.",
@@ -28,7 +28,7 @@ class _Stage(click.Command):
         try:
             return super().parse_args(ctx, list(args))
         except click.UsageError:
-            from ..pipeline.out_folder import ask
+            from ..pipeline.out.names import ask
             from ..pipeline.request import intended_out
 
             read = readable_options(self, args)
@@ -47,18 +47,18 @@ def run(**options: Any) -> None:
     """
     if options["cluster"] and _wrote_array(options):
         return
-    with opened_batch(**options) as batch:
+    with batch_of(**options) as batch:
         batch.run("score")
         _gather(batch, with_report=True)
 
 
 def _wrote_array(options: dict[str, Any]) -> bool:
-    from ..pipeline.cluster.profile import load_profile
-    from ..pipeline.cluster.slurm_array import write_array
+    from ..pipeline.profiles import load_profile
+    from ..pipeline.slurm_array import write_array
 
     # Opened first, so that `check` knows of this command even if the profile is wrong.
     local: dict[str, Any] = options | {"cluster": None}
-    with opened_batch(**local) as batch:
+    with batch_of(**local) as batch:
         profile = load_profile(options["cluster"])
         if profile.scheduler != "slurm-array":
             return False
@@ -70,6 +70,7 @@ def _wrote_array(options: dict[str, Any]) -> bool:
         batch.raise_errors()
         given = [*(f"--set={setting}" for setting in options["settings"]), f"--out={batch.store.out}"]
         given += [f"--corpus={options['corpus']}"] * bool(options["corpus"])
+        given += [f"--plugin={path}" for path in options["plugins"]]
         script = write_array(batch, profile, [*given, "--", *options["recipes"]])
     click.echo("The job scripts are written. Submit them with:", err=True)
     click.echo(f"sh {shlex.quote(str(script))}")
@@ -80,7 +81,7 @@ def _stage(name: str) -> click.Command:
     @click.command(name, _Stage, help=STAGE_HELP[name], short_help=STAGE_HELP[name])
     @recipe_options
     def command(**options: Any) -> None:
-        with opened_batch(**options) as batch:
+        with batch_of(**options) as batch:
             if name in ("score", "report"):
                 batch.open()
                 _gather(batch, with_report=name == "report")

@@ -13,7 +13,7 @@ from scipy.signal import istft, stft
 
 from ..base.arrays import Array
 from ..base.seeds import generator
-from .fsdd import DIGITS
+from .readers.fsdd import DIGITS
 
 RATE = 8000
 PICTURES_PER_SECOND = 25

@@ -5,9 +5,8 @@ from pathlib import Path
 from statistics import fmean
 
 from ..base.errors import AvfuseError
-from .spelling import SILENCE_LABELS, normal_word
+from ..base.words import SILENCE_LABELS, Word, normal_word
 from .timed_labels import GRID_UNITS_PER_SECOND, HTK_UNITS_PER_SECOND
-from .utterances import Word
 
 # In seconds. No speech has words that are shorter on average.
 SHORTEST_MEAN_WORD = 0.06

@@ -7,7 +7,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from ..base.errors import AvfuseError, place
-from .utterances import Utterance, Word
+from ..base.words import Word
+from .utterances import Utterance
 
 HTK_UNITS_PER_SECOND = 1e7
 GRID_UNITS_PER_SECOND = 25_000

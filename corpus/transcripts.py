@@ -8,11 +8,11 @@ from pathlib import Path
 
 from ..base.errors import AvfuseError, place
 from ..base.files import read_text
+from ..base.words import Word, words_in
 from ..htk.formats.labels import Label, Mlf, Transcription, is_mlf, read_labels, read_mlf
 from .label_times import units_per_second
-from .spelling import words_in
 from .timed_labels import check_order, cut_in_pauses, shifted
-from .utterances import Utterance, Word, spoken
+from .utterances import Utterance, spoken
 
 # A labelled recording longer than this, in seconds, is cut in its pauses.
 LONGEST_UNCUT = 12.0

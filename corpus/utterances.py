@@ -5,18 +5,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from ..base.errors import AvfuseError
-from .spelling import SILENCE_LABELS, normal_word
+from ..base.words import SILENCE_LABELS, Word, normal_word, words_in
 
-
-class Word(NamedTuple):
-    """Times are in seconds from the utterance's start."""
-
-    text: str
-    start: float | None = None
-    end: float | None = None
+ONE_SPEAKER = "speaker"
 
 
 @dataclass(frozen=True)
@@ -38,6 +31,21 @@ class Utterance:
     end: float | None = None
     open_end: bool = False
     labelled_until: float = 0.0
+
+    @classmethod
+    def of(
+        cls,
+        id: str,
+        text: str,
+        speaker: str = ONE_SPEAKER,
+        start: float = 0.0,
+        end: float | None = None,
+        **files: str | Path,
+    ) -> "Utterance":
+        """From running text, and a file for each stream, as in `audio=path`."""
+        sources = {stream: Path(file) for stream, file in files.items()}
+        origin = str(next(iter(sources.values()), id))
+        return cls(id, speaker, spoken(map(Word, words_in(text))), sources, origin, None, start, end)
 
     @property
     def text(self) -> tuple[str, ...]:

@@ -1,4 +1,6 @@
-"""Time derivatives by linear regression, as HTK and python_speech_features define them."""
+"""A frame's context: its neighbours, or time derivatives as HTK and python_speech_features define them."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,7 +16,13 @@ def deltas(frames: Array, window: int = 2) -> Array:
     return slope / (2 * sum(step * step for step in range(1, window + 1)))
 
 
-def with_deltas(frames: Array) -> Array:
+def with_deltas(frames: Array, window: int = 2) -> Array:
     """(frames, 3 * width): the columns, then their first and second derivatives."""
-    first = deltas(frames)
-    return np.hstack([frames, first, deltas(first)])
+    first = deltas(frames, window)
+    return np.hstack([frames, first, deltas(first, window)])
+
+
+def spliced(frames: Array, offsets: Sequence[int]) -> Array:
+    """(frames, len(offsets) * width): each frame's neighbours at these distances, edge frames repeated."""
+    neighbours = np.clip(np.arange(len(frames))[:, None] + offsets, 0, len(frames) - 1)
+    return frames[neighbours].reshape(len(frames), -1)

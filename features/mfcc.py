@@ -16,27 +16,37 @@ BACKGROUND_SECONDS = 0.03
 # The quietest stretch counts as background if it is this far below the whole, in amplitude.
 LOUDEST_BACKGROUND = 0.25
 PRE_EMPHASIS = 0.97
+LIFTER = 22
 BLOCK = 512
 
 
-def conditioned(samples: Array, rate: int) -> Array:
+def conditioned(samples: Array, rate: int, level: float = LEVEL, dither: float = DITHER) -> Array:
     """At a standard level, without offset, and with no stretch whose logarithm is minus infinity.
 
     Digital silence is filled with the recording's own background, which silence models know.
     """
     dead = _digital_silence(samples, rate)
     live = samples[~dead] if dead.any() else samples
-    dither = _dither(1 << len(samples).bit_length())[: len(samples)]
+    hiss = np.float32(dither) * _hiss(1 << len(samples).bit_length())[: len(samples)]
     if not len(live) or (deviation := live.std()) == 0:
-        return dither
-    offset, gain = live.mean(), LEVEL / deviation
+        return hiss
+    offset, gain = live.mean(), level / deviation
     scaled = (samples - offset) * gain
     if dead.any():
-        scaled[dead] = _background((live - offset) * gain, int(dead.sum()), rate)
-    return scaled + dither
+        scaled[dead] = _background((live - offset) * gain, int(dead.sum()), rate, level, dither)
+    return scaled + hiss
 
 
-def mfcc(samples: Array, rate: int, frame_rate: float, window: float, count: int, filters: int) -> Array:
+def mfcc(
+    samples: Array,
+    rate: int,
+    frame_rate: float,
+    window: float,
+    count: int,
+    filters: int,
+    pre_emphasis: float = PRE_EMPHASIS,
+    lifter: int = LIFTER,
+) -> Array:
     """(frames, count), the first column being the log energy. Frame k starts at k / frame_rate.
 
     These are python_speech_features' MFCCs with a Hamming window. Its own function builds the
@@ -46,10 +56,10 @@ def mfcc(samples: Array, rate: int, frame_rate: float, window: float, count: int
 
     length, step = math.floor(window * rate + 0.5), math.floor(rate / frame_rate + 0.5)
     size = 1 << (length - 1).bit_length()
-    taper, bank, cosines = _tables(rate, length, size, count, filters)
+    taper, bank, cosines = _tables(rate, length, size, count, filters, lifter)
     emphasised = np.zeros(length + step * max(0, math.ceil((len(samples) - length) / step)), np.float32)
     emphasised[: len(samples)] = samples
-    emphasised[1 : len(samples)] -= PRE_EMPHASIS * samples[:-1]
+    emphasised[1 : len(samples)] -= pre_emphasis * samples[:-1]
     windows = sliding_window_view(emphasised, length)[::step]
     spectra = (rfft(windows[at : at + BLOCK] * taper, size) for at in range(0, len(windows), BLOCK))
     energies = np.vstack([(spectrum.real**2 + spectrum.imag**2) @ bank for spectrum in spectra])
@@ -57,20 +67,21 @@ def mfcc(samples: Array, rate: int, frame_rate: float, window: float, count: int
 
 
 @cache
-def _tables(rate: int, length: int, size: int, count: int, filters: int) -> tuple[Array, ...]:
+def _tables(rate: int, length: int, size: int, count: int, filters: int, lifter: int) -> tuple[Array, ...]:
     """The window; the filters, then one that sums all; and from their logarithms to the cepstra."""
-    from python_speech_features import get_filterbanks, lifter
+    from python_speech_features import get_filterbanks
+    from python_speech_features import lifter as liftered
     from scipy.fft import dct
 
     bank = np.vstack([get_filterbanks(filters, size, rate), np.ones(size // 2 + 1)]).T / size
-    cosines = np.vstack([lifter(dct(np.eye(filters), norm="ortho")[:, :count]), np.zeros(count)])
+    cosines = np.vstack([liftered(dct(np.eye(filters), norm="ortho")[:, :count], lifter), np.zeros(count)])
     cosines[:, 0] = np.eye(filters + 1)[-1]
     return tuple(table.astype(np.float32) for table in (np.hamming(length), bank, cosines))
 
 
 @lru_cache(4)
-def _dither(length: int) -> Array:
-    return DITHER * np.random.default_rng(0).standard_normal(length, dtype=np.float32)
+def _hiss(length: int) -> Array:
+    return np.random.default_rng(0).standard_normal(length, dtype=np.float32)
 
 
 def balanced_mean(frames: Array, loudness: Array) -> Array:
@@ -94,15 +105,15 @@ def _digital_silence(samples: Array, rate: int) -> Array:
     return dead
 
 
-def _background(live: Array, length: int, rate: int) -> Array:
+def _background(live: Array, length: int, rate: int, level: float, dither: float) -> Array:
     """Noise with the spectrum of the quietest tenth of the sound; faint hiss if none of it is quiet."""
     size = round(BACKGROUND_SECONDS * rate)
     noise = np.random.default_rng(1).standard_normal(length + size - 1)
     if len(live) >= size:
         windows = sliding_window_view(live, size)[:: size // 2]
         quietest = windows[np.argsort(windows.std(axis=1), kind="stable")[: len(windows) // 10 + 1]]
-        if quietest.std() < LOUDEST_BACKGROUND * LEVEL:
+        if quietest.std() < LOUDEST_BACKGROUND * level:
             spectrum = np.sqrt((np.abs(np.fft.rfft(quietest * np.hanning(size))) ** 2).mean(axis=0))
             response = np.fft.fftshift(np.fft.irfft(spectrum, size)) * np.hanning(size)
             return np.convolve(noise, response * quietest.std() / (np.linalg.norm(response) + 1e-9), "valid")
-    return 10 * DITHER * noise[:length]
+    return 10 * dither * noise[:length]

@@ -9,15 +9,13 @@ import numpy as np
 from ..base.arrays import Array
 from .containers import MediaFault, TrackMissing
 from .faces import cut
-from .lips import COLUMNS, ROWS, Mouths
+from .lips import Crop, Mouths
 from .speaker import speaker
 from .tracking import Follower
 
 Region = Literal["detect", "frame"] | tuple[int, int, int, int]
 
-# In widths of the face box: the mouth's centre below the box's, and the crop's width.
-MOUTH_BELOW_CENTRE = 0.31
-MOUTH_WIDTH = 0.62
+USUAL_CROP = Crop()
 # Pictures are held and searched this many seconds, or bytes, at a time.
 SECONDS_AT_ONCE = 6.0
 BYTES_AT_ONCE = 400_000_000
@@ -30,9 +28,14 @@ def cut_mouths(pictures: Iterable[tuple[float, Array]], region: Region) -> Mouth
     return speaker(everyones_mouths(pictures, region))
 
 
-def everyones_mouths(pictures: Iterable[tuple[float, Array]], region: Region) -> list[Mouths]:
+def everyones_mouths(
+    pictures: Iterable[tuple[float, Array]], region: Region, crop: Crop = USUAL_CROP
+) -> list[Mouths]:
     """For each face of like size. Blank pictures are left out; interpolation by time bridges them later."""
-    found = _followed(pictures) if region == "detect" else [[(t, _inside(p, region)) for t, p in pictures]]
+    if region == "detect":
+        found = _followed(pictures, crop)
+    else:
+        found = [[(time, _inside(picture, region, crop)) for time, picture in pictures]]
     if not found:
         raise TrackMissing(
             "no face was found in it.\nIf the clip is already cut to the mouth, set video.mouth to frame; "
@@ -53,13 +56,13 @@ def _without_blanks(found: list[tuple[float, Array]]) -> Mouths | None:
     return Mouths(np.sort(times)[shown], np.array(crops)[shown])
 
 
-def _followed(pictures: Iterable[tuple[float, Array]]) -> list[list[tuple[float, Array]]]:
+def _followed(pictures: Iterable[tuple[float, Array]], crop: Crop) -> list[list[tuple[float, Array]]]:
     follow = Follower()
     people: dict[int, list[tuple[float, Array]]] = {}
     for batch in _batches(pictures):
         times, images = zip(*batch, strict=True)
         for person, faces in follow(images, np.array(times)).items():
-            crops = [_below(image, *face) for image, face in zip(images, faces, strict=True)]
+            crops = [_below(image, crop, *face) for image, face in zip(images, faces, strict=True)]
             people.setdefault(person, []).extend(zip(times, crops, strict=True))
     return list(people.values())
 
@@ -76,12 +79,12 @@ def _batches(pictures: Iterable[tuple[float, Array]]) -> Iterator[list[tuple[flo
         yield batch
 
 
-def _below(image: Array, x: float, y: float, face_width: float) -> Array:
-    width = MOUTH_WIDTH * face_width
-    return cut(image, x, y + MOUTH_BELOW_CENTRE * face_width, width, width * ROWS / COLUMNS, (COLUMNS, ROWS))
+def _below(image: Array, crop: Crop, x: float, y: float, face_width: float) -> Array:
+    width, size = crop.width * face_width, (crop.columns, crop.rows)
+    return cut(image, x, y + crop.below * face_width, width, width * crop.rows / crop.columns, size)
 
 
-def _inside(image: Array, region: Region) -> Array:
+def _inside(image: Array, region: Region, crop: Crop) -> Array:
     rows, columns = image.shape
     x, y, width, height = (0, 0, columns, rows) if isinstance(region, str) else region
     if x + width > columns or y + height > rows:
@@ -89,4 +92,4 @@ def _inside(image: Array, region: Region) -> Array:
             f"the mouth's box {list(region)} reaches outside its {columns}x{rows} frames.\n"
             "Correct video.mouth: it is [x, y, width, height], from the top left corner."
         )
-    return cut(image, x + width / 2, y + height / 2, width, height, (COLUMNS, ROWS))
+    return cut(image, x + width / 2, y + height / 2, width, height, (crop.columns, crop.rows))

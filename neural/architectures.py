@@ -57,7 +57,7 @@ def _beside_lips(sound: Array) -> Array:
 
 
 _BOTH = ("sound", "lips")
-NETWORKS: dict[str, Layered | Combined] = {
+ARCHITECTURES: dict[str, Layered | Combined] = {
     "A": Layered(("sound",), lambda: _full(40, SOUND)),
     "V": Layered(("lips",), lambda: _full(20, PIXELS)),
     "AV-O": Combined(("A", "V"), "layer"),
@@ -73,4 +73,7 @@ NETWORKS: dict[str, Layered | Combined] = {
     "AV-O-motion": Combined(("A", "V-motion"), "layer"),
 }
 # In noise, the paper's fusions have the frame-modular sound side.
-MODULAR = NETWORKS | {"A": NETWORKS["A-frame"], "AV-H": Layered(_BOTH, lambda: _beside_lips(_by_frame()))}
+MODULAR = ARCHITECTURES | {
+    "A": ARCHITECTURES["A-frame"],
+    "AV-H": Layered(_BOTH, lambda: _beside_lips(_by_frame())),
+}

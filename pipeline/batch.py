@@ -5,20 +5,20 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..base.errors import AvfuseError, UsageError, raise_faults
-from ..base.files import read_json
+from ..recipe.variants import Variant
 from ..scoring.results import read_accuracies
-from .checks import corpus_faults
-from .experiment import Experiment
-from .hmm_plan import HmmPlan, HmmSplit
-from .out_folder import TOP_FILES
-from .outputs import Outputs, files_in
-from .plan import STAGES, Plan, SplitPlan, demo_tasks
-from .provenance import plan_key, provenance
-from .recipe import Variant, variant_folder
-from .report_plan import Done, report_task, results_task
-from .runner import Runner
-from .study_plan import StudyPlan
-from .tasks import Task, digest
+from .engine.runner import Runner
+from .engine.tasks import Task, digest
+from .out.names import TOP_FILES, variant_folder
+from .out.outputs import Outputs, files_in
+from .out.provenance import plan_key, provenance
+from .plans.checks import corpus_faults
+from .plans.experiment import Experiment
+from .plans.hmm_plan import HmmPlan, HmmSplit
+from .plans.plan import STAGES, Plan, SplitPlan, demo_tasks
+from .plans.report_plan import Done, report_task, results_task
+from .plans.study_plan import StudyPlan
+from .steps.media import read_survey
 
 
 class Batch:
@@ -110,10 +110,7 @@ class Batch:
         """Of the plans, whose recordings must have been decoded, those with faults fail."""
         for plan in list(self.plans):
             with self._for(plan.experiment.name):
-                surveys = (read_json(self.store.path(task) / "survey.json") for task in plan.media)
-                raise_faults(
-                    corpus_faults(plan.experiment, {k: v for part in surveys for k, v in part.items()})
-                )
+                raise_faults(corpus_faults(plan.experiment, read_survey(map(self.store.path, plan.media))))
 
     def gather(self, with_report: bool) -> Path | None:
         """Score the splits that are decoded, by any process. Returns the results' folder, if any."""

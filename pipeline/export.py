@@ -1,6 +1,7 @@
 """One split's models and test set, as the files that HTK needs to decode and score it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,22 +12,24 @@ from ..base.arrays import Array
 from ..base.errors import AvfuseError, UsageError, did_you_mean
 from ..base.files import file_name, write_whole
 from ..corpus.timed_labels import HTK_UNITS_PER_SECOND
-from ..hmm.model import Parameter
+from ..frontend.conditions import Condition
+from ..fusion.weights import exponents_of, named_weights
+from ..hmm.model.parameters import Parameter
 from ..htk.formats.labels import Label, format_mlf
 from ..htk.formats.models import write_mmf
 from ..htk.formats.parameters import Kind, Parameters, write_parameters
 from ..htk.formats.strings import quote
+from ..recipe.schema import Recipe
+from ..recipe.variants import Variant
+from ..recogniser.folder import DICTIONARY_FILE, LIST_FILE, MODELS_FILE, NETWORK_FILE
 from .batch import Batch
-from .conditions import Condition
-from .hmm_plan import HmmSplit
-from .model_folder import DICTIONARY_FILE, LIST_FILE, MODELS_FILE, NETWORK_FILE
-from .provenance import RECIPE_FILE, earlier_recipes
-from .recipe import Variant
-from .runner import Runner
-from .schema import Recipe
+from .data.evaluation_set import EvaluationSet
+from .engine.runner import Runner
+from .engine.tasks import Finished, Task, finished
+from .out.names import RECIPE_FILE
+from .out.provenance import earlier_recipes
+from .plans.hmm_plan import HmmSplit
 from .stored_models import trained_model
-from .tasks import replace_tasks
-from .trial import Trial
 
 COMMANDS = (
     f"HVite -H {MODELS_FILE} -S test.scp -w {NETWORK_FILE} -l '*' -i recognised.mlf "
@@ -41,15 +44,16 @@ def export_split(runner: Runner, split: str, to: Path, variant: str | None, cond
         raise UsageError(f"--to {to}: something is there already.\nName a new or empty folder.")
     plan, model = _split_plan(runner, _variant(runner.store.out, variant), split)
     by_name = {known.folder: known for known in (Condition(), *plan.experiment.conditions)}
-    setting = plan.trial(by_name[_chosen("--condition", condition or Condition().folder, list(by_name))])
-    runner.run(setting["media"])
-    if errors := runner.errors(setting["media"]):
+    side = plan.evaluation(by_name[_chosen("--condition", condition or Condition().folder, list(by_name))])
+    media = [task for task in side.media if isinstance(task, Task)]
+    runner.run(media)
+    if errors := runner.errors(media):
         raise AvfuseError(errors[0])
 
     to.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=to) as name:
-        trial = Trial(**replace_tasks(setting | {"model": model}, runner.store.path))
-        _write(Path(name), plan, trial, model)
+        data = EvaluationSet(finished(replace(side, model=Finished(model)), runner.store.path))
+        _write(Path(name), plan, data, model)
         for path in sorted(Path(name).iterdir()):
             path.rename(to / path.name)
 
@@ -111,26 +115,28 @@ def _split_plan(runner: Runner, variant: Variant, name: str) -> tuple[HmmSplit, 
     return plan, model
 
 
-def _write(into: Path, plan: HmmSplit, trial: Trial, model: Path) -> None:
-    recogniser = trial.recogniser
+def _write(into: Path, plan: HmmSplit, data: EvaluationSet, model: Path) -> None:
+    decoder = data.decoder
     for name in (LIST_FILE, DICTIONARY_FILE, NETWORK_FILE):
         write_whole(into / name, (model / name).read_bytes())
     # The stored exponents are those of training; HVite is to use those of the method `fixed`.
-    for state in recogniser.pool.states if len(recogniser.streams) > 1 else ():
-        state.exponents = Parameter(np.array(recogniser.options.exponents))
-    write_mmf(into / MODELS_FILE, recogniser.pool.models)
+    weights = named_weights(decoder.manifest.fusion["fixed"]["weight"], decoder.streams)
+    for state in decoder.table.states if len(decoder.streams) > 1 else ():
+        state.exponents = Parameter(exponents_of(weights, decoder.streams))
+    write_mmf(into / MODELS_FILE, decoder.table.models)
 
     (into / "features").mkdir()
     names = {reference: htk_name(reference.id) for reference in plan.references}
     for reference, name in names.items():
-        streams = recogniser.front_end.features(trial.recording(reference.id))
-        write_streams(into / "features" / f"{name}.htk", streams, recogniser.frame_rate)
+        recording = data.recording(reference.id)
+        streams = [extractor.features(recording) for extractor in decoder.extractors.values()]
+        write_streams(into / "features" / f"{name}.htk", streams, decoder.frame_rate)
     write_whole(into / "test.scp", "".join(f"features/{name}.htk\n" for name in names.values()))
     entries = (
         (f"*/{name}.lab", [Label(word) for word in reference.text]) for reference, name in names.items()
     )
     write_whole(into / "references.mlf", format_mlf(entries))
-    words = {*recogniser.lexicon, *(word for reference in names for word in reference.text)}
+    words = {*decoder.lexicon, *(word for reference in names for word in reference.text)}
     write_whole(into / "words", "".join(f"{quote(word)}\n" for word in sorted(words)))
     write_whole(
         into / "decode.sh", "\n".join(["#!/bin/sh", "set -e", 'cd -- "$(dirname -- "$0")"', *COMMANDS, ""])

@@ -9,9 +9,9 @@ import yaml
 
 from ..base.errors import UsageError
 from ..base.files import file_name
-from .provenance import earlier_recipes
-from .recipe import Variant, load_variants
-from .recipe_text import LARGEST_RECIPE
+from ..recipe.text import LARGEST_RECIPE
+from ..recipe.variants import Variant, load_variants
+from .out.provenance import earlier_recipes
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from ..base.errors import AvfuseError, raise_faults
 from .batch import Batch
-from .plan import STAGES
-from .report_plan import report_task, results_task
-from .runner import behind
-from .tasks import Task
+from .engine.runner import behind
+from .engine.tasks import Task
+from .plans.plan import STAGES
+from .plans.report_plan import report_task, results_task
 
 _SHOWN_AS = {"synthesise": "prepare", "calibrate": "train", "package": "train"}
 

@@ -3,12 +3,11 @@
 from pathlib import Path
 
 from ..base.tables import as_text, read_table
-from .hmm_plan import HmmSplit
-from .model_folder import MANIFEST_FILE
-from .out_folder import UTTERANCES_FILE
-from .provenance import earlier_recipes
-from .recipe import variant_folder
-from .runner import Runner
+from ..recogniser.folder import MANIFEST_FILE
+from .engine.runner import Runner
+from .out.names import UTTERANCES_FILE, variant_folder
+from .out.provenance import earlier_recipes
+from .plans.hmm_plan import HmmSplit
 
 
 def trained_model(runner: Runner, plan: HmmSplit) -> Path | None:

@@ -8,7 +8,7 @@ from ..base.arrays import Array
 from ..scoring.intervals import Bootstrap, Estimate, is_real, units_needed
 from ..scoring.outcome import Outcome, accuracy
 from ..scoring.results import ORACLE
-from .part import Part
+from .section import ReportSection
 from .tables import Cell, Table, number
 from .terminal import ORACLE_NOTE
 
@@ -37,7 +37,7 @@ def too_few(bootstrap: Bootstrap, comparisons: int) -> str:
     return f" No difference can be shown to be real with fewer than {needed} {bootstrap.unit}s."
 
 
-def add_accuracies(part: Part, outcome: Outcome, bootstrap: Bootstrap) -> None:
+def add_accuracies(section: ReportSection, outcome: Outcome, bootstrap: Bootstrap) -> None:
     found = bootstrap.accuracies()
     rounded = found.value.round(1)
     best = rounded == rounded[:, : len(outcome.decoded)].max(axis=1, keepdims=True)
@@ -56,10 +56,10 @@ def add_accuracies(part: Part, outcome: Outcome, bootstrap: Bootstrap) -> None:
         f"over {bootstrap.units:,} {bootstrap.unit}s. The best in each row is bold."
     )
     caption += f" {ORACLE_NOTE}" * (ORACLE in outcome.methods)
-    part.table(Table(caption, ["condition", *outcome.methods], rows, data=data), "accuracy")
+    section.table(Table(caption, ["condition", *outcome.methods], rows, data=data), "accuracy")
 
 
-def add_comparisons(part: Part, outcome: Outcome, bootstrap: Bootstrap) -> None:
+def add_comparisons(section: ReportSection, outcome: Outcome, bootstrap: Bootstrap) -> None:
     """The last method against each of the others; the others' tables are folded."""
     methods = outcome.methods
     first, second = np.triu_indices(len(methods), 1)
@@ -89,33 +89,35 @@ def add_comparisons(part: Part, outcome: Outcome, bootstrap: Bootstrap) -> None:
         )
         data.append([*names, *figures, "yes" if real[c, pair] else "no"])
 
-    part.heading("Which differences are real")
-    part.text(
+    section.heading("Which differences are real")
+    section.text(
         f"Methods are compared {bootstrap.unit} by {bootstrap.unit}, with a sign-flip permutation test. "
         f"A difference counts as real at the 5% level, after Holm's correction for the {len(first)} pairs of "
         "methods in its condition. The margins are 95% intervals for one comparison alone."
         + too_few(bootstrap, len(first))
     )
     last = len(outcome.decoded) - 1
-    part.table(against(last), "comparisons")
+    section.table(against(last), "comparisons")
     if len(methods) > 2:
-        with part.folded("The same for the other methods"):
+        with section.folded("The same for the other methods"):
             for m in (m for m in range(len(methods)) if m != last):
-                part.table(against(m))
+                section.table(against(m))
 
 
-def add_by_split(part: Part, outcome: Outcome) -> None:
-    _add_breakdown(part, outcome, "split", [split.name for split in outcome.splits], outcome.totals)
+def add_by_split(section: ReportSection, outcome: Outcome) -> None:
+    _add_breakdown(section, outcome, "split", [split.name for split in outcome.splits], outcome.totals)
 
 
-def add_by_speaker(part: Part, outcome: Outcome) -> None:
+def add_by_speaker(section: ReportSection, outcome: Outcome) -> None:
     names, speaker = np.unique(np.concatenate([s.speakers for s in outcome.splits]), return_inverse=True)
     totals = np.zeros((len(names), *outcome.totals.shape[1:]), np.int64)
     np.add.at(totals, speaker, np.moveaxis(np.concatenate(outcome.counts, axis=2), 2, 0))
-    _add_breakdown(part, outcome, "speaker", names.tolist(), totals)
+    _add_breakdown(section, outcome, "speaker", names.tolist(), totals)
 
 
-def _add_breakdown(part: Part, outcome: Outcome, unit: str, names: list[str], totals: Array) -> None:
+def _add_breakdown(
+    section: ReportSection, outcome: Outcome, unit: str, names: list[str], totals: Array
+) -> None:
     """totals: (names, conditions, methods, 4). A speaker who says nothing has no accuracy."""
     percent, words = accuracy(totals), totals[:, 0, 0, :3].sum(axis=1)
     header = [unit, "words", *outcome.methods]
@@ -130,9 +132,9 @@ def _add_breakdown(part: Part, outcome: Outcome, unit: str, names: list[str], to
         return Table(f"Word accuracy (%) by {unit}: {outcome.conditions[c]}.", header, rows(c))
 
     everything = [[str(label), *row] for c, label in enumerate(outcome.conditions) for row in rows(c)]
-    part.save(Table(f"Word accuracy (%) by {unit}.", ["condition", *header], everything, 2), f"by-{unit}")
-    part.table(table(0))
+    section.save(Table(f"Word accuracy (%) by {unit}.", ["condition", *header], everything, 2), f"by-{unit}")
+    section.table(table(0))
     if len(outcome.conditions) > 1:
-        with part.folded(f"By {unit}, in the other conditions"):
+        with section.folded(f"By {unit}, in the other conditions"):
             for c in range(1, len(outcome.conditions)):
-                part.table(table(c))
+                section.table(table(c))

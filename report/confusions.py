@@ -7,7 +7,7 @@ from matplotlib.colors import PowerNorm
 
 from ..scoring.alignment import Pair
 from ..scoring.outcome import Outcome
-from .part import Part
+from .section import ReportSection
 from .tables import Table
 
 MOST_WORDS_DRAWN = 60
@@ -15,7 +15,7 @@ MOST_ERRORS_LISTED = 8
 LONGEST_LABEL = 14
 
 
-def add_confusions(part: Part, outcome: Outcome) -> None:
+def add_confusions(section: ReportSection, outcome: Outcome) -> None:
     """Drawn for each stream and the last method in the first condition; the CSV has all."""
     counted = {
         (c, m): sum((split.pairs[c][m] for split in outcome.splits), Counter[Pair]())
@@ -25,19 +25,19 @@ def add_confusions(part: Part, outcome: Outcome) -> None:
     for (c, m), pairs in counted.items():
         listed = sorted((said or "", heard or "", count) for (said, heard), count in pairs.items())
         data += [[outcome.decoded[m], *outcome.conditions[c], *row] for row in listed]
-    part.save(Table("", [], [], data=data), "confusions")
+    section.save(Table("", [], [], data=data), "confusions")
 
     shown = {
         method: counted[0, m]
         for m, method in enumerate(outcome.decoded)
         if method in outcome.streams or method == outcome.decoded[-1]
     }
-    part.heading("Confusions")
+    section.heading("Confusions")
     rows = [[method, ", ".join(_commonest_errors(pairs))] for method, pairs in shown.items()]
-    part.table(Table(f"The commonest errors: {outcome.conditions[0]}.", ["method", "errors"], rows, 2))
+    section.table(Table(f"The commonest errors: {outcome.conditions[0]}.", ["method", "errors"], rows, 2))
     words = _words(list(shown.values()))
     for group in [shown] if len(words) <= 12 else [{method: pairs} for method, pairs in shown.items()]:
-        _draw(part, group, words, str(outcome.conditions[0]))
+        _draw(section, group, words, str(outcome.conditions[0]))
 
 
 def _commonest_errors(pairs: Counter[Pair]) -> list[str]:
@@ -55,7 +55,9 @@ def _words(methods: list[Counter[Pair]]) -> list[str]:
     return sorted(worst, key=lambda word: (len(word) > 1, word))
 
 
-def _draw(part: Part, methods: dict[str, Counter[Pair]], words: list[str], condition: str) -> None:
+def _draw(
+    section: ReportSection, methods: dict[str, Counter[Pair]], words: list[str], condition: str
+) -> None:
     name = f"confusions-{next(iter(methods))}" if len(methods) == 1 else "confusions"
     caption = (
         f"Confusions of {', '.join(methods)}: {condition}. Each row is shaded by its shares; "
@@ -63,7 +65,7 @@ def _draw(part: Part, methods: dict[str, Counter[Pair]], words: list[str], condi
     )
     side = 1.3 + 0.115 * len(words) + 0.8 * (len(words) <= 12)
     labels = [word[:LONGEST_LABEL] for word in words] + ["∅"]
-    with part.figure(name, caption, side, side * len(methods)) as figure:
+    with section.figure(name, caption, side, side * len(methods)) as figure:
         grid = figure.subplots(1, len(methods), squeeze=False)[0]
         for axes, (method, pairs) in zip(grid, methods.items(), strict=True):
             counts = np.array([[pairs[said, heard] for heard in (*words, None)] for said in (*words, None)])

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..base.arrays import Array
-from .part import Part
+from .section import ReportSection
 from .style import look
 from .tables import Table
 
@@ -20,7 +20,7 @@ Words = Sequence[tuple[str, float | None, float | None]]
 
 
 @dataclass(frozen=True)
-class Example:
+class Illustration:
     """sound: samples and their rate. mouths: times and crops. words: the reference, then each method's.
 
     entropy: (frames,) by stream. weights: (frames,) of the first stream, by method; both at `times`.
@@ -36,7 +36,7 @@ class Example:
     words: Mapping[str, Words]
 
 
-def add_example(part: Part, name: str, example: Example) -> None:
+def add_example(section: ReportSection, name: str, example: Illustration) -> None:
     end = min(example.duration, MOST_SECONDS_SHOWN)
     timed = {who: words for who, words in example.words.items() if all(w[1] is not None for w in words)}
     panels = [
@@ -46,17 +46,17 @@ def add_example(part: Part, name: str, example: Example) -> None:
         *([(_draw_weights, 0.8)] if example.weights else []),
     ]
     heights = [*(height for _, height in panels), 0.22 * len(timed)]
-    with part.figure(name, example.title, sum(heights) + 1) as figure:
+    with section.figure(name, example.title, sum(heights) + 1) as figure:
         grid = figure.subplots(len(heights), sharex=True, height_ratios=heights)
         for axes, (draw, _) in zip(grid, panels, strict=False):
             draw(axes, example, end)
         _draw_words(grid[-1], timed, end)
         grid[-1].set(xlim=(0, end), xlabel="seconds")
     rows = [[who, " ".join(word[0] for word in words)] for who, words in example.words.items()]
-    part.table(Table("", ["", "words"], rows, 2))
+    section.table(Table("", ["", "words"], rows, 2))
 
 
-def _draw_sound(axes: Axes, example: Example, end: float) -> None:
+def _draw_sound(axes: Axes, example: Illustration, end: float) -> None:
     assert example.sound
     samples, rate = example.sound
     size = round(0.02 * rate)
@@ -68,7 +68,7 @@ def _draw_sound(axes: Axes, example: Example, end: float) -> None:
     axes.set_ylabel("kHz")
 
 
-def _draw_mouths(axes: Axes, example: Example, end: float) -> None:
+def _draw_mouths(axes: Axes, example: Illustration, end: float) -> None:
     assert example.mouths
     times, images = example.mouths
     wanted = (np.arange(MOUTHS_SHOWN) + 0.5) * end / MOUTHS_SHOWN
@@ -77,12 +77,12 @@ def _draw_mouths(axes: Axes, example: Example, end: float) -> None:
     axes.set_axis_off()
 
 
-def _draw_entropy(axes: Axes, example: Example, _: float) -> None:
+def _draw_entropy(axes: Axes, example: Illustration, _: float) -> None:
     _draw_lines(axes, example.times, example.entropy)
     axes.set_ylabel("entropy\n(bits)")
 
 
-def _draw_weights(axes: Axes, example: Example, _: float) -> None:
+def _draw_weights(axes: Axes, example: Illustration, _: float) -> None:
     _draw_lines(axes, example.times, example.weights)
     axes.set(ylabel=f"{next(iter(example.entropy))}\nweight", ylim=(-0.05, 1.05))
 

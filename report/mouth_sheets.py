@@ -5,13 +5,15 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..base.arrays import Array
-from .part import Part
+from .section import ReportSection
 
 IN_A_ROW = 14
 GAP = 2
 
 
-def add_mouth_sheet(part: Part, name: str, speaker: str, crops: Mapping[str, Array], rows: int) -> None:
+def add_mouth_sheet(
+    section: ReportSection, name: str, speaker: str, crops: Mapping[str, Array], rows: int
+) -> None:
     """crops: one for each utterance. The sheet spreads over them, and ends with the least typical."""
     ids, images = list(crops), np.array(list(crops.values()))
     unusual = _least_typical(images)[: min(2 + 2 * rows, len(ids) // 4)]
@@ -22,7 +24,7 @@ def add_mouth_sheet(part: Part, name: str, speaker: str, crops: Mapping[str, Arr
     tiles = np.pad(chosen, padding, constant_values=255)
     sheet = np.vstack([np.hstack(list(row)) for row in tiles.reshape(-1, IN_A_ROW, *tiles.shape[1:])])
     last = f" The last are the least typical: {', '.join(ids[at] for at in unusual)}." if len(unusual) else ""
-    part.picture(name, f"{speaker}: {len(chosen)} of {len(ids)} utterances.{last}", sheet)
+    section.picture(name, f"{speaker}: {len(chosen)} of {len(ids)} utterances.{last}", sheet)
 
 
 def _least_typical(images: Array) -> Array:

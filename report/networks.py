@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..base.conditions import Label
 from ..scoring.networks import NetworkRow
-from ..scoring.results import Label
 from .noise_curves import add_noise_curves
-from .part import Part
+from .section import ReportSection
 from .tables import Cell, Table
 
 # The paper's weights; training and test rates, each with its deviation; and word rate.
@@ -28,10 +28,10 @@ _PAPER_HEADER = ("paper: weights", "paper: train", "paper: test", "paper: words"
 _UNITS = "Segments classified correctly (%), with the deviation over folds and repeats, and words recognised."
 
 
-def add_networks(part: Part, rows: Sequence[NetworkRow]) -> None:
+def add_networks(section: ReportSection, rows: Sequence[NetworkRow]) -> None:
     clean = [row for row in rows if not row.condition.snr]
-    part.heading("The networks")
-    part.text(
+    section.heading("The networks")
+    section.text(
         "The paper's figures are from other data: 1,255 German letters of one speaker, in 30 classes. "
         "Compare the order of the networks, not their levels. Weights are counted without biases."
     )
@@ -49,9 +49,9 @@ def add_networks(part: Part, rows: Sequence[NetworkRow]) -> None:
     ):
         if chosen:
             cells = [[*_ours(row), *_theirs(row.network)] for row in chosen]
-            part.table(Table(f"{title} {_UNITS}", [*_HEADER, *_PAPER_HEADER], cells), name)
+            section.table(Table(f"{title} {_UNITS}", [*_HEADER, *_PAPER_HEADER], cells), name)
     if beyond := [_ours(row) for row in clean if row.network not in _PAPER]:
-        part.table(Table(f"Networks beyond the paper. {_UNITS}", _HEADER, beyond), "networks-beyond")
+        section.table(Table(f"Networks beyond the paper. {_UNITS}", _HEADER, beyond), "networks-beyond")
 
     if noisy := {(row.condition, row.network): row for row in rows if row.condition.snr}:
         conditions: list[Label] = list(dict.fromkeys(condition for condition, _ in noisy))
@@ -61,10 +61,10 @@ def add_networks(part: Part, rows: Sequence[NetworkRow]) -> None:
             "is tested in. The fusions have the sound side of A-frame."
         )
         percent = np.array([[noisy[condition, name].test for name in names] for condition in conditions])
-        add_noise_curves(part, "figure2-noise", caption, conditions, names, percent, "segment rate (%)")
+        add_noise_curves(section, "figure2-noise", caption, conditions, names, percent, "segment rate (%)")
         cells = [[str(row.condition), *_ours(row)] for row in noisy.values()]
-        with part.folded("Figure 2 as a table"):
-            part.table(Table(_UNITS, ["condition", *_HEADER], cells, 2), "networks-noise")
+        with section.folded("Figure 2 as a table"):
+            section.table(Table(_UNITS, ["condition", *_HEADER], cells, 2), "networks-noise")
 
 
 def _ours(row: NetworkRow) -> list[Cell | str]:

@@ -6,15 +6,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..base.arrays import Array
-from ..scoring.results import CLEAN, ORACLE, Label
-from .part import Part
+from ..base.conditions import CLEAN, Label
+from ..scoring.results import ORACLE
+from .section import ReportSection
 from .style import WIDTH, look
 
 PANELS_IN_A_ROW = 3
 
 
 def add_noise_curves(
-    part: Part,
+    section: ReportSection,
     name: str,
     caption: str,
     conditions: Sequence[Label],
@@ -30,11 +31,11 @@ def add_noise_curves(
     # A noise at one level only is no curve.
     panels = {kind: found for kind, found in panels.items() if len(found) > 1} or panels
     if not panels:
-        _add_bars(part, conditions, methods, percent, measure)
+        _add_bars(section, conditions, methods, percent, measure)
         return
     columns = min(len(panels), PANELS_IN_A_ROW)
     rows = -(-len(panels) // columns)
-    with part.figure(name, caption, 3.8 * rows, min(WIDTH, 2 + 4.2 * columns)) as figure:
+    with section.figure(name, caption, 3.8 * rows, min(WIDTH, 2 + 4.2 * columns)) as figure:
         grid = figure.subplots(rows, columns, sharey=True, squeeze=False)
         for axes, (kind, found) in zip(grid.flat, panels.items(), strict=False):
             found = sorted(found, key=lambda c: float(conditions[c].snr))
@@ -57,10 +58,10 @@ def add_noise_curves(
 
 
 def _add_bars(
-    part: Part, conditions: Sequence[Label], methods: Sequence[str], percent: Array, measure: str
+    section: ReportSection, conditions: Sequence[Label], methods: Sequence[str], percent: Array, measure: str
 ) -> None:
     width = min(WIDTH, 3.5 + 0.3 * percent.size)
-    with part.figure("accuracy", f"The {measure} of each method.", 3.2, width) as figure:
+    with section.figure("accuracy", f"The {measure} of each method.", 3.2, width) as figure:
         axes, step = figure.subplots(), 0.8 / len(methods)
         places = np.arange(len(conditions))
         bars = [

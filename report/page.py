@@ -1,4 +1,4 @@
-"""The parts as one HTML page that needs no other file, with their figures and tables beside it."""
+"""The sections as one HTML page that needs no other file, with their figures and tables beside it."""
 
 import base64
 import shutil
@@ -15,26 +15,26 @@ from ..base.files import read_json, write_whole
 class Chapter(NamedTuple):
     """Untitled where it is the only one. subfolder: of figures/ and tables/, for its files.
 
-    parts: the folders of parts, and single blocks between them.
+    sections: the folders of sections, and single blocks between them.
     """
 
     title: str
     subfolder: str
-    parts: Sequence[Path | dict[str, Any]]
+    sections: Sequence[Path | dict[str, Any]]
 
 
 def write_page(into: Path, title: str, chapters: Sequence[Chapter]) -> None:
     shown = []
     for chapter in chapters:
         blocks = []
-        for part in chapter.parts:
-            if isinstance(part, dict):
-                blocks.append(part)
+        for section in chapter.sections:
+            if isinstance(section, dict):
+                blocks.append(section)
                 continue
-            blocks += _with_images(read_json(part / "blocks.json"), part)
+            blocks += _with_images(read_json(section / "blocks.json"), section)
             for kind in ("figures", "tables"):
-                if (part / kind).is_dir():
-                    shutil.copytree(part / kind, into / kind / chapter.subfolder, dirs_exist_ok=True)
+                if (section / kind).is_dir():
+                    shutil.copytree(section / kind, into / kind / chapter.subfolder, dirs_exist_ok=True)
         shown.append({"title": chapter.title, "blocks": blocks})
     source = files("avfuse.report").joinpath("page.html.jinja").read_text(encoding="utf-8")
     environment = Environment(
@@ -43,9 +43,11 @@ def write_page(into: Path, title: str, chapters: Sequence[Chapter]) -> None:
     write_whole(into / "report.html", environment.from_string(source).render(title=title, chapters=shown))
 
 
-def _with_images(blocks: list[dict[str, Any]], part: Path) -> list[dict[str, Any]]:
+def _with_images(blocks: list[dict[str, Any]], section: Path) -> list[dict[str, Any]]:
     for block in blocks:
         if block["kind"] == "figure":
-            block["png"] = base64.b64encode((part / "figures" / f"{block['name']}.png").read_bytes()).decode()
-        _with_images(block.get("blocks", []), part)
+            block["png"] = base64.b64encode(
+                (section / "figures" / f"{block['name']}.png").read_bytes()
+            ).decode()
+        _with_images(block.get("blocks", []), section)
     return blocks

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from ..scoring.results import MEAN, ORACLE, Key, Label
+from ..base.conditions import Label
+from ..scoring.results import MEAN, ORACLE, Key
 
 SYNTHETIC = "The demo corpus is synthetic: these figures say nothing about real speech."
 ORACLE_NOTE = "The oracle is the best static weight for each condition, chosen on the test data."

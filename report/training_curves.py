@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from matplotlib.ticker import MaxNLocator
 
-from .part import Part
+from .section import ReportSection
 from .style import WIDTH
 
 # For each set of streams that were trained together: each pass's components and log likelihood.
@@ -12,16 +12,16 @@ Curves = Mapping[str, Sequence[tuple[int, float]]]
 MOST_SPLITS_NAMED = 10
 
 
-def add_training_curves(part: Part, splits: Mapping[str, Curves]) -> None:
+def add_training_curves(section: ReportSection, splits: Mapping[str, Curves]) -> None:
     groups = next(iter(splits.values()))
     if not all(groups.values()):
         return
-    part.heading("Training")
+    section.heading("Training")
     caption = (
         "The weighted log likelihood of the training frames before each Baum-Welch pass. Each split has "
         "features of its own, so only the course of a curve matters, not its height."
     )
-    with part.figure("training", caption, 3.0, min(WIDTH, 2 + 3.8 * len(groups))) as figure:
+    with section.figure("training", caption, 3.0, min(WIDTH, 2 + 3.8 * len(groups))) as figure:
         grid = figure.subplots(1, len(groups), squeeze=False)[0]
         for axes, (group, passes) in zip(grid, groups.items(), strict=True):
             for name, curves in splits.items():

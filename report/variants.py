@@ -7,11 +7,11 @@ import numpy as np
 from ..scoring.intervals import Estimate, is_real
 from ..scoring.outcome import Outcome
 from .accuracy import bootstrap_of, margin_text, too_few, with_margin
-from .part import Part
+from .section import ReportSection
 from .tables import Cell, Table
 
 
-def add_variants(part: Part, outcomes: Sequence[Outcome]) -> None:
+def add_variants(section: ReportSection, outcomes: Sequence[Outcome]) -> None:
     """outcomes: with all their splits. Each is compared with the first that has the same test sides."""
     methods = list(dict.fromkeys(method for outcome in outcomes for method in outcome.methods))
     conditions = list(dict.fromkeys(label for outcome in outcomes for label in outcome.conditions))
@@ -51,12 +51,14 @@ def add_variants(part: Part, outcomes: Sequence[Outcome]) -> None:
                 figures = f"{lead.value[m]:.2f}", margin_text(lead.margin[m]), "yes" if real[m] else "no"
                 lead_data.append([*names[1:], method, *condition, *figures])
 
-    part.heading("The variants side by side")
+    section.heading("The variants side by side")
     caption = "Word accuracy (%), mean over the splits, with 95% intervals."
-    part.table(Table(caption, header, rows, 2, data), "variants")
+    section.table(Table(caption, header, rows, 2, data), "variants")
     if leads:
         caption = (
             "Points by which each variant leads the first with the same test sides. Bold differences are "
             "real at the 5% level, allowing for the number of methods and variants."
         ) + "".join(caveats)
-        part.table(Table(caption, [*header[:2], "against", *methods], leads, 3, lead_data), "variant-leads")
+        section.table(
+            Table(caption, [*header[:2], "against", *methods], leads, 3, lead_data), "variant-leads"
+        )

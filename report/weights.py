@@ -6,7 +6,7 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..scoring.outcome import Outcome
-from .part import Part
+from .section import ReportSection
 from .style import WIDTH
 from .tables import Table, number
 
@@ -16,13 +16,15 @@ SHADES = (-1000, -40, -20, -10, -5, -2, -1, 0.001)
 COLOURS = ("#f7f7f7", "#e1edf3", "#bfd9e8", "#8fbfdb", "#569ac7", "#2a6fad", "#0b3d7a")
 
 
-def add_mappings(part: Part, streams: list[str], entropies: Array, weights: Mapping[str, Array]) -> None:
+def add_mappings(
+    section: ReportSection, streams: list[str], entropies: Array, weights: Mapping[str, Array]
+) -> None:
     """entropies: (points,) in bits. weights: the first stream's, (second's entropy, first's entropy)."""
     caption = (
         f"Figure 1. The three mappings from the streams' entropies to the weight of the {streams[0]}. "
         f"The largest entropy of these models is {entropies[-1]:.1f} bits."
     )
-    with part.figure("figure1-mappings", caption, 3.0) as figure:
+    with section.figure("figure1-mappings", caption, 3.0) as figure:
         grid = figure.subplots(1, len(weights), sharey=True)
         for axes, (name, values) in zip(grid, weights.items(), strict=True):
             shades = axes.contourf(
@@ -33,12 +35,12 @@ def add_mappings(part: Part, streams: list[str], entropies: Array, weights: Mapp
         figure.colorbar(shades, ax=grid, label=f"{streams[0]} weight", shrink=0.85)
 
 
-def add_static_weights(part: Part, outcome: Outcome) -> None:
+def add_static_weights(section: ReportSection, outcome: Outcome) -> None:
     # The diagonal has finer steps than the surface, so the best anywhere may lie on it.
     exponents = np.vstack([outcome.diagonal, outcome.surface])
     percent = np.hstack([outcome.diagonal_accuracy, outcome.surface_accuracy])
     on_diagonal, anywhere = outcome.diagonal_accuracy.argmax(axis=1), percent.argmax(axis=1)
-    _add_surfaces(part, outcome, exponents[on_diagonal], exponents[anywhere], percent.max(axis=1))
+    _add_surfaces(section, outcome, exponents[on_diagonal], exponents[anywhere], percent.max(axis=1))
 
     rows = []
     for condition, row, bound, free in zip(outcome.conditions, percent, on_diagonal, anywhere, strict=True):
@@ -54,16 +56,18 @@ def add_static_weights(part: Part, outcome: Outcome) -> None:
     ]
     data = [["condition", *(f"oracle_{name}" for name in names), "gain"]]
     data += [[cell.replace("−", "-") for cell in row] for row in rows]
-    part.table(Table(caption, header, rows, data=data), "table1-static-weights")
+    section.table(Table(caption, header, rows, data=data), "table1-static-weights")
 
     points: list[list[object]] = [["condition", *outcome.streams, "test_accuracy"]]
     for condition, row in zip(outcome.conditions, percent, strict=True):
         by_point = dict(zip(map(tuple, exponents.round(6).tolist()), row, strict=True))
         points += [[condition, *point, f"{value:.2f}"] for point, value in sorted(by_point.items())]
-    part.save(Table("", [], [], data=points), "figure2-static-weights")
+    section.save(Table("", [], [], data=points), "figure2-static-weights")
 
 
-def _add_surfaces(part: Part, outcome: Outcome, on_diagonal: Array, anywhere: Array, best: Array) -> None:
+def _add_surfaces(
+    section: ReportSection, outcome: Outcome, on_diagonal: Array, anywhere: Array, best: Array
+) -> None:
     steps = np.unique(outcome.surface[:, 0])
     columns = min(len(outcome.conditions), PANELS_IN_A_ROW)
     rows = -(-len(outcome.conditions) // columns)
@@ -72,7 +76,7 @@ def _add_surfaces(part: Part, outcome: Outcome, on_diagonal: Array, anywhere: Ar
         "to one. The circle is the best on that line, and the star the best anywhere: both are oracles."
     )
     width = min(WIDTH, 1.5 + 2.6 * columns)
-    with part.figure(
+    with section.figure(
         "figure2-static-weights", caption, 0.6 + rows * (width - 1.3) / columns, width
     ) as figure:
         grid = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False)

@@ -4,10 +4,11 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+from ..base.conditions import Label
 from ..base.errors import AvfuseError
 from ..base.tables import read_table
 from .networks import GATED, read_networks
-from .results import COLUMNS, MEAN, Label, read_keyed
+from .results import COLUMNS, MEAN, read_keyed
 
 
 class Figure(NamedTuple):

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..base.conditions import Label
 from ..base.tables import format_table
-from .results import Label, read_keyed
+from .results import read_keyed
 
 COLUMNS = (
     "variant",

@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from ..base.arrays import Array
+from ..base.conditions import Label
 from .alignment import Pair
-from .results import MEAN, ORACLE, Key, Label, Result
+from .results import MEAN, ORACLE, Key, ResultRow
 
 
 def accuracy(counts: Array) -> Array:
@@ -92,7 +93,7 @@ class Outcome:
         """(splits, conditions, methods, 4)."""
         return np.array([counts.sum(axis=2) for counts in self.counts])
 
-    def results(self) -> Iterator[Result]:
+    def results(self) -> Iterator[ResultRow]:
         for m, method in enumerate(self.methods):
             for c, condition in enumerate(self.conditions):
                 totals = self.totals[:, c, m]
@@ -100,4 +101,6 @@ class Outcome:
                 if not self.missing:
                     rows.append((MEAN, totals.sum(axis=0), accuracy(totals).mean()))
                 for split, counts, percent in rows:
-                    yield Result(Key(self.variant, method, condition, split), tuple(counts.tolist()), percent)
+                    yield ResultRow(
+                        Key(self.variant, method, condition, split), tuple(counts.tolist()), percent
+                    )

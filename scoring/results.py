@@ -4,27 +4,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ..base.conditions import Label
 from ..base.errors import AvfuseError, place
 from ..base.tables import format_table, read_table
 
-CLEAN = "clean"
 MEAN = "mean"
 ORACLE = "oracle"
 COLUMNS = ("variant", "method", "noise", "snr", "video", "split", "N", "H", "S", "D", "I", "accuracy")
-
-
-class Label(NamedTuple):
-    """A condition, as results name it."""
-
-    noise: str = CLEAN
-    snr: str = ""
-    video: str = CLEAN
-
-    def __str__(self) -> str:
-        sound = f"{self.noise} {self.snr} dB" if self.snr else self.noise
-        if self.video == CLEAN:
-            return sound
-        return f"video {self.video}" if sound == CLEAN else f"{sound}, video {self.video}"
 
 
 class Key(NamedTuple):
@@ -34,7 +20,7 @@ class Key(NamedTuple):
     split: str
 
 
-class Result(NamedTuple):
+class ResultRow(NamedTuple):
     """counts: hits, substitutions, deletions, insertions."""
 
     key: Key
@@ -42,7 +28,7 @@ class Result(NamedTuple):
     accuracy: float
 
 
-def format_results(results: Iterable[Result]) -> str:
+def format_results(results: Iterable[ResultRow]) -> str:
     rows = (
         [key.variant, key.method, *key.condition, key.split, sum(counts[:3]), *counts, f"{accuracy:.2f}"]
         for key, counts, accuracy in results

@@ -7,8 +7,9 @@ from click.testing import CliRunner
 from hypothesis import settings
 from toy_corpus import write_toy
 
+from avfuse.base.plugins import forget_plugins
 from avfuse.cli.main import main
-from avfuse.pipeline.plan import STAGES
+from avfuse.pipeline.plans.plan import STAGES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -21,6 +22,13 @@ def shared():
     if not folder.is_dir():
         pytest.skip("needs the real recordings and HTK's reference outputs in ../shared")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def without_plugins():
+    """Commands run in this process, where a plug-in would stay."""
+    yield
+    forget_plugins()
 
 
 def _avfuse(line, *, status=0):

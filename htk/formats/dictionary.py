@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from ...base.errors import AvfuseError, place
-from ...hmm.graph import Lexicon, Pronunciation
+from ...hmm.search.graph import Lexicon, Pronunciation
 from .strings import NUMBER, number_in, numbered_lines, quote, quoted, split_fields, unescape, unquote
 
 _BRACKETED = re.compile(r"\[(.*)\]")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, NoReturn
 
 from ...base.errors import AvfuseError, did_you_mean, place
-from ...hmm.graph import Link, WordGraph
+from ...hmm.search.graph import Link, WordGraph
 from .slf import NULL_WORD
 from .strings import excerpt, unescape
 from .tidy import tidied

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
-from ...hmm.model import Gaussian, Hmm, Parameter, State
+from ...hmm.model.parameters import Gaussian, Hmm, Parameter, State
 from .parameters import Kind
 
 Part = Hmm | State | Gaussian | Parameter

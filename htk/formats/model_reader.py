@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ...base.errors import AvfuseError, did_you_mean
-from ...hmm.model import Gaussian, Hmm, Mixture, Parameter, State
+from ...hmm.model.parameters import Gaussian, Hmm, Mixture, Parameter, State
 from .macros import Definitions, Macro
 from .model_tokens import END, Tokens
 from .parameters import BASES, Kind

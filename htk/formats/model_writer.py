@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from ...base.arrays import Array
-from ...hmm.model import Gaussian, Hmm, State
+from ...hmm.model.parameters import Gaussian, Hmm, State
 from .macros import MACRO_TYPES, Definitions, Macro, Part
 from .model_tokens import CODES
 from .strings import quoted

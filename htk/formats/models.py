@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ...base.errors import AvfuseError
 from ...base.files import write_whole
-from ...hmm.model import Hmm, ModelSet, Parameter
+from ...hmm.model.parameters import Hmm, ModelSet, Parameter
 from .macros import Definitions, Macro, uses_within
 from .model_reader import read_definitions
 from .model_writer import format_macros

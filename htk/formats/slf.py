@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from ...base.errors import AvfuseError, place
-from ...hmm.graph import Link, WordGraph
+from ...hmm.search.graph import Link, WordGraph
 from .strings import STRING, excerpt, number_in, numbered_lines, quote, unquote
 from .tidy import tidied
 

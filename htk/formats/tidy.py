@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from ...base.errors import AvfuseError
-from ...hmm.graph import Link, WordGraph
-from ...hmm.model import distinct, numbered
+from ...hmm.model.parameters import distinct, numbered
+from ...hmm.search.graph import Link, WordGraph
 
 
 def tidied(graph: WordGraph, origin: object) -> WordGraph:

@@ -6,21 +6,21 @@ from pathlib import Path
 import numpy as np
 
 from ...base.errors import AvfuseError
-from ...hmm.pool import Pool
-from ...hmm.statistics import Statistics
+from ...hmm.model.state_table import StateTable
+from ...hmm.training.statistics import Statistics
 
 MAGIC = b"avfuse accumulators 1\n"
 DIGEST_BYTES = 32
 
 
-def format_accumulators(statistics: Statistics, pool: Pool) -> bytes:
+def format_accumulators(statistics: Statistics, table: StateTable) -> bytes:
     totals = [statistics.log_likelihood, statistics.frames]
     arrays = [*statistics.moments, statistics.transitions, statistics.examples, np.array(totals)]
-    body = _fingerprint(pool) + np.concatenate([array.ravel() for array in arrays]).astype("<f8").tobytes()
+    body = _fingerprint(table) + np.concatenate([array.ravel() for array in arrays]).astype("<f8").tobytes()
     return MAGIC + hashlib.sha256(body).digest() + body
 
 
-def read_accumulators(path: Path, pool: Pool) -> Statistics:
+def read_accumulators(path: Path, table: StateTable) -> Statistics:
     data = path.read_bytes()
     if not data.startswith(MAGIC):
         raise AvfuseError(
@@ -30,24 +30,24 @@ def read_accumulators(path: Path, pool: Pool) -> Statistics:
     digest, body = data[len(MAGIC) :][:DIGEST_BYTES], data[len(MAGIC) + DIGEST_BYTES :]
     if hashlib.sha256(body).digest() != digest:
         raise AvfuseError(f"{path}: the checksum fails, so the file is damaged.\nRun its job again.")
-    if not body.startswith(_fingerprint(pool)):
+    if not body.startswith(_fingerprint(table)):
         raise AvfuseError(
             f"{path}: these statistics were gathered with other models.\n"
             "Give every job and -p 0 the same model files and list."
         )
     values = np.frombuffer(body[DIGEST_BYTES:], "<f8")
-    statistics = Statistics.empty(pool)
+    statistics = Statistics.empty(table)
     for array in (*statistics.moments, statistics.transitions, statistics.examples):
         array[:], values = values[: array.size].reshape(array.shape), values[array.size :]
     statistics.log_likelihood, statistics.frames = float(values[0]), int(values[1])
     return statistics
 
 
-def _fingerprint(pool: Pool) -> bytes:
+def _fingerprint(table: StateTable) -> bytes:
     """Of the stored values, not of what is computed from them, so that unlike machines agree."""
-    digest = hashlib.sha256(repr([(hmm.name, len(hmm.states)) for hmm in pool.hmms]).encode())
-    parameters = [*pool.first_cell]
-    parameters += [p for stream in pool.streams for g in stream.gaussians for p in (g.mean, g.variance)]
+    digest = hashlib.sha256(repr([(hmm.name, len(hmm.states)) for hmm in table.hmms]).encode())
+    parameters = [*table.first_cell]
+    parameters += [p for stream in table.streams for g in stream.gaussians for p in (g.mean, g.variance)]
     digest.update(
         np.concatenate([parameter.values.ravel() for parameter in parameters]).astype("<f8").tobytes()
     )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from ...base.errors import AvfuseError, place
 from ...base.files import read_text
-from ...hmm.model import Hmm, ModelSet, State
+from ...hmm.model.parameters import Hmm, ModelSet, State
 from ..formats.labels import matches
 from ..formats.strings import excerpt, number_in, unquote
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ...hmm.mixtures import grow
-from ...hmm.model import Gaussian, Hmm, Mixture, ModelSet, Parameter, State, distinct
+from ...hmm.model.mixtures import grow
+from ...hmm.model.parameters import Gaussian, Hmm, Mixture, ModelSet, Parameter, State, distinct
 from ..formats.macros import MACRO_TYPES, Macro, Part, uses_within
 from ..formats.model_lists import format_model_list, htk_rank, read_model_list, split_contexts
 from ..formats.model_reader import MOST_COMPONENTS, MOST_STATES

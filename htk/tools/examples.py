@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
-from ...hmm.model import ModelSet
+from ...hmm.model.parameters import ModelSet
 from ..formats.strings import place_of
 from .command import Call, Flag
 from .data import StreamLoader
@@ -23,17 +23,17 @@ ITERATION_FLAGS = (
 )
 
 
-class Example(NamedTuple):
+class Segment(NamedTuple):
     name: str
     streams: list[Array]
 
 
-def examples(call: Call, files: ModelFiles) -> Iterator[Example]:
+def examples(call: Call, files: ModelFiles) -> Iterator[Segment]:
     loader, wanted = StreamLoader(call.settings, files.definitions), call.text("-l")
     finder = LabelFinder(call)
     for source in call.sources(1):
         if wanted is None:
-            yield Example(source.name, loader.load(source)[0])
+            yield Segment(source.name, loader.load(source)[0])
             continue
         labels, path, line = finder.find(source.name)
         if not (labels := [label for label in labels if label.name == wanted]):
@@ -47,10 +47,10 @@ def examples(call: Call, files: ModelFiles) -> Iterator[Example]:
                 )
             # As in HTK, the frame at the end time belongs to the segment too.
             span = slice(int(start / period), int(end / period) + 1)
-            yield Example(f"{source.name} at {start}", [frames[span].copy() for frames in streams])
+            yield Segment(f"{source.name} at {start}", [frames[span].copy() for frames in streams])
 
 
-def long_enough(call: Call, files: ModelFiles, fewest_frames: int) -> list[Example]:
+def long_enough(call: Call, files: ModelFiles, fewest_frames: int) -> list[Segment]:
     kept = []
     for example in examples(call, files):
         if (frames := len(example.streams[0])) >= fewest_frames:

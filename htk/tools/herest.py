@@ -7,9 +7,9 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from ...base.errors import AvfuseError
-from ...hmm.pool import Pool
-from ...hmm.statistics import Statistics, accumulate
-from ...hmm.update import LikeHerest
+from ...hmm.model.state_table import StateTable
+from ...hmm.training.statistics import Statistics, accumulate
+from ...hmm.training.update import LikeHerest
 from ..formats.strings import quoted
 from .accumulators import format_accumulators, read_accumulators
 from .beams import BEAM_FLAG, beams
@@ -30,43 +30,43 @@ def run(call: Call) -> None:
     models, folder = files.load_list(Path(call.operands[0])), files.folder()
     if stats := call.text("-s"):
         check_folder(Path(stats).parent)
-    pool = Pool(models)
+    table = StateTable(models)
     if job == 0:
         statistics = sum(
-            (read_accumulators(Path(name), pool) for name in call.operands[1:]), Statistics.empty(pool)
+            (read_accumulators(Path(name), table) for name in call.operands[1:]), Statistics.empty(table)
         )
     else:
         with threadpool_limits(1):
-            statistics = _gather(call, files, pool)
+            statistics = _gather(call, files, table)
 
-    outputs = {Path(stats): _occupancies(pool, statistics).encode()} if stats else {}
+    outputs = {Path(stats): _occupancies(table, statistics).encode()} if stats else {}
     if job > 0:
-        write_files({**outputs, folder / f"HER{job}.acc": format_accumulators(statistics, pool)})
+        write_files({**outputs, folder / f"HER{job}.acc": format_accumulators(statistics, table)})
         return
     if not statistics.frames:
         raise AvfuseError(
             "HERest: no utterance could be used, so no model is written.\nCheck the labels and the data."
         )
-    if rare := [hmm.name for hmm, index in pool.hmms.items() if statistics.examples[index] < fewest]:
+    if rare := [hmm.name for hmm, index in table.hmms.items() if statistics.examples[index] < fewest]:
         warn(f"not re-estimated, as they have fewer than {fewest} examples (-m): {listed(rare)}.")
-    reestimate(pool, statistics, rule)
+    reestimate(table, statistics, rule)
     write_files({**outputs, **files.contents(models)})
     average = statistics.log_likelihood / statistics.frames
     call.trace(f"Reestimation complete - average log prob per frame = {average:e}")
     call.trace(f"     - total frames seen          = {statistics.frames:e}")
 
 
-def _gather(call: Call, files: ModelFiles, pool: Pool) -> Statistics:
+def _gather(call: Call, files: ModelFiles, table: StateTable) -> Statistics:
     sources, finder, widths = call.sources(1), LabelFinder(call), beams(call)
     transcriptions = [finder.find(source.name) for source in sources]
-    check_labels(transcriptions, pool.models.models, f"the model list {call.operands[0]}")
+    check_labels(transcriptions, table.models.models, f"the model list {call.operands[0]}")
     pruning = " ".join(f"{float(value):.1f}" for value in call.given.get("-t", [[]])[-1])
     show("Pruning-Off\n" if widths == [math.inf] else f"Pruning-On[{pruning}]\n")
 
     loader = StreamLoader(call.settings, files.definitions)
-    network_for = lru_cache(NETWORKS_KEPT)(lambda names: chain(names, pool))
-    statistics = Statistics.empty(pool)
-    exponents = [1.0] * len(pool.streams)
+    network_for = lru_cache(NETWORKS_KEPT)(lambda names: chain(names, table))
+    statistics = Statistics.empty(table)
+    exponents = [1.0] * len(table.streams)
     for source, (labels, *_) in zip(sources, transcriptions, strict=True):
         call.trace(f" Processing Data: {source.name}; Label {finder.name_for(source.name)}")
         streams, _ = loader.load(source)
@@ -78,7 +78,7 @@ def _gather(call: Call, files: ModelFiles, pool: Pool) -> Statistics:
             warn(f"{source.name}: left out, as it has {frames} frames and its models need {needed}.")
             continue
         for beam in widths:
-            if (total := accumulate(statistics, pool, network, streams, exponents, beam)) > -math.inf:
+            if (total := accumulate(statistics, table, network, streams, exponents, beam)) > -math.inf:
                 call.trace(f" Utterance prob per frame = {total / frames:e}")
                 break
         else:
@@ -86,13 +86,13 @@ def _gather(call: Call, files: ModelFiles, pool: Pool) -> Statistics:
     return statistics
 
 
-def _occupancies(pool: Pool, statistics: Statistics) -> str:
-    occupancy = statistics.state_occupancy(pool)
+def _occupancies(table: StateTable, statistics: Statistics) -> str:
+    occupancy = statistics.state_occupancy(table)
     return "".join(
         f"{index + 1:4} {quoted(hmm.name):>14} {statistics.examples[index]:4.0f} "
-        + "".join(f" {occupancy[pool.states[state]]:10f}" for state in hmm.states)
+        + "".join(f" {occupancy[table.states[state]]:10f}" for state in hmm.states)
         + "\n"
-        for hmm, index in pool.hmms.items()
+        for hmm, index in table.hmms.items()
     )
 
 

@@ -8,14 +8,14 @@ from threadpoolctl import threadpool_limits
 
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
-from ...hmm.emission import Emissions
-from ...hmm.mixtures import cluster
-from ...hmm.model import ModelSet
-from ...hmm.pool import Pool
-from ...hmm.statistics import Statistics
-from ...hmm.viterbi import best_path
+from ...hmm.model.emission import Emissions
+from ...hmm.model.mixtures import cluster
+from ...hmm.model.parameters import ModelSet
+from ...hmm.model.state_table import StateTable
+from ...hmm.search.viterbi import best_path
+from ...hmm.training.statistics import Statistics
 from .command import Call, Flag, Tool
-from .examples import EXAMPLE_FLAGS, ITERATION_FLAGS, RENAME_FLAG, Example, long_enough, write_model
+from .examples import EXAMPLE_FLAGS, ITERATION_FLAGS, RENAME_FLAG, Segment, long_enough, write_model
 from .model_files import ModelFiles
 from .training import UPDATE_FLAGS, chain, reestimate, update_rule
 
@@ -28,29 +28,29 @@ def run(call: Call) -> None:
     examples = long_enough(call, files, len(models.hmms()[0].states))
     with threadpool_limits(1):
         if not call.has("-n"):
-            pool = Pool(models)
-            reestimate(pool, _evenly_split(pool, examples), replace(rule, transitions=False))
+            table = StateTable(models)
+            reestimate(table, _evenly_split(table, examples), replace(rule, transitions=False))
         previous = -np.inf
         for iteration in range(1, int(call.number("-i", 20, least=0)) + 1):
-            pool = Pool(models)
-            statistics = _aligned(models, pool, examples)
+            table = StateTable(models)
+            statistics = _aligned(models, table, examples)
             average = statistics.log_likelihood / len(examples)
             call.trace(f"Iteration {iteration}: Average LogP ={average:12.5f}")
             if abs(average - previous) < call.number("-e", 1e-4):
                 break
-            reestimate(pool, statistics, rule)
+            reestimate(table, statistics, rule)
             previous = average
     write_model(call, files, models)
 
 
-def _evenly_split(pool: Pool, examples: Sequence[Example]) -> Statistics:
+def _evenly_split(table: StateTable, examples: Sequence[Segment]) -> Statistics:
     """Each state takes an equal share of every example, and its components share that by clustering."""
-    (hmm,) = pool.hmms
-    in_order = np.array([pool.states[state] for state in hmm.states])
+    (hmm,) = table.hmms
+    in_order = np.array([table.states[state] for state in hmm.states])
     lengths = [len(example.streams[0]) for example in examples]
     states = np.concatenate([in_order[np.arange(length) * len(in_order) // length] for length in lengths])
-    statistics = Statistics.empty(pool)
-    for stream, emissions in enumerate(pool.streams):
+    statistics = Statistics.empty(table)
+    for stream, emissions in enumerate(table.streams):
         frames = np.concatenate([example.streams[stream] for example in examples])
         for state, mixture in enumerate(emissions.mixtures):
             own = frames[states == state]
@@ -64,19 +64,19 @@ def _evenly_split(pool: Pool, examples: Sequence[Example]) -> Statistics:
     return statistics
 
 
-def _aligned(models: ModelSet, pool: Pool, examples: Sequence[Example]) -> Statistics:
+def _aligned(models: ModelSet, table: StateTable, examples: Sequence[Segment]) -> Statistics:
     """Each frame counts for the best path's state, and in it for the densest component (unweighted)."""
-    network = chain(list(models.models), pool)
-    statistics = Statistics.empty(pool)
-    exponents = pool.stored_exponents()[:, None, :]
+    network = chain(list(models.models), table)
+    statistics = Statistics.empty(table)
+    exponents = table.stored_exponents()[:, None, :]
     for name, streams in examples:
-        path = best_path(network, pool, (exponents * pool.scores(streams)).sum(axis=0))
+        path = best_path(network, table, (exponents * table.scores(streams)).sum(axis=0))
         if path is None:
             raise AvfuseError(f"{name}: no path through the model fits its frames.\nCheck the transitions.")
         statistics.log_likelihood += path.score
         np.add.at(statistics.transitions, network.arc_cell[path.arcs], 1)
-        for emissions, frames, moments in zip(pool.streams, streams, statistics.moments, strict=True):
-            owners = np.repeat(np.arange(len(pool.states)), np.diff(emissions.first))
+        for emissions, frames, moments in zip(table.streams, streams, statistics.moments, strict=True):
+            owners = np.repeat(np.arange(len(table.states)), np.diff(emissions.first))
             weights = np.concatenate([mixture.weights for mixture in emissions.mixtures])
             densities = emissions.expand(frames) @ emissions.coefficients.T
             densities -= np.log(weights, out=np.zeros(len(weights)), where=weights > 0)

@@ -4,8 +4,8 @@ import math
 
 from threadpoolctl import threadpool_limits
 
-from ...hmm.pool import Pool
-from ...hmm.statistics import Statistics, accumulate
+from ...hmm.model.state_table import StateTable
+from ...hmm.training.statistics import Statistics, accumulate
 from .command import Call, Flag, Tool
 from .examples import EXAMPLE_FLAGS, ITERATION_FLAGS, check_enough, long_enough, write_model
 from .model_files import ModelFiles
@@ -23,17 +23,17 @@ def run(call: Call) -> None:
     previous = -math.inf
     with threadpool_limits(1):
         for iteration in range(1, int(call.number("-i", 20, least=1)) + 1):
-            pool = Pool(models)
-            network, statistics = chain(list(models.models), pool), Statistics.empty(pool)
+            table = StateTable(models)
+            network, statistics = chain(list(models.models), table), Statistics.empty(table)
             fitting = []
             for example in examples:
-                if accumulate(statistics, pool, network, example.streams, exponents) > -math.inf:
+                if accumulate(statistics, table, network, example.streams, exponents) > -math.inf:
                     fitting.append(example)
                 else:
                     warn(f"{example.name}: left out, as no path through the model fits its frames.")
             examples = fitting
             check_enough(call, len(examples))
-            reestimate(pool, statistics, rule)
+            reestimate(table, statistics, rule)
             average = statistics.log_likelihood / len(examples)
             call.trace(f"Ave LogProb at iter {iteration} = {average:10.5f} using {len(examples)} examples")
             if abs(average - previous) < call.number("-e", 1e-4):

@@ -9,11 +9,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ...base.errors import AvfuseError, did_you_mean
-from ...hmm.graph import WordGraph, transcript
-from ...hmm.model import Hmm, ModelSet, Parameter
-from ...hmm.network import Network, compile_network
-from ...hmm.pool import Pool
-from ...hmm.viterbi import BestPath, best_path
+from ...hmm.model.parameters import Hmm, ModelSet, Parameter
+from ...hmm.model.state_table import StateTable
+from ...hmm.search.graph import WordGraph, transcript
+from ...hmm.search.network import Network, compile_network
+from ...hmm.search.viterbi import BestPath, best_path
 from ..formats.dictionary import read_dictionary
 from ..formats.scripts import Source, renamed
 from ..formats.slf import read_slf
@@ -42,24 +42,24 @@ def run(call: Call) -> None:
     widths, sources = beams(call), call.sources(2)
     writer = LabelWriter(call, call.text("-y") or "rec", quote_numbers=False)
     files = ModelFiles(call)
-    pool = Pool(_with_empty_model(files.load_list(Path(call.operands[1]))))
-    network_for = _Networks(call, pool).for_sources(sources)
+    table = StateTable(_with_empty_model(files.load_list(Path(call.operands[1]))))
+    network_for = _Networks(call, table).for_sources(sources)
     loader = StreamLoader(call.settings, files.definitions)
 
     with threadpool_limits(1):
-        score = scorer(call, pool, loader, network_for)
+        score = scorer(call, table, loader, network_for)
         for source in sources:
             call.trace(f"{'Aligning File' if call.has('-a') else 'File'}: {source.name}")
             network = network_for(source)
             streams, period = loader.load(source)
             scores = score(network, streams)
-            path = next(filter(None, (best_path(network, pool, scores, beam) for beam in widths)), None)
+            path = next(filter(None, (best_path(network, table, scores, beam) for beam in widths)), None)
             if path is None or not len(scores):
                 warn(
                     f"{source.name}: left out, as no path through the network fits its {len(scores)} frames."
                 )
                 continue
-            writer.add(source.name, style.labels(path, pool, period))
+            writer.add(source.name, style.labels(path, table, period))
             if call.has("-T"):
                 call.trace(_summary(path, len(scores)))
     writer.finish()
@@ -78,11 +78,11 @@ def _summary(path: BestPath, frames: int) -> str:
 
 
 class _Networks:
-    def __init__(self, call: Call, pool: Pool) -> None:
-        self.call, self.pool = call, pool
+    def __init__(self, call: Call, table: StateTable) -> None:
+        self.call, self.table = call, table
         self.dictionary = Path(call.operands[0])
         self.lexicon = read_dictionary(self.dictionary)
-        self.speller = Speller(self.lexicon, self.dictionary, pool.models.models, call.settings)
+        self.speller = Speller(self.lexicon, self.dictionary, table.models.models, call.settings)
 
     def for_sources(self, sources: Sequence[Source]) -> Callable[[Source], Network]:
         """Labels and words are checked here, before any decoding."""
@@ -129,7 +129,7 @@ class _Networks:
         }
         graph = graph.weighted(scale=call.number("-s", 1, least=0), penalty=call.number("-p", 0))
         try:
-            return compile_network(graph, lexicon, self.pool)
+            return compile_network(graph, lexicon, self.table)
         except AvfuseError as error:
             raise AvfuseError(f"{origin}: {error}") from None
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ...base.errors import AvfuseError, did_you_mean
-from ...hmm.model import Hmm, ModelSet, distinct
+from ...hmm.model.parameters import Hmm, ModelSet, distinct
 from ..formats.macros import Definitions, Macro, uses_within
 from ..formats.model_lists import htk_rank, read_model_list
 from ..formats.model_reader import read_definitions

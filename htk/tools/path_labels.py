@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...hmm.network import Instance
-from ...hmm.pool import Pool
-from ...hmm.reach import JUNCTION
-from ...hmm.viterbi import BestPath
+from ...hmm.kernels.reach import JUNCTION
+from ...hmm.model.state_table import StateTable
+from ...hmm.search.network import ModelInstance
+from ...hmm.search.viterbi import BestPath
 from ..formats.labels import Label
 from ..formats.model_lists import split_contexts
 
@@ -21,16 +21,16 @@ Level = tuple[str, float | None]
 class _Walk:
     """A path by steps. exits: the steps that leave a model. before: the acoustic score up to each step."""
 
-    def __init__(self, path: BestPath, pool: Pool) -> None:
+    def __init__(self, path: BestPath, table: StateTable) -> None:
         self._path, network = path, path.network
         self._nodes, self._instances = network.arc_target[path.arcs], network.arc_instance[path.arcs]
-        self._transitions = pool.log_transitions[network.arc_cell[path.arcs]]
+        self._transitions = table.log_transitions[network.arc_cell[path.arcs]]
         self._is_exit = (network.node_state[self._nodes] == JUNCTION) & (self._instances >= 0)
         self.exits = np.flatnonzero(self._is_exit).tolist()
         self.weights = network.arc_weight[path.arcs]
         self.before = np.concatenate([[0.0], path.totals - self.weights.cumsum()])
 
-    def instance(self, step: int) -> Instance:
+    def instance(self, step: int) -> ModelInstance:
         return self._path.network.instances[self._instances[step]]
 
     def frames_before(self, step: int) -> int:
@@ -65,9 +65,9 @@ class Style:
     states: bool
     letters: str
 
-    def labels(self, path: BestPath, pool: Pool, period: float) -> list[Label]:
+    def labels(self, path: BestPath, table: StateTable, period: float) -> list[Label]:
         if self.models or self.states:
-            return list(self._below_words(_Walk(path, pool), period))
+            return list(self._below_words(_Walk(path, table), period))
         return [
             self._label(
                 [(span.output, self._score(span.score, span.end - span.start))], span.start, span.end, period

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...base.errors import UsageError
-from ...hmm.graph import transcript, whole_words
-from ...hmm.network import Network, compile_network
-from ...hmm.pool import Pool
-from ...hmm.statistics import Statistics
-from ...hmm.update import LikeHerest, UpdateRule, update
+from ...hmm.model.state_table import StateTable
+from ...hmm.search.graph import transcript, whole_words
+from ...hmm.search.network import Network, compile_network
+from ...hmm.training.statistics import Statistics
+from ...hmm.training.update import LikeHerest, UpdateRule, update
 from .command import Call, Flag
 
 # HTK's MINMIX: the unit of -w, and the weight below which a component is defunct.
@@ -37,14 +37,14 @@ def update_rule(
     )
 
 
-def reestimate(pool: Pool, statistics: Statistics, rule: UpdateRule) -> None:
-    mixtures = [mixture for emissions in pool.streams for mixture in emissions.mixtures]
+def reestimate(table: StateTable, statistics: Statistics, rule: UpdateRule) -> None:
+    mixtures = [mixture for emissions in table.streams for mixture in emissions.mixtures]
     if rule.weight_floor * (most := max(len(mixture.weights) for mixture in mixtures)) >= 1:
         raise UsageError(f"-w: {most} weights of {rule.weight_floor:g} leave nothing to estimate.\nLower it.")
-    update(pool, statistics, rule)
+    update(table, statistics, rule)
     for mixture in mixtures:
         mixture.weights = np.where(mixture.weights < LEAST_WEIGHT, 0.0, mixture.weights)
 
 
-def chain(names: Sequence[str], pool: Pool) -> Network:
-    return compile_network(transcript(names), whole_words(names), pool)
+def chain(names: Sequence[str], table: StateTable) -> Network:
+    return compile_network(transcript(names), whole_words(names), table)

@@ -4,18 +4,22 @@ from collections.abc import Callable, Sequence
 
 from ...base.arrays import Array
 from ...base.errors import AvfuseError, did_you_mean
+from ...base.parts import FUSION_METHODS, Choice, Instance
 from ...features.htk_mfcc import TICKS_PER_SECOND
-from ...hmm.calibration import Calibration, Calibrator
-from ...hmm.fusion import CALIBRATED, METHODS, Options, single
-from ...hmm.lanes import best_words
-from ...hmm.network import Network
-from ...hmm.pool import Pool
+from ...fusion.method import HeldOut, alone, fuse
+from ...hmm.model.scores import StreamScores
+from ...hmm.model.state_table import StateTable
+from ...hmm.search.lanes import best_words
+from ...hmm.search.network import Network
 from ...scoring.alignment import count_errors
+from ..formats.labels import Label
 from ..formats.scripts import Source, read_script
 from .command import Call, Flag
 from .data import StreamLoader
 from .transcriptions import LabelFinder
 
+METHODS = FUSION_METHODS.names()
+CALIBRATED = [name for name in METHODS if FUSION_METHODS[name].learns]
 WEIGHTING_FLAGS = (
     Flag("--weighting", "METHOD", f"fuse the streams by audio, video, {', '.join(METHODS)}"),
     Flag("--calibrate", "SCRIPT", "clean data that the models were not trained on, for agreement"),
@@ -26,7 +30,9 @@ _ALONE = ("audio", "video")
 Scorer = Callable[[Network, Sequence[Array]], Array]
 
 
-def scorer(call: Call, pool: Pool, loader: StreamLoader, network_for: Callable[[Source], Network]) -> Scorer:
+def scorer(
+    call: Call, table: StateTable, loader: StreamLoader, network_for: Callable[[Source], Network]
+) -> Scorer:
     method, known = call.text("--weighting"), [*_ALONE, *METHODS]
     if method is not None and method not in known:
         way_out = f"{did_you_mean(method, known)}The methods are {', '.join(known)}"
@@ -37,48 +43,53 @@ def scorer(call: Call, pool: Pool, loader: StreamLoader, network_for: Callable[[
             "Give both, with a script file of clean data that the models were not trained on; or neither.",
         )
     if method is None:
-        return _by_stored_weights(pool)
-    if len(pool.streams) < 2:
+        return _by_stored_weights(table)
+    if len(table.streams) < 2:
         raise call.misuse("the models have one stream, so there is nothing to weight", "Remove --weighting.")
     if method in _ALONE:
-        return lambda _, streams: single(pool.evidence(streams), _ALONE.index(method)).scores
-    options = Options(
-        calibration=_calibration(call, pool, loader, network_for) if method in CALIBRATED else None
-    )
-    return lambda _, streams: METHODS[method](pool.evidence(streams), options).scores
+        return lambda _, streams: alone(table.stream_scores(streams), _ALONE.index(method)).scores
+    choice, learned, frame_rate = Choice(FUSION_METHODS.kind, method), {}, 100.0
+    if method in CALIBRATED:
+        script = call.paths("--calibrate")[-1]
+        sources = [Source.parse(line) for line in read_script(script)]
+        if not sources:
+            raise AvfuseError(f"{script}: it lists no data.\nList clean utterances, one on each line.")
+        frame_rate = TICKS_PER_SECOND / loader.load(sources[0])[1]
+        finder = LabelFinder(call) if call.text("-w") and (call.has("-I") or call.has("-L")) else None
+
+        def held_out(source: Source) -> HeldOut:
+            scores = table.stream_scores(loader.load(source)[0], frame_rate)
+            if not scores.frames:
+                raise AvfuseError(f"{source.path}: it has no frames.\nRemove it from {script}.")
+            if not finder:
+                return HeldOut(scores, 0, None)
+            return _labelled(scores, finder.find(source.name).labels, network_for(source), table)
+
+        learned = Instance(choice).learn(map(held_out, sources))
+        if not finder:
+            # Without labels no weights are the best, so the models' own stand in.
+            stored = table.stored_exponents().mean(axis=1)
+            learned["weights"] = stored / stored.sum()
+    instance = Instance(choice, learned)
+    return lambda _, streams: fuse(instance, table.stream_scores(streams, frame_rate)).scores
 
 
-def _calibration(
-    call: Call, pool: Pool, loader: StreamLoader, network_for: Callable[[Source], Network]
-) -> Calibration:
-    """With labels (-I or -L) and one network, the clean weights are the best there; else the models' own."""
-    script = call.paths("--calibrate")[-1]
-    sources = [Source.parse(line) for line in read_script(script)]
-    if not sources:
-        raise AvfuseError(f"{script}: it lists no data.\nList clean utterances, one on each line.")
-    finder = LabelFinder(call) if call.text("-w") and (call.has("-I") or call.has("-L")) else None
-    calibrator = Calibrator(TICKS_PER_SECOND / loader.load(sources[0])[1], len(pool.streams))
-    for source in sources:
-        evidence = pool.evidence(loader.load(source)[0])
-        if not evidence.frames:
-            raise AvfuseError(f"{source.path}: it has no frames.\nRemove it from {script}.")
-        calibrator.add(evidence)
-        if finder:
-            network = network_for(source)
-            written = {instance.pronunciation.output for instance in network.instances}
-            said = tuple(label.name for label in finder.find(source.name).labels if label.name in written)
-            heard = best_words(network, pool, evidence, calibrator.grid)
-            calibrator.add_errors([count_errors(said, words).errors for words in heard], len(said))
-    stored = pool.stored_exponents().mean(axis=1)
-    return calibrator.calibration(None if finder else stored / stored.sum())
+def _labelled(scores: StreamScores, labels: Sequence[Label], network: Network, table: StateTable) -> HeldOut:
+    written = {instance.pronunciation.output for instance in network.instances}
+    said = tuple(label.name for label in labels if label.name in written)
+
+    def errors(exponents: Array) -> list[int]:
+        return [count_errors(said, words).errors for words in best_words(network, table, scores, exponents)]
+
+    return HeldOut(scores, len(said), errors)
 
 
-def _by_stored_weights(pool: Pool) -> Scorer:
+def _by_stored_weights(table: StateTable) -> Scorer:
     """Scores only the states that the network uses, which in alignment are few."""
-    stored = pool.stored_exponents().astype(pool.streams[0].coefficients.dtype)
+    stored = table.stored_exponents().astype(table.streams[0].coefficients.dtype)
 
     def score(network: Network, streams: Sequence[Array]) -> Array:
-        states = None if len(network.states) == len(pool.states) else network.states
-        return pool.fused(pool.expand(streams), stored[:, network.states], states)
+        states = None if len(network.states) == len(table.states) else network.states
+        return table.fused(table.expand(streams), stored[:, network.states], states)
 
     return score

@@ -1,61 +1,95 @@
-"""Choosing the word penalty and calibrating the fusion, on clean training utterances.
+"""Choosing the word penalty and calibrating fusion methods, on clean training utterances.
 
-Each is heard by models that were trained without it.
+Each is scored by models that were trained without it.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...base.arrays import Array, write_arrays
 from ...base.files import write_json
-from ...hmm.calibration import Calibrator
-from ...hmm.evidence import Evidence
-from ...hmm.network import compile_network
+from ...base.parts import Choice, Instance
+from ...fusion.method import HeldOut
+from ...hmm.model.scores import StreamScores
+from ...recogniser.folder import FUSION_FILE
 from ...scoring.alignment import count_errors
-from ..inputs import Bundle
-from ..packs import Packs
-from ..recogniser import Recogniser
-from ..word_graphs import Language, Text
+from ..data.archives import Archive
+from ..data.language import Language, Text
+from ..data.transcripts import Transcript
+from ..engine.tasks import Bundle, Result, Step
+from .package import PENALTY_FILE
+
+if TYPE_CHECKING:
+    from ...hmm.search.network import Network
+    from ...recogniser.decoder import Decoder
 
 PENALTIES = (0.0, -5.0, -10.0, -20.0, -40.0, -80.0, -160.0)
 
 
-def choose_penalty(
-    into: Path, parts: list[dict[str, Any]], language: Language, choices: Bundle[Text]
-) -> None:
+@dataclass(frozen=True)
+class HeldOutPart:
+    """A model, and the utterances that it was trained without."""
+
+    model: Result
+    references: Bundle[Transcript]
+    media: list[Result]
+
+    def decoder(self) -> "Decoder":
+        from ...recogniser.decoder import Decoder
+
+        return Decoder(self.model.folder)
+
+    def scored(self, decoder: "Decoder") -> Iterator[tuple[Text, StreamScores]]:
+        media = Archive(self.media)
+        return ((each.text, decoder.stream_scores(media.recording(each.id))) for each in self.references)
+
+
+def _errors(
+    decoder: "Decoder", said: Text, scores: StreamScores, exponents: Array, network: "Network | None" = None
+) -> list[int]:
+    return [count_errors(said, words).errors for words in decoder.words_under(scores, exponents, network)]
+
+
+@dataclass(frozen=True)
+class ChoosePenalty(Step):
     """The one with the fewest errors, summed over each stream alone and all alike."""
-    errors = np.zeros(len(PENALTIES))
-    for part in parts:
-        recogniser = Recogniser(part["model"])
-        graphs = (language.graph(recogniser.lexicon, choices, penalty) for penalty in PENALTIES)
-        networks = [compile_network(graph, recogniser.lexicon, recogniser.pool) for graph in graphs]
-        count = len(recogniser.streams)
-        exponents = np.unique(np.vstack([np.eye(count), np.full(count, 1 / count)]), axis=0)
-        for said, evidence in _held_out(recogniser, part):
-            for index, network in enumerate(networks):
-                heard = recogniser.words_under(evidence, exponents, network)
-                errors[index] += sum(count_errors(said, words).errors for words in heard)
-    # Few words leave several tied, and the middle one is the safest.
-    tied = np.flatnonzero(errors <= errors.min() + 1)
-    write_json(into / "penalty.json", PENALTIES[tied[(len(tied) - 1) // 2]])
+
+    held_out: list[HeldOutPart]
+    language: Language
+    choices: Bundle[Text]
+
+    def run(self, into: Path) -> None:
+        from ...hmm.search.network import compile_network
+
+        errors = np.zeros(len(PENALTIES))
+        for part in self.held_out:
+            decoder = part.decoder()
+            graphs = (self.language.graph(decoder.lexicon, self.choices, penalty) for penalty in PENALTIES)
+            networks = [compile_network(graph, decoder.lexicon, decoder.table) for graph in graphs]
+            count = len(decoder.streams)
+            exponents = np.unique(np.vstack([np.eye(count), np.full(count, 1 / count)]), axis=0)
+            for said, scores in part.scored(decoder):
+                errors += [sum(_errors(decoder, said, scores, exponents, network)) for network in networks]
+        # Few words leave several tied, and the middle one is the safest.
+        tied = np.flatnonzero(errors <= errors.min() + 1)
+        write_json(into / PENALTY_FILE, PENALTIES[tied[(len(tied) - 1) // 2]])
 
 
-def calibrate(into: Path, parts: list[dict[str, Any]]) -> None:
-    """parts: each a model, with the references and media that were held out of it."""
-    recognisers = [Recogniser(part["model"]) for part in parts]
-    calibrator = Calibrator(recognisers[0].frame_rate, len(recognisers[0].streams))
-    for recogniser, part in zip(recognisers, parts, strict=True):
-        for said, evidence in _held_out(recogniser, part):
-            calibrator.add(evidence)
-            heard = recogniser.words_under(evidence, calibrator.grid)
-            calibrator.add_errors([count_errors(said, words).errors for words in heard], len(said))
-    write_json(into / "calibration.json", calibrator.calibration().to_plain())
+@dataclass(frozen=True)
+class Calibrate(Step):
+    held_out: list[HeldOutPart]
+    method: Choice
 
+    def run(self, into: Path) -> None:
+        def utterances() -> Iterator[HeldOut]:
+            for part in self.held_out:
+                decoder = part.decoder()
+                for said, scores in part.scored(decoder):
+                    yield HeldOut(scores, len(said), partial(_errors, decoder, said, scores))
 
-def _held_out(recogniser: Recogniser, part: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], Evidence]]:
-    media = Packs(part["media"])
-    return (
-        (reference.text, recogniser.evidence(media.read(reference.id))) for reference in part["references"]
-    )
+        write_arrays(into / FUSION_FILE.format(self.method.name), Instance(self.method).learn(utterances()))

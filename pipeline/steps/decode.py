@@ -1,22 +1,36 @@
 """Recognising a test side with every method. No transcript comes near this step."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from ...base.files import write_whole
-from ...htk.formats.labels import format_mlf
-from ..hypotheses import as_labels, pattern
-from ..inputs import Bundle
-from ..trial import Trial
+from ...base.parts import Choice
+from ...htk.formats.labels import Label, format_mlf
+from ..data.evaluation_set import EvaluationSet, EvaluationSide
+from ..data.hypotheses import as_labels, pattern
+from ..engine.tasks import Bundle, Step
 
 
-def decode_methods(into: Path, utterances: Bundle[str], methods: tuple[str, ...], **setting: Any) -> None:
-    trial = Trial(**setting)
-    entries: dict[str, list[Any]] = {method: [] for method in methods}
-    for utterance in utterances:
-        evidence = trial.evidence(utterance)
-        for method in methods:
-            words = trial.recogniser.words(trial.recogniser.fuse(evidence, method))
-            entries[method].append((pattern(utterance, "rec"), as_labels(words or [])))
-    for method in methods:
-        write_whole(into / f"{method}.mlf", format_mlf(entries[method]))
+@dataclass(frozen=True)
+class DecodeMethods(Step):
+    """methods: a stream's name, to hear it alone, or a fusion method."""
+
+    side: EvaluationSide
+    utterances: Bundle[str]
+    methods: tuple[str | Choice, ...]
+
+    def run(self, into: Path) -> None:
+        data = EvaluationSet(self.side)
+        entries: dict[str, list[tuple[str, list[Label]]]] = {name: [] for name in method_names(self.methods)}
+        for utterance in self.utterances:
+            scores = data.scores(utterance)
+            for method, found in entries.items():
+                words = data.decoder.words(data.decoder.fuse(scores, method))
+                found.append((pattern(utterance, "rec"), as_labels(words or [])))
+        for method, found in entries.items():
+            write_whole(into / f"{method}.mlf", format_mlf(found))
+
+
+def method_names(methods: Iterable[str | Choice]) -> list[str]:
+    return [method if isinstance(method, str) else method.name for method in methods]

@@ -1,10 +1,18 @@
 """Making the synthetic corpus."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
-from ...corpus.demo import write_speaker
+from ..engine.tasks import Step
 
 
-def synthesise(into: Path, speakers: tuple[int, ...], repetitions: int) -> None:
-    for number in speakers:
-        write_speaker(into, number, repetitions)
+@dataclass(frozen=True)
+class Synthesise(Step):
+    speakers: tuple[int, ...]
+    repetitions: int
+
+    def run(self, into: Path) -> None:
+        from ...corpus.demo import write_speaker
+
+        for number in self.speakers:
+            write_speaker(into, number, self.repetitions)

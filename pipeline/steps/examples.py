@@ -1,70 +1,88 @@
-"""The parts of the report that show recordings."""
+"""The sections of the report that show recordings."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from ...base.arrays import Array
 from ...base.files import file_name
-from ...report.examples import Example, Words, add_example
-from ...report.mouth_sheets import add_mouth_sheet
-from ...report.part import Part
-from ..inputs import Bundle, Transcript
-from ..packs import Packs
-from ..trial import Trial
+from ...base.parts import Choice
+from ...frontend.recording import content_of
+from ..data.archives import Archive
+from ..data.evaluation_set import EvaluationSet, EvaluationSide
+from ..data.transcripts import Transcript
+from ..engine.tasks import Bundle, Result, Step
+from .decode import method_names
 
 ROWS_OF_MOUTHS = 4
 
 
-def example(
-    into: Path,
-    number: int,
-    title: str,
-    reference: Transcript,
-    methods: tuple[str, ...],
-    synthetic: bool,
-    **setting: Any,
-) -> None:
-    trial = Trial(**setting)
-    recogniser, recording = trial.recogniser, trial.recording(reference.id)
-    settings, evidence = recogniser.manifest.front_end, recogniser.evidence(recording)
-    fused = {method: recogniser.fuse(evidence, method) for method in methods}
-    words: dict[str, Words] = {"reference": reference.words}
-    words |= {method: [heard[:3] for heard in recogniser.words(fused[method]) or []] for method in methods}
-    shown = Example(
-        title=title,
-        duration=float(recording["duration"]),
-        sound=(recording["audio"], settings.media.rate) if settings.sound else None,
-        mouths=(recording["video.times"], recording["video"]) if settings.lips else None,
-        times=recogniser.front_end.times(recording),
-        entropy=dict(zip(recogniser.streams, evidence.entropy.T, strict=True)),
-        weights={
-            method: exponents[:, 0]
-            for method, (_, exponents) in fused.items()
-            if exponents is not None and method not in recogniser.streams
-        },
-        words=words,
-    )
-    with Part(into, synthetic) as part:
-        if number == 1:
-            part.heading("Examples")
-        add_example(part, f"example-{number}", shown)
+@dataclass(frozen=True)
+class ReportExample(Step):
+    side: EvaluationSide
+    number: int
+    title: str
+    reference: Transcript
+    methods: tuple[str | Choice, ...]
+    synthetic: bool
+
+    def run(self, into: Path) -> None:
+        from ...report.examples import Illustration, Words, add_example
+        from ...report.section import ReportSection
+
+        data = EvaluationSet(self.side)
+        decoder, recording, scores = (
+            data.decoder,
+            data.recording(self.reference.id),
+            data.scores(self.reference.id),
+        )
+        fused = {method: decoder.fuse(scores, method) for method in method_names(self.methods)}
+        words: dict[str, Words] = {"reference": self.reference.words}
+        words |= {method: [word[:3] for word in decoder.words(fused[method]) or []] for method in fused}
+        shown = Illustration(
+            title=self.title,
+            duration=recording.duration,
+            sound=recording.sound,
+            mouths=recording.mouths,
+            times=decoder.manifest.front_end.clock.times(recording.duration),
+            entropy=dict(zip(scores, scores.entropy.T, strict=True)),
+            weights={
+                method: exponents[:, 0]
+                for method, (_, exponents) in fused.items()
+                if exponents is not None and method not in scores
+            },
+            words=words,
+        )
+        with ReportSection(into, self.synthetic) as section:
+            if self.number == 1:
+                section.heading("Examples")
+            add_example(section, f"example-{self.number}", shown)
 
 
-def mouth_sheets(into: Path, media: list[Path], speakers: Bundle[tuple[str, str]], synthetic: bool) -> None:
+@dataclass(frozen=True)
+class ReportMouths(Step):
     """speakers: each utterance's id and speaker."""
-    spoken: dict[str, list[str]] = defaultdict(list)
-    for utterance, speaker in speakers:
-        spoken[speaker].append(utterance)
-    recordings = Packs(media)
 
-    def middle_crop(utterance: str) -> Array:
-        images = recordings.read(utterance, ["video"])["video"]
-        return images[len(images) // 2].copy()
+    media: list[Result]
+    speakers: Bundle[tuple[str, str]]
+    synthetic: bool
 
-    with Part(into) as part:
-        part.heading("Mouth crops" + " (synthetic)" * synthetic)
-        for number, (speaker, utterances) in enumerate(sorted(spoken.items()), 1):
-            crops = {utterance: middle_crop(utterance) for utterance in utterances}
-            name = f"mouths-{number}-{file_name(speaker)[:100]}"
-            add_mouth_sheet(part, name, speaker, crops, max(1, ROWS_OF_MOUTHS // len(spoken)))
+    def run(self, into: Path) -> None:
+        from ...report.mouth_sheets import add_mouth_sheet
+        from ...report.section import ReportSection
+
+        spoken: dict[str, list[str]] = defaultdict(list)
+        for utterance, speaker in self.speakers:
+            spoken[speaker].append(utterance)
+        recordings = Archive(self.media)
+
+        def middle_crop(utterance: str) -> Array:
+            images = content_of(recordings.recording(utterance, ["video"]).tracks["video"])
+            return images[len(images) // 2].copy()
+
+        with ReportSection(into) as section:
+            section.heading("Mouth crops" + " (synthetic)" * self.synthetic)
+            for number, (speaker, utterances) in enumerate(sorted(spoken.items()), 1):
+                crops = {utterance: middle_crop(utterance) for utterance in utterances}
+                name = f"mouths-{number}-{file_name(speaker)[:100]}"
+                add_mouth_sheet(section, name, speaker, crops, max(1, ROWS_OF_MOUTHS // len(spoken)))

@@ -1,10 +1,32 @@
-"""Putting the report's parts together."""
+"""Putting the report's sections together."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...report.page import Chapter, write_page
+from ..engine.tasks import Result, Step
+
+# A section that a step has made, or one block of text.
+Piece = Result | dict[str, Any]
 
 
-def page(into: Path, title: str, chapters: list[dict[str, Any]]) -> None:
-    write_page(into, title, [Chapter(**chapter) for chapter in chapters])
+@dataclass(frozen=True)
+class PlannedChapter:
+    title: str
+    subfolder: str
+    pieces: list[Piece]
+
+
+@dataclass(frozen=True)
+class WritePage(Step):
+    title: str
+    chapters: list[PlannedChapter]
+
+    def run(self, into: Path) -> None:
+        from ...report.page import Chapter, write_page
+
+        chapters = [
+            Chapter(each.title, each.subfolder, [p if isinstance(p, dict) else p.folder for p in each.pieces])
+            for each in self.chapters
+        ]
+        write_page(into, self.title, chapters)

@@ -1,86 +1,142 @@
-"""The parts of the report that are made from counts."""
+"""The sections of the report that are made from counts. Matplotlib is slow to import."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from ...base.arrays import read_arrays
 from ...base.files import read_json
-from ...hmm.entropy_weights import MAPPINGS
-from ...htk.formats.models import read_mmf
-from ...report.accuracy import add_accuracies, add_by_speaker, add_by_split, add_comparisons, bootstrap_of
-from ...report.confusions import add_confusions
-from ...report.networks import add_networks
-from ...report.noise_curves import add_noise_curves
-from ...report.part import Part
-from ...report.training_curves import add_training_curves
-from ...report.variants import add_variants
-from ...report.weights import add_mappings, add_static_weights
-from ..model_folder import MODELS_FILE, Manifest
-from .results import load_outcome, load_study
+from ...fusion.methods.entropy import MAPPINGS
+from ...recogniser.folder import FUSION_FILE, MODELS_FILE
+from ..engine.tasks import Result, Step
+from .results import Counted, Studied
 
 MAPPING_POINTS = 101
 
 
-def accuracies(into: Path, outcome: dict[str, Any], synthetic: bool) -> None:
-    counted = load_outcome(outcome)
-    with Part(into, synthetic) as part:
-        if not counted.missing:
-            bootstrap = bootstrap_of(counted)
-            part.heading("Accuracy")
-            add_accuracies(part, counted, bootstrap)
-            caption = "Figure 3. Word accuracy against the signal-to-noise ratio."
-            add_noise_curves(
-                part, "figure3-accuracy", caption, counted.conditions, counted.methods, bootstrap.values
-            )
-            if len(counted.methods) > 1:
-                add_comparisons(part, counted, bootstrap)
-        part.heading("Splits and speakers")
-        add_by_split(part, counted)
-        if not counted.missing:
-            add_by_speaker(part, counted)
+@dataclass(frozen=True)
+class ReportAccuracies(Step):
+    outcome: Counted
+    synthetic: bool
+
+    def run(self, into: Path) -> None:
+        from ...report.accuracy import (
+            add_accuracies,
+            add_by_speaker,
+            add_by_split,
+            add_comparisons,
+            bootstrap_of,
+        )
+        from ...report.noise_curves import add_noise_curves
+        from ...report.section import ReportSection
+
+        counted = self.outcome.load()
+        with ReportSection(into, self.synthetic) as section:
+            if not counted.missing:
+                bootstrap = bootstrap_of(counted)
+                section.heading("Accuracy")
+                add_accuracies(section, counted, bootstrap)
+                caption = "Figure 3. Word accuracy against the signal-to-noise ratio."
+                add_noise_curves(
+                    section,
+                    "figure3-accuracy",
+                    caption,
+                    counted.conditions,
+                    counted.methods,
+                    bootstrap.values,
+                )
+                if len(counted.methods) > 1:
+                    add_comparisons(section, counted, bootstrap)
+            section.heading("Splits and speakers")
+            add_by_split(section, counted)
+            if not counted.missing:
+                add_by_speaker(section, counted)
 
 
-def weights(into: Path, outcome: dict[str, Any], synthetic: bool, models: list[Path]) -> None:
-    counted = load_outcome(outcome)
-    largest = np.log2(len(read_mmf(models[0] / MODELS_FILE).states()))
-    entropies = np.linspace(0, largest, MAPPING_POINTS)
-    pairs = np.stack(np.meshgrid(entropies, entropies), axis=-1).reshape(-1, 2)
-    mapped = {
-        name: mapping(pairs, largest)[:, 0].reshape(MAPPING_POINTS, -1) for name, mapping in MAPPINGS.items()
-    }
-    with Part(into, synthetic) as part:
-        part.heading("Stream weights")
-        if calibrated := [
-            found["weights"] for model in models if (found := Manifest.load(model).calibration)
-        ]:
-            listed = ", ".join(f"{first:.2f}" for first, *_ in calibrated)
-            part.text(
-                f"On clean speech held out of each split's training side, the best weight of the "
-                f"{counted.streams[0]} is {listed}. The agreement method starts from it."
-            )
-        if len(counted.streams) == 2:
-            add_mappings(part, counted.streams, entropies, mapped)
-        if len(counted.surface) and not counted.missing:
-            add_static_weights(part, counted)
+@dataclass(frozen=True)
+class ReportWeights(Step):
+    outcome: Counted
+    models: list[Result]
+    synthetic: bool
+
+    def run(self, into: Path) -> None:
+        from ...htk.formats.models import read_mmf
+        from ...report.section import ReportSection
+        from ...report.weights import add_mappings, add_static_weights
+
+        counted = self.outcome.load()
+        largest = np.log2(len(read_mmf(self.models[0].folder / MODELS_FILE).states()))
+        entropies = np.linspace(0, largest, MAPPING_POINTS)
+        pairs = np.stack(np.meshgrid(entropies, entropies), axis=-1).reshape(-1, 2)
+        mapped = {
+            name: mapping(pairs, largest)[:, 0].reshape(MAPPING_POINTS, -1)
+            for name, mapping in MAPPINGS.items()
+        }
+        files = (model.folder / FUSION_FILE.format("agreement") for model in self.models)
+        with ReportSection(into, self.synthetic) as section:
+            section.heading("Stream weights")
+            if listed := ", ".join(
+                f"{read_arrays(file)['weights'][0]:.2f}" for file in files if file.is_file()
+            ):
+                section.text(
+                    f"On clean speech held out of each split's training side, the best weight of the "
+                    f"{counted.streams[0]} is {listed}. The agreement method starts from it."
+                )
+            if len(counted.streams) == 2:
+                add_mappings(section, counted.streams, entropies, mapped)
+            if len(counted.surface) and not counted.missing:
+                add_static_weights(section, counted)
 
 
-def confusions(into: Path, outcome: dict[str, Any], synthetic: bool) -> None:
-    with Part(into, synthetic) as part:
-        add_confusions(part, load_outcome(outcome))
+@dataclass(frozen=True)
+class ReportConfusions(Step):
+    outcome: Counted
+    synthetic: bool
+
+    def run(self, into: Path) -> None:
+        from ...report.confusions import add_confusions
+        from ...report.section import ReportSection
+
+        with ReportSection(into, self.synthetic) as section:
+            add_confusions(section, self.outcome.load())
 
 
-def training(into: Path, trained: dict[str, Path], synthetic: bool) -> None:
-    curves = {split: read_json(folder / "training.json") for split, folder in trained.items()}
-    with Part(into, synthetic) as part:
-        add_training_curves(part, curves)
+@dataclass(frozen=True)
+class ReportTraining(Step):
+    trained: dict[str, Result]
+    synthetic: bool
+
+    def run(self, into: Path) -> None:
+        from ...report.section import ReportSection
+        from ...report.training_curves import add_training_curves
+
+        curves = {split: read_json(each.folder / "training.json") for split, each in self.trained.items()}
+        with ReportSection(into, self.synthetic) as section:
+            add_training_curves(section, curves)
 
 
-def networks(into: Path, study: dict[str, Any], synthetic: bool) -> None:
-    with Part(into, synthetic) as part:
-        add_networks(part, load_study(study))
+@dataclass(frozen=True)
+class ReportStudy(Step):
+    study: Studied
+    synthetic: bool
+
+    def run(self, into: Path) -> None:
+        from ...report.networks import add_networks
+        from ...report.section import ReportSection
+
+        with ReportSection(into, self.synthetic) as section:
+            add_networks(section, self.study.load())
 
 
-def variants(into: Path, outcomes: list[dict[str, Any]], synthetic: bool) -> None:
-    with Part(into, synthetic) as part:
-        add_variants(part, list(map(load_outcome, outcomes)))
+@dataclass(frozen=True)
+class ReportVariants(Step):
+    outcomes: list[Counted]
+    synthetic: bool
+
+    def run(self, into: Path) -> None:
+        from ...report.section import ReportSection
+        from ...report.variants import add_variants
+
+        with ReportSection(into, self.synthetic) as section:
+            add_variants(section, [outcome.load() for outcome in self.outcomes])

@@ -1,43 +1,67 @@
 """Gathering the splits of all variants into results.csv and networks.csv."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ...base.conditions import Label
 from ...base.files import read_json, write_whole
 from ...scoring.networks import NetworkRow, format_networks
 from ...scoring.outcome import Outcome, SplitScores
-from ...scoring.results import Label, format_results
+from ...scoring.results import format_results
+from ..engine.tasks import Result, Step
+from .static import Exponents
 
 
-def gather_results(into: Path, outcomes: list[dict[str, Any]], studies: list[dict[str, Any]]) -> None:
-    rows = (result for described in outcomes for result in load_outcome(described).results())
-    write_whole(into / "results.csv", format_results(rows))
-    if studies:
-        write_whole(
-            into / "networks.csv", format_networks(row for study in studies for row in load_study(study))
-        )
+@dataclass(frozen=True)
+class Counted:
+    """Where one variant's counts are. The fields are those of `Outcome`."""
+
+    variant: str
+    streams: list[str]
+    conditions: list[Label]
+    decoded: list[str]
+    splits: list[Result]
+    missing: list[str]
+    wants_oracle: bool = False
+    diagonal: Exponents = ()
+    surface: Exponents = ()
+
+    def load(self) -> Outcome:
+        splits = [SplitScores.load(split.folder) for split in self.splits]
+        loaded: dict[str, Any] = {
+            "splits": splits,
+            "diagonal": np.array(self.diagonal),
+            "surface": np.array(self.surface),
+        }
+        return Outcome(**vars(self) | loaded)
 
 
-def load_study(study: dict[str, Any]) -> list[NetworkRow]:
-    """study: its variant and conditions, and for each fold the hypotheses of each condition."""
-    rows = []
-    for label, *folders in zip(study["conditions"], *study["folds"], strict=True):
-        folds = [read_json(folder / "rates.json") for folder in folders]
-        rows += [
-            NetworkRow.of(study["variant"], name, Label(*label), [f[name] for f in folds])
-            for name in folds[0]
-        ]
-    return rows
+@dataclass(frozen=True)
+class Studied:
+    """Where a neural study's rates are. folds: for each, the hypotheses of each condition."""
+
+    variant: str
+    conditions: list[Label]
+    folds: list[list[Result]]
+
+    def load(self) -> list[NetworkRow]:
+        rows = []
+        for index, label in enumerate(self.conditions):
+            folds = [read_json(fold[index].folder / "rates.json") for fold in self.folds]
+            rows += [NetworkRow.of(self.variant, name, label, [f[name] for f in folds]) for name in folds[0]]
+        return rows
 
 
-def load_outcome(described: dict[str, Any]) -> Outcome:
-    """described: Outcome's fields as plain values, with a folder for each split."""
-    loaded: dict[str, Any] = {
-        "conditions": [Label(*label) for label in described["conditions"]],
-        "diagonal": np.array(described["diagonal"]),
-        "surface": np.array(described["surface"]),
-        "splits": [SplitScores.load(folder) for folder in described["splits"]],
-    }
-    return Outcome(**(described | loaded))
+@dataclass(frozen=True)
+class GatherResults(Step):
+    outcomes: list[Counted]
+    studies: list[Studied]
+
+    def run(self, into: Path) -> None:
+        rows = (row for counted in self.outcomes for row in counted.load().results())
+        write_whole(into / "results.csv", format_results(rows))
+        if self.studies:
+            write_whole(into / "networks.csv", format_networks(row for s in self.studies for row in s.load()))

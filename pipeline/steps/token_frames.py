@@ -1,33 +1,43 @@
 """The Bark spectrogram and half-images around each word of a neural study."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from ...base.arrays import Array
 from ...features.bark import bark_spectrogram
-from ...features.half_image import half_images
 from ...features.mfcc import conditioned
 from ...features.timing import interpolate
+from ...frontend.conditions import Condition
+from ...frontend.degrading import Degrader
 from ...neural.architectures import BANDS
-from ..conditions import Condition
-from ..degrading import Degrader
-from ..inputs import Bundle, Transcript
-from ..packs import Packs, write_pack
-from ..tokens import frame_times
+from ..data.archives import Archive, write_archive
+from ..data.tokens import frame_times
+from ..data.transcripts import Transcript
+from ..engine.tasks import Bundle, Result, Step
 
 
-def token_frames(
-    into: Path, media: Path, transcripts: Bundle[Transcript], condition: Condition, seed: int, rate: int
-) -> None:
-    recordings, degrade = Packs([media]), Degrader(condition, seed, rate)
+@dataclass(frozen=True)
+class TokenFrames(Step):
+    media: Result
+    transcripts: Bundle[Transcript]
+    condition: Condition
+    seed: int
 
-    def frames(transcript: Transcript) -> dict[str, Array]:
-        recording, arrays = degrade(transcript.id, recordings.read(transcript.id)), {}
-        sound, lips = conditioned(recording["audio"], rate), half_images(recording["video"])
-        lips -= lips.mean(axis=0)
-        for number, word in enumerate(transcript.words):
-            times = frame_times(word.start or 0, word.end or 0)
-            arrays[f"sound{number}"] = bark_spectrogram(sound, rate, times, BANDS)
-            arrays[f"lips{number}"] = interpolate(recording["video.times"], lips, times)
-        return arrays
+    def run(self, into: Path) -> None:
+        from ...features.half_image import half_images
 
-    write_pack(into, ((transcript.id, frames(transcript)) for transcript in transcripts))
+        recordings, degrade = Archive([self.media]), Degrader(self.condition, self.seed)
+
+        def frames(transcript: Transcript) -> dict[str, Array]:
+            recording, arrays = degrade(transcript.id, recordings.recording(transcript.id)), {}
+            assert recording.sound and recording.mouths
+            (samples, rate), (picture_times, images) = recording.sound, recording.mouths
+            sound, lips = conditioned(samples, rate), half_images(images)
+            lips -= lips.mean(axis=0)
+            for number, word in enumerate(transcript.words):
+                times = frame_times(word.start or 0, word.end or 0)
+                arrays[f"sound{number}"] = bark_spectrogram(sound, rate, times, BANDS)
+                arrays[f"lips{number}"] = interpolate(picture_times, lips, times)
+            return arrays
+
+        write_archive(into, ((transcript.id, frames(transcript)) for transcript in self.transcripts))

@@ -94,16 +94,6 @@ def test_a_model_with_a_pickle_runs_no_code(avfuse):
     assert not Path("made").exists()
 
 
-def test_a_stored_model_of_format_1_opens(avfuse):
-    stored = Path(__file__).parents[1] / "stored/format-1"
-    heard = json.loads(avfuse(f"recognize {stored}/model 'new é.mkv' --json").stdout)
-    assert (heard["text"], heard["method"]) == ("two one three", "agreement")
-    np.testing.assert_allclose([(word["start"], word["end"]) for word in heard["words"]], TIMES, atol=0.06)
-    Path("out").mkdir()
-    shutil.copy(stored / "results.csv", "out")
-    avfuse(f"check out --against {stored}/results.csv")
-
-
 @pytest.mark.parametrize("level", [0, 0.001, 0.2])
 def test_silence_and_steady_noise_hold_no_words(avfuse, level):
     write_media(Path("quiet.wav"), sound=np.random.default_rng(0).normal(0, level, 24_000))
@@ -139,6 +129,8 @@ def test_any_key_that_is_missing_from_the_model_is_named(avfuse):
             for inner, rest in without_one(value) if isinstance(value, dict) else ():
                 yield inner, section | {key: rest}
 
+    # A method's settings are read when it is used.
+    whole["fusion"] = {"agreement": whole["fusion"]["agreement"]}
     for key, damaged in without_one(whole):
         Path("model/model.json").write_text(json.dumps(damaged))
         assert key in avfuse("recognize model 'new é.mkv'", status=1).stderr

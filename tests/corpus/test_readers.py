@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from avfuse.base.errors import AvfuseError
-from avfuse.corpus.cuave import read_cuave
-from avfuse.corpus.grid import read_grid
-from avfuse.corpus.listing import read_list
+from avfuse.corpus.readers.cuave import read_cuave
+from avfuse.corpus.readers.grid import read_grid
+from avfuse.corpus.readers.listing import read_list
 from avfuse.corpus.splits import held_out, make_splits
 from avfuse.corpus.utterances import Corpus, Utterance
 

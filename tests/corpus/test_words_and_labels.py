@@ -7,9 +7,9 @@ import pytest
 from media_files import write_media
 
 from avfuse.base.files import file_digest
+from avfuse.base.words import normal_word, words_in
 from avfuse.corpus.copies import Copies
-from avfuse.corpus.listing import read_list
-from avfuse.corpus.spelling import normal_word, words_in
+from avfuse.corpus.readers.listing import read_list
 from avfuse.corpus.splits import make_splits
 from avfuse.corpus.utterances import Corpus
 

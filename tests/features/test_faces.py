@@ -10,9 +10,9 @@ from avfuse.features import faces
 from avfuse.features.mouth import cut_mouths
 from avfuse.features.pictures import read_pictures
 from avfuse.features.sound import read_sound
-from avfuse.pipeline.inputs import Clip
-from avfuse.pipeline.recordings import read_recordings
-from avfuse.pipeline.signals import MediaSettings
+from avfuse.frontend.media_settings import MediaSettings
+from avfuse.frontend.reading import read_recordings
+from avfuse.frontend.recording import Clip
 
 
 def placed(picture, zoom, x, y, size=(1280, 720)):
@@ -62,14 +62,14 @@ def side_by_side(path, left, right, sound):
 
 def read_lips(path, **times):
     settings = MediaSettings(rate=16_000, mouth="detect", ready={})
-    return next(read_recordings([Clip("clip", {"video": path}, **times)], settings))
+    return next(read_recordings([Clip("clip", {"video": path}, **times)], settings, None))
 
 
 def whose(recording, people):
     """The people whom its crops are most like."""
     own = [cut_mouths(zip(np.arange(75) / 25, film, strict=True), "detect").images for film, _ in people]
     means = np.mean(own, axis=1)
-    return {np.abs(means - crop).mean(axis=(1, 2)).argmin() for crop in recording["video"]}
+    return {np.abs(means - crop).mean(axis=(1, 2)).argmin() for crop in recording.mouths.images}
 
 
 def at_rest(pictures):
@@ -82,7 +82,7 @@ def test_of_two_faces_the_speakers_is_read(tmp_path, people, speaks, other):
     films = [pictures if index == speaks else other(pictures) for index, (pictures, _) in enumerate(people)]
     sound = np.tile(np.pad(people[speaks][1], (0, 352)), 3)
     recording, faults = read_lips(side_by_side(tmp_path / "two.mkv", films[0] * 3, films[1] * 3, sound))
-    assert not faults and len(recording["video"]) == 225
+    assert not faults and len(recording.mouths.images) == 225
     assert whose(recording, people) == {speaks}
 
 

@@ -12,11 +12,10 @@ from avfuse.features.containers import MediaFault, TrackMissing
 from avfuse.features.mouth import cut_mouths
 from avfuse.features.pictures import read_pictures
 from avfuse.features.sound import read_sound
-from avfuse.pipeline.front_end import FrontEnd
-from avfuse.pipeline.front_end_settings import FrontEndSettings
-from avfuse.pipeline.inputs import Clip
-from avfuse.pipeline.recordings import read_recordings
-from avfuse.pipeline.schema import Audio, Video
+from avfuse.frontend.extractor import Extractor, StreamSetup
+from avfuse.frontend.reading import read_recordings
+from avfuse.frontend.recording import Clip
+from avfuse.frontend.settings import Audio, Streams, Video
 
 BEEP = np.concatenate([np.zeros(8000), 0.4 * tone(1000, 0.5), np.zeros(8000)])
 SHADE = np.tile(np.linspace(20, 120, 64), (48, 1)).astype(np.uint8)
@@ -79,9 +78,14 @@ def flash_and_beep(path, at, seconds, fps=25, times=None, sound_starts=0.0, **fo
 )
 def test_sound_and_picture_are_in_step_after_many_seconds(tmp_path, suffix, form):
     path = flash_and_beep(tmp_path / f"clip.{suffix}", 19.0, 20.0, **form)
-    settings = FrontEndSettings(audio=Audio(rate=22_050), video=Video(mouth="frame", lda=None))
-    ((recording, faults),) = read_recordings([Clip("clip", {"audio": path, "video": path})], settings.media)
-    audio, video = FrontEnd(settings, {"video": {"coefficients": np.array([0])}}).features(recording)
+    settings = Streams(audio=Audio(rate=22_050), video=Video(mouth="frame", lda=None))
+    ((recording, faults),) = read_recordings(
+        [Clip("clip", {"audio": path, "video": path})], settings.media, None
+    )
+    audio, video = (
+        Extractor(StreamSetup.of(settings, name), {"coefficients": np.array([0])}).features(recording)
+        for name in ("audio", "video")
+    )
     assert not faults and len(audio) == len(video)
     middles = [
         np.flatnonzero(s[:, 0] > (s[:, 0].max() + np.median(s[:, 0])) / 2).mean() for s in (audio, video)

@@ -5,11 +5,13 @@ import pytest
 from media_files import tone, write_media
 
 from avfuse.base.errors import AvfuseError
-from avfuse.pipeline.conditions import Condition
-from avfuse.pipeline.degrading import Degrader
+from avfuse.frontend.conditions import Condition
+from avfuse.frontend.degrading import Degrader
+from avfuse.frontend.recording import Recording, Sound
 
 RATE = 16_000
 SPEECH = np.float32(0.1 * tone(440, 1))
+RECORDING = Recording(1.0, {"audio": Sound(SPEECH, RATE)})
 HUM = 0.3 * tone(2000, 1)
 PAUSES = {
     "digital silence": np.zeros(9 * RATE),
@@ -20,7 +22,7 @@ PAUSES = {
 
 def check_the_hum_is_added_throughout(degrade):
     for utterance in "abcdefgh":
-        added = degrade(utterance, {"audio": SPEECH})["audio"] - SPEECH
+        added = degrade(utterance, RECORDING).sound.samples - SPEECH
         np.testing.assert_allclose(
             10 * np.log10(SPEECH.var() / added.reshape(10, -1).var(axis=1)), -10, atol=0.5
         )
@@ -30,18 +32,16 @@ def check_the_hum_is_added_throughout(degrade):
 @pytest.mark.parametrize("pause", PAUSES)
 def test_a_noise_files_pauses_are_not_used(tmp_path, pause):
     source = write_media(tmp_path / "noise.wav", sound=np.r_[HUM, PAUSES[pause]], audio_codec="pcm_f32le")
-    check_the_hum_is_added_throughout(Degrader(Condition(noise="babble", snr=-10, source=source), 0, RATE))
+    check_the_hum_is_added_throughout(Degrader(Condition(noise="babble", snr=-10, source=source), 0))
 
 
 @pytest.mark.parametrize("pause", PAUSES)
 def test_babble_passes_over_silent_talkers_and_long_pauses(pause):
     talk = {"mute": np.zeros(RATE, np.float32), "slow": np.float32(np.r_[HUM, PAUSES[pause]])}
-    check_the_hum_is_added_throughout(
-        Degrader(Condition(noise="babble", snr=-10), 0, RATE, list(talk), talk.get)
-    )
+    check_the_hum_is_added_throughout(Degrader(Condition(noise="babble", snr=-10), 0, list(talk.values())))
 
 
 def test_babble_of_silence_is_refused():
-    degrade = Degrader(Condition(noise="babble", snr=0), 0, RATE, ["mute"], lambda _: np.zeros(RATE))
+    degrade = Degrader(Condition(noise="babble", snr=0), 0, [np.zeros(RATE)])
     with pytest.raises(AvfuseError, match="silent"):
-        degrade("a", {"audio": SPEECH})
+        degrade("a", RECORDING)

@@ -14,9 +14,9 @@ from avfuse.features.lda import ClassSums, Discriminant
 from avfuse.features.lips import Mouths, even_dct, strongest_coefficients
 from avfuse.features.mfcc import conditioned, mfcc
 from avfuse.features.noise import burst
-from avfuse.features.video_faults import damage
-from avfuse.pipeline.conditions import Condition
-from avfuse.pipeline.degrading import Degrader
+from avfuse.frontend.conditions import Condition
+from avfuse.frontend.degrading import Degrader
+from avfuse.frontend.recording import Recording, Sound
 
 RANDOM = np.random.default_rng(0)
 SOUND = np.float32(0.1 * tone(440, 3) + RANDOM.normal(0, 0.01, 48_000))
@@ -41,8 +41,9 @@ def test_loudness_changes_nothing_and_digital_silence_is_no_outlier():
 @pytest.mark.parametrize("snr", [20, -10])
 def test_noise_has_the_stated_snr_and_is_seeded_by_the_utterance(noise, snr):
     talk = {name: np.float32(tone(hertz, 1)) for name, hertz in (("a", 300), ("b", 700))}
-    degrade = Degrader(Condition(noise=noise, snr=snr), 0, 16_000, list(talk), talk.get)
-    first, other, again = (degrade(name, {"audio": SOUND})["audio"] for name in "xyx")
+    degrade = Degrader(Condition(noise=noise, snr=snr), 0, list(talk.values()))
+    recording = Recording(3.0, {"audio": Sound(SOUND, 16_000)})
+    first, other, again = (degrade(name, recording).sound.samples for name in "xyx")
     assert 10 * np.log10(SOUND.var() / np.mean((first - SOUND) ** 2)) == pytest.approx(snr, abs=0.01)
     assert (first == again).all() and (first != other).any()
 
@@ -54,7 +55,8 @@ def test_bursts_last_half_a_second():
 def test_each_video_fault_strikes_only_its_part():
     struck = {}
     for fault in ("freeze", "noise", "occlude", "jitter"):
-        images = damage(Mouths(np.arange(30), IMAGES), fault, 10, 20, RANDOM).images
+        degrade = Degrader(Condition(video=fault, part=(0.25, 0.5)), 0)
+        images = degrade("x", Recording(40.0, {"video": Mouths(np.arange(30), IMAGES)})).mouths.images
         assert (np.delete(images == IMAGES, range(10, 20), axis=0)).all()
         struck[fault] = images[10:20]
     assert (struck["freeze"] == IMAGES[10]).all()

@@ -7,7 +7,7 @@ import sys
 
 from numba.core.caching import IndexDataCacheFile
 
-from avfuse.hmm.compiling import kernel
+from avfuse.hmm.kernels.compiling import kernel
 
 WIDTH = """
 import sys

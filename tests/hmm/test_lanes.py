@@ -4,22 +4,25 @@ import numpy as np
 import pytest
 from hmm_toy import GRAPHS, LEXICON, random_models, random_streams
 
-from avfuse.hmm.graph import Pronunciation, transcript
-from avfuse.hmm.lanes import best_words
-from avfuse.hmm.network import compile_network
-from avfuse.hmm.pool import Pool
-from avfuse.hmm.viterbi import best_path
+from avfuse.hmm.model.state_table import StateTable
+from avfuse.hmm.search.graph import Pronunciation, transcript
+from avfuse.hmm.search.lanes import best_words
+from avfuse.hmm.search.network import compile_network
+from avfuse.hmm.search.viterbi import best_path
 
 
 def both_ways(graph, frames, settings, lexicon=LEXICON):
-    pool = Pool(random_models(spread=2))
-    network, evidence = compile_network(graph, lexicon, pool), pool.evidence(random_streams(frames, spread=2))
+    table = StateTable(random_models(spread=2))
+    network, scored = (
+        compile_network(graph, lexicon, table),
+        table.stream_scores(random_streams(frames, spread=2)),
+    )
     exponents = np.random.default_rng(3).uniform(0.01, 1, (settings, 2))
-    paths = (best_path(network, pool, evidence.weighted(row)) for row in exponents)
+    paths = (best_path(network, table, scored.weighted(row)) for row in exponents)
     one_by_one = [
         tuple(span.output for span in path.words() if span.output) if path else () for path in paths
     ]
-    return best_words(network, pool, evidence, exponents), one_by_one
+    return best_words(network, table, scored, exponents), one_by_one
 
 
 @pytest.mark.parametrize("name", GRAPHS)

@@ -6,14 +6,20 @@ from hmm_toy import GRAPHS, LEXICON, random_models, random_streams
 
 from avfuse.base.errors import AvfuseError
 from avfuse.base.moments import mean_and_variance
-from avfuse.hmm.graph import whole_words
-from avfuse.hmm.model import ModelSet
-from avfuse.hmm.network import compile_network
-from avfuse.hmm.pool import Pool
-from avfuse.hmm.smoothing import Smoothing
-from avfuse.hmm.statistics import Statistics, accumulate
-from avfuse.hmm.topology import flat_models
-from avfuse.hmm.training import Example, Schedule, Transcripts, baum_welch, start_from_labels
+from avfuse.hmm.model.parameters import ModelSet
+from avfuse.hmm.model.state_table import StateTable
+from avfuse.hmm.model.topology import flat_models
+from avfuse.hmm.search.graph import whole_words
+from avfuse.hmm.search.network import compile_network
+from avfuse.hmm.training.baum_welch import (
+    Schedule,
+    TrainingUtterance,
+    Transcripts,
+    baum_welch,
+    start_from_labels,
+)
+from avfuse.hmm.training.smoothing import Smoothing
+from avfuse.hmm.training.statistics import Statistics, accumulate
 
 # Each state's mean in the two streams. Every state lasts four frames on average.
 MEANS = {"up": [(-4, 2), (0, 6)], "down": [(4, -2), (8, -6)], "sil": [(-9, 0)]}
@@ -29,7 +35,7 @@ def draw(count):
         means = np.array([mean for word in ("sil", *words, "sil") for mean in MEANS[word]], float)
         frames = means.repeat(random.geometric(1 - STAY, len(means)), axis=0)
         frames = np.float32(frames + DEVIATIONS * random.standard_normal(frames.shape))
-        examples.append(Example(f"u{number}", words, [frames[:, :1], frames[:, 1:]]))
+        examples.append(TrainingUtterance(f"u{number}", words, [frames[:, :1], frames[:, 1:]]))
     return examples
 
 
@@ -37,7 +43,7 @@ def trained(examples, exponents, schedule, unheard=()):
     moments = [mean_and_variance(example.streams[s] for example in examples) for s in range(len(exponents))]
     states = {name: len(means) for name, means in MEANS.items()} | dict.fromkeys(unheard, 2)
     models = flat_models(states, moments, 0.001)
-    silence = Pool(models).states[models.models["sil"].states[0]]
+    silence = StateTable(models).states[models.models["sil"].states[0]]
     start_from_labels(models, (([s[:1] for s in e.streams], np.array([silence])) for e in examples))
     transcripts = Transcripts(whole_words(states), "sil")
     return models, baum_welch(models, lambda: examples, transcripts, exponents, schedule)
@@ -72,9 +78,9 @@ def test_a_stream_with_exponent_two_counts_as_two_streams():
     models, streams = random_models(), random_streams(30)
 
     def gathered(models, streams, exponents):
-        pool = Pool(models)
-        statistics, network = Statistics.empty(pool), compile_network(GRAPHS["loop"], LEXICON, pool)
-        return accumulate(statistics, pool, network, streams, exponents), statistics.moments[1]
+        table = StateTable(models)
+        statistics, network = Statistics.empty(table), compile_network(GRAPHS["loop"], LEXICON, table)
+        return accumulate(statistics, table, network, streams, exponents), statistics.moments[1]
 
     plain, doubled = gathered(models, streams, (1, 1)), gathered(models, streams, (2, 1))
     for state in models.states():
@@ -98,7 +104,7 @@ def test_a_stream_with_exponent_zero_is_trained_but_has_no_say():
 def test_states_without_data_stay_usable():
     examples = draw(1)
     models, _ = trained(examples, (1, 1), Schedule(3, components=8, passes_per_split=3), unheard=["never"])
-    assert np.isfinite(Pool(models).scores(examples[0].streams)).all()
+    assert np.isfinite(StateTable(models).scores(examples[0].streams)).all()
     for hmm in models.hmms():
         np.testing.assert_allclose(hmm.transitions.values[:-1].sum(axis=1), 1)
         for mixture in (mixture for state in hmm.states for mixture in state.mixtures):

@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from avfuse.hmm.graph import Link, Pronunciation, WordGraph, word_loop
-from avfuse.hmm.model import Parameter
+from avfuse.hmm.model.parameters import Parameter
+from avfuse.hmm.search.graph import Link, Pronunciation, WordGraph, word_loop
 from avfuse.htk.formats.conversion import stream_columns
 from avfuse.htk.formats.dictionary import format_dictionary, read_dictionary
 from avfuse.htk.formats.grammar import parse_grammar

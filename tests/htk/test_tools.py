@@ -9,7 +9,7 @@ import pytest
 from htk_toy import SENTENCES, chain, every_path, gaussian, state, toy_models, write_frames, write_task
 
 from avfuse.cli.htk import TOOLS
-from avfuse.hmm.model import Mixture, ModelSet, State
+from avfuse.hmm.model.parameters import Mixture, ModelSet, State
 from avfuse.htk.formats.labels import read_labels, read_mlf
 from avfuse.htk.formats.models import read_mmf, write_mmf
 from avfuse.htk.formats.parameters import read_parameters

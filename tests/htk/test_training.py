@@ -17,7 +17,7 @@ from htk_toy import (
     write_task,
 )
 
-from avfuse.hmm.model import Mixture, ModelSet, Parameter, State
+from avfuse.hmm.model.parameters import Mixture, ModelSet, Parameter, State
 from avfuse.htk.formats.models import read_mmf
 
 HEREST = "HERest -T 1 -I words.mlf -S all.scp -H models.mmf -M out"

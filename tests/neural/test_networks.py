@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from avfuse.neural.architectures import MODULAR, NETWORKS, WIDTHS, Combined
+from avfuse.neural.architectures import ARCHITECTURES, MODULAR, WIDTHS, Combined
 from avfuse.neural.combining import by_confusions, confusions, joined, output_layer
 from avfuse.neural.descent import Descent, Trainer
 from avfuse.neural.hybrid import Hybrid, train_hybrid
@@ -27,9 +27,9 @@ def witness(labels, classes, strength, random):
 
 @pytest.mark.parametrize("name", PAPER)
 def test_weight_counts_are_the_papers(name, random):
-    shape = NETWORKS[name]
+    shape = ARCHITECTURES[name]
     parts = shape.parts if isinstance(shape, Combined) else [name]
-    networks = [NETWORKS[part].new(30, 2, random) for part in parts]
+    networks = [ARCHITECTURES[part].new(30, 2, random) for part in parts]
     if isinstance(shape, Combined):
         labels = np.arange(30)
         networks.append(output_layer([witness(labels, 30, 3, random) for _ in parts], labels, random))
@@ -41,9 +41,11 @@ def test_weight_counts_are_the_papers(name, random):
 
 
 def test_modules_see_one_frame_one_band_or_one_channel():
-    by_frame, by_band = (NETWORKS[name].mask().reshape(-1, 10, 16) for name in ("A-frame", "A-frequency"))
+    by_frame, by_band = (
+        ARCHITECTURES[name].mask().reshape(-1, 10, 16) for name in ("A-frame", "A-frequency")
+    )
     assert (by_frame.any(axis=2).sum(axis=1) == 1).all() and (by_band.any(axis=1).sum(axis=1) == 1).all()
-    for table in (NETWORKS, MODULAR):
+    for table in (ARCHITECTURES, MODULAR):
         sound, lips = np.hsplit(table["AV-H"].mask(), [WIDTHS["sound"]])
         assert (sound.any(axis=1) != lips.any(axis=1)).all()
 

@@ -26,9 +26,9 @@ def test_moving_the_corpus_or_touching_it_redoes_nothing(toy, avfuse):
 @pytest.mark.parametrize(
     ("setting", "stages", "reason"),
     [
-        ("methods=[audio,msp]", ["decode", "score", "report"], "methods changed"),
+        ("methods=[audio,msp,agreement]", ["decode", "score", "report"], "methods changed"),
         ("train.passes=3", ["train", "decode", "score", "report"], "train.passes changed"),
-        ("video.lda=5", ["features", "train", "decode", "score", "report"], "front_end.video.lda changed"),
+        ("video.lda=5", ["features", "train", "decode", "score", "report"], "stream.settings.lda changed"),
     ],
 )
 def test_status_says_what_would_run_and_why(toy, avfuse, setting, stages, reason):
@@ -57,7 +57,7 @@ def test_a_decoding_setting_retrains_nothing(toy, avfuse):
 def test_one_label_file_redoes_only_the_splits_that_train_on_it(toy, avfuse):
     Path("anna0.lab").write_text(Path("anna0.lab").read_text().replace("1600000 ", "1900000 "))
     made = new_results(avfuse)
-    assert made.count("decode_methods") == 2 and not {"decode_media", "audio_features"} & set(made)
+    assert made.count("decode_methods") == 2 and not {"decode_media", "extract_features"} & set(made)
 
 
 def test_a_changed_file_is_seen_though_its_time_is_the_same(toy, scored):

@@ -9,7 +9,7 @@ import pytest
 from distributed import LocalCluster
 from toy_corpus import published
 
-from avfuse.pipeline.cluster.dask_workers import LOOPBACK, _new_keys
+from avfuse.pipeline.engine.cluster.dask_workers import LOOPBACK, _new_keys
 
 
 def test_dask_over_tls_gives_the_same_bytes(toy, avfuse):

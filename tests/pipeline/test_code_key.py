@@ -8,8 +8,9 @@ from importlib.metadata import version
 import pytest
 
 from avfuse.base.errors import AvfuseError
-from avfuse.pipeline.code_key import code_of_file, code_of_module, libraries_of_package
-from avfuse.pipeline.tasks import STEPS
+from avfuse.pipeline.engine.code_key import code_of_file, code_of_module, libraries_of_package
+
+STEPS = "avfuse.pipeline.steps"
 
 FILES = ("kit/__init__.py", "kit/inner/__init__.py", "kit/inner/near.py", "kit/far.py", "beside.py")
 DATA = ("kit/inner/table.txt", "kit/inner/data/a.npy", "kit/inner/step.json", "kit/above.txt")
@@ -63,13 +64,15 @@ def test_nothing_else_is_nor_its_folder(tmp_path, name):
 
 def test_every_library_is_in_the_key_and_none_is_imported(tmp_path):
     path = tmp_path / "mine.py"
-    path.write_text("import json, absent, yaml\nfrom sklearn.svm import SVC\nfrom avfuse.hmm import simd")
+    path.write_text(
+        "import json, absent, yaml\nfrom sklearn.svm import SVC\nfrom avfuse.hmm.kernels import simd"
+    )
     code = code_of_file(path)
     names = ("PyYAML", "scikit-learn", "llvmlite", "numba", "numpy")
     assert code.libraries == {name: version(name) for name in names}
-    assert code.sources.keys() == {"mine", "avfuse.hmm", "avfuse.hmm.simd"}
+    assert code.sources.keys() == {"mine", "avfuse.hmm", "avfuse.hmm.kernels", "avfuse.hmm.kernels.simd"}
     script = (
-        "import pathlib, sys; from avfuse.pipeline.code_key import code_of_file as key;"
+        "import pathlib, sys; from avfuse.pipeline.engine.code_key import code_of_file as key;"
         "print(key(pathlib.Path(sys.argv[1])).digest, *{'yaml', 'sklearn', 'numba'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, path], text=True).split() == [code.digest]

@@ -10,7 +10,7 @@ import pytest
 from toy_corpus import published, read_rows, write_clip, write_rows
 
 from avfuse.pipeline.batch import Batch
-from avfuse.pipeline.outputs import Outputs
+from avfuse.pipeline.out.outputs import Outputs
 
 OUT = Path("out/toy")
 CHECK = "check out/toy --against base.csv --tolerance 100"
@@ -140,9 +140,9 @@ def test_an_out_with_no_record_of_its_experiment_is_checked_and_moved_whole(befo
 def test_export_after_an_upgrade_takes_the_published_model(toy, avfuse, monkeypatch):
     avfuse("prepare toy.yaml")
     avfuse("export out/toy --split 2 --to before")
-    for module in ("tasks", "worker"):
-        monkeypatch.setattr(f"avfuse.pipeline.{module}.code_digest", lambda _: "newer")
-    monkeypatch.setattr("avfuse.pipeline.backends.usable_cores", lambda: 1)
+    for module in ("tasks", "worker", "runner"):
+        monkeypatch.setattr(f"avfuse.pipeline.engine.{module}.step_code", lambda *_, **__: "newer")
+    monkeypatch.setattr("avfuse.pipeline.engine.backends.usable_cores", lambda: 1)
     avfuse("export out/toy --split 2 --to after")
     assert published(toy / "after") == published(toy / "before")
     write_rows("list.csv", [row for row in read_rows("list.csv") if row["id"] != "ben0"])

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 from pydantic import BaseModel
 
-from avfuse.pipeline.cluster.profile import Profile
-from avfuse.pipeline.commented import NOTES
-from avfuse.pipeline.recipe import built_in, load_variants
-from avfuse.pipeline.schema import Recipe
+from avfuse.pipeline.engine.cluster.profile import Profile
+from avfuse.recipe.commented import NOTES
+from avfuse.recipe.schema import Recipe
+from avfuse.recipe.variants import built_in, load_variants
 
 LAUGHS = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(
     f"a{n}: &a{n} [{f'*a{n - 1}, ' * 8}]\n" for n in range(1, 15)
@@ -85,5 +85,5 @@ def test_init_and_the_docs_explain_every_key():
     for key, notes in NOTES.items():
         assert f"`{key}`" in (docs / "recipes.md").read_text()
         if isinstance(section := getattr(recipe, key), BaseModel):
-            assert notes.keys() == type(section).model_fields.keys() - {"demo"}
+            assert notes.keys() == dict(section).keys() - {"demo"}
     assert all(f"`{key}`" in (docs / "batches.md").read_text() for key in Profile.model_fields)

@@ -11,9 +11,9 @@ import mock_scheduler
 import pytest
 from toy_corpus import published
 
-from avfuse.pipeline.cluster import worker_jobs
-from avfuse.pipeline.cluster.profile import Profile
-from avfuse.pipeline.cluster.schedulers import Scheduler
+from avfuse.pipeline.engine.cluster import worker_jobs
+from avfuse.pipeline.engine.cluster.profile import Profile
+from avfuse.pipeline.engine.cluster.schedulers import Scheduler
 
 PREPARE = "prepare toy.yaml --out new --cluster site.yaml"
 

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 
-from avfuse.hmm.graph import Link, Pronunciation, WordGraph, transcript, whole_words, word_loop
-from avfuse.hmm.model import Gaussian, Hmm, Mixture, ModelSet, Parameter, State
-from avfuse.hmm.topology import left_to_right
+from avfuse.hmm.model.parameters import Gaussian, Hmm, Mixture, ModelSet, Parameter, State
+from avfuse.hmm.model.topology import left_to_right
+from avfuse.hmm.search.graph import Link, Pronunciation, WordGraph, transcript, whole_words, word_loop
 
 WIDTHS = (2, 3)
 ERGODIC = [[0, 0.7, 0.3, 0], [0, 0.5, 0.3, 0.2], [0, 0.25, 0.35, 0.4], [0, 0, 0, 0]]

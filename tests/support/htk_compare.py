@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from avfuse.hmm.model import Gaussian, State
+from avfuse.hmm.model.parameters import Gaussian, State
 from avfuse.htk.formats.labels import read_mlf
 from avfuse.htk.formats.macros import Definitions, parts_of
 from avfuse.htk.formats.model_reader import read_definitions

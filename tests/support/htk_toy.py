@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from avfuse.hmm.model import Gaussian, Hmm, Mixture, ModelSet, Parameter, State
+from avfuse.hmm.model.parameters import Gaussian, Hmm, Mixture, ModelSet, Parameter, State
 from avfuse.htk.formats.labels import Label, format_mlf
 from avfuse.htk.formats.models import write_mmf
 from avfuse.htk.formats.parameters import Kind, Parameters, write_parameters

@@ -1,0 +1,77 @@
+"""avfuse from Python: run recipes, read results, recognise, and register parts. docs/python.md explains it.
+
+Names are imported when they are first used, so that a plug-in does not slow down every command.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ..base.errors import AvfuseError
+    from ..base.words import Word
+    from ..corpus.reader import corpus_reader
+    from ..corpus.utterances import Utterance
+    from ..features.lips import Mouths
+    from ..features.noise import add_noise
+    from ..frontend.degradation import degradation
+    from ..frontend.front_end import front_end
+    from ..frontend.recording import Frames, Recording, Sound
+    from ..fusion.method import Fused, HeldOut, by_exponents, fusion_method
+    from ..hmm.model.scores import StreamScores
+    from ..recogniser.decoder import RecognisedWord
+    from ..recogniser.recogniser import Recogniser, Recognition
+    from .results import Results, Row
+    from .running import run
+
+_MODULES = {
+    "..base.errors": ["AvfuseError"],
+    "..base.words": ["Word"],
+    "..corpus.reader": ["corpus_reader"],
+    "..corpus.utterances": ["Utterance"],
+    "..features.lips": ["Mouths"],
+    "..features.noise": ["add_noise"],
+    "..frontend.degradation": ["degradation"],
+    "..frontend.front_end": ["front_end"],
+    "..frontend.recording": ["Frames", "Recording", "Sound"],
+    "..fusion.method": ["Fused", "HeldOut", "by_exponents", "fusion_method"],
+    "..hmm.model.scores": ["StreamScores"],
+    "..recogniser.decoder": ["RecognisedWord"],
+    "..recogniser.recogniser": ["Recogniser", "Recognition"],
+    ".results": ["Results", "Row"],
+    ".running": ["run"],
+}
+__all__ = [
+    "AvfuseError",
+    "Frames",
+    "Fused",
+    "HeldOut",
+    "Mouths",
+    "RecognisedWord",
+    "Recogniser",
+    "Recognition",
+    "Recording",
+    "Results",
+    "Row",
+    "Sound",
+    "StreamScores",
+    "Utterance",
+    "Word",
+    "add_noise",
+    "by_exponents",
+    "corpus_reader",
+    "degradation",
+    "front_end",
+    "fusion_method",
+    "run",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(importlib.import_module(module, __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,46 @@
+"""A run's results as Python values."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from ..base.errors import AvfuseError
+from ..scoring.results import COLUMNS, read_keyed
+
+
+class Row(NamedTuple):
+    """A row of results.csv. split: its name, or "mean". N, H, S, D, I: the words, and HResults' counts."""
+
+    variant: str
+    method: str
+    noise: str
+    snr: float | None
+    video: str
+    split: str
+    N: int
+    H: int
+    S: int
+    D: int
+    I: int  # noqa: E741
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class Results:
+    """out: the run's folder. rows: empty where it tested nothing."""
+
+    out: Path
+    rows: list[Row]
+
+    @classmethod
+    def load(cls, out: str | Path) -> "Results":
+        if not (path := Path(out) / "results.csv").is_file():
+            raise AvfuseError(f"{out}: it holds no results.csv.\nGive the folder of a run that has finished.")
+        rows = read_keyed(path, COLUMNS[:6], [name.lower() for name in COLUMNS[6:]])
+        return cls(Path(out), [_row(key, numbers) for key, numbers in rows.items()])
+
+
+def _row(key: tuple[str, ...], numbers: list[float]) -> Row:
+    variant, method, noise, snr, video, split = key
+    n, h, s, d, i = map(int, numbers[:5])
+    return Row(variant, method, noise, float(snr) if snr else None, video, split, n, h, s, d, i, numbers[5])

@@ -1,0 +1,55 @@
+"""Running a recipe from Python."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ..pipeline.opening import opened_batch
+from ..recipe.text import as_settings
+from .results import Results
+
+_LOG = logging.getLogger("avfuse")
+
+
+def run(
+    recipe: str | Path,
+    *,
+    corpus: str | Path | None = None,
+    out: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    plugins: Iterable[str | Path] = (),
+    split: int | str | None = None,
+    jobs: int | None = None,
+    cluster: str | Path | None = None,
+    report: bool = True,
+) -> Results:
+    """What `avfuse run` does. settings: by dotted key, as `--set` takes them. report: also draw the figures.
+
+    Notes and progress go to the logger "avfuse". A fault raises AvfuseError.
+    """
+    with opened_batch(
+        _Log(),
+        [str(recipe)],
+        Path(corpus) if corpus else None,
+        Path(out) if out else None,
+        as_settings(settings or {}),
+        None if split is None else str(split),
+        jobs,
+        str(cluster) if cluster else None,
+        list(map(Path, plugins)),
+    ) as batch:
+        batch.run("score")
+        tested = batch.gather(report)
+    return Results.load(batch.store.out) if tested else Results(batch.store.out, [])
+
+
+class _Log:
+    def note(self, text: str) -> None:
+        _LOG.warning(text)
+
+    @contextmanager
+    def progress(self, title: str, total: int) -> Iterator[Callable[[], None]]:
+        _LOG.info("%s: %d tasks", title, total)
+        yield lambda: None

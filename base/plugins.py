@@ -1,0 +1,91 @@
+"""Loading the files that register users' parts, here and in workers. Only the user names such a file."""
+
+import hashlib
+import pickle
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from types import ModuleType
+from typing import NamedTuple
+
+from .errors import AvfuseError, UsageError, place
+from .parts import REGISTRIES, Part, plug_in_error
+
+_MODULE_PREFIX = "avfuse_plugin_"
+
+
+def load_plugins(files: Iterable[str | Path]) -> None:
+    """Run each file, anew if it ran before. It may import the files beside it."""
+    for file in dict.fromkeys(Path(file).resolve() for file in files):
+        if not file.is_file():
+            raise UsageError(f"--plugin {file}: there is no such file.\nName a Python file.")
+        module = ModuleType(_MODULE_PREFIX + hashlib.sha256(bytes(file)).hexdigest()[:12])
+        _forget(module.__name__)
+        module.__file__, sys.modules[module.__name__] = str(file), module
+        if str(file.parent) not in sys.path:
+            sys.path.append(str(file.parent))
+        before = set(sys.modules)
+        try:
+            exec(compile(file.read_bytes(), file, "exec"), vars(module))
+        except AvfuseError as error:
+            raise UsageError(f"{file}: {error}") from None
+        except SyntaxError as error:
+            raise UsageError(f"{place(error.filename, error.lineno)}: {error.msg}.\nCorrect it.") from None
+        except Exception as error:
+            raise plug_in_error(error, "the plug-in") from error
+        beside = [name for name in sys.modules.keys() - before if _folder_of(name) == file.parent]
+        vars(module)["__beside__"] = beside
+
+
+def _folder_of(module: str) -> Path | None:
+    file = getattr(sys.modules[module], "__file__", None)
+    return Path(file).parent if file else None
+
+
+def _forget(module: str) -> None:
+    """With the files beside it that it imported, as they may have been edited too."""
+    for name in (module, *getattr(sys.modules.get(module), "__beside__", ())):
+        sys.modules.pop(name, None)
+        for registry in REGISTRIES.values():
+            registry.parts = {key: p for key, p in registry.parts.items() if p.definition.__module__ != name}
+
+
+def forget_plugins() -> None:
+    for module in [name for name in sys.modules if name.startswith(_MODULE_PREFIX)]:
+        _forget(module)
+
+
+def file_of(part: Part) -> Path | None:
+    """None for a part of a notebook or of the running script, which a worker cannot import."""
+    module = part.definition.__module__
+    file = getattr(sys.modules.get(module), "__file__", None)
+    return Path(file) if file and module != "__main__" else None
+
+
+def pickled(part: Part) -> bytes:
+    """A part that has no file, with all that it uses. It goes to workers, and never into a stored file."""
+    import cloudpickle
+
+    with part.blamed():
+        return cloudpickle.dumps((part.registry.kind, part.name, part.definition, part.traits))
+
+
+class PlugIns(NamedTuple):
+    """What another process needs to have the parts that this one has."""
+
+    files: tuple[Path, ...]
+    others: tuple[bytes, ...]
+
+    @classmethod
+    def loaded(cls) -> "PlugIns":
+        modules = [module for name, module in list(sys.modules.items()) if name.startswith(_MODULE_PREFIX)]
+        from_files = {name for m in modules for name in (m.__name__, *getattr(m, "__beside__", ()))}
+        parts = (part for registry in REGISTRIES.values() for part in registry.parts.values())
+        others = (p for p in parts if not p.is_built_in and p.definition.__module__ not in from_files)
+        return cls(tuple(Path(module.__file__ or "") for module in modules), tuple(map(pickled, others)))
+
+    def install(self) -> None:
+        forget_plugins()
+        load_plugins(self.files)
+        for kind, name, definition, traits in map(pickle.loads, self.others):
+            REGISTRIES[kind].register(name, **traits)(definition)

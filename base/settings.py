@@ -1,0 +1,149 @@
+"""The kinds of value that settings share."""
+
+import os
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    WrapValidator,
+    model_validator,
+)
+
+from .errors import did_you_mean
+from .parts import Choice, Part, Registry
+
+
+class Written(str):
+    """origin: a file and line, or a --set option. folder: what a path in it is relative to."""
+
+    origin: str
+    folder: Path
+
+    @classmethod
+    def at(cls, value: str, origin: str, folder: Path) -> "Written":
+        text = cls(value)
+        text.origin, text.folder = origin, folder
+        return text
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+def located(value: Any) -> Any:
+    """A path is relative to the file that names it."""
+    if not isinstance(value, Written):
+        return value
+    return os.path.abspath(value.folder / os.path.expanduser(value))  # noqa: PTH100, PTH111
+
+
+def shorthand(key: str) -> BeforeValidator:
+    """A single value in place of a section stands for this key of it."""
+    return BeforeValidator(lambda given: {key: given} if isinstance(given, str | int) else given)
+
+
+def described(way_out: str) -> WrapValidator:
+    """One message for a value that may take several forms, in place of one for each."""
+
+    def validate(given: Any, handler: Callable[[Any], Any]) -> Any:
+        try:
+            return handler(given)
+        except ValidationError:
+            raise ValueError(f'"{str(given)[:80]}" is not valid.\n{way_out}') from None
+
+    return WrapValidator(validate)
+
+
+def _exists(path: Path) -> Path:
+    if not path.exists():
+        siblings = [sibling.name for sibling in path.parent.iterdir()] if path.parent.is_dir() else []
+        raise ValueError(
+            f"{path} does not exist.\n{did_you_mean(path.name, siblings[:1000])}"
+            "A path is relative to its recipe, or on the command line to the working folder."
+        )
+    return path
+
+
+def _is_file(path: Path) -> Path:
+    if not path.is_file():
+        raise ValueError(f"{path} is not a file.\nName one.")
+    return path
+
+
+AnyCase = BeforeValidator(lambda given: given.lower() if isinstance(given, str) else given)
+Listed = BeforeValidator(lambda given: [given] if isinstance(given, str | dict) else given)
+Positive = Annotated[float, Field(gt=0)]
+Share = Annotated[float, Field(ge=0, le=1)]
+ExistingPath = Annotated[Path, BeforeValidator(located), AfterValidator(_exists)]
+ExistingFile = Annotated[ExistingPath, AfterValidator(_is_file)]
+
+
+def checked_type(hint: Any, default: Any) -> Any:
+    """Of a part's setting. One without a type has its default's, and a path must exist."""
+    if hint is None:
+        return type(default) if isinstance(default, bool | int | float | str) else Any
+    return {Path: ExistingPath, Path | None: ExistingPath | None}.get(hint, hint)
+
+
+class PartSection(Section):
+    """A section that names parts. Its further keys are their settings, written out in full once checked."""
+
+    model_config = ConfigDict(extra="allow")
+
+    @classmethod
+    def parts_named(cls, given: Mapping[str, Any]) -> list[Part]:
+        raise NotImplementedError
+
+    @classmethod
+    def ignored_keys(cls) -> Collection[str]:
+        return ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_the_parts_settings(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        parts = cls.parts_named(given)
+        known = [*cls.model_fields, *(key for part in parts for key in part.settings.model_fields)]
+        for key, value in given.items():
+            if key not in known and value is not None and key not in cls.ignored_keys():
+                raise fault_at(key, unknown_key(key, known))
+        checked = {key: value for key, value in given.items() if key in cls.model_fields}
+        for part in parts:
+            own = part.settings.model_fields.keys()
+            for key in own & cls.model_fields.keys():
+                raise ValueError(f'{part} has a setting "{key}", as this section does.\nRename it there.')
+            checked |= part.choose({key: given[key] for key in own if key in given}).settings
+        return checked
+
+    @property
+    def named_parts(self) -> list[Part]:
+        return self.parts_named(vars(self))
+
+    def choice_of(self, part: Part) -> Choice:
+        return Choice(
+            part.registry.kind, part.name, {k: getattr(self, k) for k in part.settings.model_fields}
+        )
+
+
+def part_named(registry: Registry, key: str, name: Any) -> Part:
+    """For a section's validator, so that a wrong name is shown at its key."""
+    if part := registry.get(str(name).lower()):
+        return part
+    raise fault_at(key, registry.missing(str(name)))
+
+
+def unknown_key(key: str, known: Collection[str]) -> str:
+    return f"this key is not known.\n{did_you_mean(key, known)}The keys are {', '.join(known) or 'none'}."
+
+
+def fault_at(key: str, message: str) -> ValidationError:
+    fault: Any = {"type": "value_error", "loc": (key,), "input": key, "ctx": {"error": ValueError(message)}}
+    return ValidationError.from_exception_data("settings", [fault])

@@ -1,0 +1,11 @@
+"""Keeping numerical libraries to one thread."""
+
+import os
+
+# Work is spread over processes, and sums must not depend on how many threads there are.
+THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+def use_one_thread() -> None:
+    """For the libraries that are loaded from now on."""
+    os.environ.update(dict.fromkeys(THREAD_SETTINGS, "1"))

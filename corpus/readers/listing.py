@@ -1,0 +1,135 @@
+"""A user's own corpus: a CSV list with one utterance, or one long labelled recording, in each row."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ...base.errors import AvfuseError, did_you_mean, nearest, place
+from ...base.tables import Row, read_table
+from ...base.words import Word, words_in
+from ..reader import corpus_reader
+from ..transcripts import Labeller
+from ..utterances import ONE_SPEAKER, Corpus, Utterance, spoken
+
+COLUMNS = ("id", "speaker", "repetition", "audio", "video", "text", "labels", "start", "end")
+_TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d*[.,]?\d+(?:[eE][-+]?\d{1,2})?|\d+[.,])")
+_URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+
+
+@corpus_reader("list")
+def read_list(
+    path: Path,
+    corpus: Corpus,
+    streams: Sequence[str],
+    transcribed_elsewhere: bool,
+    label_rate: float | None = None,
+) -> None:
+    """streams: those whose files the list may name, each in the column of its name."""
+    if path.is_dir():
+        raise AvfuseError(f"{path}: this is a folder.\nGive the CSV list of its recordings as --corpus.")
+    known = {*COLUMNS, *streams}
+    columns, rows = read_table(
+        path,
+        lambda cells: len(known.intersection(cells)) > 1 or cells in (["id"], ["audio"], ["video"]),
+        "id, speaker, audio or video or both, and text or labels",
+    )
+    unknown = [column for column in columns if column and column not in known]
+    for column in unknown:
+        if (meant := nearest(column, known)) and meant not in columns and _is_slip(column, meant):
+            raise AvfuseError(
+                f'{path}: the column "{column}" is not known.\nDid you mean "{meant}"? Rename it.'
+            )
+    if not transcribed_elsewhere and not {"text", "labels"}.intersection(columns):
+        raise AvfuseError(
+            f'{path}: it has no transcripts.\nAdd a column "text", or "labels" for label files.'
+        )
+    if unknown:
+        corpus.notes.append(f"{path}: columns not used: {', '.join(unknown)}.")
+
+    filled = [name for name in (*streams, "speaker") if any(row.cells.get(name) for row in rows)]
+    reader = _Rows(path, filled, Labeller(label_rate))
+    for row in rows:
+        files = [reader.path(row.cells[name]) for name in streams if row.cells.get(name)]
+        name = row.cells.get("id") or (files[0].stem if files and "id" not in columns else "")
+        if not corpus.leaves_out(name, *files):
+            with corpus.noting_faults():
+                _check_length(row, columns, place(path, row.line))
+                pieces = reader.utterances(name, row)
+                corpus.utterances.extend(piece for piece in pieces if not corpus.leaves_out(piece.id))
+
+
+def _is_slip(typed: str, meant: str) -> bool:
+    return typed.startswith(meant[:3]) and abs(len(typed) - len(meant)) <= 1
+
+
+def _check_length(row: Row, columns: list[str], origin: str) -> None:
+    if row.surplus or ("text" in columns and "text" not in row.cells and not row.cells.get("labels")):
+        raise AvfuseError(
+            f"{origin}: the row has {'more' if row.surplus else 'fewer'} cells than the header.\n"
+            "Give every column a cell, and put quotes round a cell that holds the separator."
+        )
+
+
+class _Rows:
+    def __init__(self, path: Path, filled: list[str], labeller: Labeller) -> None:
+        self.list = path
+        self.filled = filled
+        self.speakers: dict[str, str] = {}
+        self.labeller = labeller
+
+    def path(self, cell: str) -> Path:
+        return self.list.parent / Path(cell.replace("\\", "/"))
+
+    def utterances(self, name: str, row: Row) -> list[Utterance]:
+        origin, cells = place(self.list, row.line), row.cells
+        for column in ("id", *self.filled):
+            if not (name if column == "id" else cells.get(column)):
+                raise AvfuseError(
+                    f'{origin}: the cell "{column}" is empty.\nFill it in, as in the other rows.'
+                )
+        sources = {column: self._file(cells[column], origin) for column in self.filled if column != "speaker"}
+        # "Anna" and "anna" as two speakers would put one person on both sides of a split.
+        typed = unicodedata.normalize("NFC", cells.get("speaker") or ONE_SPEAKER)
+        speaker = self.speakers.setdefault(typed.lower(), typed)
+        start, end = (_seconds(cells.get(column, ""), column, origin) for column in ("start", "end"))
+        if end is not None and end <= (start or 0):
+            raise AvfuseError(f"{origin}: the end, {end:g} s, is not after the start.\nCorrect the times.")
+        texts = words_in(text := cells.get("text", ""))
+        if text and not texts:
+            raise AvfuseError(
+                f'{origin}: the text "{text}" has no word.\nGive the words, or nothing where nothing is said.'
+            )
+        words = spoken(map(Word, texts))
+        whole = Utterance(name, speaker, words, sources, origin, cells.get("repetition"), start or 0.0, end)
+        if not cells.get("labels"):
+            return [whole]
+
+        path = self._file(cells["labels"], origin)
+        pieces = self.labeller.label(replace(whole, origin=f"{origin} ({path})"), path)
+        if words and whole.text != tuple(text for piece in pieces for text in piece.text):
+            raise AvfuseError(f"{origin}: the text and {path} give different words.\nKeep one of them.")
+        return pieces
+
+    def _file(self, cell: str, origin: str) -> Path:
+        if _URL.match(cell):
+            raise AvfuseError(f"{origin}: {cell} is a URL.\nDownload the file, and give its path.")
+        # macOS and other systems code accents in file names differently.
+        for form in (cell, *(unicodedata.normalize(name, cell) for name in ("NFC", "NFD"))):
+            if self.path(form).is_file():
+                return self.path(form)
+        path = self.path(cell)
+        siblings = [sibling.name for sibling in path.parent.iterdir()] if path.parent.is_dir() else []
+        raise AvfuseError(
+            f"{origin}: there is no file {path}.\n"
+            f"{did_you_mean(path.name, siblings[:200])}Paths are relative to the list."
+        )
+
+
+def _seconds(cell: str, column: str, origin: str) -> float | None:
+    if not cell:
+        return None
+    if not (match := _TIME.fullmatch(cell)):
+        raise AvfuseError(f'{origin}: the {column} "{cell}" is not a time.\nGive seconds, as 75.5 or 1:15.5.')
+    return 3600 * int(match[1] or 0) + 60 * int(match[2] or 0) + float(match[3].replace(",", "."))

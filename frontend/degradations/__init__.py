@@ -1,0 +1,3 @@
+"""The built-in degradations. Importing one registers it."""
+
+from . import noises, pictures  # noqa: F401

@@ -1,0 +1,66 @@
+"""Applying a condition to a recording, the same way whatever else is run."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..base.arrays import Array
+from ..base.errors import AvfuseError
+from ..base.parts import Instance
+from ..base.seeds import generator
+from ..features.lips import Mouths
+from .conditions import Condition
+from .recording import Recording, Sound
+
+
+class Degrader:
+    """talkers: the samples of the training utterances, for a noise that is made of speech."""
+
+    def __init__(self, condition: Condition, seed: int, talkers: Sequence[Array] = ()) -> None:
+        self.condition, self.seed, self.talkers = condition, seed, talkers
+        self._by_track = {
+            part.traits["strikes"]: Instance(condition.choice_of(part)) for part in condition.named_parts
+        }
+
+    def __call__(self, utterance: str, recording: Recording) -> Recording:
+        condition, tracks = self.condition, dict(recording.tracks)
+        if (sound := recording.sound) and "audio" in self._by_track:
+            random = generator(self.seed, utterance, condition.noise, condition.snr)
+            samples = self._apply("audio", sound, sound.samples.shape, random)
+            tracks["audio"] = Sound(samples.astype(np.float32, copy=False), sound.rate)
+        if (mouths := recording.mouths) and "video" in self._by_track:
+            start, end = (
+                np.multiply(condition.part, recording.duration) if condition.part else (-np.inf, np.inf)
+            )
+            struck, images = (mouths.times >= start) & (mouths.times < end), mouths.images.copy()
+            if struck.any():
+                random = generator(self.seed, utterance, "video", condition.video)
+                part = Mouths(mouths.times[struck], images[struck])
+                found = self._apply("video", part, part.images.shape, random)
+                images[struck] = found if found.dtype == np.uint8 else np.rint(found).clip(0, 255)
+            tracks["video"] = Mouths(mouths.times, images)
+        return replace(recording, tracks=tracks)
+
+    def _apply(
+        self, name: str, track: Sound | Mouths, shape: tuple[int, ...], random: np.random.Generator
+    ) -> Array:
+        degrade = self._by_track[name]
+        found = np.asarray(degrade(track, random=random, snr=self.condition.snr, talkers=self.talkers))
+        if found.shape != shape or not (degrade.part.is_built_in or np.isfinite(found).all()):
+            raise AvfuseError(
+                f"{degrade.part} returned the shape {found.shape}, or NaN.\n"
+                f"Return numbers of the shape {shape}."
+            )
+        return found
+
+
+def one_for_each(conditions: Sequence[Condition], seed: int) -> Callable[[str, Recording], Recording]:
+    """For training: each utterance gets one of the conditions, drawn by its id."""
+    degraders = [Degrader(condition, seed) for condition in conditions]
+
+    def degrade(utterance: str, recording: Recording) -> Recording:
+        index = generator(seed, utterance, "training").integers(len(degraders)) if len(degraders) > 1 else 0
+        return degraders[index](utterance, recording)
+
+    return degrade

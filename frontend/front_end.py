@@ -1,0 +1,49 @@
+"""What a front end is given, and what it returns."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, Protocol
+
+import numpy as np
+
+from ..base.arrays import Array
+from ..base.errors import AvfuseError, UsageError
+from ..base.parts import FRONT_ENDS, Definition, Learned, Part
+from .recording import Frames, Sound, Track
+
+
+class LearningFrontEnd(Protocol):
+    """A front end that learns nothing needs only `__call__`, or is a plain function of the track."""
+
+    def learn(self, tracks: Iterable[Any]) -> Learned: ...
+
+    def __call__(self, track: Any, learned: Learned) -> Array | Frames: ...
+
+
+def front_end(name: str, reads: Literal["audio", "video", "features"]) -> Callable[[Definition], Definition]:
+    """Registers a front end, which is given a `Sound`, `Mouths`, or the `Frames` of its stream's files."""
+    if reads not in ("audio", "video", "features"):
+        raise UsageError(f'the front end "{name}" reads "{reads}".\nGive audio, video or features.')
+    return FRONT_ENDS.register(name, reads=reads)
+
+
+def as_frames(result: Array | Frames, track: Track, part: Part) -> Frames:
+    """A bare array has a row for each of the track's, or rows that are evenly spread over the sound."""
+    if part.is_built_in and isinstance(result, Frames):
+        return result
+    with part.blamed():
+        values = np.asarray(result.values if isinstance(result, Frames) else result, np.float32)
+        values = values[:, None] if values.ndim == 1 else values
+        if isinstance(result, Frames):
+            times = np.asarray(result.times, float)
+        elif isinstance(track, Sound):
+            times = (np.arange(len(values)) + 0.5) * len(track.samples) / track.rate / max(len(values), 1)
+        else:
+            times = track.times
+    if values.ndim != 2 or not values.size or times.shape != values.shape[:1] or (np.diff(times) < 0).any():
+        raise AvfuseError(
+            f"{part} returned the shape {values.shape} for {times.size} times.\n"
+            "Return (frames, columns), or Frames with a rising time for each row."
+        )
+    if not np.isfinite(values).all():
+        raise AvfuseError(f"{part} returned NaN or infinity.\nCorrect it, as by a floor under a logarithm.")
+    return Frames(times, values, result.loudness if isinstance(result, Frames) else None)

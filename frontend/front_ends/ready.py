@@ -1,0 +1,10 @@
+"""Features that another program has made."""
+
+from ..front_end import front_end
+from ..recording import Frames
+
+
+@front_end("ready", reads="features")
+def ready(frames: Frames, first_time: float) -> Frames:
+    """Their first frame is taken to lie at the sound's first, as it does where HCopy made both."""
+    return Frames(first_time + frames.times, frames.values)

@@ -1,0 +1,107 @@
+"""From a clip's files to a recording: its sound, mouth crops and ready features, on one clock."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import takewhile
+from pathlib import Path
+
+import numpy as np
+
+from ..base.arrays import Array
+from ..base.errors import AvfuseError
+from ..features.containers import MediaFault, TrackMissing
+from ..features.lips import Crop
+from ..features.matlab import read_lips
+from ..features.mouth import everyones_mouths
+from ..features.pictures import read_pictures
+from ..features.sound import read_sound
+from .cutting import Fault, FileTrack, Film, cut_out
+from .media_settings import MediaSettings
+from .recording import END_TOLERANCE, Clip, Frames, Recording, Sound
+
+WIDEST_FEATURES = 8000
+
+
+# From a file of ready features that is no .npy to its frames (frames, columns), and their rate.
+FeatureReader = Callable[[Path], tuple[Array, float]]
+
+
+def read_recordings(
+    clips: Iterable[Clip], settings: MediaSettings, read_features: FeatureReader
+) -> Iterator[tuple[Recording, list[Fault]]]:
+    """A track with a fault is left out. A file that clips in a row share is decoded once."""
+    clips = list(clips)
+    needed_until: dict[Path, float] = {}
+    for clip in clips:
+        for path in clip.sources.values():
+            needed_until[path] = max(needed_until.get(path, 0), np.inf if clip.end is None else clip.end)
+    held: dict[str, tuple[Path, FileTrack | Film | Fault]] = {}
+    for clip in clips:
+        for name, path in clip.sources.items():
+            if name not in held or held[name][0] != path:
+                held[name] = path, _read(name, path, settings, needed_until[path], read_features)
+        found = {name: held[name][1] for name in clip.sources}
+        tracks = {name: track for name, track in found.items() if not isinstance(track, Fault)}
+        recording, faults = cut_out(clip, tracks, settings) if tracks else (Recording(0.0, {}), [])
+        yield recording, [*(fault for fault in found.values() if isinstance(fault, Fault)), *faults]
+
+
+def _read(
+    name: str, path: Path, settings: MediaSettings, until: float, read_features: FeatureReader
+) -> FileTrack | Film | Fault:
+    try:
+        if name in settings.ready:
+            values, rate = (_read_npy(path), None) if path.suffix.lower() == ".npy" else read_features(path)
+            return ready_track(values, settings.ready[name] or rate, name)
+        if name == "audio":
+            samples = read_sound(path, settings.rate)
+            return FileTrack(Sound(samples, settings.rate), len(samples) / settings.rate)
+        film = film_of(
+            read_lips(path) if path.suffix.lower() == ".mat" else read_pictures(path), settings, until
+        )
+        with suppress(MediaFault):
+            film = film._replace(sound=read_sound(path, settings.rate) if len(film.people) > 1 else None)
+        return film
+    except MediaFault as fault:
+        return Fault(name, str(fault), isinstance(fault, TrackMissing))
+    except AvfuseError as error:
+        return Fault(name, str(error).removeprefix(f"{path}: "))
+
+
+def film_of(pictures: Iterable[tuple[float, Array]], settings: MediaSettings, until: float = np.inf) -> Film:
+    stamps: list[float] = []
+
+    def wanted(picture: tuple[float, Array]) -> bool:
+        stamps.append(picture[0])
+        return picture[0] <= until + END_TOLERANCE
+
+    people = everyones_mouths(takewhile(wanted, pictures), settings.mouth, Crop(**dict(settings.crop)))
+    last_lasts = np.ptp(stamps) / (len(stamps) - 1) if len(stamps) > 1 else 0.0
+    return Film(people, None, max(stamps) + float(last_lasts))
+
+
+def _read_npy(path: Path) -> Array:
+    try:
+        # Mapped, so that a header that claims too much allocates nothing.
+        return np.lib.format.open_memmap(path, "r")
+    except (ValueError, EOFError):
+        raise MediaFault("it is not a whole .npy file of numbers.\nSave it again with numpy.save.") from None
+
+
+def ready_track(values: Array, rate: float | None, name: str) -> FileTrack:
+    if rate is None:
+        raise MediaFault(f"a .npy file has no frame rate.\nGive it as frame_rate, in the section {name}.")
+    values = values[:, None] if values.ndim == 1 else values
+    if (
+        values.dtype.kind not in "fiub"
+        or values.ndim != 2
+        or not values.size
+        or values.shape[1] > WIDEST_FEATURES
+    ):
+        raise MediaFault(
+            f"it holds {values.dtype} of shape {values.shape}.\n"
+            f"Save numbers, as frames x columns, with at most {WIDEST_FEATURES} columns."
+        )
+    if not (usable := (np.abs(values.astype(np.float64)) < 1e15).all(axis=1)).all():
+        raise MediaFault(f"frame {usable.argmin()} holds NaN or an infinite value.\nMake the features again.")
+    return FileTrack(Frames(np.arange(len(values)) / rate, np.array(values, np.float32)), len(values) / rate)

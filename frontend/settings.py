@@ -1,0 +1,195 @@
+"""The settings that turn recordings into features. A model stores them all."""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from ..base.arrays import Array
+from ..base.errors import UsageError
+from ..base.parts import FRONT_ENDS, Choice, Instance, Part
+from ..base.settings import AnyCase, PartSection, Positive, Section, described, located, part_named, shorthand
+from .media_settings import CropSettings, MediaSettings, Place
+
+AUTO = "auto"
+USUAL_RATE = 16_000
+# With `lda: auto`, features of more columns are reduced. Their scores would drown the other streams'.
+WIDEST_UNREDUCED = 100
+
+Auto = Annotated[Literal["auto"], AnyCase]
+StreamName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
+
+
+class Splice(Section):
+    """So many frames side by side, `step` seconds apart."""
+
+    frames: int = Field(ge=1, le=31)
+    step: float = Field(default=0.04, gt=0, le=1)
+
+    def offsets(self, frame_rate: float) -> tuple[int, ...]:
+        places = (index - (self.frames - 1) / 2 for index in range(self.frames))
+        return tuple(round(place * self.step * frame_rate) for place in places)
+
+
+class Stream(PartSection):
+    """A front end with its settings, then the steps that any stream can take, in their order."""
+
+    front_end: Annotated[str, AnyCase] = "ready"
+    files: Annotated[str | None, BeforeValidator(located)] = None
+    frame_rate: Positive | None = None
+    remove_mean: bool = True
+    unit_variance: bool = False
+    deltas: bool = True
+    delta_window: int = Field(default=2, ge=1, le=50)
+    splice: Annotated[Splice | None, shorthand("frames")] = None
+    lda: Annotated[Annotated[int, Field(ge=1)] | Auto | None, described("Give a width, auto or null.")] = (
+        "auto"
+    )
+    shrinkage: Annotated[Annotated[float, Field(ge=0)] | Auto, described("Give a share, or auto.")] = "auto"
+
+    @classmethod
+    def parts_named(cls, given: Mapping[str, Any]) -> list[Part]:
+        return [
+            part_named(FRONT_ENDS, "front_end", given.get("front_end", cls.model_fields["front_end"].default))
+        ]
+
+    @classmethod
+    def ignored_keys(cls) -> Collection[str]:
+        """Those of the usual front end, so that a recipe that spells them out can take another."""
+        return cls.parts_named({})[0].settings.model_fields.keys()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _ready_features_stay_as_they_are(cls, given: Any) -> Any:
+        if isinstance(given, dict) and cls.parts_named(given)[0].traits["reads"] == "features":
+            return {"deltas": False, "remove_mean": False} | given
+        return given
+
+    @model_validator(mode="after")
+    def _settings_fit_together(self) -> "Stream":
+        try:
+            Instance(self.choice)
+        except UsageError as error:
+            raise ValueError(error) from None
+        return self
+
+    @property
+    def choice(self) -> Choice:
+        return self.choice_of(self.named_parts[0])
+
+    @property
+    def reads(self) -> str:
+        return self.named_parts[0].traits["reads"]
+
+    @property
+    def is_ready(self) -> bool:
+        return self.reads == "features"
+
+    def wants_lda(self, columns: int) -> bool:
+        if self.lda != AUTO:
+            return self.lda is not None
+        return columns > WIDEST_UNREDUCED or self.reads == "video"
+
+
+class Audio(Stream):
+    """The stream "audio", and how the sound is read for all streams."""
+
+    front_end: Annotated[str, AnyCase] = "mfcc"
+    rate: Annotated[int, Field(ge=4000, le=96_000)] | None = None
+
+
+class Video(Stream):
+    """The stream "video", and how the mouth is cut out for all streams."""
+
+    front_end: Annotated[str, AnyCase] = "dct"
+    mouth: Place = "detect"
+    crop: CropSettings = CropSettings()
+    realign: int = Field(default=0, ge=0, le=10)
+
+    @field_validator("mouth", mode="before")
+    @classmethod
+    def _a_region(cls, given: Any) -> Any:
+        if isinstance(given, str) and given.lower() in ("detect", "frame"):
+            return given.lower()
+        if isinstance(given, list | tuple) and len(given) == 4 and all(str(n).isdecimal() for n in given):
+            if min(int(number) for number in given[2:]) > 0:
+                return given
+        raise ValueError("this is not a place for the mouth.\nGive detect, frame, or [x, y, width, height].")
+
+
+@dataclass(frozen=True)
+class Clock:
+    """The frame times that all streams share. window: the sound's, in seconds, if there is one."""
+
+    frame_rate: float
+    window: float | None = None
+
+    @property
+    def first_time(self) -> float:
+        return (self.window or 0.0) / 2
+
+    def frame_count(self, duration: float) -> int:
+        first_ends = self.window or 1 / self.frame_rate
+        return max(1, 1 + math.ceil((duration - first_ends) * self.frame_rate - 1e-6))
+
+    def times(self, duration: float) -> Array:
+        return self.first_time + np.arange(self.frame_count(duration)) / self.frame_rate
+
+
+class Streams(Section):
+    """All streams of a recipe or a model."""
+
+    frame_rate: float = Field(default=100.0, ge=1, le=1000)
+    audio: Audio | None = None
+    video: Video | None = None
+    streams: dict[StreamName, Stream] = {}
+
+    @model_validator(mode="after")
+    def _each_reads_a_track_that_there_is(self) -> "Streams":
+        for name, stream in self.all_streams().items():
+            if name in ("audio", "video") and stream.reads not in (name, "features"):
+                raise ValueError(f'{name}: "{stream.front_end}" reads the {stream.reads}.\nChoose another.')
+            if not stream.is_ready and not {"audio": self.sound, "video": self.lips}[stream.reads]:
+                raise ValueError(
+                    f"streams.{name}: it reads the {stream.reads}, which is null or ready features.\n"
+                    f"Give the section {stream.reads} a front end that reads it too."
+                )
+        return self
+
+    def all_streams(self) -> dict[str, Stream]:
+        """In the order of the model's streams."""
+        built_in: dict[str, Stream | None] = {"audio": self.audio, "video": self.video}
+        return {name: stream for name, stream in (built_in | self.streams).items() if stream}
+
+    @property
+    def tracks(self) -> dict[str, str]:
+        """The track that each stream reads. It is named after the stream that has its files."""
+        return {
+            name: name if stream.is_ready else stream.reads for name, stream in self.all_streams().items()
+        }
+
+    @property
+    def sound(self) -> Audio | None:
+        """The audio settings, where the audio is a waveform."""
+        return self.audio if self.audio and not self.audio.is_ready else None
+
+    @property
+    def lips(self) -> Video | None:
+        """The video settings, where the video is pictures."""
+        return self.video if self.video and not self.video.is_ready else None
+
+    @property
+    def clock(self) -> Clock:
+        return Clock(self.frame_rate, getattr(self.sound, "window", None))
+
+    @property
+    def media(self) -> MediaSettings:
+        return MediaSettings(
+            rate=(self.sound and self.sound.rate) or USUAL_RATE,
+            mouth=self.lips.mouth if self.lips else "frame",
+            crop=self.lips.crop if self.lips else CropSettings(),
+            ready={name: stream.frame_rate for name, stream in self.all_streams().items() if stream.is_ready},
+        )

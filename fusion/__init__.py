@@ -1,0 +1,1 @@
+"""From the streams' scores to one score for each state and frame."""

@@ -1,0 +1,77 @@
+"""What a fusion method is given, and what it returns."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ..base.arrays import Array
+from ..base.errors import AvfuseError
+from ..base.parts import FUSION_METHODS, Definition, Instance, Learned, Part
+from ..hmm.model.scores import StreamScores
+
+
+class Fused(NamedTuple):
+    """scores: (frames, states). exponents: (frames, streams), where the method works through them."""
+
+    scores: Array
+    exponents: Array | None = None
+
+
+class HeldOut(NamedTuple):
+    """A clean training utterance, scored by models that were trained without it.
+
+    errors: from static exponents (settings, streams) to the word errors under each; None without labels.
+    """
+
+    scores: StreamScores
+    words: int
+    errors: Callable[[Array], Sequence[int]] | None
+
+
+class LearningMethod(Protocol):
+    """A method that learns nothing needs only `__call__`, or is a plain function of the scores."""
+
+    def learn(self, held_out: Iterable[HeldOut]) -> Learned: ...
+
+    def __call__(self, scores: StreamScores, learned: Learned) -> Array | Fused: ...
+
+
+def fusion_method(name: str, like: str | None = None) -> Callable[[Definition], Definition]:
+    """Registers a fusion method. like: another, whose settings and learned arrays this one shares."""
+    return FUSION_METHODS.register(name, like=like)
+
+
+def family(method: Part) -> str:
+    """The name under which its settings and what it learned are kept."""
+    return method.traits["like"] or method.name
+
+
+def by_exponents(scores: StreamScores, exponents: Array) -> Fused:
+    """The weighted sum of the log densities (Gurban et al., eq. 1). exponents: (streams,), or by frame."""
+    return Fused(scores.weighted(exponents), np.broadcast_to(exponents, (scores.frames, len(scores))))
+
+
+def alone(scores: StreamScores, stream: int) -> Fused:
+    exponents = np.broadcast_to(np.eye(len(scores))[stream], (scores.frames, len(scores)))
+    return Fused(scores.stacked[stream], exponents)
+
+
+def fuse(method: Instance, scores: StreamScores) -> Fused:
+    """The kernels check no bounds, so a plug-in's result is checked here."""
+    result = method(scores)
+    if method.part.is_built_in:
+        return result if isinstance(result, Fused) else Fused(result)
+    fused, exponents = result if isinstance(result, Fused) else (result, None)
+    with method.part.blamed():
+        fused = np.array(fused, scores.stacked.dtype, order="C")
+        exponents = None if exponents is None else np.broadcast_to(exponents, (scores.frames, len(scores)))
+    if fused.shape != (scores.frames, scores.states) or not (fused < np.inf).all():
+        found = (
+            "NaN or infinity" if fused.shape == (scores.frames, scores.states) else f"the shape {fused.shape}"
+        )
+        raise AvfuseError(
+            f"{method.part} returned {found}.\n"
+            f"Return log scores of the shape (frames, states), here ({scores.frames}, {scores.states})."
+        )
+    return Fused(fused, exponents)

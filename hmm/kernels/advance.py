@@ -1,0 +1,135 @@
+"""One frame of the forward or Viterbi recursion.
+
+Most nodes emit, and have one arc besides their loop. They advance in whole vectors; the others one by one.
+In rows of values, node n is at n + 1, so that node 0 has one before it.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base.arrays import Array
+from .compiling import inlined, kernel
+from .reach import JUNCTION, Topology
+from .simd import LANES, LINE, aligned, exp, load, load_whole, log, maximum, store, store_whole, widen
+
+# exp(-37) vanishes beside 1 in float64.
+NEGLIGIBLE_GAP = 37.0
+
+
+class Layout(NamedTuple):
+    """By node: `stay` and `step`, its arcs from itself and from the node before; `run_end`, where the
+    nodes with consecutive columns end; and room for `emitted` and `jumped`.
+
+    jumps: (target, source, arc) for nodes whose other arc comes from afar. irregular: the nodes that
+    no vector serves. Of each list, `before[n]` has how many precede node n.
+    """
+
+    stay: Array
+    step: Array
+    run_end: Array
+    emitted: Array
+    jumped: Array
+    jumps: Array
+    irregular: Array
+    before: Array
+
+
+@kernel
+def lay_out(topology: Topology, log_arcs: Array, columns: Array) -> Layout:
+    nodes, first_arc, arc_source = len(columns), topology.first_arc, topology.arc_source
+    stay, step, emitted, jumped = new_row(nodes), new_row(nodes), new_row(nodes), new_row(nodes)
+    jumps, irregular = np.empty((nodes, 3), np.uint32), np.empty(nodes, np.uint32)
+    before, run_end = np.zeros((nodes + 1, 2), np.uint32), np.empty(nodes, np.int64)
+    jump_count = irregular_count = 0
+    for node in range(nodes):
+        others, other = 0, np.int64(0)
+        for arc in range(first_arc[node], first_arc[node + 1]):
+            if arc_source[arc] == node:
+                stay[node] = log_arcs[arc]
+            else:
+                others, other = others + 1, np.int64(arc)
+        if columns[node] == JUNCTION or others > 1:
+            irregular[irregular_count] = node
+            irregular_count += 1
+        elif others and arc_source[other] == node - 1:
+            step[node] = log_arcs[other]
+        elif others:
+            jumps[jump_count, 0], jumps[jump_count, 1], jumps[jump_count, 2] = node, arc_source[other], other
+            jump_count += 1
+        before[node + 1, 0], before[node + 1, 1] = jump_count, irregular_count
+    for node in range(nodes - 1, -1, -1):
+        goes_on = node + 1 < nodes and columns[node] != JUNCTION
+        if goes_on and columns[node + 1] == columns[node] + 1:
+            run_end[node] = run_end[node + 1]
+        else:
+            # A junction takes no score, so any will do.
+            run_end[node] = node + 1 + (goes_on and columns[node + 1] == JUNCTION)
+    return Layout(stay, step, run_end, emitted, jumped, jumps, irregular, before)
+
+
+@kernel
+def new_row(nodes: int) -> Array:
+    row = aligned(np.empty(nodes + 1 + LANES + LINE))
+    for index in range(len(row)):
+        row[index] = -np.inf
+    return row
+
+
+@inlined
+def take_scores(layout: Layout, columns: Array, scores: Array, frame: int, low: int, high: int) -> None:
+    node = low
+    while node < high:
+        end, shift = min(layout.run_end[node], high), frame * scores.shape[1] + max(columns[node], 0) - node
+        for at in range(node, end, LANES):
+            store_whole(layout.emitted, at, widen(load(scores, shift + at, scores.size, 0)))
+        node = end
+
+
+@inlined
+def advance_regular(
+    layout: Layout, log_arcs: Array, old: Array, new: Array, low: int, high: int, best_only: bool
+) -> None:
+    """It writes the irregular nodes too, but wrongly."""
+    jumps = layout.jumps
+    for jump in range(layout.before[low, 0], layout.before[high, 0]):
+        layout.jumped[jumps[jump, 0]] = old[jumps[jump, 1] + np.uint64(1)] + log_arcs[jumps[jump, 2]]
+    for at in range(low, high, LANES):
+        stayed = load_whole(old, at + 1) + load_whole(layout.stay, at)
+        stepped = maximum(load_whole(old, at) + load_whole(layout.step, at), load_whole(layout.jumped, at))
+        better = maximum(stayed, stepped)
+        if not best_only:
+            better = better + log(exp(maximum((stayed - better) + (stepped - better), -NEGLIGIBLE_GAP)) + 1.0)
+        store(new, at + 1, high + 1, better + load_whole(layout.emitted, at))
+
+
+@inlined
+def advance_irregular(
+    layout: Layout,
+    topology: Topology,
+    log_arcs: Array,
+    columns: Array,
+    old: Array,
+    new: Array,
+    low: int,
+    high: int,
+    is_first: bool,
+    frames_left: int,
+    best_only: bool,
+) -> None:
+    first_arc, arc_source, one = topology.first_arc, topology.arc_source, np.uint64(1)
+    for place in range(layout.before[low, 1], layout.before[high, 1]):
+        node = layout.irregular[place]
+        emits = columns[node] != JUNCTION
+        value = 0.0 if is_first and node == topology.start else -np.inf
+        for arc in range(first_arc[node], first_arc[node + one]):
+            source = arc_source[arc] + one
+            other = (old[source] if emits else new[source]) + log_arcs[arc]
+            gap = abs(value - other)
+            value = other if other > value else value
+            if not best_only and gap < NEGLIGIBLE_GAP:
+                value += math.log1p(math.exp(-gap))
+        if emits:
+            value += layout.emitted[node]
+        new[node + one] = value if topology.remaining[node] <= frames_left else -np.inf

@@ -1,0 +1,233 @@
+"""Forward, backward and Viterbi recursions over arrays of scores and arcs, in float64 logarithms.
+
+Row t of a trellis holds the nodes' values after t frames, but only for the band of nodes that is
+active then. A long utterance is taken in pieces, so that memory does not grow with frames times nodes.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...base.arrays import Array
+from .advance import advance_irregular, advance_regular, lay_out, new_row, take_scores
+from .compiling import inlined, kernel
+from .reach import JUNCTION, Topology
+from .simd import LANES, largest, load, maximum, splat, store
+
+CELLS_IN_A_PIECE = 16_000_000
+NEGLIGIBLE_POSTERIOR = 1e-10
+
+
+class Trellis(NamedTuple):
+    """Row t is values[offsets[t]:offsets[t + 1]], and begins at node lows[t]."""
+
+    values: Array
+    offsets: Array
+    lows: Array
+    total: float
+
+
+class Piece(NamedTuple):
+    """Its trellis's row 0 is the last row of the piece before, unless it begins at frame 0."""
+
+    begin: int
+    scores: Array
+    trellis: Trellis
+
+
+def forward(
+    topology: Topology, log_arcs: Array, columns: Array, scores: Array, beam: float, best_only: bool
+) -> tuple[float, Iterator[Piece]]:
+    """Sum over all paths through scores (frames, columns), or with `best_only` keep the best.
+
+    Returns the total, -inf where no path reaches the end, and the pieces from last to first. All but
+    the last are computed again when they are asked for. The beam narrows the band from its edges.
+    """
+    length = max(1, CELLS_IN_A_PIECE // len(columns))
+
+    def piece(begin: int, row: Array, low: int) -> Piece:
+        part = scores[begin : begin + length]
+        return Piece(
+            begin,
+            part,
+            _forward(topology, log_arcs, columns, part, beam, best_only, row, low, len(scores) - begin),
+        )
+
+    openings = [(0, np.empty(0), 0)]
+    last = piece(*openings[0])
+    while last.begin + length < len(scores):
+        values, offsets, lows, _ = last.trellis
+        if offsets[-1] == 0:
+            return -math.inf, iter(())
+        openings.append((last.begin + length, values[offsets[-2] : offsets[-1]].copy(), int(lows[-1])))
+        last = piece(*openings[-1])
+    return last.trellis.total, chain([last], (piece(*opening) for opening in openings[-2::-1]))
+
+
+@kernel
+def _forward(
+    topology: Topology,
+    log_arcs: Array,
+    columns: Array,
+    scores: Array,
+    beam: float,
+    best_only: bool,
+    opening: Array,
+    opening_low: int,
+    frames_left: int,
+) -> Trellis:
+    frames, nodes, remaining = len(scores), len(columns), topology.remaining
+    values = np.empty(min(nodes * (frames + 1), max(nodes, 1 << 20)))
+    offsets, lows = np.full(frames + 2, 0), np.full(frames + 1, 0)
+    layout, old, new = lay_out(topology, log_arcs, columns), new_row(nodes), new_row(nodes)
+    farthest = 0
+    for needed in remaining:
+        farthest = max(farthest, needed)
+
+    low, high, old_low, old_high = opening_low, opening_low + (len(opening) or nodes), 0, 0
+    for node in range(len(opening)):
+        new[low + node + 1] = opening[node]
+    for row in range(frames + 1):
+        used = offsets[row]
+        if used + high - low > len(values):
+            values = _doubled(values)
+        lows[row], offsets[row + 1] = low, used + high - low
+        left = frames_left - row
+        if row > 0:
+            take_scores(layout, columns, scores, row - 1, low, high)
+            # A node that can no longer reach the end must not set the beam.
+            for n in range(np.uint64(low), np.uint64(high if farthest > left else 0)):
+                layout.emitted[n] = layout.emitted[n] if remaining[n] <= left else -np.inf
+            advance_regular(layout, log_arcs, old, new, low, high, best_only)
+        if row > 0 or len(opening) == 0:
+            advance_irregular(
+                layout, topology, log_arcs, columns, old, new, low, high, row == 0, left, best_only
+            )
+
+        bests = splat(new, -np.inf)
+        for at in range(low, high, LANES):
+            part = load(new, at + 1, high + 1, -np.inf)
+            store(values, used + at - low, used + high - low, part)
+            bests = maximum(part, bests)
+        best = largest(bests)
+        if best == -np.inf:
+            offsets[-1] = 0
+            return Trellis(values, offsets, lows, -np.inf)
+        first, last = _within_beam(new, low, high, best, beam)
+        next_low = int(topology.next_low[first])
+        next_high = max(next_low, int(topology.next_high[last]))
+        # The next frame overwrites the rest of the older row.
+        _clear(old, old_low, min(old_high, next_low))
+        _clear(old, max(old_low, next_high), old_high)
+        old, new, old_low, old_high, low, high = new, old, low, high, next_low, next_high
+    return Trellis(values, offsets, lows, old[topology.end + 1])
+
+
+@kernel
+def _doubled(values: Array) -> Array:
+    grown = np.empty(2 * len(values))
+    for index in range(len(values)):
+        grown[index] = values[index]
+    return grown
+
+
+@inlined
+def _clear(row: Array, low: int, high: int) -> None:
+    for at in range(low, high, LANES):
+        store(row, at + 1, high + 1, splat(row, -np.inf))
+
+
+@inlined
+def _within_beam(values: Array, low: int, high: int, best: float, beam: float) -> tuple[int, int]:
+    first, last = low, high - 1
+    while values[first + 1] <= best - beam and values[first + 1] < best:
+        first += 1
+    while values[last + 1] <= best - beam and values[last + 1] < best:
+        last -= 1
+    return first, last
+
+
+@inlined
+def _value(values: Array, offsets: Array, lows: Array, row: int, node: int) -> float:
+    index = offsets[row] + node - lows[row]
+    return values[np.uint64(index)] if offsets[row] <= index < offsets[row + 1] else -np.inf
+
+
+@kernel
+def posteriors(
+    topology: Topology,
+    log_arcs: Array,
+    columns: Array,
+    piece: Piece,
+    handed: Array,
+    cells: Array,
+    uses: Array,
+) -> tuple[Array, Array, Array]:
+    """The frame, emitting node and posterior of each visit that matters, from a summed trellis.
+
+    A node hands its posterior back along its arcs in proportion to what they brought in, which needs
+    no backward probabilities. handed: (nodes,), those after the piece; they become those before it.
+    Each arc's expected uses are added to its cell of `uses`.
+    """
+    first_arc, arc_source = topology.first_arc, topology.arc_source
+    scores, (values, offsets, lows, _) = piece.scores, piece.trellis
+    # Memory that is never written costs nothing.
+    room, count = offsets[-1], 0
+    frames, nodes, shares = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room)
+    now, before = handed, np.full(len(columns), 0.0)
+    low, high = 0, len(columns) - 1
+    for row in range(len(scores), 0 if piece.begin else -1, -1):
+        node, lowest, low, high = high + 1, low, len(columns), -1
+        while node > lowest:
+            node -= 1
+            share, now[node] = now[node], 0.0
+            if share < NEGLIGIBLE_POSTERIOR:
+                continue
+            brought_in = _value(values, offsets, lows, row, node)
+            emits = columns[node] != JUNCTION
+            if emits:
+                frames[count], nodes[count], shares[count] = piece.begin + row - 1, node, share
+                count += 1
+                brought_in -= scores[row - 1, columns[node]]
+            for arc in range(first_arc[node], first_arc[node + 1]):
+                source: Any = np.int64(arc_source[arc])
+                gap = _value(values, offsets, lows, row - emits, source) + log_arcs[arc] - brought_in
+                if gap > math.log(NEGLIGIBLE_POSTERIOR):
+                    part = share * math.exp(gap)
+                    uses[cells[arc]] += part
+                    if emits:
+                        before[source] += part
+                        low, high = min(low, source), max(high, source)
+                    else:
+                        now[source] += part
+                        lowest = min(lowest, source)
+        now, before = before, now
+    for index in range(len(now)):
+        handed[index] = now[index]
+    return frames[:count], nodes[:count], shares[:count]
+
+
+@kernel
+def trace_back(
+    topology: Topology, log_arcs: Array, columns: Array, piece: Piece, node: int
+) -> tuple[Array, Array, int]:
+    """Back from a node at the piece's end: the best arcs, the score after each, and where they began."""
+    first_arc, arc_source = topology.first_arc, topology.arc_source
+    values, offsets, lows, _ = piece.trellis
+    arcs, totals = [], []
+    row = len(lows) - 1
+    while row > 0 or (piece.begin == 0 and node != topology.start):
+        totals.append(_value(values, offsets, lows, row, node))
+        if columns[node] != JUNCTION:
+            row -= 1
+        best, chosen = -np.inf, np.int64(0)
+        for arc in range(first_arc[node], first_arc[node + 1]):
+            value = _value(values, offsets, lows, row, arc_source[arc]) + log_arcs[arc]
+            if value > best:
+                best, chosen = value, np.int64(arc)
+        arcs.append(chosen)
+        node = arc_source[chosen]
+    return np.array(arcs), np.array(totals), node

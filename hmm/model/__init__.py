@@ -1,0 +1,1 @@
+"""Models: their parameters, topologies, and the scores that they give."""

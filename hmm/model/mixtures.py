@@ -1,0 +1,57 @@
+"""Making mixtures: by splitting the heaviest components, or by clustering frames."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from ...base.arrays import Array
+from .parameters import Gaussian, Mixture, Parameter
+
+SHIFT_IN_DEVIATIONS = 0.2
+MOST_CLUSTERING_PASSES = 20
+
+
+def grow(mixture: Mixture, size: int, spared: Collection[Gaussian] = ()) -> None:
+    """Split components in place until there are `size`; none twice before all have been once.
+
+    spared: components to split only if there are no others.
+    """
+    weights = list(mixture.weights)
+    times_split = [size if gaussian in spared else 0 for gaussian in mixture.gaussians]
+    while len(weights) < size:
+        index = int(np.argmax(np.subtract(weights, times_split)))
+        mean, variance = mixture.gaussians[index].mean.values, mixture.gaussians[index].variance.values
+        shift = SHIFT_IN_DEVIATIONS * np.sqrt(variance)
+        mixture.gaussians[index] = Gaussian(Parameter(mean + shift), Parameter(variance.copy()))
+        mixture.gaussians.append(Gaussian(Parameter(mean - shift), Parameter(variance.copy())))
+        weights[index] /= 2
+        times_split[index] += 1
+        weights.append(weights[index])
+        times_split.append(times_split[index])
+    mixture.weights = np.array(weights)
+
+
+def cluster(frames: Array, size: int) -> Array:
+    """(frames,): a cluster for each of (frames, width), by k-means that splits the widest up to `size`.
+
+    There are fewer where the frames are too few or too alike.
+    """
+    frames = frames.astype(np.float64)
+    labels = np.zeros(len(frames), dtype=np.intp)
+    for _ in range(1, size):
+        groups = [frames[labels == label] for label in np.unique(labels)]
+        widest = int(np.argmax([len(group) * group.var(axis=0).sum() for group in groups]))
+        centres = np.array([group.mean(axis=0) for group in (*groups, groups[widest])])
+        # The principal axis parts a cluster even where its columns' deviations cancel.
+        deviations = groups[widest] - centres[widest]
+        axis = np.linalg.eigh(deviations.T @ deviations)[1][:, -1]
+        shift = SHIFT_IN_DEVIATIONS * (deviations @ axis).std() * axis * np.sign(axis[np.abs(axis).argmax()])
+        centres[widest] += shift
+        centres[-1] -= shift
+        for _ in range(MOST_CLUSTERING_PASSES):
+            distances = (centres**2).sum(axis=1) - 2 * frames @ centres.T
+            previous, labels = labels, np.unique(distances.argmin(axis=1), return_inverse=True)[1]
+            if np.array_equal(labels, previous):
+                break
+            centres = np.array([frames[labels == label].mean(axis=0) for label in range(labels.max() + 1)])
+    return labels

@@ -1,0 +1,85 @@
+"""What each stream says about the states, frame by frame.
+
+Kernels are imported late, as planning a run needs this module and must not load them.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ...base.arrays import Array
+
+
+class StreamScores(Mapping[str, Array]):
+    """Each stream's log densities (frames, states) by its name, and what several methods derive from them.
+
+    stacked: (streams, frames, states). peaks: (streams, states), the highest that they can be.
+    all_names: of the model's streams, of which a recording may lack some.
+    """
+
+    def __init__(
+        self,
+        stacked: Array,
+        peaks: Array,
+        names: Sequence[str] | None = None,
+        all_names: Sequence[str] | None = None,
+        frame_rate: float = 100.0,
+    ) -> None:
+        self.stacked, self.peaks = np.ascontiguousarray(stacked), peaks.astype(stacked.dtype)
+        self._names = list(names or (str(number) for number in range(1, len(stacked) + 1)))
+        self.all_names, self.frame_rate = list(all_names or self._names), frame_rate
+        _, self.frames, self.states = stacked.shape
+        self.max_entropy = math.log2(self.states)
+        self._by_sharpness: dict[float, tuple[Array, Array]] = {}
+
+    def __getitem__(self, name: str) -> Array:
+        """Read-only, as all methods share it."""
+        view = dict(zip(self._names, self.stacked, strict=True))[name]
+        view.flags.writeable = False
+        return view
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    @cached_property
+    def _best_and_peak(self) -> tuple[Array, Array]:
+        from ..kernels.posteriors import best_scores
+
+        return best_scores(self.stacked, self.peaks)
+
+    @property
+    def best(self) -> Array:
+        """(streams, frames): the score of the best state."""
+        return self._best_and_peak[0]
+
+    @property
+    def shortfall(self) -> Array:
+        """(streams, frames): how far that score lies below its state's peak."""
+        return self._best_and_peak[1] - self.best
+
+    def _softmax(self, sharpness: float) -> tuple[Array, Array]:
+        from ..kernels.posteriors import softmax
+
+        if sharpness not in self._by_sharpness:
+            self._by_sharpness[sharpness] = softmax(self.stacked, self.best, sharpness)
+        return self._by_sharpness[sharpness]
+
+    def posterior(self, sharpness: float = 1.0) -> Array:
+        """(streams, frames, states), of the scores times `sharpness`, with a uniform prior."""
+        return self._softmax(sharpness)[0]
+
+    @cached_property
+    def entropy(self) -> Array:
+        """(frames, streams), in bits."""
+        return np.clip(self._softmax(1.0)[1].T / math.log(2), 0, self.max_entropy)
+
+    def weighted(self, exponents: Array) -> Array:
+        """(frames, states) scores, under exponents (frames, streams) or (streams,)."""
+        from ..kernels.posteriors import weighted
+
+        return weighted(self.stacked, np.array(exponents, np.float64, order="C", ndmin=2))

@@ -1,0 +1,97 @@
+"""A model set flattened into numbered states and arrays, ready to compute with."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...base.arrays import Array
+from .emission import Emissions
+from .parameters import Hmm, ModelSet, distinct, numbered
+from .scores import StreamScores
+
+NO_TRANSITION = -1
+ENTRY, EXIT = -1, -2
+
+# After freeing one large block, glibc keeps such memory, and each utterance's arrays cost no page faults.
+np.empty(30_000_000, np.uint8)
+
+
+class StateTable:
+    """Every state's Gaussians and every transition, by number.
+
+    It is a snapshot: make a new one after the models change.
+    The numbering depends on the ties and topology alone, so a network outlives re-estimation
+    and mixture splitting.
+    """
+
+    def __init__(self, models: ModelSet) -> None:
+        self.models = models
+        self.hmms = numbered(models.hmms())
+        self.states = numbered(models.states())
+        self.streams = [
+            Emissions([state.mixtures[stream] for state in self.states])
+            for stream in range(len(models.widths))
+        ]
+        dtype = np.float32 if all(emissions.suits_float32 for emissions in self.streams) else np.float64
+        for emissions in self.streams:
+            emissions.coefficients = emissions.coefficients.astype(dtype)
+        self.peaks = np.array([emissions.peaks for emissions in self.streams])
+
+        matrices = distinct(hmm.transitions for hmm in self.hmms)
+        starts = np.cumsum([0, *(matrix.values.size for matrix in matrices)]).tolist()
+        self.first_cell = dict(zip(matrices, starts, strict=False))
+        # All matrices end to end, then a certain transition, which NO_TRANSITION indexes.
+        cells = np.concatenate([*(matrix.values.ravel() for matrix in matrices), [1.0]])
+        self.log_transitions = np.log(cells, out=np.full(len(cells), -np.inf), where=cells > 0)
+
+    @cached_property
+    def states_of(self) -> dict[Hmm, list[int]]:
+        return {hmm: [self.states[state] for state in hmm.states] for hmm in self.hmms}
+
+    @cached_property
+    def steps(self) -> tuple[Array, Array]:
+        """The (from, to, cell) of the possible transitions, and each model's first of them.
+
+        States count from 0 in their model. After the last model comes one without states, for plain links.
+        """
+        by_model = []
+        for hmm in self.hmms:
+            size, first = len(hmm.states) + 2, self.first_cell[hmm.transitions]
+            rows, columns = np.nonzero(hmm.transitions.values[:-1, 1:] > 0)
+            targets = np.where(columns == len(hmm.states), EXIT, columns)
+            by_model.append(np.column_stack([rows + ENTRY, targets, first + rows * size + columns + 1]))
+        by_model.append(np.array([[ENTRY, EXIT, NO_TRANSITION]]))
+        return np.concatenate(by_model), np.cumsum([0, *map(len, by_model)])
+
+    def expand(self, streams: Sequence[Array]) -> list[Array]:
+        return [emissions.expand(frames) for emissions, frames in zip(self.streams, streams, strict=True)]
+
+    def scores(self, streams: Sequence[Array], indices: Sequence[int] | None = None) -> Array:
+        """Log densities (streams, frames, states) of a (frames, width) array for each stream, or some."""
+        chosen = [self.streams[index] for index in indices] if indices else self.streams
+        scores = np.empty((len(streams), len(streams[0]), len(self.states)), chosen[0].coefficients.dtype)
+        for emissions, frames, into in zip(chosen, streams, scores, strict=True):
+            emissions.score(emissions.expand(frames), into=into)
+        return scores
+
+    def fused(
+        self, expanded: Sequence[Array], exponents: Iterable[Any], states: Array | None = None
+    ) -> Array:
+        """(frames, states) scores of the given states, or of all. A stream's exponent may vary by state."""
+        fused = None
+        for emissions, rows, exponent in zip(self.streams, expanded, exponents, strict=True):
+            scores = emissions.score(rows, states)
+            scores *= exponent
+            fused = scores if fused is None else np.add(fused, scores, out=fused)
+        assert fused is not None
+        return fused
+
+    def stream_scores(self, streams: Sequence[Array], frame_rate: float = 100.0) -> StreamScores:
+        return StreamScores(self.scores(streams), self.peaks, frame_rate=frame_rate)
+
+    def stored_exponents(self) -> Array:
+        """(streams, states): the exponents that the states themselves carry."""
+        ones = np.ones(len(self.streams))
+        return np.column_stack([state.exponents.values if state.exponents else ones for state in self.states])

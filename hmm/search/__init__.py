@@ -1,0 +1,1 @@
+"""Word graphs, the networks that they compile to, and Viterbi search."""

@@ -1,0 +1,187 @@
+"""A word graph spelled out in HMM states, as the arrays that the recursions read."""
+
+import heapq
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.errors import AvfuseError
+from ..kernels.compiling import kernel
+from ..kernels.reach import JUNCTION, Topology, survey
+from ..model.parameters import Hmm
+from ..model.state_table import ENTRY, EXIT, StateTable
+from .graph import Lexicon, Pronunciation, WordGraph
+
+# (a junction of the word graph, 1, 0), or (the one that a word ends in, 0, serial) inside that word.
+Junction = tuple[int, int, int]
+
+
+class ModelInstance(NamedTuple):
+    """One use of a model: number `position` in a pronunciation of `word`."""
+
+    hmm: Hmm
+    word: str
+    pronunciation: Pronunciation
+    position: int
+
+
+class _Edge(NamedTuple):
+    source: Junction
+    target: Junction
+    weight: float
+    instance: ModelInstance | None
+
+
+@dataclass(frozen=True)
+class Network:
+    """Nodes are emitting states and the junctions between models; arcs are sorted by their target.
+
+    states: the table's states in use. By node: node_state, the table's state or JUNCTION;
+    node_column, its place in `states`; node_number, its row in its model's transition matrix.
+    By arc: arc_target; arc_weight, from the word graph and lexicon; arc_cell, the table's
+    transition; arc_instance, an index into `instances`, or -1 outside any model.
+    """
+
+    topology: Topology
+    instances: list[ModelInstance]
+    states: Array
+    node_state: Array
+    node_column: Array
+    node_number: Array
+    arc_target: Array
+    arc_weight: Array
+    arc_cell: Array
+    arc_instance: Array
+
+    @property
+    def fewest_frames(self) -> int:
+        return int(self.topology.remaining[self.topology.start])
+
+    def log_arcs(self, table: StateTable) -> Array:
+        return self.arc_weight + table.log_transitions[self.arc_cell]
+
+
+def compile_network(graph: WordGraph, lexicon: Lexicon, table: StateTable) -> Network:
+    """Every word of the graph must be in the lexicon, and every model of theirs in the table."""
+    edges = _spell_out(graph, lexicon, table)
+    start, end = (graph.start, 1, 0), (graph.end, 1, 0)
+    arriving: dict[Junction, list[int]] = defaultdict(list)
+    for index, edge in enumerate(edges):
+        arriving[edge.target].append(index)
+
+    # A junction follows all that leads to it within a frame, so one sweep serves a whole frame.
+    node_state: list[int] = []
+    node_number: list[int] = []
+    junction_node: dict[Junction, int] = {}
+    first_node: dict[int, int] = {}
+    for junction in _in_order(edges, {start, end}):
+        for index in arriving[junction]:
+            if instance := edges[index].instance:
+                first_node[index] = len(node_state)
+                node_state.extend(table.states_of[instance.hmm])
+                node_number.extend(range(1, len(instance.hmm.states) + 1))
+        junction_node[junction] = len(node_state)
+        node_state.append(JUNCTION)
+        node_number.append(0)
+
+    instances: list[ModelInstance] = []
+    rows = []
+    for index, (source, target, _, instance) in enumerate(edges):
+        ends = junction_node[source], junction_node[target]
+        if instance:
+            rows.append((*ends, first_node[index], table.hmms[instance.hmm], len(instances)))
+            instances.append(instance)
+        else:
+            rows.append((*ends, 0, len(table.hmms), -1))
+    states = np.array(node_state, dtype=np.int32)
+    weights = np.array([edge.weight for edge in edges], float)
+    first_arc, arcs, arc_weight = _arcs(
+        np.array(rows, int).reshape(-1, 5), weights, *table.steps, len(states)
+    )
+    arc_target, arc_source, arc_cell, arc_instance = arcs
+    used = np.array(sorted({*node_state} - {JUNCTION}), np.int32)
+    return Network(
+        topology=survey(first_arc, arc_source, states, junction_node[start], junction_node[end]),
+        instances=instances,
+        states=used,
+        node_state=states,
+        node_column=np.where(states == JUNCTION, JUNCTION, np.searchsorted(used, states)).astype(np.int32),
+        node_number=np.array(node_number, dtype=np.int32),
+        arc_target=arc_target,
+        arc_weight=arc_weight,
+        arc_cell=arc_cell,
+        arc_instance=arc_instance,
+    )
+
+
+@kernel
+def _arcs(
+    edges: Array, weights: Array, steps: Array, first_step: Array, nodes: int
+) -> tuple[Array, Array, Array]:
+    """Each node's first arc; the arcs' targets, sources, cells and instances; and their weights.
+
+    An edge is its source and target junctions, its first node, its model and its instance.
+    """
+    first_arc = np.full(nodes + 2, 0)
+    for edge in edges:
+        for step in steps[first_step[edge[3]] : first_step[edge[3] + 1]]:
+            first_arc[(edge[1] if step[1] == EXIT else edge[2] + step[1]) + 2] += 1
+    for node in range(nodes):
+        first_arc[node + 2] += first_arc[node + 1]
+    arcs, arc_weight = np.empty((4, first_arc[-1]), np.int32), np.empty(first_arc[-1])
+    for index, edge in enumerate(edges):
+        for step in steps[first_step[edge[3]] : first_step[edge[3] + 1]]:
+            target = edge[1] if step[1] == EXIT else edge[2] + step[1]
+            arc = first_arc[target + 1]
+            first_arc[target + 1] += 1
+            arcs[0, arc], arcs[1, arc] = target, edge[0] if step[0] == ENTRY else edge[2] + step[0]
+            arcs[2, arc], arcs[3, arc] = step[2], edge[4]
+            arc_weight[arc] = weights[index] if step[0] == ENTRY else 0.0
+    return first_arc[:-1], arcs, arc_weight
+
+
+def _spell_out(graph: WordGraph, lexicon: Lexicon, table: StateTable) -> list[_Edge]:
+    edges: list[_Edge] = []
+    for link in graph.links:
+        source, target = (link.source, 1, 0), (link.target, 1, 0)
+        if link.word is None:
+            edges.append(_Edge(source, target, link.weight, None))
+            continue
+        for pronunciation in lexicon[link.word]:
+            here, weight = source, link.weight + pronunciation.weight
+            if not pronunciation.models:
+                edges.append(_Edge(source, target, weight, None))
+            for position, name in enumerate(pronunciation.models):
+                there = target if position == len(pronunciation.models) - 1 else (link.target, 0, len(edges))
+                instance = ModelInstance(table.models.models[name], link.word, pronunciation, position)
+                edges.append(_Edge(here, there, weight, instance))
+                here, weight = there, 0.0
+    return edges
+
+
+def _in_order(edges: list[_Edge], ends: set[Junction]) -> list[Junction]:
+    """Junctions by number, except that each follows those that reach it without using a frame."""
+    waiting = dict.fromkeys(ends.union(*(edge[:2] for edge in edges)), 0)
+    instant: dict[Junction, list[Junction]] = defaultdict(list)
+    for edge in edges:
+        if edge.instance is None or edge.instance.hmm.transitions.values[0, -1] > 0:
+            instant[edge.source].append(edge.target)
+            waiting[edge.target] += 1
+
+    ready = sorted(junction for junction, count in waiting.items() if count == 0)
+    order = []
+    while ready:
+        order.append(heapq.heappop(ready))
+        for target in instant[order[-1]]:
+            waiting[target] -= 1
+            if waiting[target] == 0:
+                heapq.heappush(ready, target)
+    if len(order) < len(waiting):
+        raise AvfuseError(
+            "the network has a loop that can be gone round without using a frame.\n"
+            "Put a word that cannot be skipped into every loop."
+        )
+    return order

@@ -1,0 +1,1 @@
+"""Re-estimation: accumulate, sum, update."""

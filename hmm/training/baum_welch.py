@@ -1,0 +1,110 @@
+"""Embedded Baum-Welch: a first estimate, then passes of accumulate and update while mixtures grow."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...base.arrays import Array
+from ...base.errors import AvfuseError
+from ..model.mixtures import grow
+from ..model.parameters import ModelSet
+from ..model.state_table import StateTable
+from ..search.graph import Lexicon, transcript
+from ..search.network import Network, compile_network
+from .smoothing import Smoothing, smooth
+from .statistics import Statistics, accumulate, accumulate_labelled
+from .update import UpdateRule, update
+
+# The floors keep every state and component in use, however little data it gets.
+RULE = UpdateRule(weight_floor=1e-5, transition_floor=1e-4)
+# Compiling a network costs a third of a pass over it; keeping all would make memory grow with the corpus.
+NETWORKS_KEPT = 2000
+NO_SMOOTHING = Smoothing()
+
+
+class TrainingUtterance(NamedTuple):
+    name: str
+    words: tuple[str, ...]
+    streams: Sequence[Array]
+
+
+class Pass(NamedTuple):
+    """log_likelihood: weighted, per frame, of the models as they were before this pass."""
+
+    components: int
+    log_likelihood: float
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """`passes` with one Gaussian, then `passes_per_split` after each doubling up to `components`."""
+
+    passes: int
+    components: int = 1
+    passes_per_split: int = 0
+
+    def __iter__(self) -> Iterator[tuple[int, int]]:
+        yield 1, self.passes
+        for doubling in range(1, (self.components - 1).bit_length() + 1):
+            yield min(2**doubling, self.components), self.passes_per_split
+
+
+class Transcripts:
+    """The networks of word sequences. The pause, if any, is allowed at both ends and between words."""
+
+    def __init__(self, lexicon: Lexicon, pause: str | None) -> None:
+        self.lexicon, self.pause = lexicon, pause
+        self._kept: dict[tuple[str, ...], Network] = {}
+
+    def network(self, words: tuple[str, ...], table: StateTable) -> Network:
+        if words in self._kept:
+            return self._kept[words]
+        graph = transcript(words).with_optional(self.pause) if self.pause else transcript(words)
+        network = compile_network(graph, self.lexicon, table)
+        if len(self._kept) < NETWORKS_KEPT:
+            self._kept[words] = network
+        return network
+
+
+def start_from_labels(
+    models: ModelSet, labelled: Iterable[tuple[Sequence[Array], Array]], smoothing: Smoothing = NO_SMOOTHING
+) -> None:
+    """Give each state the mean and variance of the frames labelled with its number, if it has any."""
+    table = StateTable(models)
+    statistics = Statistics.empty(table)
+    for streams, states in labelled:
+        accumulate_labelled(statistics, table, streams, states)
+    update(table, statistics, RULE)
+    smooth(table, statistics, smoothing)
+
+
+def baum_welch(
+    models: ModelSet,
+    examples: Callable[[], Iterable[TrainingUtterance]],
+    transcripts: Transcripts,
+    exponents: Sequence[float],
+    schedule: Schedule,
+    beam: float = math.inf,
+    smoothing: Smoothing = NO_SMOOTHING,
+) -> list[Pass]:
+    """Train in place. `examples` is called once for each pass, so that they can stream from disk."""
+    history = []
+    for components, passes in schedule:
+        for state in models.states():
+            for mixture in state.mixtures:
+                grow(mixture, components)
+        for _ in range(passes):
+            table = StateTable(models)
+            statistics = Statistics.empty(table)
+            for name, words, streams in examples():
+                network = transcripts.network(words, table)
+                if not math.isfinite(accumulate(statistics, table, network, streams, exponents, beam)):
+                    raise AvfuseError(
+                        f"{name}: no path through its models fits its {len(streams[0])} frames.\n"
+                        "Check its transcript, or use fewer states."
+                    )
+            update(table, statistics, RULE)
+            smooth(table, statistics, smoothing)
+            history.append(Pass(components, statistics.log_likelihood / statistics.frames))
+    return history

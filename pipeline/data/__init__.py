@@ -1,0 +1,1 @@
+"""The training and test sides of a split, as steps read them."""

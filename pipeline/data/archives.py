@@ -1,0 +1,58 @@
+"""Many utterances' arrays in one file, read one at a time so that memory stays flat."""
+
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.files import read_json, write_json
+from ...frontend.recording import Recording
+from ..engine.tasks import Result
+
+
+def write_archive(folder: Path, items: Iterable[tuple[str, dict[str, Array]]]) -> None:
+    """items: each utterance's id, with its arrays by name."""
+    index: dict[str, dict[str, Any]] = {}
+    with (folder / "arrays.bin").open("wb") as file:
+        for utterance, arrays in items:
+            index[utterance] = {}
+            for name, array in arrays.items():
+                index[utterance][name] = (file.tell(), array.dtype.str, array.shape)
+                file.write(array.tobytes())
+    write_json(folder / "arrays.json", index, indent=None)
+
+
+class Archive:
+    """What `write_archive` has put into these folders."""
+
+    def __init__(self, folders: Iterable[Path | Result]) -> None:
+        self._places = {
+            utterance: (folder / "arrays.bin", arrays)
+            for folder in (each if isinstance(each, Path) else each.folder for each in folders)
+            for utterance, arrays in read_json(folder / "arrays.json").items()
+        }
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def recording(self, utterance: str, tracks: Collection[str] | None = None) -> Recording:
+        """With all its tracks, or with these."""
+        names = self._places[utterance][1]
+        wanted = (n for n in names if tracks is None or n == "duration" or n.partition(".")[0] in tracks)
+        return Recording.from_arrays(self.read(utterance, wanted))
+
+    def read(self, utterance: str, names: Iterable[str] | None = None) -> dict[str, Array]:
+        path, places = self._places[utterance]
+        arrays = {}
+        with path.open("rb", buffering=0) as file:
+            for name in places if names is None else names:
+                offset, dtype, shape = places[name]
+                arrays[name] = np.empty(shape, dtype)
+                file.seek(offset)
+                if file.readinto(arrays[name].reshape(-1).view(np.uint8).data) != arrays[name].nbytes:
+                    raise OSError(
+                        0, "the cache is damaged; remove the folder that holds this file", str(path)
+                    )
+        return arrays

@@ -1,0 +1,116 @@
+"""Which models there are and how many states each has, from the training side alone."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import accumulate
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.words import SILENCE, SILENCE_LABELS, normal_word
+from ...hmm.search.graph import Pronunciation, whole_words
+from ...htk.formats.dictionary import read_dictionary
+from ...recipe.schema import Model
+from ..engine.tasks import content_digest
+from .transcripts import Transcript
+
+PAUSE = Pronunciation((SILENCE,), "")
+UNKNOWN = -1
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """The models of a training side.
+
+    states: by model, in the order that states are numbered. lexicon: all words that can be said.
+    """
+
+    states: dict[str, int]
+    lexicon: dict[str, list[Pronunciation]]
+
+    @cached_property
+    def _first_state(self) -> dict[str, int]:
+        return dict(zip(self.states, accumulate(self.states.values(), initial=0), strict=False))
+
+    def fewest_frames(self, words: Iterable[str]) -> int:
+        needed = (min(sum(self.states[m] for m in p.models) for p in self.lexicon[word]) for word in words)
+        return sum(needed) or self.states[SILENCE]
+
+    def even_states(self, transcript: Transcript, times: Array) -> Array:
+        """(frames,): each frame's state, were every word and pause shared evenly among its states."""
+        labels = np.full(len(times), UNKNOWN)
+        for word in transcript.words:
+            first, after = np.searchsorted(times, [word.start or 0, word.end or 0])
+            labels[first:after] = _spread(self._numbers([word.text]), after - first)
+        for first, after in np.flatnonzero(np.diff(labels == UNKNOWN, prepend=False, append=False)).reshape(
+            -1, 2
+        ):
+            labels[first:after] = _spread(self._numbers([SILENCE]), after - first)
+        return labels
+
+    def _numbers(self, words: Iterable[str]) -> Array:
+        models = (model for word in words for model in self.lexicon[word][0].models)
+        return np.concatenate([self._first_state[model] + np.arange(self.states[model]) for model in models])
+
+
+def _spread(states: Array, frames: int) -> Array:
+    return states[((np.arange(frames) + 0.5) * len(states) / max(frames, 1)).astype(int)]
+
+
+def has_times(transcripts: Iterable[Transcript]) -> bool:
+    return all(word.start is not None for transcript in transcripts for word in transcript.words)
+
+
+def make_inventory(
+    transcripts: Iterable[Transcript], durations: Mapping[str, float], model: Model
+) -> Inventory:
+    lengths: dict[str, list[float]] = defaultdict(list)
+    for transcript in transcripts:
+        for text, start, end in transcript.words:
+            timed = start is not None and end is not None
+            lengths[text].append(
+                (end or 0) - (start or 0) if timed else durations[transcript.id] / len(transcript.words)
+            )
+
+    if model.dictionary:
+        listed = pronunciations(model.dictionary)
+        phones = {phone for word in lengths for said in listed.get(word, ()) for phone in said.models}
+        states = dict.fromkeys(sorted(phones), model.phone_states) | {SILENCE: model.silence_states}
+        sayable = {word: [p for p in ways if states.keys() >= set(p.models)] for word, ways in listed.items()}
+        return Inventory(states, {word: ways for word, ways in sayable.items() if ways} | {SILENCE: [PAUSE]})
+
+    states = {
+        word: model.word_states.get(word) or _count(fmean(lengths[word]), model) for word in sorted(lengths)
+    }
+    return Inventory(states | {SILENCE: model.silence_states}, whole_words(states) | {SILENCE: [PAUSE]})
+
+
+def _count(seconds: float, model: Model) -> int:
+    count, every, least = model.states.count, model.states.every, model.states.least
+    return count if every is None else min(count, max(least, round(seconds / every)))
+
+
+def pronunciations(path: Path) -> dict[str, list[Pronunciation]]:
+    """Without silence models, since a pause is allowed between any two words.
+
+    A word that is only silence has the pronunciation PAUSE. A line with no models at all counts for nothing.
+    """
+    return _pronunciations(path, content_digest(path))
+
+
+@cache
+def _pronunciations(path: Path, _: str) -> dict[str, list[Pronunciation]]:
+    lexicon: dict[str, dict[tuple[str, ...], Pronunciation]] = defaultdict(dict)
+    for spelled, ways in read_dictionary(path, like_cmudict=True).items():
+        word = normal_word(spelled)
+        for way in (way for way in ways if way.models):
+            phones = tuple(phone for phone in way.models if phone.lower() not in SILENCE_LABELS)
+            lexicon[word].setdefault(phones, Pronunciation(phones, word, way.weight) if phones else PAUSE)
+    return {
+        word: [way for way in ways.values() if way.output] or [PAUSE]
+        for word, ways in sorted(lexicon.items())
+    }

@@ -1,0 +1,93 @@
+"""The word sequences that a recipe's decoder may recognise."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ...base.files import read_text
+from ...base.settings import Section
+from ...base.words import SILENCE, SILENCE_LABELS, normal_word
+from ...frontend.settings import AUTO
+from ...hmm.search.graph import Lexicon, Link, WordGraph, one_phrase, word_loop
+from ...htk.formats.grammar import parse_grammar
+from ...htk.formats.slf import read_slf
+from ...recipe.schema import Decode, is_grammar_text
+
+Text = tuple[str, ...]
+
+
+class Language(Section):
+    """A recipe's network, with files as paths so that tasks are keyed by their contents."""
+
+    network: str | Path
+    grammar: str | Path | None
+    vocabulary: tuple[str, ...] | None
+    first_word_is_free: bool
+
+    @classmethod
+    def of(cls, decode: Decode, vocabulary: Sequence[str] | None) -> "Language":
+        network, grammar = decode.network, decode.grammar
+        return cls.model_construct(
+            network=network if network in ("loop", "isolated") else Path(network),
+            grammar=grammar if grammar is None or is_grammar_text(grammar) else Path(grammar),
+            vocabulary=None if vocabulary is None else tuple(vocabulary),
+            first_word_is_free=decode.penalty == AUTO,
+        )
+
+    @property
+    def is_isolated(self) -> bool:
+        return self.network == "isolated" and not self.grammar
+
+    def choices(self, texts: Iterable[Text]) -> list[Text]:
+        """What a loop or `isolated` chooses among, given the training side's texts; nothing for a grammar."""
+        said = set(texts)
+        if self.grammar or isinstance(self.network, Path):
+            return []
+        if self.is_isolated and any(len(text) > 1 for text in said):
+            return sorted(said)
+        words = self.vocabulary or {word for text in said for word in text}
+        nothing = said & {()} if self.is_isolated else set()
+        return sorted({(word,) for word in words} | nothing)
+
+    def given_graph(self) -> WordGraph | None:
+        """From the grammar or network file, if there is one."""
+        if isinstance(self.grammar, Path):
+            graph = parse_grammar(read_text(self.grammar), self.grammar)
+        elif self.grammar:
+            graph = parse_grammar(self.grammar, "decode.grammar")
+        elif isinstance(self.network, Path):
+            graph = read_slf(self.network)
+        else:
+            return None
+        return replace(
+            graph, links=tuple(link._replace(word=link.word and _word(link.word)) for link in graph.links)
+        )
+
+    def graph(self, lexicon: Lexicon, choices: Iterable[Text], penalty: float) -> WordGraph:
+        """With the penalty on each word, and free pauses. Words that have no model are left out."""
+        speech = {word for word, ways in lexicon.items() if ways[0].output}
+        graph = self.given_graph()
+        if graph is None:
+            sayable = [text for text in choices if speech.issuperset(text)]
+            words = (word for text in sayable for word in text)
+            if self.is_isolated:
+                graph = one_phrase(sayable)
+            else:
+                graph = _loop_of_one_or_more(words, penalty) if self.first_word_is_free else word_loop(words)
+        links = (
+            link._replace(weight=link.weight + penalty) if link.word in speech else link
+            for link in graph.links
+            if link.word is None or link.word in lexicon
+        )
+        return replace(graph, links=tuple(links)).simplified().with_optional(SILENCE)
+
+
+def _loop_of_one_or_more(words: Iterable[str], penalty: float) -> WordGraph:
+    """Saying nothing costs as much as one word, so that a high penalty does not delete a clip's only word."""
+    silent, again = Link(0, 3, None, penalty), Link(2, 1)
+    return WordGraph((Link(0, 1), *(Link(1, 2, word) for word in words), again, Link(2, 3), silent), 0, 3)
+
+
+def _word(spelled: str) -> str:
+    word = normal_word(spelled)
+    return SILENCE if word in SILENCE_LABELS else word

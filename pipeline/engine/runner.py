@@ -1,0 +1,116 @@
+"""Running what is missing behind some tasks. A failure stops only the tasks that need it."""
+
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from functools import cached_property
+from itertools import groupby
+from typing import Protocol
+
+from ...base.plugins import PlugIns
+from .backends import Backend, WorkerLost
+from .store import Store
+from .tasks import Task, finished, step_code
+from .worker import Job, execute, new_driver
+
+
+class Messages(Protocol):
+    def note(self, text: str) -> None: ...
+
+    def progress(self, title: str, total: int) -> AbstractContextManager[Callable[[], None]]:
+        """Gives a function to call after each of the `total` steps."""
+
+
+def behind(tasks: Iterable[Task], stop_at: Callable[[Task], bool] = lambda _: False) -> list[Task]:
+    """The tasks and all that they need, each result once, in an order in which they can run."""
+    found: dict[str, Task] = {}
+    pending = list(tasks)[::-1]
+    while pending:
+        task = pending.pop()
+        if task.fingerprint not in found and not stop_at(task):
+            found[task.fingerprint] = task
+            pending.extend(reversed(task.needs))
+    return sorted(found.values(), key=lambda task: task.depth)
+
+
+class Runner:
+    """compile_kernels: run once before the first task that uses numba, so that not every worker does."""
+
+    def __init__(
+        self,
+        store: Store,
+        backend: Backend,
+        messages: Messages,
+        compile_kernels: Callable[[], tuple[str, None]],
+    ) -> None:
+        self.store, self.backend, self.messages = store, backend, messages
+        self._compile_kernels, self._driver = compile_kernels, new_driver()
+        self.tasks_run = 0
+        self._failures: dict[str, str] = {}
+        self._compiled = False
+
+    def missing(self, tasks: Iterable[Task]) -> list[Task]:
+        return behind(tasks, self.store.has)
+
+    def errors(self, tasks: Iterable[Task]) -> list[str]:
+        return [self._failures[t.fingerprint] for t in self.missing(tasks) if t.fingerprint in self._failures]
+
+    def run(self, tasks: Iterable[Task]) -> None:
+        missing = self.missing(tasks)
+        uses_kernels = any("numba" in task.code.libraries for task in missing)
+        for _, level in groupby(missing, lambda task: task.depth):
+            ready = [
+                t for t in level if t.fingerprint not in self._failures and all(map(self.store.has, t.needs))
+            ]
+            if ready:
+                title = " and ".join(dict.fromkeys(task.stage for task in ready))
+                with self.messages.progress(title, len(ready)) as advance:
+                    self._run_level(ready, advance, uses_kernels and not self._compiled)
+
+    def _run_level(self, tasks: list[Task], advance: Callable[[], None], compile_first: bool) -> None:
+        if compile_first and any("numba" in task.code.libraries for task in tasks):
+            self._attempt([], advance, True)
+        pending = self._attempt(tasks, advance, compile_first and not self._compiled)
+        while pending:
+            # Any of the tasks in hand may have killed the worker. Alone, the guilty one does it again.
+            suspects = [task for task in pending if self.store.was_begun(task)] or pending[:1]
+            for task in suspects:
+                if self._attempt([task], advance, False):
+                    self._failures[task.fingerprint] = (
+                        f"{task.label}: its worker died twice, most likely for lack of memory.\n"
+                        "Give it more memory, or use fewer jobs."
+                    )
+            pending = self._attempt([task for task in pending if task not in suspects], advance, False)
+
+    def _attempt(self, tasks: list[Task], advance: Callable[[], None], compile_too: bool) -> list[Task]:
+        """Returns the tasks that a lost worker left undone."""
+        from joblib import delayed
+
+        self.store.folder("cache")
+        pending = {task.fingerprint: task for task in tasks}
+        calls = [delayed(self._compile_kernels)()] if compile_too else []
+        calls += [delayed(execute)(self._job(task)) for task in tasks]
+        self._compiled |= compile_too
+        try:
+            for key, error in self.backend.run(calls) if calls else ():
+                if task := pending.pop(key, None):
+                    if error := error or self.store.wait_for(task):
+                        self._failures[key] = error
+                    else:
+                        self.store.remember(task)
+                    self.tasks_run += 1
+                    advance()
+        except WorkerLost:
+            self.messages.note("A worker died; its tasks are run again.")
+        return list(pending.values())
+
+    def _job(self, task: Task) -> Job:
+        from cloudpickle import dumps  # A setting may be of a type that a notebook defines.
+
+        step, code = dumps(finished(task.step, self.store.path)), step_code(task.step, of_files_only=True)
+        return Job(
+            task.fingerprint, task.label, step, code, self._plug_ins, self._driver, self.store.out.absolute()
+        )
+
+    @cached_property
+    def _plug_ins(self) -> PlugIns:
+        return PlugIns.loaded()

@@ -1,0 +1,115 @@
+"""The cache of task results, in OUT/.avfuse. A result's folder appears whole or not at all."""
+
+import shutil
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ...base.errors import AvfuseError
+from ...base.files import read_json, write_json
+from . import HOME
+from .tasks import Task, digest
+
+LONGEST_DELAY = 90.0
+
+
+class Store:
+    def __init__(self, out: Path) -> None:
+        self.out = out
+        self.home = out.absolute() / HOME
+
+    def path(self, task: Task) -> Path:
+        return self.home / "cache" / task.fingerprint
+
+    def has(self, task: Task) -> bool:
+        return self.path(task).is_dir()
+
+    def wait_for(self, task: Task) -> str | None:
+        """A network file system shows a worker's result late. Returns an error if it never does."""
+        deadline = time.monotonic() + LONGEST_DELAY
+        while not self.has(task):
+            if time.monotonic() > deadline:
+                return f"{self.path(task)}: a worker made it elsewhere.\nChoose a shared --out."
+            time.sleep(0.5)
+        return None
+
+    def was_begun(self, task: Task) -> bool:
+        return self.path(task).with_suffix(".part").is_dir()
+
+    def folder(self, name: str) -> Path:
+        (self.home / name).mkdir(parents=True, exist_ok=True)
+        return self.home / name
+
+    def lock(self, name: str) -> FileLock:
+        self.require_locks()
+        return FileLock(self.home / "locks" / name)
+
+    def require_locks(self) -> None:
+        """Without real locks, filelock would wait for ever, or use marker files that a kill leaves locked."""
+        if sys.platform == "win32":
+            return
+        import fcntl
+
+        with (self.folder("locks") / "trial").open("a+") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except OSError as error:
+                raise AvfuseError(
+                    f"{self.out}: its file system gives no locks ({error.strerror}).\n"
+                    "Choose an --out on one that does, or have it mounted with them."
+                ) from None
+
+    @contextmanager
+    def building(self, key: str) -> Iterator[Path | None]:
+        """An empty folder that becomes the result; or None, if another process has made it meanwhile."""
+        result = self.folder("cache") / key
+        scratch = result.with_suffix(".part")
+        with self.lock(key):
+            if result.is_dir():
+                yield None
+                return
+            shutil.rmtree(scratch, ignore_errors=True)
+            scratch.mkdir()
+            try:
+                yield scratch
+                scratch.rename(result)
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
+
+    def remember(self, task: Task) -> None:
+        write_json(self.folder("last") / digest(task.label), task.inputs)
+
+    def changes(self, task: Task) -> list[str] | None:
+        """The inputs in which a task differs from the last one under its label, if there was one."""
+        record = self.home / "last" / digest(task.label)
+        if not record.is_file():
+            return None
+        before = read_json(record)
+        return [name for name in {**task.inputs, **before} if before.get(name) != task.inputs.get(name)]
+
+    def why(self, task: Task) -> str:
+        """Why a task has no result."""
+        if (changed := self.changes(task)) is None:
+            return "not run yet"
+        return f"{', '.join(changed)} changed" if changed else "its result was removed"
+
+    def free(self, keeping: Iterable[Task]) -> tuple[int, int]:
+        """Remove all other results, but for those being made. Returns their number and bytes."""
+        kept = {task.fingerprint for task in keeping}
+        count = size = 0
+        for result in sorted(self.folder("cache").iterdir()):
+            if result.name not in kept:
+                try:
+                    with self.lock(result.stem).acquire(timeout=0):
+                        size += sum(path.stat().st_size for path in result.rglob("*") if path.is_file())
+                        # Renamed first, so that a kill cannot leave half a result under its key.
+                        doomed = result.rename(result.with_suffix(".part"))
+                        shutil.rmtree(doomed)
+                        count += 1
+                except (Timeout, FileNotFoundError):
+                    continue
+        return count, size

@@ -1,0 +1,201 @@
+"""A task, and the key that its result is stored under.
+
+The key covers the contents of the inputs, the settings and the code; never a path or a time.
+"""
+
+import hashlib
+import json
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, fields, is_dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar
+
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+from ...base.files import file_digest
+from ...base.parts import Part
+from ...base.plugins import file_of, pickled
+from .code_key import Code, code_of_file, code_of_module
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+
+class Step(ABC):
+    """A frozen dataclass whose fields are all that its work may depend on.
+
+    Its module is imported to plan a run, so what is slow to import is imported in `run`.
+    """
+
+    @abstractmethod
+    def run(self, into: Path) -> None:
+        """Fill that empty folder."""
+
+
+class Result(Protocol):
+    """What an earlier step made. A plan passes that step's `Task`, and `run` finds it `Finished`."""
+
+    @property
+    def folder(self) -> Path: ...
+
+
+@dataclass(frozen=True)
+class Finished:
+    folder: Path
+
+
+class Bundle(Generic[Item]):
+    """A list that is hashed once, however many steps take it."""
+
+    def __init__(self, items: Iterable[Item]) -> None:
+        self.items = tuple(items)
+
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self.items)
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest(self.items)
+
+
+class Task:
+    """A step in a plan. label: names it to users, and from one run to the next."""
+
+    def __init__(self, step: Step, stage: str, label: str) -> None:
+        self.step, self.stage, self.label = step, stage, label
+
+    @property
+    def folder(self) -> Path:
+        raise AssertionError("only the store knows where a result lies")
+
+    @property
+    def code(self) -> Code:
+        return code_of_module(type(self.step).__module__)
+
+    @cached_property
+    def inputs(self) -> dict[str, str]:
+        """A digest of each thing that the result depends on, to say later which of them changed."""
+        return {"code": step_code(self.step)} | {key: digest(leaf) for key, leaf in _leaves("", self.step)}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        name = re.sub(r"(?<!^)(?=[A-Z])", "_", type(self.step).__name__).lower()
+        return f"{name}-{digest(self.inputs)}"
+
+    @cached_property
+    def needs(self) -> list["Task"]:
+        return [value for value in _walk(self.step) if isinstance(value, Task)]
+
+    @cached_property
+    def depth(self) -> int:
+        return 1 + max((task.depth for task in self.needs), default=0)
+
+
+def finished(value: Value, folder_of: Callable[[Task], Path]) -> Value:
+    """A step, or a part of one, with each task in it replaced by its result."""
+    changed: Any = value
+    if isinstance(value, Task):
+        changed = Finished(folder_of(value))
+    elif isinstance(value, list):
+        changed = [finished(item, folder_of) for item in value]
+    elif isinstance(value, dict):
+        changed = {key: finished(item, folder_of) for key, item in value.items()}
+    elif is_dataclass(value) and not isinstance(value, type):
+        changed = replace(
+            value, **{f.name: finished(getattr(value, f.name), folder_of) for f in fields(value)}
+        )
+    return changed
+
+
+def _fields(value: Any) -> dict[str, Any] | None:
+    if isinstance(value, BaseModel):
+        return dict(value)
+    if is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    return None
+
+
+def _walk(value: Any) -> Iterator[Any]:
+    """It and all within it, but for what lies in other tasks and in bundles."""
+    yield value
+    inner = value if isinstance(value, dict | list | tuple) else _fields(value) or ()
+    for item in inner.values() if isinstance(inner, dict) else inner:
+        if not isinstance(item, str | float | int | None):
+            yield from _walk(item)
+
+
+def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if (named := _fields(value)) is None:
+        yield name, value
+    for key, item in (named or {}).items():
+        yield from _leaves(f"{name}.{key}" if name else key, item)
+
+
+def step_code(step: Step, of_files_only: bool = False) -> str:
+    """The digest of its own code, and of the parts that it names. Editing a part reruns just what it feeds.
+
+    of_files_only: without the parts that are sent to workers whole, and so cannot differ there.
+    """
+    named = (part for value in _walk(step) if _names_parts(value) for part in value.named_parts)
+    parts = {str(part): part for part in named if not of_files_only or file_of(part)}
+    return digest(
+        [_module_digest(type(step).__module__), [_part_code(parts[name]) for name in sorted(parts)]]
+    )
+
+
+def _names_parts(value: Any) -> bool:
+    return isinstance(getattr(type(value), "named_parts", None), property)
+
+
+def _part_code(part: Part) -> str:
+    if part.is_built_in:
+        return _module_digest(part.definition.__module__)
+    # One without a file may use a notebook's variables, which can change at any time.
+    return _file_digest(part, file) if (file := file_of(part)) else hashlib.sha256(pickled(part)).hexdigest()
+
+
+@cache
+def _file_digest(part: Part, file: Path) -> str:
+    """Loading a plug-in again makes a new part."""
+    return code_of_file(file).digest
+
+
+@cache
+def _module_digest(module: str) -> str:
+    return code_of_module(module).digest
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, default=_plain).encode()).hexdigest()[:24]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Path):
+        return content_digest(value)
+    if isinstance(value, Task | Bundle):
+        return value.fingerprint
+    named = _fields(value)
+    return to_jsonable_python(value) if named is None else named
+
+
+def content_digest(path: Path) -> str:
+    """Of a file, or of all files in a folder."""
+    if path.is_dir():
+        return digest(
+            {str(file.relative_to(path)): file for file in sorted(path.rglob("*")) if file.is_file()}
+        )
+    status = path.stat()
+    return _content_digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@cache
+def _content_digest(path: Path, *_: int) -> str:
+    """Remembered within one process only, where splits and variants ask for the same files."""
+    return file_digest(path)

@@ -1,0 +1,62 @@
+"""The names in OUT, and whether what stands there is the experiment that was last asked for."""
+
+import hashlib
+import json
+import uuid
+from pathlib import Path
+
+from ...base.errors import AvfuseError
+from ...base.files import file_name
+from ..engine import HOME
+
+EARLIER = "earlier"
+RECIPE_FILE = "resolved-recipe.yaml"
+UTTERANCES_FILE = "utterances.csv"
+PROVENANCE_FILES = (RECIPE_FILE, "versions.json", UTTERANCES_FILE)
+TOP_FILES = ("results.csv", "networks.csv", "report.html", *PROVENANCE_FILES)
+FOLDERS = ("figures", "tables", "hypotheses", "models")
+_ASKED = "asked"
+
+
+def ask(out: Path) -> list[Path]:
+    """Note that a command wants an experiment in OUT. Whatever then stops the command, the note stays.
+
+    Returns the notes to remove once that experiment stands there: this one, and those that it overrides.
+    """
+    if not ((out / HOME).is_dir() or (out / RECIPE_FILE).is_file()):
+        return []
+    (out / HOME / _ASKED).mkdir(parents=True, exist_ok=True)
+    (out / HOME / _ASKED / uuid.uuid4().hex).touch()
+    return _notes(out)
+
+
+def _notes(out: Path) -> list[Path]:
+    return list((out / HOME / _ASKED).glob("*"))
+
+
+def require_answered(out: Path) -> None:
+    if _notes(out):
+        raise AvfuseError(
+            f"{out}: the last command into it failed, or has not finished, so its results are an earlier "
+            "command's.\nRun the recipe again."
+        )
+
+
+def is_result(path: Path, out: Path) -> bool:
+    """Whether a run writes there: one into this OUT, or into any other folder that has had one."""
+    path = path.resolve()
+    return any(
+        path.relative_to(folder).parts[0] in (*TOP_FILES, *FOLDERS, EARLIER, HOME)
+        for folder in path.parents
+        if folder == out.resolve() or (folder / HOME).is_dir()
+    )
+
+
+def variant_folder(name: str) -> str:
+    readable = ",".join("=".join(map(file_name, part.split("="))) for part in name.split(";"))
+    # Names that differ only beyond what a file system takes must not share a folder.
+    return (
+        readable
+        if len(readable) <= 200
+        else f"{readable[:200]}-{hashlib.sha256(json.dumps(name).encode()).hexdigest()[:24]}"
+    )

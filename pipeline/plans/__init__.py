@@ -1,0 +1,1 @@
+"""From a recipe and its corpus to the tasks of an experiment."""

@@ -1,0 +1,217 @@
+"""All that can be wrong with a corpus, found before any training."""
+
+from collections import Counter
+from collections.abc import Container, Iterator, Mapping
+from statistics import fmean
+
+from ...base.errors import did_you_mean, nearest
+from ...base.words import SILENCE
+from ...corpus.label_times import LONGEST_OVERRUN
+from ...corpus.splits import Split
+from ...corpus.utterances import Utterance
+from ...features.signatures import alike
+from ...frontend.recording import END_TOLERANCE
+from ..data.inventory import PAUSE, Inventory, has_times, make_inventory, pronunciations
+from ..data.transcripts import Transcript
+from ..steps.media import Findings
+from .experiment import Experiment
+
+# A recording that more utterances hold is a placeholder or a test tone, and no copy of anyone's speech.
+MOST_COPIES = 12
+SHORTEST_MEAN_WORD = 0.02
+
+
+def corpus_faults(experiment: Experiment, survey: Mapping[str, Findings]) -> list[str]:
+    """survey: what decoding found out about each utterance."""
+    utterances = experiment.corpus.utterances
+    durations = {utterance.id: survey[utterance.id].duration for utterance in utterances}
+    faults = [*experiment.corpus.faults, *_media(utterances, survey), *_widths(utterances, survey)]
+    faults += [*_without_speech(experiment, survey), *_hidden_copies(experiment, survey)]
+    if experiment.recipe.neural:
+        return list(dict.fromkeys([*faults, *_against_study(experiment, experiment.recipe.neural.segments)]))
+    about_words = dict(_unknown_words(experiment))
+    for split in experiment.splits:
+        inventory = make_inventory(map(Transcript.of, split.train), durations, experiment.recipe.model)
+        # A row that could not be read shifts the splits, and may be the one that holds a word.
+        for key, fault in () if experiment.corpus.faults else _unseen_words(experiment, split, inventory):
+            about_words.setdefault(key, fault)
+        for key, fault in _too_short(experiment, split, inventory, durations):
+            about_words.setdefault(key, fault)
+    faults += [*about_words.values(), *_against_recipe(experiment)]
+    return list(dict.fromkeys(faults))
+
+
+def _against_study(experiment: Experiment, segments: Container[str]) -> Iterator[str]:
+    for utterance in experiment.corpus.utterances:
+        if any(word.start is None and word.text in segments for word in utterance.words):
+            yield f"{utterance.origin}: it has no word times, which the study needs.\nGive labels with times."
+    for split in experiment.splits:
+        for side, utterances in (("training", split.train), ("test", split.test)):
+            if utterances and not any(word in segments for u in utterances for word in u.text):
+                yield (
+                    f"split {split.name}: its {side} side has no word of neural.segments.\n"
+                    "List the corpus's words there, or use fewer splits."
+                )
+
+
+def _media(utterances: list[Utterance], survey: Mapping[str, Findings]) -> Iterator[str]:
+    for utterance in utterances:
+        found = survey[utterance.id]
+        for stream, cause in found.faults:
+            path = utterance.sources[stream]
+            row = f"{utterance.origin}: " if ", line " in utterance.origin else ""
+            yield f'{row}{path}: {cause} Or list "{path.name}" in corpus.exclude.'
+        for text, _, end in () if found.faults else utterance.words[-1:]:
+            if end is not None and end > found.duration + END_TOLERANCE + 1e-6:
+                yield (
+                    f'{utterance.origin}: "{text}" ends at {utterance.start + end:g} s, outside the '
+                    f"recording, which ends at {utterance.start + found.duration:.2f} s.\n"
+                    "Correct the times."
+                )
+            elif utterance.labelled_until > found.duration + LONGEST_OVERRUN:
+                yield (
+                    f"{next(iter(utterance.sources.values()))}: it ends at {found.duration:.2f} s, and "
+                    f"its labels go on to {utterance.labelled_until:g} s ({utterance.origin}).\n"
+                    "It may be truncated: copy it again, or correct the labels."
+                )
+        lengths = [end - start for _, start, end in utterance.words if start is not None and end is not None]
+        if lengths and fmean(lengths) < SHORTEST_MEAN_WORD:
+            yield (
+                f"{utterance.origin}: its words last {fmean(lengths):.2g} s on average, too short.\n"
+                "Check the unit of the times."
+            )
+
+
+def _without_speech(experiment: Experiment, survey: Mapping[str, Findings]) -> Iterator[str]:
+    spoken = [utterance for utterance in experiment.corpus.utterances if utterance.words]
+    steady = {utterance.id for utterance in spoken if survey[utterance.id].steady}
+    for utterance in spoken:
+        blank = survey[utterance.id].blank
+        # A further stream, such as a switch, may well rest while the others speak.
+        blank = [name for name in blank if name in ("audio", "video") or len(blank) == len(utterance.sources)]
+        causes = dict.fromkeys(blank, "never changes")
+        # Where most of the sound is steady, that is the corpus's nature.
+        if utterance.id in steady and 2 * len(steady) < len(spoken):
+            causes.setdefault("audio", "is only steady noise")
+        for stream, cause in causes.items():
+            yield (
+                f'{utterance.sources[stream]}: its {stream} {cause}, but "{" ".join(utterance.text)[:60]}" '
+                f"is said in it ({utterance.origin}).\n"
+                f"Make it again, or list {utterance.id} in corpus.exclude."
+            )
+
+
+def _hidden_copies(experiment: Experiment, survey: Mapping[str, Findings]) -> Iterator[str]:
+    """Copies with the same bytes are kept apart already. These show only when they are decoded."""
+    by_id = {utterance.id: utterance for utterance in experiment.corpus.utterances}
+    sides = [({u.id for u in split.train}, {u.id for u in split.test}) for split in experiment.splits]
+    found = {}
+    for stream in dict.fromkeys(experiment.front_end.tracks.values()):
+        signatures = {name: s for name in by_id if (s := survey[name].signatures.get(stream))}
+        for a, b in alike(signatures, MOST_COPIES):
+            if any({a, b} & train and {a, b} & test for train, test in sides):
+                found[a, b] = (
+                    f"{by_id[b].sources[stream]}: it holds the same recording as {by_id[a].sources[stream]}, "
+                    f"and one would be tested with the other in training.\nList {b} in corpus.exclude."
+                )
+    return iter(found.values())
+
+
+def _widths(utterances: list[Utterance], survey: Mapping[str, Findings]) -> Iterator[str]:
+    seen = Counter(pair for utterance in utterances for pair in survey[utterance.id].widths.items())
+    usual = dict(reversed([pair for pair, _ in seen.most_common()]))
+    for utterance in utterances:
+        for stream, width in survey[utterance.id].widths.items():
+            if width != usual[stream]:
+                yield (
+                    f"{utterance.sources[stream]}: it has {width} columns, where the other files have "
+                    f"{usual[stream]}.\nMake it again, with a frame in each row."
+                )
+
+
+def _unknown_words(experiment: Experiment) -> Iterator[tuple[tuple[str, str], str]]:
+    recipe = experiment.recipe
+    lists = {
+        "vocabulary": recipe.vocabulary,
+        "dictionary": recipe.model.dictionary
+        and [word for word, ways in pronunciations(recipe.model.dictionary).items() if ways != [PAUSE]],
+    }
+    for kind, listed in lists.items():
+        known = set(listed or ())
+        for utterance in experiment.corpus.utterances if listed is not None else ():
+            for word in (word for word in utterance.text if word not in known):
+                near = f'The {kind} has "{match}". ' if (match := nearest(word, known)) else ""
+                yield (
+                    (utterance.id, word),
+                    f'{utterance.origin}: the word "{word}" has no model.\n'
+                    f"{near}Correct the label, or add the word to the {kind}"
+                    f"{', with its phones' * (kind == 'dictionary')}.",
+                )
+
+
+def _unseen_words(
+    experiment: Experiment, split: Split, inventory: Inventory
+) -> Iterator[tuple[tuple[str, str], str]]:
+    for side, utterances in (("training", split.train), ("test", split.test)):
+        if utterances and not any(utterance.words for utterance in utterances):
+            yield (split.name, side), f"split {split.name}: its {side} side has no words.\nUse fewer splits."
+    language = experiment.language
+    choices = set(language.choices(utterance.text for utterance in split.train))
+    offered = {word for text in choices for word in text} if choices else inventory.lexicon.keys()
+    otherwise = "or set splits.unseen_words to score, which counts it as an error."
+    for utterance in split.test if experiment.recipe.splits.unseen_words == "refuse" else ():
+        unseen = [word for word in utterance.text if word not in inventory.lexicon or word not in offered]
+        for word in unseen:
+            listing = "list all words in vocabulary, " * (word in inventory.lexicon)
+            yield (
+                (utterance.id, word),
+                f'{utterance.origin}: the word "{word}" is tested in split {split.name}, but never seen '
+                f"in its training.\n{did_you_mean(word, offered - {word})}Correct it, record it more often, "
+                f"{listing}{otherwise}",
+            )
+        if language.is_isolated and utterance.words and not unseen and utterance.text not in choices:
+            yield (
+                (utterance.id, ""),
+                f'{utterance.origin}: "{" ".join(utterance.text)}" is tested in split {split.name}, but '
+                f"is not among the phrases of its training, which `isolated` chooses from.\n"
+                f"Record it more often, give decode.grammar, {otherwise}",
+            )
+
+
+def _too_short(
+    experiment: Experiment, split: Split, inventory: Inventory, durations: Mapping[str, float]
+) -> Iterator[tuple[tuple[str, str], str]]:
+    for utterance in split.train:
+        if durations[utterance.id] and inventory.lexicon.keys() >= set(utterance.text):
+            frames = experiment.front_end.clock.frame_count(durations[utterance.id])
+            if frames < (needed := inventory.fewest_frames(utterance.text)):
+                yield (
+                    (utterance.id, ""),
+                    f"{utterance.origin}: {utterance.id} is shorter than its models: it has {frames} "
+                    f"frames, and they have {needed} states.\n"
+                    "Lower model.states, or list it in corpus.exclude.",
+                )
+
+
+def _against_recipe(experiment: Experiment) -> Iterator[str]:
+    recipe, utterances = experiment.recipe, experiment.corpus.utterances
+    said = {word for utterance in utterances for word in utterance.text}
+    known = {
+        SILENCE,
+        *said,
+        *(recipe.vocabulary or ()),
+        *(pronunciations(recipe.model.dictionary) if recipe.model.dictionary else ()),
+    }
+    graph = experiment.language.given_graph()
+    for key, words in (
+        ("model.word_states", recipe.model.word_states),
+        ("decode", graph.words() if graph else ()),
+    ):
+        for word in () if experiment.corpus.faults else (word for word in words if word not in known):
+            way_out = f"{did_you_mean(word, said)}Correct or remove it."
+            yield f'{key}: the word "{word}" is not in the corpus.\n{way_out}'
+    if recipe.train.start == "times":
+        for utterance in utterances:
+            if not has_times([Transcript.of(utterance)]):
+                yield f"{utterance.origin}: it has no word times to start from.\nSet train.start to flat."
+                break

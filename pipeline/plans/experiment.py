@@ -1,0 +1,215 @@
+"""One variant of a recipe, settled against its corpus: what is split, heard and compared."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from ...base.conditions import CLEAN
+from ...base.errors import UsageError, raise_faults
+from ...base.parts import FUSION_METHODS, Choice
+from ...base.seeds import generator
+from ...corpus.copies import Copies
+from ...corpus.splits import Split, Unit, make_splits
+from ...frontend.conditions import Condition
+from ...fusion.method import family
+from ...fusion.weights import weight_grid
+from ...recipe.variants import Variant
+from ...scoring.results import ORACLE
+from ..data.language import Language
+from ..engine.tasks import content_digest
+from .corpus_loading import front_end_for, read_corpus
+
+DIAGONAL_STEPS = 20
+
+
+class Experiment:
+    """decisions: what was decided for the user, to be told on standard error and in the report."""
+
+    def __init__(self, variant: Variant, corpus_paths: Sequence[Path]) -> None:
+        self.name, self.recipe = variant.name, variant.recipe
+        self.language = Language.of(self.recipe.decode, self.recipe.vocabulary)
+        self.corpus = read_corpus(self.recipe, corpus_paths)
+        if not self.corpus.utterances:
+            raise_faults(list(dict.fromkeys(self.corpus.faults)))
+        self.decisions: list[str] = []
+        self.synthetic = self.recipe.corpus.format == "demo"
+        self.front_end = front_end_for(self.recipe, self.corpus)
+        self.streams = list(self.front_end.all_streams())
+        self.conditions = self._possible(self.recipe.conditions, "conditions")
+        self.training_conditions = self._possible(self.recipe.train.conditions, "train.conditions")
+        if any(condition.needs_talkers for condition in self.training_conditions):
+            raise UsageError("train.conditions: babble in training needs a source.\nName a recording of it.")
+        self.methods = self._methods()
+        self.hybrid = self.recipe.hybrid
+        for name in self.hybrid.keys() - {*self.streams}:
+            raise UsageError(
+                f'hybrid: there is no stream "{name}".\nThe streams are {", ".join(self.streams)}.'
+            )
+        if self.recipe.neural:
+            self._check_study()
+        self.wants_oracle = ORACLE in self.recipe.methods and len(self.streams) > 1
+        self._check_weights()
+        self.copies = Copies(self.corpus.utterances, content_digest)
+        self.splits: list[Split] = []
+        self.split_by: Unit | None = None
+        with self.corpus.noting_faults():
+            self.splits = self._splits()
+        if silent := [utterance.id for utterance in self.corpus.utterances if not utterance.words]:
+            self.decisions.append(
+                f"Nothing is said in {len(silent)} of the recordings, such as {silent[0]}; "
+                "words recognised in them count as insertions."
+            )
+        if self.corpus.excluded:
+            self.decisions.append(
+                f"The recipe excludes {len(self.corpus.excluded)} of the corpus's recordings."
+            )
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.corpus.notes, *self.decisions]
+
+    @property
+    def summary(self) -> str:
+        utterances = self.corpus.utterances
+        words = [word for utterance in utterances for word in utterance.text]
+        counts = {
+            "utterance": len(utterances),
+            "speaker": len({u.speaker for u in utterances}),
+            "word": len(words),
+        }
+        sizes = ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
+        splits = f"{len(self.splits)} splits by {self.split_by}" if self.split_by else "all for training"
+        kind = "synthetic " * self.synthetic
+        return f"{sizes} ({len(set(words))} different); {kind}{' and '.join(self.streams)}; {splits}."
+
+    @cached_property
+    def surface(self) -> tuple[tuple[float, ...], ...]:
+        """Static exponents of two streams that need not sum to one."""
+        grid = self.recipe.static_weights
+        if grid is None or len(self.streams) != 2:
+            return ()
+        steps = [round(index * grid.step, 6) for index in range(int(grid.largest / grid.step + 1e-6) + 1)]
+        return tuple(product(steps, steps))
+
+    @cached_property
+    def diagonal(self) -> tuple[tuple[float, ...], ...]:
+        """Static exponents that sum to one."""
+        if not (self.wants_oracle or self.surface):
+            return ()
+        return tuple(map(tuple, weight_grid(len(self.streams), DIAGONAL_STEPS).tolist()))
+
+    def choices(self, methods: Iterable[str]) -> tuple[str | Choice, ...]:
+        """A stream stays a name, and a fusion method gets its settings."""
+        return tuple(name if name in self.streams else self.recipe.method(name) for name in methods)
+
+    @cached_property
+    def calibrated(self) -> list[Choice]:
+        """The methods that learn. A model of all the data is for `recognize`, whose default is among them."""
+        final = ["agreement"] if self.recipe.splits.by == "all" and len(self.streams) > 1 else []
+        methods = (FUSION_METHODS[name] for name in (*self.methods, *final) if name not in self.streams)
+        return [self.recipe.method(name) for name in dict.fromkeys(family(m) for m in methods if m.learns)]
+
+    @cached_property
+    def fusion_settings(self) -> dict[str, dict[str, Any]]:
+        """For the model: of the recipe's methods, and of all built-in ones, as `recognize` may use any."""
+        named = {*self.methods, *self.recipe.fusion}
+        methods = (FUSION_METHODS[name] for name in sorted(FUSION_METHODS.names()))
+        families = dict.fromkeys(family(m) for m in methods if m.is_built_in or m.name in named)
+        return {name: dict(self.recipe.method(name).settings) for name in families}
+
+    def _possible(self, conditions: Sequence[Condition], key: str) -> tuple[Condition, ...]:
+        for stream, settings in self.front_end.all_streams().items():
+            if settings.is_ready and any(stream in condition.struck for condition in conditions):
+                raise UsageError(
+                    f"{key}: the {stream} is ready features, to which no noise or fault can be added.\n"
+                    f"Remove those conditions, as with --set {key}=clean."
+                )
+        kept = tuple(condition for condition in conditions if condition.struck <= set(self.streams))
+        if len(kept) < len(conditions):
+            lacking = " or ".join(sorted({"audio", "video"} - set(self.streams)))
+            self.decisions.append(f"There is no {lacking}, so the conditions that strike it are left out.")
+        return kept or (Condition(),)
+
+    def _check_study(self) -> None:
+        if not (self.front_end.sound and self.front_end.lips):
+            raise UsageError("neural: the study needs sound and pictures.\nGive a corpus that has both.")
+        if any(c.video != CLEAN or c.needs_talkers for c in self.conditions):
+            raise UsageError(
+                "conditions: a neural study takes no video faults, and babble only with a source.\n"
+                "Remove those conditions."
+            )
+
+    def _methods(self) -> tuple[str, ...]:
+        """Those that decode; the oracle is chosen afterwards. Each further stream is also heard alone."""
+        possible = [*self.streams, *([*FUSION_METHODS.names(), ORACLE] if len(self.streams) > 1 else [])]
+        asked = list(dict.fromkeys(self.recipe.methods))
+        if dropped := [method for method in asked if method not in possible]:
+            self.decisions.append(
+                f"With only {' and '.join(self.streams)}, these drop out: {', '.join(dropped)}."
+            )
+        alone = [stream for stream in self.streams if stream in asked or stream in self.recipe.streams]
+        fused = [method for method in asked if method in FUSION_METHODS.parts and method in possible]
+        return (*alone, *fused) or tuple(self.streams)
+
+    def _splits(self) -> list[Split]:
+        settings, utterances = self.recipe.splits, self.corpus.utterances
+        if settings.by == "all":
+            splits = [Split("all", tuple(utterances), ())]
+        else:
+            speakers = len({utterance.speaker for utterance in utterances})
+            unit: Unit = "speaker" if speakers >= settings.count else "utterance"
+            if settings.by != "auto":
+                unit = settings.by
+            elif unit == "utterance":
+                few = "is one speaker" if speakers == 1 else f"are only {speakers} speakers"
+                self.decisions.append(
+                    f"There {few}, so the splits are by utterance: test voices are heard in training."
+                )
+            splits, self.split_by = make_splits(utterances, unit, settings.count), unit
+            if settings.within:
+                if settings.within > settings.count:
+                    raise UsageError(f"splits.within: there are {settings.count} splits.\nName one of them.")
+                inner = splits[settings.within - 1].train
+                splits = make_splits(inner, unit, settings.count - (unit != "utterance"))
+                self.decisions.append(
+                    f"Development run: only the training side of split {settings.within} is used."
+                )
+        return [self._limited(split) for split in self._purged(splits)]
+
+    def _purged(self, splits: list[Split]) -> list[Split]:
+        purged = [self.copies.purged(split) for split in splits]
+        dropped = [
+            sorted({u.id for u in before.train} - {u.id for u in after.train})
+            for before, after in zip(splits, purged, strict=True)
+        ]
+        for split in (split for split in purged if not split.train):
+            self.corpus.faults.append(
+                f"split {split.name}: every training utterance is a copy of a tested one, or overlaps one.\n"
+                "Give each utterance files of its own, or times that do not overlap."
+            )
+            return splits
+        if any(dropped):
+            self.decisions.append(
+                f"Up to {max(map(len, dropped))} utterances, such as {min(filter(None, dropped))[0]}, "
+                "are left out of a split's training, as they are copies of tested ones or overlap them."
+            )
+        return purged
+
+    def _check_weights(self) -> None:
+        known = ["audio", "video", *self.recipe.streams]
+        for key, weight in (("train", self.recipe.train.weight), ("decode", self.recipe.decode.weight)):
+            for name in weight.keys() - known if isinstance(weight, dict) else ():
+                raise UsageError(
+                    f'{key}.weight: there is no stream "{name}".\nThe streams are {", ".join(self.streams)}.'
+                )
+
+    def _limited(self, split: Split) -> Split:
+        if self.recipe.splits.train_limit is None:
+            return split
+        order = generator(self.recipe.seed, "train_limit", split.name).permutation(len(split.train))
+        return replace(
+            split, train=tuple(split.train[i] for i in sorted(order[: self.recipe.splits.train_limit]))
+        )

@@ -1,0 +1,274 @@
+"""The tasks of an experiment with HMMs."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from ...base.words import Word
+from ...corpus.splits import FEWEST_SPEAKERS_TO_HOLD_OUT, Split, held_out
+from ...frontend.conditions import Condition
+from ...frontend.extractor import StreamSetup
+from ...frontend.settings import AUTO
+from ...recipe.schema import Train
+from ...recogniser.folder import Manifest
+from ..data.evaluation_set import EvaluationSide
+from ..data.inventory import has_times
+from ..data.language import Text
+from ..data.training_set import TrainingSide
+from ..data.transcripts import Transcript
+from ..engine.tasks import Bundle, Result, Step, Task
+from ..steps.calibrate import Calibrate, ChoosePenalty, HeldOutPart
+from ..steps.decode import DecodeMethods
+from ..steps.extract import ExtractFeatures
+from ..steps.package import PackageModel
+from ..steps.results import Counted
+from ..steps.score import ScoreSplit
+from ..steps.static import DecodeStatic
+from ..steps.streams import LearnStream
+from ..steps.train import TrainModels
+from ..steps.word_times import FindWordTimes
+from .experiment import Experiment
+from .plan import Plan, SplitPlan
+
+HELD_OUT_PARTS = 5
+# More parts are held out in turn, each with models of its own, until they hold this many words.
+HELD_OUT_WORDS = 500
+# Where there is too little to choose one by, or only whole texts are chosen among.
+USUAL_PENALTY = -10.0
+
+
+class HmmPlan(Plan):
+    """extracted: for each stream whose features all splits share, a task for each group of utterances."""
+
+    splits: list["HmmSplit"]
+
+    def __init__(self, experiment: Experiment) -> None:
+        super().__init__(experiment)
+        self.conditions = experiment.training_conditions
+        self.seed = self.recipe.seed if self.conditions != (Condition(),) or experiment.hybrid else 0
+        self.streams = {name: StreamSetup.of(experiment.front_end, name) for name in experiment.streams}
+        self.extracted = {
+            name: self._extract(setup)
+            for name, setup in self.streams.items()
+            if not (setup.settings.is_ready or setup.settings.choice.part.learns)
+        }
+        self.splits = [HmmSplit(self, split) for split in experiment.splits]
+
+    def _extract(self, setup: StreamSetup) -> list[Task]:
+        setup = _with(setup, lda=None, shrinkage=0.0)
+        return [
+            self.task(
+                ExtractFeatures(media, setup, self.conditions, self.seed),
+                "features",
+                f"{setup.name} from {group[0].id}",
+            )
+            for group, media in zip(self.groups, self.media, strict=True)
+        ]
+
+    def outcomes(self, done: Sequence[SplitPlan]) -> list[Counted]:
+        experiment = self.experiment
+        counted = self._outcome(done, 0, experiment.conditions, experiment.methods)
+        counted = replace(counted, diagonal=experiment.diagonal, surface=experiment.surface)
+        return [replace(counted, wants_oracle=experiment.wants_oracle)]
+
+
+def _with(setup: StreamSetup, **settings: Any) -> StreamSetup:
+    """Without the settings that a step does not depend on, so that changing them does not redo it."""
+    unused = {"realign": 0} if setup.name == "video" else {}
+    return replace(setup, settings=setup.settings.model_copy(update=settings | unused))
+
+
+class HmmSplit(SplitPlan):
+    """A split; or with `within`, a part held out of that split's training side."""
+
+    def __init__(self, plan: HmmPlan, split: Split, within: "HmmSplit | None" = None) -> None:
+        super().__init__(plan, split)
+        self.plan, self.within = plan, within
+        if within:
+            self.label = f"{within.label}, without part {split.name}"
+
+    @cached_property
+    def references(self) -> Bundle[Transcript]:
+        return Bundle(map(Transcript.of, self.split.test))
+
+    @cached_property
+    def _transcripts(self) -> Bundle[Transcript]:
+        transcripts = map(Transcript.of, self.split.train)
+        if self.recipe.train.start == "flat":
+            return Bundle(t._replace(words=tuple(map(Word, t.text))) for t in transcripts)
+        return Bundle(transcripts)
+
+    def _side(self, streams: Iterable[str], times: Task | None, mixtures: int = 1) -> TrainingSide:
+        plan, train = self.plan, self.split.train
+        speakers = len({utterance.speaker for utterance in train})
+        return TrainingSide(
+            transcripts=self._transcripts,
+            media=plan.shards(plan.media, train),
+            extracted={
+                name: plan.shards(plan.extracted[name], train) for name in streams if name in plan.extracted
+            },
+            times=times,
+            clock=self.experiment.front_end.clock,
+            model=self.recipe.model.model_copy(update={"mixtures": mixtures}),
+            conditions=plan.conditions,
+            seed=plan.seed,
+            by_speaker=self.experiment.split_by in ("speaker", None)
+            and speakers >= FEWEST_SPEAKERS_TO_HOLD_OUT,
+        )
+
+    @cached_property
+    def word_times(self) -> Task | None:
+        """A part takes its split's, which come from the training side too."""
+        if self.within:
+            return self.within.word_times
+        if has_times(self._transcripts):
+            return None
+        train = Train(**self.recipe.train.model_dump(include={"smoothing", "variance_floor", "beam"}))
+        streams = [_with(setup, lda=AUTO, shrinkage=AUTO) for setup in self.plan.streams.values()]
+        step = FindWordTimes(self._side(self.plan.streams, None), streams, train)
+        return self.plan.task(step, "features", f"times, {self.label}")
+
+    @cached_property
+    def learned(self) -> dict[str, Task]:
+        """What the streams learn. With `video.realign`, the lips' LDA is learned again from alignments."""
+        learned = {
+            name: self._learn(name, "", None)
+            for name, setup in self.plan.streams.items()
+            if setup.settings.lda or setup.settings.choice.part.learns
+        }
+        video = self.experiment.front_end.lips
+        for round_ in range(1, video.realign + 1 if video and video.lda else 0):
+            alignment = self._train("features", f"alignment {round_}, ", learned, align=True)
+            learned["video"] = self._learn("video", f" {round_}", alignment)
+        return learned
+
+    def _learn(self, name: str, label: str, alignment: Task | None) -> Task:
+        step = LearnStream(self._side([name], self.word_times), _with(self.plan.streams[name]), alignment)
+        return self.plan.task(step, "features", f"{name}{label}, {self.label}")
+
+    def _train(self, stage: str, label: str, learned: Mapping[str, Task], align: bool) -> Task:
+        hybrid = {} if align else self.experiment.hybrid
+        step = TrainModels(
+            side=self._side(self.plan.streams, self.word_times, 1 if align else self.recipe.model.mixtures),
+            streams=[_with(setup) for setup in self.plan.streams.values()],
+            learned=dict(learned),
+            train=self.recipe.train.model_copy(update={"conditions": ()}),
+            align=align,
+            hybrid={name: settings.model_copy(update={"scale": 1.0}) for name, settings in hybrid.items()},
+        )
+        return self.plan.task(step, stage, label + self.label)
+
+    @cached_property
+    def trained(self) -> Task:
+        return self._train("train", "", self.learned, align=False)
+
+    @property
+    def _chooses_penalty(self) -> bool:
+        return self.recipe.decode.penalty == AUTO and not self.experiment.language.is_isolated
+
+    @cached_property
+    def parts(self) -> list["HmmSplit"]:
+        """What the penalty is chosen on, and methods are calibrated on. Each costs a training of its own."""
+        if self.within or not (self.experiment.calibrated or self._chooses_penalty):
+            return []
+        parts: list[HmmSplit] = []
+        for part in map(self.experiment.copies.purged, held_out(self.split.train, HELD_OUT_PARTS)):
+            enough = sum(len(u.words) for done in parts for u in done.split.test) >= HELD_OUT_WORDS
+            if not enough and any(utterance.words for utterance in part.train):
+                parts.append(HmmSplit(self.plan, part, self))
+        return parts
+
+    @property
+    def features(self) -> list[Task]:
+        shared = [task for tasks in self.plan.extracted.values() for task in tasks]
+        learned = [task for side in (self, *self.parts) for task in side.learned.values()]
+        return [*shared, *([self.word_times] if self.word_times else []), *learned]
+
+    @property
+    def models(self) -> list[Task]:
+        return [self.model]
+
+    @cached_property
+    def model(self) -> Task:
+        given = self.recipe.decode.penalty
+        penalty: float | Task = USUAL_PENALTY if isinstance(given, str) else given
+        if self.parts and self._chooses_penalty:
+            step = ChoosePenalty(self._held_out(0.0), self.experiment.language, self._choices)
+            penalty = self.plan.task(step, "calibrate", f"penalty, {self.label}")
+        calibrations = [
+            self.plan.task(
+                Calibrate(self._held_out(penalty), method), "calibrate", f"{method.name}, {self.label}"
+            )
+            for method in (self.experiment.calibrated if self.parts else ())
+        ]
+        return self._package(penalty, calibrations, self.experiment.fusion_settings)
+
+    @cached_property
+    def _choices(self) -> Bundle[Text]:
+        return Bundle(self.experiment.language.choices(utterance.text for utterance in self.split.train))
+
+    def _held_out(self, penalty: float | Task) -> list[HeldOutPart]:
+        return [
+            HeldOutPart(
+                part._package(penalty, [], {}),
+                part.references,
+                self.plan.shards(self.plan.media, part.split.test),
+            )
+            for part in self.parts
+        ]
+
+    def _package(
+        self, penalty: float | Task, calibrations: list[Task], fusion: dict[str, dict[str, Any]]
+    ) -> Task:
+        experiment = self.experiment
+        manifest = Manifest(
+            synthetic=experiment.synthetic,
+            front_end=experiment.front_end,
+            beam=self.recipe.decode.beam,
+            fusion=fusion,
+            hybrid={name: settings.scale for name, settings in experiment.hybrid.items()},
+        )
+        learned: list[Result] = [*self.learned.values(), *calibrations]
+        step = PackageModel(self.trained, learned, experiment.language, self._choices, penalty, manifest)
+        return self.plan.task(step, "package", self.label)
+
+    def evaluation(self, condition: Condition) -> EvaluationSide:
+        talkers = [u for u in self.split.train if u.words] if condition.needs_talkers else []
+        return EvaluationSide(
+            model=self.model,
+            media=self.plan.shards(self.plan.media, [*self.split.test, *talkers]),
+            condition=condition.model_copy(update={"name": None}),
+            seed=self.recipe.seed,
+            talkers=Bundle(utterance.id for utterance in talkers),
+        )
+
+    def _for_each_condition(self, label: str, step_for: Callable[[EvaluationSide], Step]) -> list[Task]:
+        return [
+            self.plan.task(
+                step_for(self.evaluation(condition)), "decode", f"{label}{self.label}, {condition.label}"
+            )
+            for condition in (self.experiment.conditions if self.split.test else ())
+        ]
+
+    @cached_property
+    def hypotheses(self) -> list[Task]:
+        utterances = Bundle(utterance.id for utterance in self.split.test)
+        methods = self.experiment.choices(self.experiment.methods)
+        return self._for_each_condition("", lambda side: DecodeMethods(side, utterances, methods))
+
+    @cached_property
+    def static(self) -> list[Task]:
+        diagonal, surface = self.experiment.diagonal, self.experiment.surface
+        if not diagonal:
+            return []
+        return self._for_each_condition(
+            "static weights, ", lambda side: DecodeStatic(side, self.references, diagonal, surface)
+        )
+
+    @cached_property
+    def scores(self) -> list[Task]:
+        step = ScoreSplit(
+            self.name, self.references, self.experiment.methods, [*self.hypotheses], [*self.static]
+        )
+        return [self.plan.task(step, "score", self.label)]

@@ -1,0 +1,130 @@
+"""The tasks of one experiment. Each is given only the settings that its result depends on.
+
+What the HMM recipes and the neural study have in common is here.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from ...corpus.splits import Split
+from ...corpus.utterances import Utterance
+from ...frontend.conditions import Condition
+from ...frontend.recording import Clip
+from ...recipe.schema import Recipe
+from ..engine.tasks import Bundle, Result, Step, Task
+from ..steps.demo import Synthesise
+from ..steps.media import DecodeMedia
+from ..steps.results import Counted
+from .experiment import Experiment
+
+STAGES = ("prepare", "features", "train", "decode", "score", "report")
+UTTERANCES_PER_SHARD = 40
+SPEAKERS_PER_DEMO_TASK = 3
+
+
+def demo_tasks(recipe: Recipe) -> list[Task]:
+    demo = recipe.corpus.demo
+    numbers = range(1, demo.speakers + 1)
+    groups = (
+        tuple(numbers[at : at + SPEAKERS_PER_DEMO_TASK])
+        for at in range(0, len(numbers), SPEAKERS_PER_DEMO_TASK)
+    )
+    return [
+        Task(Synthesise(group, demo.repetitions), "synthesise", f"speakers from {group[0]}")
+        for group in groups
+    ]
+
+
+class Plan(ABC):
+    splits: Sequence["SplitPlan"]
+
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment, self.recipe = experiment, experiment.recipe
+        self.groups = _shards(experiment.corpus.utterances)
+        self._shard_of = {u.id: index for index, group in enumerate(self.groups) for u in group}
+        self.media = [
+            self.task(
+                DecodeMedia(Bundle(map(_clip, group)), experiment.front_end.media),
+                "prepare",
+                f"from {group[0].id}",
+            )
+            for group in self.groups
+        ]
+
+    def task(self, step: Step, stage: str, label: str) -> Task:
+        return Task(step, stage, f"{self.experiment.name}: {stage} {label}")
+
+    def shards(self, tasks: Sequence[Task], utterances: Iterable[Utterance]) -> list[Result]:
+        """Of tasks, one for each group of utterances, those that hold these."""
+        return [tasks[index] for index in sorted({self._shard_of[u.id] for u in utterances})]
+
+    @abstractmethod
+    def outcomes(self, done: Sequence["SplitPlan"]) -> list[Counted]:
+        """One for each set of conditions with the same methods."""
+
+    def _outcome(
+        self, done: Sequence["SplitPlan"], index: int, conditions: Sequence[Condition], methods: Sequence[str]
+    ) -> Counted:
+        return Counted(
+            variant=self.experiment.name,
+            streams=self.experiment.streams,
+            conditions=[condition.label for condition in conditions],
+            decoded=list(methods),
+            splits=[split.scores[index] for split in done],
+            missing=[split.name for split in self.splits if split not in done],
+        )
+
+
+class SplitPlan(ABC):
+    def __init__(self, plan: Plan, split: Split) -> None:
+        self.split, self.name, self.label = split, split.name, f"split {split.name}"
+        self.experiment, self.recipe = plan.experiment, plan.recipe
+
+    def goals(self, stage: str) -> list[Task]:
+        """Of this stage and those before it, but for the features, which matter only until it is trained."""
+        if stage in ("prepare", "features"):
+            return self.features if stage == "features" else []
+        later = [] if stage == "train" else [*self.hypotheses, *self.static]
+        return [*self.models, *later, *(self.scores if stage == "score" and self.split.test else ())]
+
+    @property
+    @abstractmethod
+    def features(self) -> list[Task]: ...
+
+    @property
+    @abstractmethod
+    def models(self) -> list[Task]: ...
+
+    @property
+    @abstractmethod
+    def hypotheses(self) -> list[Task]:
+        """One for each condition."""
+
+    @property
+    @abstractmethod
+    def scores(self) -> list[Task]:
+        """One for each of the plan's outcomes."""
+
+    @property
+    def static(self) -> list[Task]:
+        return []
+
+
+def _clip(utterance: Utterance) -> Clip:
+    return Clip(utterance.id, utterance.sources, utterance.start, utterance.end, utterance.open_end)
+
+
+def _shards(utterances: Sequence[Utterance]) -> list[list[Utterance]]:
+    """Within a speaker, so that a new one redoes no other. A file's utterances stay together."""
+    shards: list[list[Utterance]] = []
+    for _, spoken in groupby(sorted(utterances, key=lambda u: u.speaker), lambda u: u.speaker):
+        by_file: dict[object, list[Utterance]] = {}
+        for utterance in spoken:
+            by_file.setdefault(next(iter(utterance.sources.values())), []).append(utterance)
+        shards.append([])
+        for pieces in by_file.values():
+            if len(shards[-1]) >= UTTERANCES_PER_SHARD:
+                shards.append([])
+            shards[-1].extend(pieces)
+    return shards

@@ -1,0 +1,248 @@
+"""What a recipe may say. docs/recipes.md explains each key."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    Field,
+    TypeAdapter,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from ..base.errors import did_you_mean
+from ..base.parts import CORPUS_READERS, FUSION_METHODS, Choice, Part
+from ..base.settings import (
+    AnyCase,
+    ExistingFile,
+    ExistingPath,
+    Listed,
+    PartSection,
+    Positive,
+    Section,
+    described,
+    fault_at,
+    located,
+    part_named,
+    shorthand,
+    unknown_key,
+)
+from ..base.words import normal_word
+from ..frontend.conditions import Condition, Conditions
+from ..frontend.settings import Audio, Auto, Splice, Stream, StreamName, Streams, Video
+from ..fusion.method import family
+from ..fusion.methods.entropy import MAPPINGS
+from ..fusion.weights import Weight
+from ..neural.architectures import ARCHITECTURES
+from ..scoring.results import ORACLE
+
+Spelling = Annotated[str, AfterValidator(normal_word)]
+States = Annotated[int, Field(ge=1, le=100)]
+GivenWeight = Annotated[
+    Weight, described("Give the audio's share from 0 to 1, or each stream's, as {audio: 0.7, video: 0.3}.")
+]
+
+
+class Demo(Section):
+    speakers: int = Field(default=36, ge=2, le=99)
+    repetitions: int = Field(default=3, ge=1, le=50)
+
+
+class CorpusSettings(PartSection):
+    format: Annotated[str, AnyCase] = "list"
+    path: ExistingPath | None = None
+    labels: ExistingFile | None = None
+    label_rate: Positive | None = None
+    exclude: Annotated[tuple[str, ...], Listed] = ()
+    demo: Demo = Demo()
+
+    @classmethod
+    def parts_named(cls, given: Mapping[str, Any]) -> list[Part]:
+        return [part_named(CORPUS_READERS, "format", given.get("format", "list"))]
+
+
+class Splits(Section):
+    by: Annotated[Literal["auto", "speaker", "utterance", "repetition", "all"], AnyCase] = "auto"
+    count: int = Field(default=6, ge=2, le=1000)
+    within: int | None = Field(default=None, ge=1)
+    train_limit: int | None = Field(default=None, ge=1)
+    unseen_words: Annotated[Literal["refuse", "score"], AnyCase] = "refuse"
+
+
+class StateCount(Section):
+    """A fixed count, or with `every`, one state for so many seconds of the word."""
+
+    count: States = 8
+    every: Positive | None = None
+    least: States = 3
+
+
+class HybridSettings(Section):
+    splice: Annotated[Splice, shorthand("frames")] = Splice(frames=5, step=0.08)
+    hidden: int = Field(default=256, ge=1, le=4096)
+    epochs: int = Field(default=20, ge=1, le=1000)
+    scale: Positive = 1.0
+
+
+class Model(Section):
+    states: Annotated[StateCount, shorthand("count")] = StateCount()
+    word_states: dict[Spelling, States] = {}
+    silence_states: States = 3
+    mixtures: int = Field(default=1, ge=1, le=256)
+    dictionary: ExistingFile | None = None
+    phone_states: States = 3
+
+
+class Train(Section):
+    start: Annotated[Literal["auto", "times", "flat"], AnyCase] = "auto"
+    streams: Annotated[Literal["joint", "separate"], AnyCase] = "joint"
+    weight: Annotated[Weight | Auto, described("Give auto, the audio's share, or each stream's by name.")] = (
+        "auto"
+    )
+    passes: int = Field(default=8, ge=0, le=1000)
+    passes_per_split: int = Field(default=4, ge=0, le=1000)
+    smoothing: float = Field(default=1.0, ge=0, le=1000)
+    variance_floor: float = Field(default=0.01, gt=0, le=1)
+    beam: Positive = 1000.0
+    conditions: Conditions = (Condition(),)
+
+
+class Decode(Section):
+    network: str = "loop"
+    grammar: str | None = None
+    penalty: Annotated[float | Auto, described("Give a log probability, such as -10, or auto.")] = "auto"
+    beam: Positive | None = None
+    weight: GivenWeight = None
+    window: float = Field(default=0.0, ge=0, le=600)
+
+    @field_validator("network", mode="before")
+    @classmethod
+    def _a_network(cls, given: Any) -> Any:
+        if isinstance(given, str) and given.lower() in ("loop", "isolated"):
+            return given.lower()
+        return _existing(given, "Give loop, isolated, or the path of an SLF network.")
+
+    @field_validator("grammar", mode="before")
+    @classmethod
+    def _a_grammar(cls, given: Any) -> Any:
+        if given is None or is_grammar_text(str(given)):
+            return given
+        return _existing(given, "Give the path of an HParse grammar, or the grammar itself.")
+
+
+def is_grammar_text(value: str) -> bool:
+    return value.lstrip().startswith(("(", "$")) or "\n" in value
+
+
+def _existing(given: Any, way_out: str) -> str:
+    if not isinstance(given, str) or not Path(located(given)).is_file():
+        raise ValueError(f'there is no file "{given}".\n{way_out}')
+    return located(given)
+
+
+class StaticWeights(Section):
+    """The grid of exponents that need not sum to one."""
+
+    step: float = Field(default=0.1, ge=0.02, le=1)
+    largest: float = Field(default=1.0, gt=0, le=2)
+
+
+def _network(given: str) -> str:
+    if name := {known.lower(): known for known in ARCHITECTURES}.get(given.lower()):
+        return name
+    raise ValueError(
+        f'"{given}" is not a network.\n{did_you_mean(given, ARCHITECTURES)}'
+        f"The networks are {', '.join(ARCHITECTURES)}."
+    )
+
+
+Networks = Annotated[tuple[Annotated[str, AfterValidator(_network)], ...], Listed, Field(min_length=1)]
+
+
+class Learning(Section):
+    epochs: int = Field(default=1000, ge=1, le=100_000)
+    repeats: int = Field(default=5, ge=1, le=100)
+    rate: float = Field(default=0.1, gt=0, le=1)
+    momentum: float = Field(default=0.9, ge=0, lt=1)
+    decay: float = Field(default=0.003, ge=0, le=10)
+    batch: int = Field(default=128, ge=1)
+
+
+class Neural(Learning):
+    """segments: each word's initial and final segment. With this section, a recipe trains no HMMs."""
+
+    segments: dict[Spelling, tuple[str, str]] = Field(min_length=2)
+    networks: Networks = tuple(ARCHITECTURES)
+    in_noise: Networks = ("A-frame", "V", "AV-H", "AV-O", "AV-confusion", "AV-O-motion")
+    noise_epochs: int = Field(default=200, ge=1, le=100_000)
+
+
+class Recipe(Streams):
+    name: str = Field(min_length=1, max_length=1000)
+    description: str = ""
+    seed: int = 0
+    audio: Audio | None = Audio()
+    video: Video | None = Video()
+    corpus: Annotated[CorpusSettings, shorthand("path")] = CorpusSettings()
+    vocabulary: tuple[Spelling, ...] | None = None
+    splits: Annotated[Splits, shorthand("by")] = Splits()
+    model: Model = Model()
+    train: Train = Train()
+    decode: Decode = Decode()
+    conditions: Conditions = (Condition(),)
+    hybrid: dict[StreamName, HybridSettings] = {}
+    neural: Neural | None = None
+    methods: Annotated[tuple[Spelling, ...], Listed, Field(min_length=1)] = ("audio", "video", "fixed")
+    fusion: dict[Spelling, dict[str, Any]] = {}
+    static_weights: StaticWeights | None = None
+
+    @field_validator("methods")
+    @classmethod
+    def _known_methods(cls, methods: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        others = ("audio", "video", *info.data.get("streams", ()), ORACLE)
+        for name in methods if "streams" in info.data else ():
+            if name not in others and not FUSION_METHODS.get(name):
+                raise ValueError(FUSION_METHODS.missing(name, *others))
+        return methods
+
+    @field_validator("streams")
+    @classmethod
+    def _free_names(cls, streams: dict[str, Stream]) -> dict[str, Stream]:
+        for name in streams.keys() & {"audio", "video", ORACLE, *FUSION_METHODS.names()}:
+            raise ValueError(f'"{name}" is taken.\nChoose another name.')
+        return streams
+
+    @field_validator("fusion")
+    @classmethod
+    def _methods_settings(cls, given: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+        """Only what the recipe says is kept, since `decode` has settings of some methods too."""
+        checked = {}
+        for name, settings in given.items():
+            method = part_named(FUSION_METHODS, name, name)
+            if family(method) != name:
+                raise fault_at(name, f"it has the settings of {family(method)}.\nGive them there.")
+            for key in settings.keys() - method.settings.model_fields.keys():
+                raise fault_at(name, f"{key}: {unknown_key(key, method.settings.model_fields)}")
+            found = TypeAdapter(dict[str, method.settings]).validate_python({name: settings})[name]  # type: ignore[name-defined]
+            checked[name] = {key: getattr(found, key) for key in settings}
+        return checked
+
+    @model_validator(mode="after")
+    def _methods_have_their_settings(self) -> "Recipe":
+        for method in filter(None, map(FUSION_METHODS.parts.get, self.methods)):
+            given = self.fusion.get(family(method), {})
+            for key in (
+                k for k, f in method.settings.model_fields.items() if f.is_required() and k not in given
+            ):
+                raise ValueError(f"fusion.{family(method)}.{key}: a value is missing.\nAdd it.")
+        return self
+
+    def method(self, name: str) -> Choice:
+        """A fusion method with all its settings."""
+        method = FUSION_METHODS[name]
+        in_decode: dict[str, dict[str, Any]] = {"fixed": {"weight": self.decode.weight}}
+        in_decode |= {mapping: {"window": self.decode.window} for mapping in MAPPINGS}
+        return method.choose(in_decode.get(name, {}) | self.fusion.get(family(method), {}))

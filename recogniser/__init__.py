@@ -1,0 +1,1 @@
+"""A trained system in memory, and its folder on disk."""

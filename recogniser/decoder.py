@@ -1,0 +1,175 @@
+"""A stored model at work: from a recording to features, scores, fused scores and words.
+
+The decode stage and `avfuse recognize` both go through here.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from ..base.arrays import Array
+from ..base.errors import AvfuseError
+from ..base.parts import FUSION_METHODS, Instance, Part
+from ..base.words import SILENCE
+from ..frontend.extractor import Extractor, StreamSetup, check_width
+from ..frontend.recording import Recording
+from ..fusion.method import Fused, alone, family, fuse
+from ..hmm.model.scores import StreamScores
+from ..hmm.model.state_table import StateTable
+from ..hmm.search.graph import WordGraph, transcript
+from ..hmm.search.lanes import best_words
+from ..hmm.search.network import Network, compile_network
+from ..hmm.search.viterbi import best_path
+from ..htk.formats.dictionary import read_dictionary
+from ..htk.formats.models import read_mmf
+from ..htk.formats.slf import read_slf
+from ..neural.hybrid import Hybrid
+from .folder import (
+    DICTIONARY_FILE,
+    FUSION_FILE,
+    HYBRID_FILE,
+    MANIFEST_FILE,
+    MODELS_FILE,
+    NETWORK_FILE,
+    load_folder,
+    stream_file,
+)
+
+
+class RecognisedWord(NamedTuple):
+    """Times are in seconds. score: its fused log likelihood, with the penalty."""
+
+    word: str
+    start: float
+    end: float
+    score: float
+
+
+class Decoder:
+    """streams: their names, in the order of the models' streams."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, (self.manifest, self._learned) = folder, load_folder(folder)
+        settings = self.manifest.front_end
+        self.streams, self.frame_rate = list(settings.all_streams()), settings.frame_rate
+        self.extractors = {
+            name: Extractor(StreamSetup.of(settings, name), self._learned.get(stream_file(name)))
+            for name in self.streams
+        }
+        self.table = StateTable(read_mmf(folder / MODELS_FILE))
+        self.lexicon = read_dictionary(folder / DICTIONARY_FILE)
+        graph = read_slf(folder / NETWORK_FILE).simplified()
+        self._check_files_fit(graph)
+        self.network = compile_network(graph, self.lexicon, self.table)
+        self._hybrids = {
+            name: Hybrid.from_arrays(self._learned[HYBRID_FILE.format(name)]) for name in self.manifest.hybrid
+        }
+        self._methods: dict[str, Instance] = {}
+
+    def _check_files_fit(self, graph: WordGraph) -> None:
+        used = {name for ways in self.lexicon.values() for way in ways for name in way.models}
+        lacking = sorted({*graph.words()} - self.lexicon.keys()) or sorted(
+            used - self.table.models.models.keys()
+        )
+        needed = [
+            stream_file(name) for name, e in self.extractors.items() if e.setup.settings.choice.part.learns
+        ]
+        needed += [HYBRID_FILE.format(name) for name in self.manifest.hybrid]
+        if lacking:
+            what = f'"{lacking[0]}" has no model'
+        elif len(self.streams) != len(self.table.streams):
+            what = "the number of streams differs"
+        elif unlisted := [name for name in needed if name not in self._learned]:
+            what = f"{MANIFEST_FILE} does not list {unlisted[0]}"
+        else:
+            return
+        raise AvfuseError(f"{self.folder}: its files do not belong together: {what}.\nCopy the model again.")
+
+    def has_learned(self, method: str) -> bool:
+        return FUSION_FILE.format(family(FUSION_METHODS[method])) in self._learned
+
+    def stream_scores(self, recording: Recording, streams: Sequence[str] | None = None) -> StreamScores:
+        """Of all the model's streams, or of these."""
+        return self.scores_of(
+            {name: self.extractors[name].features(recording) for name in streams or self.streams}
+        )
+
+    def scores_of(self, features: Mapping[str, Array]) -> StreamScores:
+        """features: (frames, width) by stream, in the model's order."""
+        indices = list(map(self.streams.index, features))
+        for index, (name, frames) in zip(indices, features.items(), strict=True):
+            check_width(name, frames, self.table.models.widths[index])
+        stacked = self.table.scores(list(features.values()), indices)
+        for (name, frames), own in zip(features.items(), stacked, strict=True):
+            if name in self._hybrids:
+                hybrid = self.manifest.hybrid[name] * self._hybrids[name].scores(frames)
+                # A perceptron is sure of itself even on garbage. The Gaussians' level keeps a fault visible.
+                own[:] = hybrid + (own.max(axis=1) - hybrid.max(axis=1))[:, None]
+        return StreamScores(stacked, self.table.peaks[indices], list(features), self.streams, self.frame_rate)
+
+    def fuse(self, scores: StreamScores, method: str) -> Fused:
+        """method: a fusion method, or the name of one stream."""
+        if method in self.streams:
+            return alone(scores, list(scores).index(method))
+        if method not in self._methods:
+            self._methods[method] = self._method(FUSION_METHODS[method])
+        return fuse(self._methods[method], scores)
+
+    def _method(self, method: Part) -> Instance:
+        if method.learns and not self.has_learned(method.name):
+            raise AvfuseError(
+                f"{method.name}: the model is not calibrated for it: its recipe did not list it, or had too "
+                "few utterances to hold any out.\nTrain again with it among the methods, or choose another."
+            )
+        where = f"{self.folder / MANIFEST_FILE}: fusion.{family(method)}"
+        # A plug-in that came after the model has its defaults, but no built-in default may reach a model.
+        stored = self.manifest.fusion.get(family(method), {})
+        for key in method.settings.model_fields.keys() - stored.keys() if method.is_built_in else ():
+            raise AvfuseError(f"{where}.{key} is missing.\nCopy the model again.")
+        try:
+            choice = method.choose(stored)
+        except ValidationError as invalid:
+            key = str(invalid.errors()[0]["loc"][0])
+            raise AvfuseError(
+                f"{where}.{key} does not fit {method}.\nTrain again with that method."
+            ) from None
+        return Instance(choice, self._learned.get(FUSION_FILE.format(family(method))))
+
+    def words(self, fused: Fused, network: Network | None = None) -> list[RecognisedWord] | None:
+        """Without pauses. None where the frames are too few for any path."""
+        path = best_path(network or self.network, self.table, fused.scores, self.manifest.beam or math.inf)
+        if path is None:
+            return None
+        return [
+            RecognisedWord(span.output, span.start / self.frame_rate, span.end / self.frame_rate, span.score)
+            for span in path.words()
+            if span.output
+        ]
+
+    def words_under(
+        self, scores: StreamScores, exponents: Array, network: Network | None = None
+    ) -> list[tuple[str, ...]]:
+        """For each row of static exponents (settings, streams)."""
+        if self.manifest.beam is None:
+            return best_words(network or self.network, self.table, scores, exponents)
+        # Each row prunes in its own way, so they cannot share one search.
+        found = (self.words(Fused(scores.weighted(row)), network) or [] for row in exponents)
+        return [tuple(word.word for word in words) for words in found]
+
+    def hears_speech(self, fused: Fused) -> bool:
+        """Whether any words that it can recognise fit better than silence alone."""
+        speech, silence = (best_path(n, self.table, fused.scores) for n in (self.network, self._silence))
+        if speech is None or silence is None:
+            return True
+        return any(span.output for span in speech.words()) and speech.score > silence.score
+
+    @cached_property
+    def _silence(self) -> Network:
+        return self.network_of([])
+
+    def network_of(self, words: Sequence[str]) -> Network:
+        return compile_network(transcript(words).with_optional(SILENCE), self.lexicon, self.table)

@@ -1,0 +1,84 @@
+"""The files of models/<split>/, and model.json, which says how to use them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from ..base.arrays import Array, read_arrays
+from ..base.errors import AvfuseError, UsageError
+from ..base.files import read_json, write_json
+from ..base.settings import Section
+from ..frontend.settings import StreamName, Streams
+from .format_1 import from_format_1
+
+FORMAT = 2
+MANIFEST_FILE = "model.json"
+MODELS_FILE = "hmms.mmf"
+LIST_FILE = "hmmlist"
+DICTIONARY_FILE = "dict"
+NETWORK_FILE = "network.slf"
+HYBRID_FILE = "hybrid-{}.npz"
+FUSION_FILE = "fusion-{}.npz"
+
+
+def stream_file(stream: str) -> str:
+    return "lips.npz" if stream == "video" else f"stream-{stream}.npz"
+
+
+class Manifest(Section):
+    """Every setting is written out, so that a later change of a default does not change a model.
+
+    fusion: each method's settings. hybrid: the streams that a network scores, each with the scale of its
+    scores. learned: the files of arrays. The penalty is in the network's weights.
+    """
+
+    format: int = FORMAT
+    synthetic: bool
+    front_end: Streams
+    beam: float | None
+    fusion: dict[str, dict[str, Any]]
+    hybrid: dict[StreamName, float] = {}
+    learned: tuple[str, ...] = ()
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / MANIFEST_FILE, self.model_dump(mode="json"))
+
+
+def load_folder(folder: Path) -> tuple[Manifest, Mapping[str, Mapping[str, Array]]]:
+    """Of any format: the manifest, and the learned arrays by their file's name."""
+    path = folder / MANIFEST_FILE
+    if not path.is_file():
+        raise UsageError(f"{folder}: this is not a model folder.\nGive one such as out/grid/models/1.")
+    content = read_json(path)
+    version = content.get("format") if isinstance(content, dict) else None
+    if isinstance(version, int) and version > FORMAT:
+        raise AvfuseError(
+            f"{path}: its format is {version}, and this avfuse reads {FORMAT}.\nUpgrade avfuse."
+        )
+    try:
+        content, arrays = from_format_1(content, folder) if version == 1 else (content, None)
+        manifest = Manifest.model_validate(content)
+        _require_keys(manifest.model_dump(), content)
+        if arrays is None:
+            arrays = {name: read_arrays(folder / Path(name).name) for name in manifest.learned}
+        return manifest, arrays
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        key = ".".join(map(str, error["loc"]))
+        if error["type"] == "value_error":
+            raise UsageError(f"{path}: {key}: {error['ctx']['error']}") from None
+        cause = f"{key or 'its content'} is {'missing' if error['type'] == 'missing' else 'damaged'}"
+    except KeyError as missing:
+        cause = f"the key {missing} is missing"
+    except (TypeError, ValueError):
+        cause = "its content is damaged"
+    raise AvfuseError(f"{path}: {cause}.\nCopy the model again.")
+
+
+def _require_keys(whole: dict[str, Any], given: dict[str, Any]) -> None:
+    """A default in place of a lost key would be another model."""
+    for key, value in whole.items():
+        if isinstance(found := given[key], dict):
+            _require_keys(value, found)

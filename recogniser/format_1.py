@@ -1,0 +1,80 @@
+"""Opening model folders of format 1. They lack the numbers below, which stood in the code that wrote them."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..base.arrays import Array, read_arrays
+
+_STREAM = {"unit_variance": False, "delta_window": 2, "splice": None, "lda": None, "shrinkage": 0.0}
+_CEPSTRA = {"pre_emphasis": 0.97, "lifter": 22, "level": 2000.0, "dither": 0.5}
+_CROP = {"below": 0.31, "width": 0.62, "columns": 64, "rows": 48}
+_AGREEMENT = {
+    "moment_seconds": 0.15,
+    "short_seconds": 0.5,
+    "stretch_seconds": 3.0,
+    "states_watched": 32,
+    "sharpness": 0.125,
+    "least_agreement": 0.001,
+    "misfit_floor": 0.5,
+    "change_floor": 0.001,
+    "broken": [2.5, 4.0],
+    "misfit_steps": [0.2, 0.4],
+    "change_steps": [0.6, 1.0],
+    "spill_seconds": 0.1,
+    "last_resort": 4.0,
+    "doubt": [2.5, 4.0],
+    "witness": [1.5, 3.0],
+    "excuse": [0.5, 0.4],
+    "blame": 2.0,
+    "inheritance": 4.0,
+    "largest_share": 0.6,
+    "power": 1.2,
+    "nearly_all": [0.75, 1.0],
+    "most_kept": 1.5,
+    "deviations_per_fall": 3.0,
+    "fall_with_lead": [0.6, 0.4],
+    "least_weight": 0.01,
+    "soundness_delay": 3.0,
+    "least_sum": 0.5,
+    "leaning_removed": 0.7,
+    "weight_lost": [0.02, 0.5],
+    "least_occupancy": 0.0001,
+}
+_CALIBRATION = ("weights", "usual", "spread", "misfit", "change", "agreement")
+
+
+def from_format_1(old: dict[str, Any], folder: Path) -> tuple[dict[str, Any], dict[str, dict[str, Array]]]:
+    """model.json as format 2 has it, and the learned arrays by the name that their file has there."""
+    front_end, decoding = dict(old["front_end"]), old["decoding"]
+    arrays = {
+        f"hybrid-{name}.npz": read_arrays(folder / f"hybrid-{Path(name).name}.npz") for name in old["hybrid"]
+    }
+    front_end["streams"] = {
+        name: _STREAM | stream | {"front_end": "ready"} for name, stream in front_end["streams"].items()
+    }
+    if audio := front_end["audio"]:
+        front_end["audio"] = _STREAM | _CEPSTRA | audio
+    if video := front_end["video"]:
+        front_end["video"] = _STREAM | video | {"crop": _CROP}
+        if video["front_end"] == "ready":
+            # Only the DCT took these steps.
+            front_end["video"] |= {"splice": None, "lda": None}
+        else:
+            lips = read_arrays(folder / "lips.npz")
+            arrays["lips.npz"] = {"coefficients": lips["coefficients"]}
+            if video["lda"]:
+                arrays["lips.npz"]["lda.projection"] = lips["projection"]
+
+    fusion = {
+        "fixed": {"weight": decoding["weight"]},
+        "msp": {},
+        "mwsp": {"steps": 10},
+        "agreement": _AGREEMENT,
+    }
+    fusion |= {name: {"window": decoding["window"]} for name in ("negative", "inverse", "plane")}
+    if (calibration := old["calibration"]) is not None:
+        arrays["fusion-agreement.npz"] = {name: np.array(calibration[name], float) for name in _CALIBRATION}
+    manifest = {"format": 2, "synthetic": old["synthetic"], "front_end": front_end, "beam": decoding["beam"]}
+    return manifest | {"fusion": fusion, "hybrid": old["hybrid"], "learned": sorted(arrays)}, arrays

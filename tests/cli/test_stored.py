@@ -1,0 +1,46 @@
+"""What earlier releases stored opens whole, and gives what it gave then."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from stored import METHODS, summary, write_clips
+from toy_corpus import read_rows, write_rows
+
+from avfuse.api import Results
+
+STORED = Path(__file__).parents[1] / "stored"
+
+
+@pytest.mark.parametrize(
+    "model", sorted(STORED.glob("*/*/model.json")), ids=lambda path: "/".join(path.parts[-3:-1])
+)
+def test_a_model_gives_the_words_times_and_weights_of_its_release(avfuse, tmp_path, monkeypatch, model):
+    monkeypatch.chdir(tmp_path)
+    clips = " ".join(f"{name}.mkv" for name in write_clips(tmp_path))
+    probe = "--stream 'probe={stem}.npy'" * ("probe" in model.read_text())
+    expected = json.loads(model.parent.with_suffix(".expected.json").read_text())
+    for method in METHODS:
+        lines = avfuse(
+            f"recognize {model.parent} {clips} {probe} --json --method {method}"
+        ).stdout.splitlines()
+        for (text, numbers), then in zip(map(summary, map(json.loads, lines)), expected[method], strict=True):
+            assert text == then[0]
+            np.testing.assert_allclose(numbers, then[1], atol=0.011)
+
+
+def test_results_of_format_1_are_read_and_gate(avfuse, tmp_path):
+    stored = STORED / "format-1/results.csv"
+    shutil.copy(stored, tmp_path)
+    rows = Results.load(tmp_path).rows
+    assert len(rows) == 16 and (rows[3].method, rows[3].split, rows[3].N) == ("audio", "mean", 60)
+    write_rows(tmp_path / "results.csv", [row | {"accuracy": 50} for row in read_rows(stored)])
+    assert "audio, clean" in avfuse(f"check {tmp_path} --against {stored}", status=1).stdout
+
+
+def test_a_resolved_recipe_of_format_1_is_still_a_recipe(toy, scored):
+    shutil.copy(STORED / "format-1/resolved-recipe.yaml", toy)
+    scored("--out again --split 1", "resolved-recipe.yaml")
+    assert {row["noise"] for row in read_rows("again/results.csv")} == {"clean", "babble"}

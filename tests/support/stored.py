@@ -1,0 +1,28 @@
+"""The clips that the stored models' expected.json is about."""
+
+import numpy as np
+from media_files import write_media
+from toy_corpus import utter
+
+METHODS = ("audio", "video", "fixed", "plane", "mwsp", "agreement", "agreement-sum")
+
+
+def write_clips(folder):
+    """Without loss, so that they are the same with any FFmpeg. One is noisy, and one freezes."""
+    sound, pictures = utter(["two", "one", "three", "one"], 7)
+    noise = np.random.default_rng(0).normal(0, 0.15, len(sound))
+    forms = {
+        "clean": (sound, pictures),
+        "noisy": (0.5 * (sound + noise), pictures),
+        "frozen": (sound, pictures[:15] + [pictures[15]] * 20 + pictures[35:]),
+    }
+    for name, (samples, images) in forms.items():
+        write_media(folder / f"{name}.mkv", sound=samples, pictures=images, video_codec="ffv1", pixels="gray")
+        np.save(folder / f"{name}.npy", np.array(pictures)[:, 20:28, 32] / 9)
+    return list(forms)
+
+
+def summary(recognised):
+    """Of a line of `recognize --json`: the words, their starts, and each stream's mean weight."""
+    weights = [round(float(np.mean(values)), 3) for values in recognised["weights"].values()]
+    return [recognised["text"], [word["start"] for word in recognised["words"]] + weights]
