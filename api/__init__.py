@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ..recogniser.decoder import RecognisedWord
     from ..recogniser.recogniser import Recogniser, Recognition
     from .results import Results, Row
-    from .running import run
+    from .running import adapt, run
 
 _MODULES = {
     "..base.errors": ["AvfuseError"],
@@ -38,7 +38,7 @@ _MODULES = {
     "..recogniser.decoder": ["RecognisedWord"],
     "..recogniser.recogniser": ["Recogniser", "Recognition"],
     ".results": ["Results", "Row"],
-    ".running": ["run"],
+    ".running": ["adapt", "run"],
 }
 __all__ = [
     "AvfuseError",
@@ -56,6 +56,7 @@ __all__ = [
     "StreamScores",
     "Utterance",
     "Word",
+    "adapt",
     "add_noise",
     "by_exponents",
     "corpus_reader",

@@ -45,6 +45,14 @@ def run(
     return Results.load(batch.store.out) if tested else Results(batch.store.out, [])
 
 
+def adapt(model: str | Path, listed: str | Path, to: str | Path) -> Path:
+    """What `avfuse adapt` does: a copy of the model for the speaker of a CSV list. Returns its folder."""
+    from ..pipeline.adapting import adapt_model  # It loads the kernels.
+
+    _LOG.info(adapt_model(Path(model), Path(listed), Path(to)))
+    return Path(to)
+
+
 class _Log:
     def note(self, text: str) -> None:
         _LOG.warning(text)

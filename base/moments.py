@@ -7,17 +7,31 @@ import numpy as np
 from .arrays import Array
 
 
-def mean_and_variance(pieces: Iterable[Array]) -> tuple[Array, Array]:
-    """Of all rows of the (frames, width) pieces together, with the divisor N."""
-    count, mean, scatter = 0, np.zeros(1), np.zeros(1)
-    for piece in pieces:
+class Moments:
+    """Of the rows of (frames, width) pieces that arrive one by one. The variance has the divisor N."""
+
+    def __init__(self) -> None:
+        self.count, self.mean, self._scatter = 0, np.zeros(1), np.zeros(1)
+
+    def add(self, piece: Array) -> None:
         if len(piece):
-            shift = piece.mean(axis=0, dtype=np.float64) - mean
-            share = len(piece) / (count + len(piece))
-            scatter = scatter + len(piece) * piece.var(axis=0, dtype=np.float64) + count * share * shift**2
-            mean = mean + share * shift
-            count += len(piece)
-    return mean, scatter / max(count, 1)
+            shift = piece.mean(axis=0, dtype=np.float64) - self.mean
+            share = len(piece) / (self.count + len(piece))
+            own = len(piece) * piece.var(axis=0, dtype=np.float64)
+            self._scatter = self._scatter + own + self.count * share * shift**2
+            self.mean = self.mean + share * shift
+            self.count += len(piece)
+
+    @property
+    def variance(self) -> Array:
+        return self._scatter / max(self.count, 1)
+
+
+def mean_and_variance(pieces: Iterable[Array]) -> tuple[Array, Array]:
+    moments = Moments()
+    for piece in pieces:
+        moments.add(piece)
+    return moments.mean, moments.variance
 
 
 def moving_average(values: Array, frames: int) -> Array:

@@ -102,8 +102,8 @@ class PartSection(Section):
         raise NotImplementedError
 
     @classmethod
-    def ignored_keys(cls) -> Collection[str]:
-        return ()
+    def is_ignored(cls, key: str, given: Mapping[str, Any]) -> bool:
+        return False
 
     @model_validator(mode="before")
     @classmethod
@@ -113,7 +113,7 @@ class PartSection(Section):
         parts = cls.parts_named(given)
         known = [*cls.model_fields, *(key for part in parts for key in part.settings.model_fields)]
         for key, value in given.items():
-            if key not in known and value is not None and key not in cls.ignored_keys():
+            if key not in known and value is not None and not cls.is_ignored(key, given):
                 raise fault_at(key, unknown_key(key, known))
         checked = {key: value for key, value in given.items() if key in cls.model_fields}
         for part in parts:

@@ -10,6 +10,7 @@ import click
 
 from ..base.errors import AvfuseError
 from ..base.threads import use_one_thread
+from .adapt import adapt
 from .cache import clean, status
 from .check import check
 from .export import export
@@ -42,7 +43,7 @@ class _Program(click.Group):
 
 @click.group(
     cls=_Program,
-    commands=[run, *STAGES, status, clean, init, recognize, check, export, htk],
+    commands=[run, *STAGES, status, clean, init, recognize, adapt, check, export, htk],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="avfuse")

@@ -103,16 +103,16 @@ def _gather(batch: "Batch", with_report: bool) -> None:
     if results is None:
         _describe(batch, "train")
         return
-    synthetic = [plan.experiment.name for plan in batch.plans if plan.experiment.synthetic]
+    caveats = {plan.experiment.name: list(plan.experiment.caveats.values()) for plan in batch.plans}
     rates = (
         read_networks(results / "networks.csv", NETWORK_RATES) if (results / "networks.csv").exists() else {}
     )
     studies = {variant for variant, *_ in rates}
     accuracies = read_accuracies(results / "results.csv")
     if others := {key: value for key, value in accuracies.items() if key.variant not in studies}:
-        click.echo(format_accuracies(others, synthetic))
+        click.echo(format_accuracies(others, caveats))
     if rates:
-        click.echo(format_rates(rates, synthetic))
+        click.echo(format_rates(rates, caveats))
     click.echo(
         f"Report: {batch.store.out / 'report.html'}"
         if with_report

@@ -30,7 +30,8 @@ class Copies:
             spans = (span for file in self._files[utterance.id] for span in tested.get(file, ()))
             return any(_overlap(_span(utterance), span) for span in spans)
 
-        return replace(split, train=tuple(u for u in split.train if not is_copy(u)))
+        train, dev = (tuple(u for u in side if not is_copy(u)) for side in (split.train, split.dev))
+        return replace(split, train=train, dev=dev)
 
 
 def _span(utterance: Utterance) -> tuple[float, float]:

@@ -13,9 +13,12 @@ FEWEST_SPEAKERS_TO_HOLD_OUT = 3
 
 @dataclass(frozen=True)
 class Split:
+    """dev: where lists give it, what settings are chosen on in place of a part of the training side."""
+
     name: str
     train: tuple[Utterance, ...]
     test: tuple[Utterance, ...]
+    dev: tuple[Utterance, ...] = ()
 
 
 def make_splits(utterances: Sequence[Utterance], by: Unit, count: int) -> list[Split]:

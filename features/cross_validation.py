@@ -40,8 +40,9 @@ class _Fold(NamedTuple):
 class CrossValidation:
     """visits: the runs of frames in one class. They, and not the frames, are the independent samples."""
 
-    def __init__(self, utterances: Iterable[Labelled], classes: int) -> None:
-        self.classes, self.visits = classes, 0
+    def __init__(self, utterances: Iterable[Labelled], classes: int, versions: int = 1) -> None:
+        """versions: in how many forms each utterance comes, which are not independent either."""
+        self.classes, self.visits = classes, 0.0
         sums: dict[int, ClassSums] = {}
         tried: list[list[tuple[Array, int]]] = [[] for _ in range(FOLDS)]
         wanted = np.full((FOLDS, classes), max(1, FRAMES_TRIED // (FOLDS * classes)))
@@ -51,7 +52,7 @@ class CrossValidation:
             sums[fold].add(frames, labels)
             # The frames of one visit to a class are much alike, so its middle stands for all.
             edges = np.flatnonzero(np.diff(labels, prepend=-1, append=-1))
-            self.visits += len(edges) - 1
+            self.visits += (len(edges) - 1) / versions
             for middle in (edges[:-1] + edges[1:]) // 2:
                 if wanted[fold, labels[middle]]:
                     wanted[fold, labels[middle]] -= 1

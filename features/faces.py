@@ -57,7 +57,9 @@ def distance(face: Face, other: Face) -> float:
     return math.dist(face[:2], other[:2]) / face.width
 
 
-def cut(picture: Array, x: float, y: float, width: float, height: float, size: tuple[int, int]) -> Array:
+def cut(
+    picture: Array, x: float, y: float, width: float, height: float, size: tuple[int, int], roll: float = 0.0
+) -> Array:
     """The box with this centre, at `size` (columns, rows), to a fraction of a pixel and without aliasing."""
     oversampling = max(1, round(width / size[0] + 0.25))
     columns, rows = size[0] * oversampling, size[1] * oversampling
@@ -65,6 +67,10 @@ def cut(picture: Array, x: float, y: float, width: float, height: float, size: t
     to_picture = np.array(
         [[across, 0, x - (width - across + 1) / 2], [0, down, y - (height - down + 1) / 2]], np.float64
     )
+    if roll:
+        turn = np.array([[np.cos(roll), -np.sin(roll)], [np.sin(roll), np.cos(roll)]])
+        centre = np.array([[0, 0, x - 0.5], [0, 0, y - 0.5]])
+        to_picture = turn @ (to_picture - centre) + centre
     patch = cv2.warpAffine(
         picture,
         to_picture,

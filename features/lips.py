@@ -10,12 +10,16 @@ from ..base.arrays import Array
 
 
 class Crop(NamedTuple):
-    """below, width: of the crop's centre below the face's, and of the crop, in face widths."""
+    """below, width: of the crop's centre below the face's, and of the crop, in face widths.
+
+    upright: it is turned with the face, and centred on its middle line.
+    """
 
     below: float = 0.31
     width: float = 0.62
     columns: int = 64
     rows: int = 48
+    upright: bool = False
 
 
 class Mouths(NamedTuple):
@@ -31,8 +35,8 @@ def even_dct(images: Array, height: int | None = None, width: int | None = None)
     The even ones describe what is the same on both sides of the mouth.
     """
     pictures, rows, columns = images.shape
-    across = images.reshape(-1, columns).astype(np.float32) @ _dct_matrix(columns)[::2][:width].T
-    return _dct_matrix(rows)[:height] @ across.reshape(pictures, rows, -1)
+    across = images.reshape(-1, columns).astype(np.float32) @ dct_matrix(columns)[::2][:width].T
+    return dct_matrix(rows)[:height] @ across.reshape(pictures, rows, -1)
 
 
 def chosen_coefficients(images: Array, coefficients: Array) -> Array:
@@ -53,7 +57,7 @@ def strongest_coefficients(clips: Iterable[Mouths], count: int, remove_mean: boo
 
 
 @cache
-def _dct_matrix(size: int) -> Array:
+def dct_matrix(size: int) -> Array:
     matrix = np.sqrt(2 / size) * np.cos(np.pi * np.outer(np.arange(size), np.arange(size) + 0.5) / size)
     matrix[0] /= np.sqrt(2)
     return matrix.astype(np.float32)

@@ -10,6 +10,7 @@ from ..base.arrays import Array
 from .containers import MediaFault, TrackMissing
 from .faces import cut
 from .lips import Crop, Mouths
+from .roll import roll_and_offset
 from .speaker import speaker
 from .tracking import Follower
 
@@ -62,7 +63,8 @@ def _followed(pictures: Iterable[tuple[float, Array]], crop: Crop) -> list[list[
     for batch in _batches(pictures):
         times, images = zip(*batch, strict=True)
         for person, faces in follow(images, np.array(times)).items():
-            crops = [_below(image, crop, *face) for image, face in zip(images, faces, strict=True)]
+            rolls, offset = roll_and_offset(images, faces) if crop.upright else (np.zeros(len(faces)), 0.0)
+            crops = [_below(*each, offset, crop) for each in zip(images, faces, rolls, strict=True)]
             people.setdefault(person, []).extend(zip(times, crops, strict=True))
     return list(people.values())
 
@@ -79,9 +81,12 @@ def _batches(pictures: Iterable[tuple[float, Array]]) -> Iterator[list[tuple[flo
         yield batch
 
 
-def _below(image: Array, crop: Crop, x: float, y: float, face_width: float) -> Array:
-    width, size = crop.width * face_width, (crop.columns, crop.rows)
-    return cut(image, x, y + crop.below * face_width, width, width * crop.rows / crop.columns, size)
+def _below(image: Array, face: Array, roll: float, offset: float, crop: Crop) -> Array:
+    x, y, face_width = face
+    right, down = offset * face_width, crop.below * face_width
+    x, y = x + right * np.cos(roll) - down * np.sin(roll), y + right * np.sin(roll) + down * np.cos(roll)
+    width = crop.width * face_width
+    return cut(image, x, y, width, width * crop.rows / crop.columns, (crop.columns, crop.rows), roll)
 
 
 def _inside(image: Array, region: Region, crop: Crop) -> Array:

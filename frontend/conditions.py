@@ -118,6 +118,7 @@ def _distinct(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
     return conditions
 
 
+RepeatableConditions = Annotated[tuple[Condition, ...], BeforeValidator(_one_per_item)]
 Conditions = Annotated[
     tuple[Condition, ...], Field(min_length=1), BeforeValidator(_one_per_item), AfterValidator(_distinct)
 ]

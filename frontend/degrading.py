@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -55,12 +56,28 @@ class Degrader:
         return found
 
 
-def one_for_each(conditions: Sequence[Condition], seed: int) -> Callable[[str, Recording], Recording]:
-    """For training: each utterance gets one of the conditions, drawn by its id."""
+class Copy(NamedTuple):
+    """A degraded copy of each training utterance. number: among the copies, which seeds it."""
+
+    number: int
+    condition: Condition
+
+
+def numbered_copies(conditions: Sequence[Condition]) -> list[Copy | None]:
+    """None, for the utterances themselves, and then each copy."""
+    return [None, *(Copy(number, condition) for number, condition in enumerate(conditions, 1))]
+
+
+def training_degrader(
+    conditions: Sequence[Condition], copy: Copy | None, seed: int
+) -> Callable[[str, Recording], Recording]:
+    """Each utterance gets one of the conditions, drawn by its id, and a copy then gets its own."""
     degraders = [Degrader(condition, seed) for condition in conditions]
+    degrade_copy = Degrader(copy.condition, seed) if copy else None
 
     def degrade(utterance: str, recording: Recording) -> Recording:
         index = generator(seed, utterance, "training").integers(len(degraders)) if len(degraders) > 1 else 0
-        return degraders[index](utterance, recording)
+        recording = degraders[index](utterance, recording)
+        return degrade_copy(f"{utterance} {copy.number}", recording) if copy and degrade_copy else recording
 
     return degrade

@@ -7,16 +7,20 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import AvfuseError
+from ..base.linear import transformed
+from ..base.moments import Moments
 from ..base.parts import Instance, Learned
 from ..features.deltas import spliced, with_deltas
 from ..features.mfcc import balanced_mean
 from ..features.timing import interpolate
 from .front_end import as_frames
-from .recording import Recording
+from .recording import Frames, Recording
 from .settings import Clock, Stream, Streams
 
 # Among a stream's learned arrays: the LDA (columns, width), and the held-out information that it keeps.
 PROJECTION, INFORMATION = "lda.projection", "lda.information"
+# A speaker's: the mean and deviation (columns,) before the LDA, and the fMLLR (width, width + 1) after it.
+MEAN, DEVIATION, TRANSFORM = "speaker.mean", "speaker.deviation", "speaker.transform"
 
 
 @dataclass(frozen=True)
@@ -50,28 +54,47 @@ class Extractor:
 
     def features(self, recording: Recording) -> Array:
         """(frames, width) float32, at the clock's times."""
-        return self.reduced(self.unreduced(recording))
+        return self.reduced(self.unreduced(self.frames(recording), recording.duration))
 
-    def unreduced(self, recording: Recording) -> Array:
-        """The features as they are before the LDA."""
-        settings, clock, track = self.setup.settings, self.setup.clock, recording.tracks[self.setup.track]
-        times, values, loudness = as_frames(
-            self._front_end(track, **self._offered), track, self._front_end.part
-        )
+    def frames(self, recording: Recording) -> Frames:
+        """What the front end alone makes of it."""
+        track = recording.tracks[self.setup.track]
+        return as_frames(self._front_end(track, **self._offered), track, self._front_end.part)
+
+    def unreduced(self, made: Frames, duration: float) -> Array:
+        """The steps that learn nothing: normalising the utterance, interpolation, and context."""
+        settings, clock, (times, values, loudness) = self.setup.settings, self.setup.clock, made
         if settings.remove_mean:
             values = values - (values.mean(axis=0) if loudness is None else balanced_mean(values, loudness))
         if settings.unit_variance:
             values = values / np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1)
-        frames = interpolate(times, values, clock.times(recording.duration)).astype(np.float32, copy=False)
+        frames = interpolate(times, values, clock.times(duration)).astype(np.float32, copy=False)
         if settings.splice:
             return spliced(frames, settings.splice.offsets(clock.frame_rate))
         return with_deltas(frames, settings.delta_window) if settings.deltas else frames
 
+    def projected(self, frames: Array) -> Array:
+        """Normalising the speaker, and the LDA."""
+        if MEAN in self.learned:
+            check_width(self.setup.name, frames, len(self.learned[MEAN]))
+            frames = (frames - self.learned[MEAN]) / self.learned[DEVIATION]
+        if PROJECTION in self.learned:
+            check_width(self.setup.name, frames, len(self.learned[PROJECTION]))
+            frames = frames @ self.learned[PROJECTION]
+        return frames
+
     def reduced(self, frames: Array) -> Array:
-        if PROJECTION not in self.learned:
-            return frames
-        check_width(self.setup.name, frames, len(self.learned[PROJECTION]))
-        return frames @ self.learned[PROJECTION]
+        """All the steps that were learned."""
+        frames = self.projected(frames)
+        return transformed(frames, self.learned[TRANSFORM]) if TRANSFORM in self.learned else frames
+
+
+def speaker_normalisation(own: Moments, usual: Learned, prior_frames: float) -> dict[str, Array]:
+    """With `prior_frames` of their own, a speaker is taken to lie halfway to the usual speaker."""
+    share = own.count / (own.count + prior_frames)
+    mean = usual[MEAN] + share * (own.mean - usual[MEAN])
+    variance = usual[DEVIATION] ** 2 + share * (own.variance - usual[DEVIATION] ** 2)
+    return {MEAN: mean.astype(np.float32), DEVIATION: np.sqrt(variance).astype(np.float32)}
 
 
 def check_width(stream: str, frames: Array, expected: int) -> None:

@@ -1,7 +1,7 @@
 """What a front end is given, and what it returns."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -19,11 +19,17 @@ class LearningFrontEnd(Protocol):
     def __call__(self, track: Any, learned: Learned) -> Array | Frames: ...
 
 
-def front_end(name: str, reads: Literal["audio", "video", "features"]) -> Callable[[Definition], Definition]:
-    """Registers a front end, which is given a `Sound`, `Mouths`, or the `Frames` of its stream's files."""
-    if reads not in ("audio", "video", "features"):
+def front_end(
+    name: str, reads: str | tuple[str, ...], has_context: bool = False
+) -> Callable[[Definition], Definition]:
+    """Registers a front end. It reads "audio" as `Sound`, "video" as `Mouths`, or "features" as `Frames`.
+
+    has_context: each of its frames has seen its neighbours, so by default no derivatives are added.
+    """
+    tracks = (reads,) if isinstance(reads, str) else reads
+    if not tracks or not {"audio", "video", "features"}.issuperset(tracks):
         raise UsageError(f'the front end "{name}" reads "{reads}".\nGive audio, video or features.')
-    return FRONT_ENDS.register(name, reads=reads)
+    return FRONT_ENDS.register(name, reads=tracks, has_context=has_context)
 
 
 def as_frames(result: Array | Frames, track: Track, part: Part) -> Frames:

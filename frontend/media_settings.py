@@ -17,6 +17,7 @@ class CropSettings(Section):
     width: float = Field(default=Crop().width, gt=0, le=2)
     columns: int = Field(default=Crop().columns, ge=16, le=256)
     rows: int = Field(default=Crop().rows, ge=16, le=256)
+    upright: bool = Crop().upright
 
 
 class MediaSettings(Section):

@@ -1,12 +1,13 @@
 """The settings that turn recordings into features. A model stores them all."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError, field_validator, model_validator
 
 from ..base.arrays import Array
 from ..base.errors import UsageError
@@ -35,9 +36,13 @@ class Splice(Section):
 
 
 class Stream(PartSection):
-    """A front end with its settings, then the steps that any stream can take, in their order."""
+    """A front end with its settings, then the steps that any stream can take, in their order.
+
+    source: what the front end reads, if it can read either.
+    """
 
     front_end: Annotated[str, AnyCase] = "ready"
+    source: Annotated[Literal["audio", "video"], AnyCase] = "audio"
     files: Annotated[str | None, BeforeValidator(located)] = None
     frame_rate: Positive | None = None
     remove_mean: bool = True
@@ -49,6 +54,7 @@ class Stream(PartSection):
         "auto"
     )
     shrinkage: Annotated[Annotated[float, Field(ge=0)] | Auto, described("Give a share, or auto.")] = "auto"
+    mllt: bool = False
 
     @classmethod
     def parts_named(cls, given: Mapping[str, Any]) -> list[Part]:
@@ -57,16 +63,28 @@ class Stream(PartSection):
         ]
 
     @classmethod
-    def ignored_keys(cls) -> Collection[str]:
-        """Those of the usual front end, so that a recipe that spells them out can take another."""
-        return cls.parts_named({})[0].settings.model_fields.keys()
+    def is_ignored(cls, key: str, given: Mapping[str, Any]) -> bool:
+        """A recipe that spells out a built-in front end's defaults can take another, or ready features."""
+        for other in (FRONT_ENDS[name] for name in FRONT_ENDS.names()):
+            if other.is_built_in and (field := other.settings.model_fields.get(key)):
+                is_ready = cls.parts_named(given)[0].traits["reads"] == ("features",)
+                with suppress(ValidationError):
+                    if (
+                        is_ready
+                        or TypeAdapter(field.annotation or Any).validate_python(given[key]) == field.default
+                    ):
+                        return True
+        return False
 
     @model_validator(mode="before")
     @classmethod
-    def _ready_features_stay_as_they_are(cls, given: Any) -> Any:
-        if isinstance(given, dict) and cls.parts_named(given)[0].traits["reads"] == "features":
+    def _the_front_ends_usual_steps(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        traits = cls.parts_named(given)[0].traits
+        if traits["reads"] == ("features",):
             return {"deltas": False, "remove_mean": False} | given
-        return given
+        return {"deltas": not traits["has_context"]} | given
 
     @model_validator(mode="after")
     def _settings_fit_together(self) -> "Stream":
@@ -82,7 +100,9 @@ class Stream(PartSection):
 
     @property
     def reads(self) -> str:
-        return self.named_parts[0].traits["reads"]
+        """The kind of track: "audio", "video" or "features"."""
+        possible = self.named_parts[0].traits["reads"]
+        return self.source if self.source in possible else possible[0]
 
     @property
     def is_ready(self) -> bool:
@@ -105,6 +125,7 @@ class Video(Stream):
     """The stream "video", and how the mouth is cut out for all streams."""
 
     front_end: Annotated[str, AnyCase] = "dct"
+    source: Annotated[Literal["audio", "video"], AnyCase] = "video"
     mouth: Place = "detect"
     crop: CropSettings = CropSettings()
     realign: int = Field(default=0, ge=0, le=10)

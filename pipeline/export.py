@@ -52,7 +52,7 @@ def export_split(runner: Runner, split: str, to: Path, variant: str | None, cond
 
     to.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=to) as name:
-        data = EvaluationSet(finished(replace(side, model=Finished(model)), runner.store.path))
+        data = EvaluationSet(finished(replace(side, model=Finished(model), extracted={}), runner.store.path))
         _write(Path(name), plan, data, model)
         for path in sorted(Path(name).iterdir()):
             path.rename(to / path.name)
@@ -94,6 +94,8 @@ def _variant(out: Path, name: str | None) -> Variant:
 
 
 def _split_plan(runner: Runner, variant: Variant, name: str) -> tuple[HmmSplit, Path]:
+    if variant.recipe.adapt.by != "none":
+        raise UsageError(f"{variant.name}: it has models for each speaker.\nExport a recipe without `adapt`.")
     if variant.recipe.neural or variant.recipe.hybrid:
         raise UsageError(
             f"{variant.name}: HTK cannot run its networks.\nExport a recipe without `neural` and `hybrid`."

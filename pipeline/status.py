@@ -10,7 +10,7 @@ from .engine.tasks import Task
 from .plans.plan import STAGES
 from .plans.report_plan import report_task, results_task
 
-_SHOWN_AS = {"synthesise": "prepare", "calibrate": "train", "package": "train"}
+_SHOWN_AS = {"synthesise": "prepare", "calibrate": "train", "package": "train", "adapt": "decode"}
 
 
 class StageStatus(NamedTuple):

@@ -11,6 +11,7 @@ from .schema import Recipe
 
 COMMENT_COLUMN = 32
 _OF_STREAMS = {
+    "source": "what a front end reads that can read either",
     "files": "a path with {id}, {speaker} or {stem}, in place of the corpus's files",
     "frame_rate": "of ready features whose files do not say",
     "remove_mean": "of each utterance",
@@ -20,6 +21,7 @@ _OF_STREAMS = {
     "splice": "{frames: 7, step: 0.04} joins neighbouring frames, in place of derivatives",
     "lda": "columns to keep; null for no LDA; auto chooses, for lips and for over 100 columns",
     "shrinkage": "regularises the LDA; auto follows the amount of data",
+    "mllt": "turn the features so that diagonal Gaussians fit them better",
 }
 # In the order in which they are written.
 NOTES: dict[str, Any] = {
@@ -39,10 +41,13 @@ NOTES: dict[str, Any] = {
         "within": "N: a development run inside the training side of split N",
         "train_limit": "train on at most so many utterances",
         "unseen_words": "refuse a test word that was never trained, or score it as an error",
+        "train": "a file of ids; with test, it takes the place of by and count",
+        "dev": "the ids that settings are chosen on",
+        "test": "the ids that are tested",
     },
     "frame_rate": "of all streams, per second",
     "audio": {
-        "front_end": "mfcc, htk, ready, or a plug-in's",
+        "front_end": "mfcc, htk, pretrained, ready, or a plug-in's",
         "rate": "in Hz; null takes the corpus's lowest, up to 16000",
         "coefficients": "cepstra, the energy among them",
         "filters": "on the mel scale",
@@ -54,10 +59,16 @@ NOTES: dict[str, Any] = {
         **_OF_STREAMS,
     },
     "video": {
-        "front_end": "dct, ready, or a plug-in's",
+        "front_end": "dct, motion, pretrained, ready, or a plug-in's",
         "mouth": "detect, frame (already cut to the mouth), or [x, y, width, height]",
-        "crop": "its centre below the face's and its width, in face widths; and its pixels",
+        "crop": "its centre below the face's and its width, in face widths; its pixels",
         "coefficients": "those of the DCT with most energy",
+        "pixel_frequencies": "of the DCT, down and across",
+        "flow_frequencies": "the same of the optical flow",
+        "flow_size": "the rows and columns that the flow is found at",
+        "flow_window": "in those pixels",
+        "margin": "pixels given up at each edge, to hold the mouth still",
+        "rounds": "of holding it still",
         "realign": "rounds of learning the LDA again from a forced alignment",
         **_OF_STREAMS,
     },
@@ -66,7 +77,7 @@ NOTES: dict[str, Any] = {
         "states": "`count` for each word; with `every`, one for so many seconds",
         "word_states": "exceptions, as {seven: 10}",
         "silence_states": "of the one silence model",
-        "mixtures": "Gaussians for each state and stream",
+        "mixtures": "Gaussians for each state and stream; auto takes two where there is enough data",
         "dictionary": "an HTK dictionary: phone models in place of whole words",
         "phone_states": "of each phone model",
     },
@@ -76,11 +87,22 @@ NOTES: dict[str, Any] = {
         "weight": "the audio's exponent, or {audio: 0.7, video: 0.3}; auto learns them; null: all alike",
         "passes": "of Baum-Welch with one Gaussian",
         "passes_per_split": "after each doubling of the mixtures",
-        "smoothing": "a Gaussian with so many seconds of data has half its variance from all others",
+        "smoothing": "a Gaussian with so many seconds of data has half its variance from the rest",
         "variance_floor": "as a share of the global variance",
         "beam": "in log likelihood",
         "conditions": "each training utterance gets one of these",
+        "copies": "each of these adds a degraded copy of every training utterance",
+        "copies_for_new_speakers": "further ones, unless the test speakers are also trained on",
     },
+    "adapt": {
+        "by": "none, or speaker: without labels, from that speaker's test utterances",
+        "teacher": "a stream learns from the words of all streams, or from its own",
+        "rounds": "of MLLR",
+        "sat_rounds": "of speaker-adaptive training",
+        "prior": "the seconds of a speaker that move the model halfway",
+        "map_prior": "the same for one Gaussian, from known words",
+    },
+    "trained": "a model folder to test on the whole corpus, in place of training",
     "hybrid": "streams that a network scores, as {video: {hidden: 256}}",
     "decode": {
         "network": "loop, isolated (one of the training texts), or an SLF file",
@@ -113,7 +135,8 @@ _OF_STUDIES = ("description", "seed", "corpus", "splits", "audio", "video", "con
 def commented(recipe: Recipe) -> str:
     values = recipe.model_dump(mode="json")
     values["conditions"] = list(map(_short, recipe.conditions))
-    values["train"]["conditions"] = list(map(_short, recipe.train.conditions))
+    for key in ("conditions", "copies", "copies_for_new_speakers"):
+        values["train"][key] = list(map(_short, getattr(recipe.train, key)))
     keys = _OF_STUDIES if recipe.neural else [key for key in NOTES if key != "neural"]
     head = [
         f"# After the built-in recipe {recipe.name}. Paths are relative to this file. A key may be left out.",

@@ -31,12 +31,13 @@ from ..base.settings import (
     unknown_key,
 )
 from ..base.words import normal_word
-from ..frontend.conditions import Condition, Conditions
+from ..frontend.conditions import Condition, Conditions, RepeatableConditions
 from ..frontend.settings import Audio, Auto, Splice, Stream, StreamName, Streams, Video
 from ..fusion.method import family
 from ..fusion.methods.entropy import MAPPINGS
 from ..fusion.weights import Weight
 from ..neural.architectures import ARCHITECTURES
+from ..recogniser.adaptation_settings import Adaptation
 from ..scoring.results import ORACLE
 
 Spelling = Annotated[str, AfterValidator(normal_word)]
@@ -70,6 +71,21 @@ class Splits(Section):
     within: int | None = Field(default=None, ge=1)
     train_limit: int | None = Field(default=None, ge=1)
     unseen_words: Annotated[Literal["refuse", "score"], AnyCase] = "refuse"
+    train: ExistingFile | None = None
+    dev: ExistingFile | None = None
+    test: ExistingFile | None = None
+
+    @property
+    def lists(self) -> dict[str, Path]:
+        return {side: path for side in ("train", "dev", "test") if (path := getattr(self, side))}
+
+    @model_validator(mode="after")
+    def _whole_lists(self) -> "Splits":
+        if self.lists and not (self.train and self.test):
+            raise ValueError("lists need both train and test.\nGive a file of ids for each.")
+        if self.lists and self.within and not self.dev:
+            raise ValueError("with lists, a development run tests the dev list.\nGive one.")
+        return self
 
 
 class StateCount(Section):
@@ -91,7 +107,7 @@ class Model(Section):
     states: Annotated[StateCount, shorthand("count")] = StateCount()
     word_states: dict[Spelling, States] = {}
     silence_states: States = 3
-    mixtures: int = Field(default=1, ge=1, le=256)
+    mixtures: Annotated[Annotated[int, Field(ge=1, le=256)] | Auto, described("Give 1 to 256, or auto.")] = 1
     dictionary: ExistingFile | None = None
     phone_states: States = 3
 
@@ -104,10 +120,12 @@ class Train(Section):
     )
     passes: int = Field(default=8, ge=0, le=1000)
     passes_per_split: int = Field(default=4, ge=0, le=1000)
-    smoothing: float = Field(default=1.0, ge=0, le=1000)
+    smoothing: Annotated[Annotated[float, Field(ge=0)] | Auto, described("Give seconds, or auto.")] = "auto"
     variance_floor: float = Field(default=0.01, gt=0, le=1)
     beam: Positive = 1000.0
     conditions: Conditions = (Condition(),)
+    copies: RepeatableConditions = ()
+    copies_for_new_speakers: RepeatableConditions = ()
 
 
 class Decode(Section):
@@ -191,6 +209,8 @@ class Recipe(Streams):
     splits: Annotated[Splits, shorthand("by")] = Splits()
     model: Model = Model()
     train: Train = Train()
+    adapt: Annotated[Adaptation, shorthand("by")] = Adaptation()
+    trained: ExistingPath | None = None
     decode: Decode = Decode()
     conditions: Conditions = (Condition(),)
     hybrid: dict[StreamName, HybridSettings] = {}

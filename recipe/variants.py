@@ -16,7 +16,7 @@ from .validation import origin_of, validated, written
 
 MOST_VARIANTS = 1000
 MOST_INCLUDES = 100
-_SHORTHANDS = {"corpus": "path", "splits": "by"}
+_SHORTHANDS = {"corpus": "path", "splits": "by", "adapt": "by"}
 
 
 @dataclass(frozen=True)

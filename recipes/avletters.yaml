@@ -1,4 +1,5 @@
 description: Isolated letters of AVLetters, on its stored MFCCs and mouth images
+include: robust
 corpus: {format: avletters}
 splits: {by: repetition, count: 3}
 frame_rate: 50

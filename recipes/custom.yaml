@@ -1,4 +1,5 @@
 description: Your own recordings, from a CSV list
+include: robust
 corpus: {format: list}
 model:
   # Short words get fewer than eight states.

@@ -1,10 +1,8 @@
 description: The strongest GRID recipe, with its grammar, spliced lips, mixtures and a hybrid video stream
-include: grid
+include: [grid, robust]
 video:
-  splice: {frames: 7, step: 0.04}
   lda: 80
   realign: 1
-model: {mixtures: 2}
 hybrid:
   video: {splice: {frames: 3, step: 0.12}}
 decode:

@@ -50,14 +50,14 @@ class RecognisedWord(NamedTuple):
 
 
 class Decoder:
-    """streams: their names, in the order of the models' streams."""
+    """streams: their names, in the order of the models' streams. learned: the arrays of each file."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, (self.manifest, self._learned) = folder, load_folder(folder)
+        self.folder, (self.manifest, self.learned) = folder, load_folder(folder)
         settings = self.manifest.front_end
         self.streams, self.frame_rate = list(settings.all_streams()), settings.frame_rate
         self.extractors = {
-            name: Extractor(StreamSetup.of(settings, name), self._learned.get(stream_file(name)))
+            name: Extractor(StreamSetup.of(settings, name), self.learned.get(stream_file(name)))
             for name in self.streams
         }
         self.table = StateTable(read_mmf(folder / MODELS_FILE))
@@ -66,7 +66,7 @@ class Decoder:
         self._check_files_fit(graph)
         self.network = compile_network(graph, self.lexicon, self.table)
         self._hybrids = {
-            name: Hybrid.from_arrays(self._learned[HYBRID_FILE.format(name)]) for name in self.manifest.hybrid
+            name: Hybrid.from_arrays(self.learned[HYBRID_FILE.format(name)]) for name in self.manifest.hybrid
         }
         self._methods: dict[str, Instance] = {}
 
@@ -83,14 +83,14 @@ class Decoder:
             what = f'"{lacking[0]}" has no model'
         elif len(self.streams) != len(self.table.streams):
             what = "the number of streams differs"
-        elif unlisted := [name for name in needed if name not in self._learned]:
+        elif unlisted := [name for name in needed if name not in self.learned]:
             what = f"{MANIFEST_FILE} does not list {unlisted[0]}"
         else:
             return
         raise AvfuseError(f"{self.folder}: its files do not belong together: {what}.\nCopy the model again.")
 
     def has_learned(self, method: str) -> bool:
-        return FUSION_FILE.format(family(FUSION_METHODS[method])) in self._learned
+        return FUSION_FILE.format(family(FUSION_METHODS[method])) in self.learned
 
     def stream_scores(self, recording: Recording, streams: Sequence[str] | None = None) -> StreamScores:
         """Of all the model's streams, or of these."""
@@ -137,7 +137,7 @@ class Decoder:
             raise AvfuseError(
                 f"{where}.{key} does not fit {method}.\nTrain again with that method."
             ) from None
-        return Instance(choice, self._learned.get(FUSION_FILE.format(family(method))))
+        return Instance(choice, self.learned.get(FUSION_FILE.format(family(method))))
 
     def words(self, fused: Fused, network: Network | None = None) -> list[RecognisedWord] | None:
         """Without pauses. None where the frames are too few for any path."""

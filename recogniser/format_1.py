@@ -7,9 +7,17 @@ import numpy as np
 
 from ..base.arrays import Array, read_arrays
 
-_STREAM = {"unit_variance": False, "delta_window": 2, "splice": None, "lda": None, "shrinkage": 0.0}
+_STREAM = {
+    "unit_variance": False,
+    "delta_window": 2,
+    "splice": None,
+    "lda": None,
+    "shrinkage": 0.0,
+    "mllt": False,
+    "source": "audio",
+}
 _CEPSTRA = {"pre_emphasis": 0.97, "lifter": 22, "level": 2000.0, "dither": 0.5}
-_CROP = {"below": 0.31, "width": 0.62, "columns": 64, "rows": 48}
+_CROP = {"below": 0.31, "width": 0.62, "columns": 64, "rows": 48, "upright": False}
 _AGREEMENT = {
     "moment_seconds": 0.15,
     "short_seconds": 0.5,
@@ -57,7 +65,7 @@ def from_format_1(old: dict[str, Any], folder: Path) -> tuple[dict[str, Any], di
     if audio := front_end["audio"]:
         front_end["audio"] = _STREAM | _CEPSTRA | audio
     if video := front_end["video"]:
-        front_end["video"] = _STREAM | video | {"crop": _CROP}
+        front_end["video"] = _STREAM | video | {"crop": _CROP, "source": "video"}
         if video["front_end"] == "ready":
             # Only the DCT took these steps.
             front_end["video"] |= {"splice": None, "lda": None}

@@ -1,9 +1,9 @@
-"""One part of the report, as a folder: its blocks in order, its figures and its tables.
+"""One section of the report, as a folder: its blocks in order, its figures and its tables.
 
-Parts are made side by side, and `page` puts them together.
+Sections are made side by side, and `page` puts them together.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,14 +16,12 @@ from ..base.files import write_json, write_whole
 from .style import WIDTH, drawing
 from .tables import Table
 
-SYNTHETIC_MARK = "Synthetic demo corpus"
-
 
 class ReportSection:
-    """synthetic: marks every figure and table, since they leave the report on their own."""
+    """marks: what a reader must know. They go on every figure and table, as those leave the report."""
 
-    def __init__(self, folder: Path, synthetic: bool = False) -> None:
-        self.folder, self.synthetic = folder, synthetic
+    def __init__(self, folder: Path, marks: Sequence[str] = ()) -> None:
+        self.folder, self.mark = folder, "; ".join(marks)
         self._blocks: list[dict[str, Any]] = []
 
     def __enter__(self) -> "ReportSection":
@@ -61,7 +59,7 @@ class ReportSection:
             self.save(table, name)
 
     def save(self, table: Table, name: str) -> None:
-        caption = f"{table.caption} {SYNTHETIC_MARK}." if self.synthetic else table.caption
+        caption = f"{table.caption} {self.mark}." if self.mark else table.caption
         marked = Table(caption, table.header, table.rows, table.labels, table.data)
         write_whole(self._path("tables", f"{name}.csv"), marked.csv())
         if table.rows:
@@ -71,8 +69,8 @@ class ReportSection:
     def figure(self, name: str, caption: str, height: float, width: float = WIDTH) -> Iterator[Figure]:
         with drawing(self._path("figures", name), height, width) as figure:
             yield figure
-            if self.synthetic:
-                figure.suptitle(SYNTHETIC_MARK, x=0.995, ha="right", color="#a33", fontsize=8)
+            if self.mark:
+                figure.suptitle(self.mark.replace("; ", "\n"), x=0.995, ha="right", color="#a33", fontsize=8)
         self._blocks.append({"kind": "figure", "text": caption, "name": name, "share": width / WIDTH})
 
     def picture(self, name: str, caption: str, grey: Array) -> None:

@@ -1,11 +1,10 @@
 """The tables of results, as the terminal shows them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from ..base.conditions import Label
 from ..scoring.results import MEAN, ORACLE, Key
 
-SYNTHETIC = "The demo corpus is synthetic: these figures say nothing about real speech."
 ORACLE_NOTE = "The oracle is the best static weight for each condition, chosen on the test data."
 
 
@@ -23,16 +22,29 @@ def aligned(lines: Sequence[Sequence[str]], names: int) -> list[str]:
     ]
 
 
-def format_rates(rows: Mapping[tuple[str, ...], Sequence[float]], synthetic: Collection[str]) -> str:
+def _caveats(caveats: Mapping[str, Sequence[str]], variants: Sequence[str]) -> list[str]:
+    """Each once, with its variants unless it holds for all."""
+    holders: dict[str, list[str]] = {}
+    for variant in dict.fromkeys(variants):
+        for caveat in caveats.get(variant, ()):
+            holders.setdefault(caveat, []).append(variant)
+    return [
+        text if {*names} == {*variants} else f"{', '.join(names)}: {text}" for text, names in holders.items()
+    ]
+
+
+def format_rates(
+    rows: Mapping[tuple[str, ...], Sequence[float]], caveats: Mapping[str, Sequence[str]]
+) -> str:
     """rows: NETWORK_RATES, by variant, network, noise and SNR."""
     lines = [["variant", "condition", "network", *NETWORK_RATES]]
     for (variant, network, noise, snr), (weights, *rates) in rows.items():
         lines.append([variant, str(Label(noise, snr)), network, f"{weights:g}", *(f"{r:.2f}" for r in rates)])
     title = "Segments and words classified correctly (%), mean over the folds and repeats"
-    return "\n".join([title, *aligned(lines, 3), *[SYNTHETIC] * any(key[0] in synthetic for key in rows)])
+    return "\n".join([title, *aligned(lines, 3), *_caveats(caveats, [key[0] for key in rows])])
 
 
-def format_accuracies(accuracies: Mapping[Key, float], synthetic: Collection[str]) -> str:
+def format_accuracies(accuracies: Mapping[Key, float], caveats: Mapping[str, Sequence[str]]) -> str:
     """A row for each variant and condition: the mean, or while splits are missing, each split."""
     complete = {key.variant for key in accuracies if key.split == MEAN}
     shown = {
@@ -54,5 +66,5 @@ def format_accuracies(accuracies: Mapping[Key, float], synthetic: Collection[str
         lines.append([*names, *("" if value is None else f"{value:.2f}" for value in values)])
     table = aligned(lines, sum(columns.values()))
     title = "Word accuracy (%)" + ("" if columns["split"] else ", mean over the splits")
-    notes = [ORACLE_NOTE] * (ORACLE in methods) + [SYNTHETIC] * any(name in synthetic for name in variants)
+    notes = [ORACLE_NOTE] * (ORACLE in methods) + _caveats(caveats, variants)
     return "\n".join([title if columns["variant"] else f"{variants[0]}: {title}", *table, *notes])

@@ -21,7 +21,8 @@ MAY_IMPORT = {
     "corpus": "features htk.formats",
     "recogniser": "frontend hmm fusion neural htk.formats",
     "report": "scoring",
-    "recipe": "frontend.settings frontend.conditions fusion neural.architectures scoring.results",
+    "recipe": "frontend.settings frontend.conditions fusion neural.architectures scoring.results"
+    " recogniser.adaptation_settings",
     "pipeline": BELOW_THE_PIPELINE,
     "pipeline.engine": "",
     "api": f"{BELOW_THE_PIPELINE} pipeline",

@@ -10,6 +10,9 @@ from ...base.arrays import Array
 from ...features.lips import Mouths
 from ..degradation import degradation
 
+# At most: the shifts in crop widths, the logarithms of zoom and stretch, the roll, and that of the gamma.
+RESHAPING = (0.11, 0.11, 0.22, 0.12, 8.0, 0.4)
+
 
 @degradation("occlude", strikes="video")
 def occlude(mouths: Mouths) -> Array:
@@ -38,3 +41,32 @@ def jitter(mouths: Mouths, random: Generator, pixels: Annotated[int, Interval(ge
     return np.array(
         [image[y : y + rows, x : x + columns] for image, (y, x) in zip(padded, corners, strict=True)]
     )
+
+
+@degradation("grain", strikes="video")
+def grain(mouths: Mouths, random: Generator, least: float = 25.0, most: float = 50.0) -> Array:
+    """Pixel noise whose deviation is drawn for each clip."""
+    return pixel_noise(mouths, random, random.uniform(least, most))
+
+
+@degradation("reshape", strikes="video")
+def reshape(
+    mouths: Mouths, random: Generator, strength: Annotated[float, Interval(ge=0, le=3)] = 1.0
+) -> Array:
+    """The clip as if of another face and camera: shifted, scaled, stretched, rolled and lit otherwise."""
+    import cv2  # Slow to import.
+
+    rows, columns = mouths.images.shape[1:]
+    right, down, zoom, stretch, degrees, gamma = strength * random.uniform(-1, 1, 6) * RESHAPING
+    centre = (np.array([columns, rows]) - 1) / 2
+    linear = cv2.getRotationMatrix2D((0, 0), degrees, np.exp(zoom))[:, :2] * np.exp([stretch, -stretch])
+    matrix = np.column_stack([linear, centre - linear @ centre + columns * np.array([right, down])])
+    greys = np.rint(255 * np.linspace(0, 1, 256) ** np.exp(gamma)).astype(np.uint8)
+    return greys[
+        np.array(
+            [
+                cv2.warpAffine(image, matrix, (columns, rows), borderMode=cv2.BORDER_REPLICATE)
+                for image in mouths.images
+            ]
+        )
+    ]

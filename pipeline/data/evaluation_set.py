@@ -1,42 +1,90 @@
-"""One split's model, meeting its test recordings under one condition."""
+"""One model, meeting recordings that it was not trained on, under one condition."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 from ...base.arrays import Array
 from ...frontend.conditions import Condition
 from ...frontend.degrading import Degrader
-from ...frontend.recording import Recording, content_of
+from ...frontend.recording import Frames, Recording, content_of
 from ...hmm.model.scores import StreamScores
 from ..engine.tasks import Bundle, Result
 from .archives import Archive
 
+if TYPE_CHECKING:
+    from ...recogniser.decoder import Decoder
+
+SPEAKERS_KEPT = 16
+
 
 @dataclass(frozen=True)
 class EvaluationSide:
-    """talkers: the training utterances that a noise is mixed from, where the condition needs them."""
+    """extracted: by stream, what its front end has made already, where the condition leaves it alone.
+
+    talkers: the training utterances that a noise is mixed from, where the condition needs them.
+    speakers: each utterance's id and speaker, and adapted: what was learned of each, where that is wanted.
+    """
 
     model: Result
     media: list[Result]
+    extracted: dict[str, list[Result]]
     condition: Condition
     seed: int
     talkers: Bundle[str]
+    speakers: Bundle[tuple[str, str]]
+    adapted: Result | None = None
 
 
 class EvaluationSet:
     def __init__(self, side: EvaluationSide) -> None:
         from ...recogniser.decoder import Decoder  # It loads the kernels.
 
-        self.decoder = Decoder(side.model.folder)
-        self._media = Archive(side.media)
+        self.decoder, self._media = Decoder(side.model.folder), Archive(side.media)
+        self._extracted = {stream: Archive(results) for stream, results in side.extracted.items()}
         self._degrade = Degrader(side.condition, side.seed, _Talkers(self._media, side.talkers.items))
+        self._speaker_of, self._adapted = dict(side.speakers), side.adapted and Archive([side.adapted])
+        self._for_speaker = lru_cache(SPEAKERS_KEPT)(self._load_speaker)
 
-    def recording(self, utterance: str) -> Recording:
-        return self._degrade(utterance, self._media.recording(utterance))
+    def recording(self, utterance: str, tracks: Collection[str] | None = None) -> Recording:
+        return self._degrade(utterance, self._media.recording(utterance, tracks))
+
+    def frames(self, utterance: str) -> tuple[dict[str, Frames], float]:
+        """What each stream's front end makes of it, and its duration."""
+        extractors = self.decoder.extractors
+        recording = self.recording(
+            utterance, [e.setup.track for s, e in extractors.items() if s not in self._extracted]
+        )
+        frames = {
+            name: Frames(**self._extracted[name].read(utterance))
+            if name in self._extracted
+            else each.frames(recording)
+            for name, each in extractors.items()
+        }
+        return frames, recording.duration
+
+    def unreduced(self, frames: Mapping[str, Frames], duration: float) -> dict[str, Array]:
+        return {
+            name: each.unreduced(frames[name], duration) for name, each in self.decoder.extractors.items()
+        }
 
     def scores(self, utterance: str) -> StreamScores:
-        return self.decoder.stream_scores(self.recording(utterance))
+        decoder = self._for_speaker(self._speaker_of[utterance]) if self._adapted else self.decoder
+        unreduced = self.unreduced(*self.frames(utterance))
+        return decoder.scores_of(
+            {name: each.reduced(unreduced[name]) for name, each in decoder.extractors.items()}
+        )
+
+    def _load_speaker(self, speaker: str) -> "Decoder":
+        from ...recogniser.speakers import for_speaker
+
+        assert self._adapted
+        streams: dict[str, dict[str, Array]] = {name: {} for name in self.decoder.streams}
+        for key, values in self._adapted.read(speaker).items():
+            stream, _, name = key.partition("/")
+            streams[stream][name] = values
+        return for_speaker(self.decoder, streams)
 
 
 class _Talkers(Sequence[Array]):

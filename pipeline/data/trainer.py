@@ -6,11 +6,14 @@ from functools import partial
 import numpy as np
 
 from ...base.arrays import Array
+from ...base.linear import transformed
 from ...base.moments import mean_and_variance
 from ...base.words import SILENCE
 from ...features.cross_validation import CrossValidation, Labelled
 from ...frontend.extractor import INFORMATION, Extractor
 from ...fusion.weights import exponents_of, named_weights
+from ...hmm.adaptation.fmllr import FmllrStatistics
+from ...hmm.adaptation.gaussians import Gaussians
 from ...hmm.model.parameters import ModelSet, Parameter
 from ...hmm.model.state_table import StateTable
 from ...hmm.model.topology import flat_models, merge_streams
@@ -28,12 +31,25 @@ from ...recipe.schema import Train
 from .archives import Archive
 from .training_set import TrainingSet
 
+SAT_PASSES = 2
+
 
 class Trainer:
     """features: each training utterance's, by stream."""
 
     def __init__(self, data: TrainingSet, features: Archive, settings: Train) -> None:
         self.data, self.features, self.settings = data, features, settings
+        self._speaker_of = {transcript.id: transcript.speaker for transcript in data}
+        # Of speaker-adaptive training: by speaker and stream.
+        self._transforms: dict[tuple[str, str], Array] = {}
+
+    def frames(self, utterance: str, streams: Sequence[str]) -> list[Array]:
+        found = self.features.read(utterance, streams)
+        if not self._transforms:
+            return list(found.values())
+        return [
+            transformed(found[name], self._transforms[self._speaker_of[utterance], name]) for name in streams
+        ]
 
     def exponents(self, extractors: Mapping[str, Extractor]) -> Array:
         """What the recipe leaves open is shared by what each stream knows of held-out frames' states."""
@@ -56,21 +72,41 @@ class Trainer:
 
     def utterances(self, streams: Sequence[str]) -> Iterator[TrainingUtterance]:
         for transcript in self.data:
-            yield TrainingUtterance(
-                transcript.id, transcript.text, list(self.features.read(transcript.id, streams).values())
-            )
+            yield TrainingUtterance(transcript.id, transcript.text, self.frames(transcript.id, streams))
 
     def fit(self, streams: Sequence[str], exponents: Array) -> tuple[ModelSet, list[Pass]]:
         settings, inventory = self.settings, self.data.inventory
         moments = [mean_and_variance(e.streams[0] for e in self.utterances([stream])) for stream in streams]
         models = flat_models(inventory.states, moments, settings.variance_floor)
-        smoothing = Smoothing(settings.smoothing * self.data.frame_rate)
+        smoothing = Smoothing(self.data.variance_prior(settings.smoothing))
         pairs = zip(self.data, self.utterances(streams), strict=True)
         start_from_labels(models, ((e.streams, self.data.even_states(t)) for t, e in pairs), smoothing)
-        schedule = Schedule(settings.passes, self.data.model.mixtures, settings.passes_per_split)
+        schedule = Schedule(settings.passes, self.data.mixtures, settings.passes_per_split)
         examples, transcripts = partial(self.utterances, streams), Transcripts(inventory.lexicon, SILENCE)
         return models, baum_welch(
             models, examples, transcripts, exponents.tolist(), schedule, settings.beam, smoothing
+        )
+
+    def adapt_and_retrain(
+        self, models: ModelSet, streams: Sequence[str], exponents: Array, prior: float
+    ) -> None:
+        """A round of speaker-adaptive training: each speaker's fMLLR, then passes on the mapped frames."""
+        gaussians = [Gaussians.of(emissions) for emissions in StateTable(models).streams]
+        sums: dict[tuple[str, str], FmllrStatistics] = {}
+        for name, arrays in self.align(models, streams, exponents):
+            plain = self.features.read(name, streams)
+            for stream, own, mapped in zip(streams, gaussians, self.frames(name, streams), strict=True):
+                if (key := (self._speaker_of[name], stream)) not in sums:
+                    sums[key] = FmllrStatistics(own, prior * self.data.versions)
+                sums[key].add(plain[stream], own.likeliest(mapped, arrays["states"]))
+        self._transforms = {key: statistics.transform() for key, statistics in sums.items()}
+        transcripts, schedule = Transcripts(self.data.inventory.lexicon, SILENCE), Schedule(SAT_PASSES)
+        smoothing, utterances = (
+            Smoothing(self.data.variance_prior(self.settings.smoothing)),
+            partial(self.utterances, streams),
+        )
+        baum_welch(
+            models, utterances, transcripts, exponents.tolist(), schedule, self.settings.beam, smoothing
         )
 
     def align(

@@ -1,21 +1,26 @@
 """One side's training utterances, as the steps that learn from them read them."""
 
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 
 from ...base.arrays import Array
 from ...base.files import read_json
+from ...base.moments import Moments
+from ...base.parts import Learned
 from ...base.seeds import generator
 from ...base.words import Word
 from ...features.cross_validation import FOLDS
 from ...features.lda import principal_axes
 from ...frontend.conditions import Condition
-from ...frontend.degrading import one_for_each
-from ...frontend.extractor import PROJECTION, Extractor, StreamSetup
-from ...frontend.recording import Recording
+from ...frontend.degrading import numbered_copies, training_degrader
+from ...frontend.extractor import DEVIATION, MEAN, PROJECTION, Extractor, StreamSetup, speaker_normalisation
+from ...frontend.recording import Frames, Recording
 from ...frontend.settings import Clock
 from ...recipe.schema import Model
 from ..engine.tasks import Bundle, Result
@@ -24,47 +29,74 @@ from .inventory import Inventory, make_inventory
 from .transcripts import Transcript
 
 TIMES_FILE = "times.json"
+# With up to so many examples of a word, the prior on the variances weighs a whole second.
+FEW_EXAMPLES = 6
+# From so many on, `mixtures: auto` takes two Gaussians.
+MANY_EXAMPLES = 20
 # An LDA's memory grows with the square of its columns, so more are first cut to their principal axes.
 MOST_COLUMNS, PRINCIPAL_AXES, FRAMES_FOR_AXES = 1200, 500, 2000
 
 
 @dataclass(frozen=True)
 class TrainingSide:
-    """extracted: by stream, the features that all sides share. times: the word times that were found.
+    """copies: each adds a degraded copy of every utterance. times: the word times that were found.
 
+    extracted: by stream, what its front end has made of the utterances, and then of each copy.
     by_speaker: the test side has other speakers, so what is held out of this side should have too.
+    speaker_prior: in seconds, where features are normalised by speaker.
     """
 
     transcripts: Bundle[Transcript]
     media: list[Result]
-    extracted: dict[str, list[Result]]
+    extracted: dict[str, list[list[Result]]]
     times: Result | None
     clock: Clock
     model: Model
     conditions: tuple[Condition, ...]
+    copies: tuple[Condition, ...]
     seed: int
     by_speaker: bool
+    speaker_prior: float | None
+
+
+class TrainingStream(NamedTuple):
+    """usual: for any speaker. by_speaker: with each training speaker's own normalisation, if there is any."""
+
+    usual: Extractor
+    by_speaker: Mapping[str, Extractor]
+
+    @classmethod
+    def of(cls, setup: StreamSetup, learned: Learned, speakers: Mapping[str, Learned]) -> "TrainingStream":
+        own = {name: Extractor(setup, {**learned, **arrays}) for name, arrays in speakers.items()}
+        return cls(Extractor(setup, learned), own)
 
 
 class TrainingSet:
-    """folds: for each utterance, the fold in which cross-validation holds it out."""
+    """The utterances, and then their copies. folds: the one in which cross-validation holds each out."""
 
     def __init__(self, side: TrainingSide) -> None:
         found = read_json(side.times.folder / TIMES_FILE) if side.times else {}
-        self.transcripts = [
+        self.originals = [
             t._replace(words=tuple(Word(*word) for word in found[t.id])) if t.id in found else t
             for t in side.transcripts
         ]
+        self.versions = 1 + len(side.copies)
+        self._origin = {
+            _copy_id(t.id, copy): (t, copy) for copy in range(self.versions) for t in self.originals
+        }
+        self.transcripts = [original._replace(id=name) for name, (original, _) in self._origin.items()]
         self.model, self.clock, self.frame_rate = side.model, side.clock, side.clock.frame_rate
-        self._given, self._media, by_speaker = side.transcripts, Archive(side.media), side.by_speaker
-        self._extracted = {stream: Archive(results) for stream, results in side.extracted.items()}
-        self._degrade = one_for_each(side.conditions, side.seed)
-        self._durations = {t.id: self._media.recording(t.id, []).duration for t in self}
-        units = {t.id: t.speaker if by_speaker else t.id for t in self}
+        self._side, self._media = side, Archive(side.media)
+        self._extracted = {stream: list(map(Archive, results)) for stream, results in side.extracted.items()}
+        self._degraders = [
+            training_degrader(side.conditions, copy, side.seed) for copy in numbered_copies(side.copies)
+        ]
+        self._durations = {t.id: self._media.recording(t.id, []).duration for t in self.originals}
+        units = {t.id: t.speaker if side.by_speaker else t.id for t in self.originals}
         # By text, so that a word's few examples fall into different folds.
-        order = dict.fromkeys(units[t.id] for t in sorted(self, key=lambda t: t.text))
+        order = dict.fromkeys(units[t.id] for t in sorted(self.originals, key=lambda t: t.text))
         fold_of = {unit: index % FOLDS for index, unit in enumerate(order)}
-        self.folds = {name: fold_of[unit] for name, unit in units.items()}
+        self.folds = {name: fold_of[units[original.id]] for name, (original, _) in self._origin.items()}
 
     def __iter__(self) -> Iterator[Transcript]:
         return iter(self.transcripts)
@@ -75,37 +107,78 @@ class TrainingSet:
 
     @cached_property
     def inventory(self) -> Inventory:
-        inventory = make_inventory(self, self._durations, self.model)
-        if all(
-            inventory.fewest_frames(transcript.text) <= len(self.times(transcript)) for transcript in self
-        ):
+        inventory = make_inventory(self.originals, self._durations, self.model)
+        if all(inventory.fewest_frames(t.text) <= len(self.times(t)) for t in self.originals):
             return inventory
         # This is the one that `prepare` has checked.
-        return make_inventory(self._given, self._durations, self.model)
+        return make_inventory(self._side.transcripts, self._durations, self.model)
+
+    @cached_property
+    def _examples_of_a_word(self) -> float:
+        return median(
+            Counter(word for transcript in self.originals for word in transcript.text).values() or [1]
+        )
+
+    @property
+    def mixtures(self) -> int:
+        if isinstance(self.model.mixtures, str):
+            return 2 if self._examples_of_a_word >= MANY_EXAMPLES else 1
+        return self.model.mixtures
+
+    def variance_prior(self, seconds: float | str) -> float:
+        """In frames. Words that are seldom said also have uncertain means, and need more of it."""
+        if isinstance(seconds, str):
+            seconds = min(1.0, FEW_EXAMPLES / self._examples_of_a_word)
+        return seconds * self.frame_rate * self.versions
 
     def times(self, transcript: Transcript) -> Array:
-        return self.clock.times(self._durations[transcript.id])
+        return self.clock.times(self._durations[self._origin[transcript.id][0].id])
 
     def even_states(self, transcript: Transcript) -> Array:
         return self.inventory.even_states(transcript, self.times(transcript))
 
-    def features(self, transcript: Transcript, extractor: Extractor) -> Array:
-        name = extractor.setup.name
-        if name in self._extracted:
-            return extractor.reduced(self._extracted[name].read(transcript.id)[name])
-        return extractor.features(self._recording(transcript, extractor.setup))
+    def features(self, transcript: Transcript, stream: TrainingStream) -> Array:
+        extractor = stream.by_speaker.get(transcript.speaker, stream.usual)
+        return extractor.reduced(self._unreduced(transcript, extractor))
 
-    def before_lda(self, setup: StreamSetup) -> Extractor:
-        """With what the stream's front end learns from this side, and with no LDA yet."""
-        learned = Extractor(setup).learn_front_end(self._recording(transcript, setup) for transcript in self)
-        extractor = Extractor(setup, learned)
-        columns = self.features(self.transcripts[0], extractor).shape[1]
-        if columns <= MOST_COLUMNS or not setup.settings.wants_lda(columns):
-            return extractor
-        chosen = self.shuffled()[:FRAMES_FOR_AXES]
-        stride = 1 + sum(len(self.times(transcript)) for transcript in chosen) // FRAMES_FOR_AXES
-        sample = np.vstack([self.features(transcript, extractor)[::stride].copy() for transcript in chosen])
-        return Extractor(setup, learned | {PROJECTION: principal_axes(sample, PRINCIPAL_AXES)})
+    def before_lda(self, setup: StreamSetup) -> tuple[dict[str, Array], dict[str, Learned]]:
+        """What the stream learns from this side before its LDA: of everyone, and of each speaker."""
+        learned = Extractor(setup).learn_front_end(self._recording(t, setup) for t in self.originals)
+        speakers = self._normalise_speakers(Extractor(setup, learned), learned)
+        stream = TrainingStream.of(setup, learned, speakers)
+        columns = self.features(self.transcripts[0], stream).shape[1]
+        if columns > MOST_COLUMNS and setup.settings.wants_lda(columns):
+            chosen = self.shuffled()[:FRAMES_FOR_AXES]
+            stride = 1 + sum(len(self.times(transcript)) for transcript in chosen) // FRAMES_FOR_AXES
+            sample = np.vstack([self.features(transcript, stream)[::stride].copy() for transcript in chosen])
+            learned[PROJECTION] = principal_axes(sample, PRINCIPAL_AXES)
+        return learned, speakers
+
+    def _normalise_speakers(self, extractor: Extractor, learned: dict[str, Array]) -> dict[str, Learned]:
+        """Adds the usual speaker's moments to what is learned: they stand in for one who is not known."""
+        if self._side.speaker_prior is None:
+            return {}
+        moments: dict[str, Moments] = defaultdict(Moments)
+        for transcript in self.originals:
+            moments[transcript.speaker].add(self._unreduced(transcript, extractor))
+        variance = np.mean([each.variance for each in moments.values()], axis=0)
+        learned[MEAN] = np.mean([each.mean for each in moments.values()], axis=0).astype(np.float32)
+        learned[DEVIATION] = np.sqrt(np.where(variance > 0, variance, 1)).astype(np.float32)
+        prior = self._side.speaker_prior * self.frame_rate
+        return {name: speaker_normalisation(each, learned, prior) for name, each in moments.items()}
+
+    def _unreduced(self, transcript: Transcript, extractor: Extractor) -> Array:
+        (original, copy), name = self._origin[transcript.id], extractor.setup.name
+        if name in self._extracted:
+            frames = Frames(**self._extracted[name][copy].read(original.id))
+        else:
+            frames = extractor.frames(self._recording(transcript, extractor.setup))
+        return extractor.unreduced(frames, self._durations[original.id])
 
     def _recording(self, transcript: Transcript, setup: StreamSetup) -> Recording:
-        return self._degrade(transcript.id, self._media.recording(transcript.id, [setup.track]))
+        original, copy = self._origin[transcript.id]
+        return self._degraders[copy](original.id, self._media.recording(original.id, [setup.track]))
+
+
+def _copy_id(utterance: str, copy: int) -> str:
+    return f"{utterance} (copy {copy})" if copy else utterance

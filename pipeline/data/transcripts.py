@@ -1,9 +1,10 @@
-"""An utterance without its files. A step that is given only these cannot depend on where they are."""
+"""An utterance in two halves, its words and its files, so that a step can be given just one."""
 
 from typing import NamedTuple
 
 from ...base.words import Word
 from ...corpus.utterances import Utterance
+from ...frontend.recording import Clip
 
 
 class Transcript(NamedTuple):
@@ -18,3 +19,7 @@ class Transcript(NamedTuple):
     @property
     def text(self) -> tuple[str, ...]:
         return tuple(word.text for word in self.words)
+
+
+def clip_of(utterance: Utterance) -> Clip:
+    return Clip(utterance.id, utterance.sources, utterance.start, utterance.end, utterance.open_end)

@@ -26,6 +26,8 @@ from .transcripts import Transcript
 
 # Speech starts and ends quietly, so this many seconds beyond it are aligned too. A lone word takes half.
 MARGIN = 0.25
+# In seconds, as in `Smoothing`. Variances that are much alike keep any word from taking over the silence.
+VARIANCE_PRIOR = 1.0
 # Until their lengths are known, words have at most this many states.
 FIRST_STATES = 5
 # Features that are wider than any LDA's are reduced so, in each round.
@@ -135,7 +137,7 @@ class WordTimer:
 
         moments = mean_and_variance(example.streams[0] for example in examples())
         models = flat_models(inventory.states, [moments], self.train.variance_floor)
-        smoothing = Smoothing(self.train.smoothing * rate, mean_prior * rate)
+        smoothing = Smoothing(VARIANCE_PRIOR * rate, mean_prior * rate)
         start_from_labels(models, ((reduced(f), states) for _, f, states in self._labelled()), smoothing)
         networks = Transcripts(inventory.lexicon, SILENCE)
         for exponent in exponents:

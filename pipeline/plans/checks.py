@@ -1,7 +1,7 @@
 """All that can be wrong with a corpus, found before any training."""
 
 from collections import Counter
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Collection, Container, Iterator, Mapping
 from statistics import fmean
 
 from ...base.errors import did_you_mean, nearest
@@ -29,6 +29,8 @@ def corpus_faults(experiment: Experiment, survey: Mapping[str, Findings]) -> lis
     faults += [*_without_speech(experiment, survey), *_hidden_copies(experiment, survey)]
     if experiment.recipe.neural:
         return list(dict.fromkeys([*faults, *_against_study(experiment, experiment.recipe.neural.segments)]))
+    if experiment.trained:
+        return list(dict.fromkeys([*faults, *_against_model(experiment, experiment.trained.words)]))
     about_words = dict(_unknown_words(experiment))
     for split in experiment.splits:
         inventory = make_inventory(map(Transcript.of, split.train), durations, experiment.recipe.model)
@@ -39,6 +41,18 @@ def corpus_faults(experiment: Experiment, survey: Mapping[str, Findings]) -> lis
             about_words.setdefault(key, fault)
     faults += [*about_words.values(), *_against_recipe(experiment)]
     return list(dict.fromkeys(faults))
+
+
+def _against_model(experiment: Experiment, known: Collection[str]) -> Iterator[str]:
+    for utterance in (
+        experiment.corpus.utterances if experiment.recipe.splits.unseen_words == "refuse" else ()
+    ):
+        for word in (word for word in utterance.text if word not in known):
+            yield (
+                f'{utterance.origin}: the trained model cannot recognise "{word}".\n'
+                f"{did_you_mean(word, known)}"
+                "Correct it, or set splits.unseen_words to score, which counts it as an error."
+            )
 
 
 def _against_study(experiment: Experiment, segments: Container[str]) -> Iterator[str]:

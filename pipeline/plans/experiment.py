@@ -12,6 +12,7 @@ from ...base.errors import UsageError, raise_faults
 from ...base.parts import FUSION_METHODS, Choice
 from ...base.seeds import generator
 from ...corpus.copies import Copies
+from ...corpus.fixed_lists import split_by_lists
 from ...corpus.splits import Split, Unit, make_splits
 from ...frontend.conditions import Condition
 from ...fusion.method import family
@@ -21,8 +22,10 @@ from ...scoring.results import ORACLE
 from ..data.language import Language
 from ..engine.tasks import content_digest
 from .corpus_loading import front_end_for, read_corpus
+from .trained_model import TrainedModel
 
 DIAGONAL_STEPS = 20
+SYNTHETIC_MARK = "Synthetic demo corpus"
 
 
 class Experiment:
@@ -30,6 +33,9 @@ class Experiment:
 
     def __init__(self, variant: Variant, corpus_paths: Sequence[Path]) -> None:
         self.name, self.recipe = variant.name, variant.recipe
+        self.trained = TrainedModel.at(self.recipe.trained) if self.recipe.trained else None
+        if self.trained:
+            self.recipe = self.trained.streams_in(self.recipe)
         self.language = Language.of(self.recipe.decode, self.recipe.vocabulary)
         self.corpus = read_corpus(self.recipe, corpus_paths)
         if not self.corpus.utterances:
@@ -38,10 +44,12 @@ class Experiment:
         self.synthetic = self.recipe.corpus.format == "demo"
         self.front_end = front_end_for(self.recipe, self.corpus)
         self.streams = list(self.front_end.all_streams())
+        if self.trained:
+            self.trained.check(self.streams, self.recipe.conditions)
         self.conditions = self._possible(self.recipe.conditions, "conditions")
         self.training_conditions = self._possible(self.recipe.train.conditions, "train.conditions")
-        if any(condition.needs_talkers for condition in self.training_conditions):
-            raise UsageError("train.conditions: babble in training needs a source.\nName a recording of it.")
+        if any(condition.needs_talkers for condition in (*self.training_conditions, *self.copies_of(True))):
+            raise UsageError("train: babble in training needs a source.\nName a recording of it.")
         self.methods = self._methods()
         self.hybrid = self.recipe.hybrid
         for name in self.hybrid.keys() - {*self.streams}:
@@ -81,7 +89,8 @@ class Experiment:
             "word": len(words),
         }
         sizes = ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
-        splits = f"{len(self.splits)} splits by {self.split_by}" if self.split_by else "all for training"
+        splits = "all tested" if self.trained else "split by lists" if self._lists else "all for training"
+        splits = f"{len(self.splits)} splits by {self.split_by}" if self.split_by else splits
         kind = "synthetic " * self.synthetic
         return f"{sizes} ({len(set(words))} different); {kind}{' and '.join(self.streams)}; {splits}."
 
@@ -100,6 +109,38 @@ class Experiment:
         if not (self.wants_oracle or self.surface):
             return ()
         return tuple(map(tuple, weight_grid(len(self.streams), DIAGONAL_STEPS).tolist()))
+
+    @property
+    def caveats(self) -> dict[str, str]:
+        """What must be said wherever its figures show: in a few words, and in full."""
+        found = {}
+        if self.synthetic or (self.trained and self.trained.manifest.synthetic):
+            found[SYNTHETIC_MARK] = (
+                "The demo corpus is synthetic: these figures say nothing about real speech."
+            )
+        if self.recipe.adapt.by == "speaker":
+            found["Adapted to each test speaker, without labels"] = (
+                "The models are adapted to each speaker, from all their test utterances, without labels."
+            )
+            if self.recipe.adapt.teacher == "all" and len(self.streams) > 1:
+                found["Each stream taught by all"] = (
+                    "A single stream's figure has the others' help: it adapts to the words that all found."
+                )
+        for name, stream in self.front_end.all_streams().items():
+            if stream.front_end == "pretrained":
+                model = stream.choice.settings["model"]
+                found[f"Pretrained {name}"] = (
+                    f"The {name} goes through {model.name if isinstance(model, Path) else model}, so its "
+                    "figures rest on outside training data."
+                )
+        return found
+
+    def copies_of(self, new_speakers: bool) -> tuple[Condition, ...]:
+        """Of each training utterance. Those that strike no track, or ready features, are left out."""
+        train, settings = self.recipe.train, self.front_end
+        tracks = {name for name, raw in (("audio", settings.sound), ("video", settings.lips)) if raw}
+        wanted = (*train.copies, *(train.copies_for_new_speakers if new_speakers else ()))
+        return tuple(condition for condition in wanted if condition.struck and condition.struck <= tracks)
 
     def choices(self, methods: Iterable[str]) -> tuple[str | Choice, ...]:
         """A stream stays a name, and a fusion method gets its settings."""
@@ -134,6 +175,10 @@ class Experiment:
         return kept or (Condition(),)
 
     def _check_study(self) -> None:
+        if self.trained or self.recipe.adapt.by != "none":
+            raise UsageError(
+                "neural: a study has no model to adapt or to take in.\nRemove adapt and trained."
+            )
         if not (self.front_end.sound and self.front_end.lips):
             raise UsageError("neural: the study needs sound and pictures.\nGive a corpus that has both.")
         if any(c.video != CLEAN or c.needs_talkers for c in self.conditions):
@@ -156,8 +201,12 @@ class Experiment:
 
     def _splits(self) -> list[Split]:
         settings, utterances = self.recipe.splits, self.corpus.utterances
+        if self.trained:
+            return [Split("test", (), tuple(utterances))]
         if settings.by == "all":
             splits = [Split("all", tuple(utterances), ())]
+        elif self._lists:
+            splits = [self._listed()]
         else:
             speakers = len({utterance.speaker for utterance in utterances})
             unit: Unit = "speaker" if speakers >= settings.count else "utterance"
@@ -178,6 +227,21 @@ class Experiment:
                     f"Development run: only the training side of split {settings.within} is used."
                 )
         return [self._limited(split) for split in self._purged(splits)]
+
+    @property
+    def _lists(self) -> dict[str, Path]:
+        return {} if self.recipe.splits.by == "all" else self.recipe.splits.lists
+
+    def _listed(self) -> Split:
+        split = split_by_lists(self.corpus.utterances, self._lists, self.corpus.excluded)
+        if unused := len(self.corpus.utterances) - len(split.train) - len(split.dev) - len(split.test):
+            self.decisions.append(f"{unused} utterances are in no list, and are not used.")
+        if shared := sorted({u.speaker for u in split.train} & {u.speaker for u in split.test}):
+            self.decisions.append(f"{len(shared)} test speakers, such as {shared[0]}, are heard in training.")
+        if not self.recipe.splits.within:
+            return split
+        self.decisions.append("Development run: the dev list is tested, and the test list is not used.")
+        return Split("dev", split.train, split.dev)
 
     def _purged(self, splits: list[Split]) -> list[Split]:
         purged = [self.copies.purged(split) for split in splits]

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from ...base.words import Word
 from ...corpus.splits import FEWEST_SPEAKERS_TO_HOLD_OUT, Split, held_out
 from ...frontend.conditions import Condition
+from ...frontend.degrading import Copy, numbered_copies
 from ...frontend.extractor import StreamSetup
-from ...frontend.settings import AUTO
+from ...frontend.settings import AUTO, Stream
 from ...recipe.schema import Train
 from ...recogniser.folder import Manifest
 from ..data.evaluation_set import EvaluationSide
@@ -18,6 +19,7 @@ from ..data.language import Text
 from ..data.training_set import TrainingSide
 from ..data.transcripts import Transcript
 from ..engine.tasks import Bundle, Result, Step, Task
+from ..steps.adapt import AdaptSpeakers
 from ..steps.calibrate import Calibrate, ChoosePenalty, HeldOutPart
 from ..steps.decode import DecodeMethods
 from ..steps.extract import ExtractFeatures
@@ -27,6 +29,7 @@ from ..steps.score import ScoreSplit
 from ..steps.static import DecodeStatic
 from ..steps.streams import LearnStream
 from ..steps.train import TrainModels
+from ..steps.trained import CopyModel
 from ..steps.word_times import FindWordTimes
 from .experiment import Experiment
 from .plan import Plan, SplitPlan
@@ -36,32 +39,38 @@ HELD_OUT_PARTS = 5
 HELD_OUT_WORDS = 500
 # Where there is too little to choose one by, or only whole texts are chosen among.
 USUAL_PENALTY = -10.0
+_AFTER_THE_FRONT_END = ("unit_variance", "deltas", "delta_window", "splice", "lda", "shrinkage", "mllt")
 
 
 class HmmPlan(Plan):
-    """extracted: for each stream whose features all splits share, a task for each group of utterances."""
-
     splits: list["HmmSplit"]
 
     def __init__(self, experiment: Experiment) -> None:
         super().__init__(experiment)
-        self.conditions = experiment.training_conditions
-        self.seed = self.recipe.seed if self.conditions != (Condition(),) or experiment.hybrid else 0
         self.streams = {name: StreamSetup.of(experiment.front_end, name) for name in experiment.streams}
-        self.extracted = {
-            name: self._extract(setup)
+        # A front end that learns nothing is run once for all splits.
+        self.shared = [
+            name
             for name, setup in self.streams.items()
             if not (setup.settings.is_ready or setup.settings.choice.part.learns)
-        }
+        ]
+        self.extracted = cache(self._extracted)
         self.splits = [HmmSplit(self, split) for split in experiment.splits]
 
-    def _extract(self, setup: StreamSetup) -> list[Task]:
-        setup = _with(setup, lda=None, shrinkage=0.0)
+    def _extracted(self, name: str, is_training: bool, copy: Copy | None = None) -> list[Task]:
+        """A task for each group of utterances. It is given only what strikes its track."""
+        setup, conditions = self.streams[name], self.experiment.training_conditions
+        if not (is_training and any(setup.track in condition.struck for condition in conditions)):
+            conditions = (Condition(),)
+        copy = copy if copy and setup.track in copy.condition.struck else None
+        seed = self.recipe.seed if copy or conditions != (Condition(),) else 0
+        setup = _with(setup, **{key: Stream.model_fields[key].default for key in _AFTER_THE_FRONT_END})
+        label = f"{name}, copy {copy.number}," if copy else name
         return [
             self.task(
-                ExtractFeatures(media, setup, self.conditions, self.seed),
+                ExtractFeatures(media, setup, conditions, copy, seed),
                 "features",
-                f"{setup.name} from {group[0].id}",
+                f"{label} from {group[0].id}",
             )
             for group, media in zip(self.groups, self.media, strict=True)
         ]
@@ -99,22 +108,43 @@ class HmmSplit(SplitPlan):
             return Bundle(t._replace(words=tuple(map(Word, t.text))) for t in transcripts)
         return Bundle(transcripts)
 
-    def _side(self, streams: Iterable[str], times: Task | None, mixtures: int = 1) -> TrainingSide:
-        plan, train = self.plan, self.split.train
-        speakers = len({utterance.speaker for utterance in train})
+    @cached_property
+    def _meets_new_speakers(self) -> bool:
+        """A model that is tested on nobody is taken to be for anybody."""
+        if self.within:
+            return self.within._meets_new_speakers
+        return not {u.speaker for u in self.split.train} & {u.speaker for u in self.split.test}
+
+    @property
+    def _adapts(self) -> bool:
+        return self.recipe.adapt.by == "speaker"
+
+    def _side(
+        self, streams: Iterable[str], times: Task | None, mixtures: int | str = 1, plain: bool = False
+    ) -> TrainingSide:
+        """plain: without copies, and without normalising speakers."""
+        plan, train, conditions = self.plan, self.split.train, self.experiment.training_conditions
+        copies = () if plain else self.experiment.copies_of(self._meets_new_speakers)
+        is_random = copies or conditions != (Condition(),) or self.experiment.hybrid
         return TrainingSide(
             transcripts=self._transcripts,
             media=plan.shards(plan.media, train),
             extracted={
-                name: plan.shards(plan.extracted[name], train) for name in streams if name in plan.extracted
+                name: [
+                    plan.shards(plan.extracted(name, True, copy), train) for copy in numbered_copies(copies)
+                ]
+                for name in streams
+                if name in plan.shared
             },
             times=times,
             clock=self.experiment.front_end.clock,
             model=self.recipe.model.model_copy(update={"mixtures": mixtures}),
-            conditions=plan.conditions,
-            seed=plan.seed,
-            by_speaker=self.experiment.split_by in ("speaker", None)
-            and speakers >= FEWEST_SPEAKERS_TO_HOLD_OUT,
+            conditions=conditions,
+            copies=copies,
+            seed=self.recipe.seed if is_random else 0,
+            by_speaker=self._meets_new_speakers
+            and len({u.speaker for u in train}) >= FEWEST_SPEAKERS_TO_HOLD_OUT,
+            speaker_prior=self.recipe.adapt.prior if self._adapts and not plain else None,
         )
 
     @cached_property
@@ -124,9 +154,9 @@ class HmmSplit(SplitPlan):
             return self.within.word_times
         if has_times(self._transcripts):
             return None
-        train = Train(**self.recipe.train.model_dump(include={"smoothing", "variance_floor", "beam"}))
-        streams = [_with(setup, lda=AUTO, shrinkage=AUTO) for setup in self.plan.streams.values()]
-        step = FindWordTimes(self._side(self.plan.streams, None), streams, train)
+        train = Train(**self.recipe.train.model_dump(include={"variance_floor", "beam"}))
+        streams = [_with(setup, lda=AUTO, shrinkage=AUTO, mllt=False) for setup in self.plan.streams.values()]
+        step = FindWordTimes(self._side(self.plan.streams, None, plain=True), streams, train)
         return self.plan.task(step, "features", f"times, {self.label}")
 
     @cached_property
@@ -135,7 +165,7 @@ class HmmSplit(SplitPlan):
         learned = {
             name: self._learn(name, "", None)
             for name, setup in self.plan.streams.items()
-            if setup.settings.lda or setup.settings.choice.part.learns
+            if setup.settings.lda or setup.settings.mllt or setup.settings.choice.part.learns or self._adapts
         }
         video = self.experiment.front_end.lips
         for round_ in range(1, video.realign + 1 if video and video.lda else 0):
@@ -153,7 +183,10 @@ class HmmSplit(SplitPlan):
             side=self._side(self.plan.streams, self.word_times, 1 if align else self.recipe.model.mixtures),
             streams=[_with(setup) for setup in self.plan.streams.values()],
             learned=dict(learned),
-            train=self.recipe.train.model_copy(update={"conditions": ()}),
+            train=self.recipe.train.model_copy(
+                update=dict.fromkeys(("conditions", "copies", "copies_for_new_speakers"), ())
+            ),
+            sat_rounds=self.recipe.adapt.sat_rounds if self._adapts and not align else 0,
             align=align,
             hybrid={name: settings.model_copy(update={"scale": 1.0}) for name, settings in hybrid.items()},
         )
@@ -172,16 +205,22 @@ class HmmSplit(SplitPlan):
         """What the penalty is chosen on, and methods are calibrated on. Each costs a training of its own."""
         if self.within or not (self.experiment.calibrated or self._chooses_penalty):
             return []
+        if self.split.dev:
+            return [HmmSplit(self.plan, Split("dev", self.split.train, self.split.dev), self)]
         parts: list[HmmSplit] = []
+        # Copies make each part dearer.
+        most = max(2, HELD_OUT_PARTS - len(self.experiment.copies_of(self._meets_new_speakers)))
         for part in map(self.experiment.copies.purged, held_out(self.split.train, HELD_OUT_PARTS)):
             enough = sum(len(u.words) for done in parts for u in done.split.test) >= HELD_OUT_WORDS
-            if not enough and any(utterance.words for utterance in part.train):
+            if not enough and len(parts) < most and any(utterance.words for utterance in part.train):
                 parts.append(HmmSplit(self.plan, part, self))
         return parts
 
     @property
     def features(self) -> list[Task]:
-        shared = [task for tasks in self.plan.extracted.values() for task in tasks]
+        shared = [task for name in self.plan.shared for task in self.plan.extracted(name, False)]
+        if self.recipe.trained:
+            return shared
         learned = [task for side in (self, *self.parts) for task in side.learned.values()]
         return [*shared, *([self.word_times] if self.word_times else []), *learned]
 
@@ -191,10 +230,12 @@ class HmmSplit(SplitPlan):
 
     @cached_property
     def model(self) -> Task:
+        if self.recipe.trained:
+            return self.plan.task(CopyModel(self.recipe.trained), "package", self.label)
         given = self.recipe.decode.penalty
         penalty: float | Task = USUAL_PENALTY if isinstance(given, str) else given
         if self.parts and self._chooses_penalty:
-            step = ChoosePenalty(self._held_out(0.0), self.experiment.language, self._choices)
+            step = ChoosePenalty(self._held_out(USUAL_PENALTY), self.experiment.language, self._choices)
             penalty = self.plan.task(step, "calibrate", f"penalty, {self.label}")
         calibrations = [
             self.plan.task(
@@ -210,11 +251,7 @@ class HmmSplit(SplitPlan):
 
     def _held_out(self, penalty: float | Task) -> list[HeldOutPart]:
         return [
-            HeldOutPart(
-                part._package(penalty, [], {}),
-                part.references,
-                self.plan.shards(self.plan.media, part.split.test),
-            )
+            HeldOutPart(part.evaluation(Condition(), part._package(penalty, [], {})), part.references)
             for part in self.parts
         ]
 
@@ -233,15 +270,27 @@ class HmmSplit(SplitPlan):
         step = PackageModel(self.trained, learned, experiment.language, self._choices, penalty, manifest)
         return self.plan.task(step, "package", self.label)
 
-    def evaluation(self, condition: Condition) -> EvaluationSide:
+    def evaluation(self, condition: Condition, model: Task | None = None) -> EvaluationSide:
+        """Of this split's model, unless another is given."""
+        plan, test = self.plan, self.split.test
         talkers = [u for u in self.split.train if u.words] if condition.needs_talkers else []
-        return EvaluationSide(
-            model=self.model,
-            media=self.plan.shards(self.plan.media, [*self.split.test, *talkers]),
+        side = EvaluationSide(
+            model=model or self.model,
+            media=plan.shards(plan.media, [*test, *talkers]),
+            extracted={
+                name: plan.shards(plan.extracted(name, False), test)
+                for name in plan.shared
+                if plan.streams[name].track not in condition.struck
+            },
             condition=condition.model_copy(update={"name": None}),
-            seed=self.recipe.seed,
+            seed=self.recipe.seed if condition.struck else 0,
             talkers=Bundle(utterance.id for utterance in talkers),
+            speakers=Bundle((u.id, u.speaker) for u in test if self._adapts),
         )
+        if not self._adapts:
+            return side
+        step = AdaptSpeakers(side, self.recipe.adapt.model_copy(update={"sat_rounds": 0}))
+        return replace(side, adapted=plan.task(step, "adapt", f"{self.label}, {condition.label}"))
 
     def _for_each_condition(self, label: str, step_for: Callable[[EvaluationSide], Step]) -> list[Task]:
         return [

@@ -10,8 +10,8 @@ from itertools import groupby
 from ...corpus.splits import Split
 from ...corpus.utterances import Utterance
 from ...frontend.conditions import Condition
-from ...frontend.recording import Clip
 from ...recipe.schema import Recipe
+from ..data.transcripts import clip_of
 from ..engine.tasks import Bundle, Result, Step, Task
 from ..steps.demo import Synthesise
 from ..steps.media import DecodeMedia
@@ -45,7 +45,7 @@ class Plan(ABC):
         self._shard_of = {u.id: index for index, group in enumerate(self.groups) for u in group}
         self.media = [
             self.task(
-                DecodeMedia(Bundle(map(_clip, group)), experiment.front_end.media),
+                DecodeMedia(Bundle(map(clip_of, group)), experiment.front_end.media),
                 "prepare",
                 f"from {group[0].id}",
             )
@@ -109,10 +109,6 @@ class SplitPlan(ABC):
     @property
     def static(self) -> list[Task]:
         return []
-
-
-def _clip(utterance: Utterance) -> Clip:
-    return Clip(utterance.id, utterance.sources, utterance.start, utterance.end, utterance.open_end)
 
 
 def _shards(utterances: Sequence[Utterance]) -> list[list[Utterance]]:

@@ -23,7 +23,7 @@ from ..steps.report import (
     ReportWeights,
 )
 from ..steps.results import GatherResults, Studied
-from .experiment import Experiment
+from .experiment import SYNTHETIC_MARK, Experiment
 from .hmm_plan import HmmPlan
 from .plan import Plan, SplitPlan
 
@@ -55,7 +55,13 @@ def report_task(done: Done, failed: Sequence[str]) -> Task:
     opening += [_block("warning", f"{name} failed, or is not complete.") for name in failed]
     complete = [o for plan, splits in done.items() if splits == plan.splits for o in plan.outcomes(splits)]
     if len(names) > 1 and complete:
-        opening.append(Task(ReportVariants(complete, synthetic), "report", "report on all variants"))
+        each = [plan.experiment.caveats for plan in done]
+        marks = tuple(
+            {
+                m: m if all(m in c for c in each) else f"{m}, in some variants" for c in each for m in c
+            }.values()
+        )
+        opening.append(Task(ReportVariants(complete, marks), "report", "report on all variants"))
 
     chapters = [PlannedChapter("", "", opening)]
     for plan, splits in done.items():
@@ -80,6 +86,7 @@ def _introduction(plan: Plan, splits: Sequence[SplitPlan]) -> list[Piece]:
     experiment = plan.experiment
     description = experiment.recipe.description.strip().rstrip(".")
     blocks = [_block("text", f"{description}. {experiment.summary}" if description else experiment.summary)]
+    blocks += [_block("warning", text) for mark, text in experiment.caveats.items() if mark != SYNTHETIC_MARK]
     blocks += [_block("text", note) for note in experiment.decisions]
     if excluded := sorted(experiment.corpus.excluded):
         more = " and more" * (len(excluded) > MOST_EXCLUSIONS_NAMED)
@@ -94,22 +101,20 @@ def _sections(plan: Plan, steps: Mapping[str, Step]) -> list[Task]:
 
 
 def _study_findings(plan: Plan, splits: Sequence[SplitPlan]) -> list[Task]:
-    outcome, synthetic = plan.outcomes(splits)[0], plan.experiment.synthetic
-    steps: dict[str, Step] = (
-        {"networks": ReportStudy(_study(plan), synthetic)} if splits == plan.splits else {}
-    )
-    steps["accuracies"] = ReportAccuracies(outcome, synthetic)
-    steps["confusions"] = ReportConfusions(outcome, synthetic)
+    outcome, marks = plan.outcomes(splits)[0], tuple(plan.experiment.caveats)
+    steps: dict[str, Step] = {"networks": ReportStudy(_study(plan), marks)} if splits == plan.splits else {}
+    steps["accuracies"] = ReportAccuracies(outcome, marks)
+    steps["confusions"] = ReportConfusions(outcome, marks)
     return _sections(plan, steps)
 
 
 def _findings(plan: HmmPlan, done: Sequence[SplitPlan]) -> list[Task]:
-    experiment, synthetic = plan.experiment, plan.experiment.synthetic
+    experiment, marks = plan.experiment, tuple(plan.experiment.caveats)
     splits, (outcome,) = [split for split in plan.splits if split in done], plan.outcomes(done)
-    steps: dict[str, Step] = {"accuracies": ReportAccuracies(outcome, synthetic)}
+    steps: dict[str, Step] = {"accuracies": ReportAccuracies(outcome, marks)}
     if len(experiment.streams) > 1:
-        steps["weights"] = ReportWeights(outcome, [split.model for split in splits], synthetic)
-    steps["confusions"] = ReportConfusions(outcome, synthetic)
+        steps["weights"] = ReportWeights(outcome, [split.model for split in splits], marks)
+    steps["confusions"] = ReportConfusions(outcome, marks)
 
     split = splits[0]
     spoken = [utterance for utterance in split.split.test if utterance.words]
@@ -123,9 +128,10 @@ def _findings(plan: HmmPlan, done: Sequence[SplitPlan]) -> list[Task]:
         condition = conditions[index % len(conditions)]
         title = f"{utterance.id}, from the test side of split {split.name}: {condition.label}."
         steps[f"example {index + 1}"] = ReportExample(
-            split.evaluation(condition), index + 1, title, Transcript.of(utterance), methods, synthetic
+            split.evaluation(condition), index + 1, title, Transcript.of(utterance), methods, marks
         )
-    steps["training"] = ReportTraining({split.name: split.trained for split in splits}, synthetic)
+    if not experiment.recipe.trained:
+        steps["training"] = ReportTraining({split.name: split.trained for split in splits}, marks)
     return _sections(plan, steps)
 
 

@@ -18,10 +18,10 @@ from ...fusion.method import HeldOut
 from ...hmm.model.scores import StreamScores
 from ...recogniser.folder import FUSION_FILE
 from ...scoring.alignment import count_errors
-from ..data.archives import Archive
+from ..data.evaluation_set import EvaluationSet, EvaluationSide
 from ..data.language import Language, Text
 from ..data.transcripts import Transcript
-from ..engine.tasks import Bundle, Result, Step
+from ..engine.tasks import Bundle, Step
 from .package import PENALTY_FILE
 
 if TYPE_CHECKING:
@@ -35,18 +35,12 @@ PENALTIES = (0.0, -5.0, -10.0, -20.0, -40.0, -80.0, -160.0)
 class HeldOutPart:
     """A model, and the utterances that it was trained without."""
 
-    model: Result
+    side: EvaluationSide
     references: Bundle[Transcript]
-    media: list[Result]
 
-    def decoder(self) -> "Decoder":
-        from ...recogniser.decoder import Decoder
-
-        return Decoder(self.model.folder)
-
-    def scored(self, decoder: "Decoder") -> Iterator[tuple[Text, StreamScores]]:
-        media = Archive(self.media)
-        return ((each.text, decoder.stream_scores(media.recording(each.id))) for each in self.references)
+    def scored(self) -> tuple["Decoder", Iterator[tuple[Text, StreamScores]]]:
+        data = EvaluationSet(self.side)
+        return data.decoder, ((each.text, data.scores(each.id)) for each in self.references)
 
 
 def _errors(
@@ -68,12 +62,12 @@ class ChoosePenalty(Step):
 
         errors = np.zeros(len(PENALTIES))
         for part in self.held_out:
-            decoder = part.decoder()
+            decoder, scored = part.scored()
             graphs = (self.language.graph(decoder.lexicon, self.choices, penalty) for penalty in PENALTIES)
             networks = [compile_network(graph, decoder.lexicon, decoder.table) for graph in graphs]
             count = len(decoder.streams)
             exponents = np.unique(np.vstack([np.eye(count), np.full(count, 1 / count)]), axis=0)
-            for said, scores in part.scored(decoder):
+            for said, scores in scored:
                 errors += [sum(_errors(decoder, said, scores, exponents, network)) for network in networks]
         # Few words leave several tied, and the middle one is the safest.
         tied = np.flatnonzero(errors <= errors.min() + 1)
@@ -88,8 +82,8 @@ class Calibrate(Step):
     def run(self, into: Path) -> None:
         def utterances() -> Iterator[HeldOut]:
             for part in self.held_out:
-                decoder = part.decoder()
-                for said, scores in part.scored(decoder):
+                decoder, scored = part.scored()
+                for said, scores in scored:
                     yield HeldOut(scores, len(said), partial(_errors, decoder, said, scores))
 
         write_arrays(into / FUSION_FILE.format(self.method.name), Instance(self.method).learn(utterances()))

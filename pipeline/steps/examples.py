@@ -24,7 +24,7 @@ class ReportExample(Step):
     title: str
     reference: Transcript
     methods: tuple[str | Choice, ...]
-    synthetic: bool
+    marks: tuple[str, ...]
 
     def run(self, into: Path) -> None:
         from ...report.examples import Illustration, Words, add_example
@@ -53,7 +53,7 @@ class ReportExample(Step):
             },
             words=words,
         )
-        with ReportSection(into, self.synthetic) as section:
+        with ReportSection(into, self.marks) as section:
             if self.number == 1:
                 section.heading("Examples")
             add_example(section, f"example-{self.number}", shown)

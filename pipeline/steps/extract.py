@@ -1,11 +1,11 @@
-"""A stream's features for training, where its front end learns nothing, so that all splits share them."""
+"""Running a front end that learns nothing, once for all splits, conditions and later steps."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...base.arrays import Array
 from ...frontend.conditions import Condition
-from ...frontend.degrading import one_for_each
+from ...frontend.degrading import Copy, training_degrader
 from ...frontend.extractor import Extractor, StreamSetup
 from ..data.archives import Archive, write_archive
 from ..engine.tasks import Result, Step
@@ -16,14 +16,17 @@ class ExtractFeatures(Step):
     media: Result
     stream: StreamSetup
     conditions: tuple[Condition, ...]
+    copy: Copy | None
     seed: int
 
     def run(self, into: Path) -> None:
         recordings, extractor = Archive([self.media]), Extractor(self.stream)
-        degrade = one_for_each(self.conditions, self.seed)
+        degrade = training_degrader(self.conditions, self.copy, self.seed)
 
-        def features(utterance: str) -> dict[str, Array]:
-            recording = degrade(utterance, recordings.recording(utterance, [self.stream.track]))
-            return {self.stream.name: extractor.unreduced(recording)}
+        def arrays(utterance: str) -> dict[str, Array]:
+            frames = extractor.frames(
+                degrade(utterance, recordings.recording(utterance, [self.stream.track]))
+            )
+            return {name: values for name, values in frames._asdict().items() if values is not None}
 
-        write_archive(into, ((utterance, features(utterance)) for utterance in recordings))
+        write_archive(into, ((utterance, arrays(utterance)) for utterance in recordings))

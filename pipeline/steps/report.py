@@ -18,7 +18,7 @@ MAPPING_POINTS = 101
 @dataclass(frozen=True)
 class ReportAccuracies(Step):
     outcome: Counted
-    synthetic: bool
+    marks: tuple[str, ...]
 
     def run(self, into: Path) -> None:
         from ...report.accuracy import (
@@ -32,7 +32,7 @@ class ReportAccuracies(Step):
         from ...report.section import ReportSection
 
         counted = self.outcome.load()
-        with ReportSection(into, self.synthetic) as section:
+        with ReportSection(into, self.marks) as section:
             if not counted.missing:
                 bootstrap = bootstrap_of(counted)
                 section.heading("Accuracy")
@@ -58,7 +58,7 @@ class ReportAccuracies(Step):
 class ReportWeights(Step):
     outcome: Counted
     models: list[Result]
-    synthetic: bool
+    marks: tuple[str, ...]
 
     def run(self, into: Path) -> None:
         from ...htk.formats.models import read_mmf
@@ -74,7 +74,7 @@ class ReportWeights(Step):
             for name, mapping in MAPPINGS.items()
         }
         files = (model.folder / FUSION_FILE.format("agreement") for model in self.models)
-        with ReportSection(into, self.synthetic) as section:
+        with ReportSection(into, self.marks) as section:
             section.heading("Stream weights")
             if listed := ", ".join(
                 f"{read_arrays(file)['weights'][0]:.2f}" for file in files if file.is_file()
@@ -92,51 +92,51 @@ class ReportWeights(Step):
 @dataclass(frozen=True)
 class ReportConfusions(Step):
     outcome: Counted
-    synthetic: bool
+    marks: tuple[str, ...]
 
     def run(self, into: Path) -> None:
         from ...report.confusions import add_confusions
         from ...report.section import ReportSection
 
-        with ReportSection(into, self.synthetic) as section:
+        with ReportSection(into, self.marks) as section:
             add_confusions(section, self.outcome.load())
 
 
 @dataclass(frozen=True)
 class ReportTraining(Step):
     trained: dict[str, Result]
-    synthetic: bool
+    marks: tuple[str, ...]
 
     def run(self, into: Path) -> None:
         from ...report.section import ReportSection
         from ...report.training_curves import add_training_curves
 
         curves = {split: read_json(each.folder / "training.json") for split, each in self.trained.items()}
-        with ReportSection(into, self.synthetic) as section:
+        with ReportSection(into, self.marks) as section:
             add_training_curves(section, curves)
 
 
 @dataclass(frozen=True)
 class ReportStudy(Step):
     study: Studied
-    synthetic: bool
+    marks: tuple[str, ...]
 
     def run(self, into: Path) -> None:
         from ...report.networks import add_networks
         from ...report.section import ReportSection
 
-        with ReportSection(into, self.synthetic) as section:
+        with ReportSection(into, self.marks) as section:
             add_networks(section, self.study.load())
 
 
 @dataclass(frozen=True)
 class ReportVariants(Step):
     outcomes: list[Counted]
-    synthetic: bool
+    marks: tuple[str, ...]
 
     def run(self, into: Path) -> None:
         from ...report.section import ReportSection
         from ...report.variants import add_variants
 
-        with ReportSection(into, self.synthetic) as section:
+        with ReportSection(into, self.marks) as section:
             add_variants(section, [outcome.load() for outcome in self.outcomes])

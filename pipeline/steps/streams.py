@@ -1,18 +1,22 @@
 """Learning one stream from one training side: what its front end learns, and its LDA."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from ...base.arrays import read_arrays, write_arrays
+from ...base.arrays import Array, read_arrays, write_arrays
 from ...features.cross_validation import CrossValidation, Labelled
-from ...frontend.extractor import INFORMATION, PROJECTION, Extractor, StreamSetup
+from ...features.mllt import fit_mllt
+from ...frontend.extractor import INFORMATION, PROJECTION, StreamSetup
 from ...recogniser.folder import stream_file
-from ..data.archives import Archive
-from ..data.training_set import TrainingSet, TrainingSide
-from ..data.transcripts import Transcript
+from ..data.archives import Archive, write_archive
+from ..data.training_set import TrainingSet, TrainingSide, TrainingStream
 from ..engine.tasks import Result, Step
+
+# In seconds: a state with so much data has half its covariance from all the others.
+MLLT_PRIOR = 1.0
 
 
 @dataclass(frozen=True)
@@ -25,25 +29,39 @@ class LearnStream(Step):
 
     def run(self, into: Path) -> None:
         settings, data = self.stream.settings, TrainingSet(self.side)
-        extractor, aligned = data.before_lda(self.stream), self.alignment and Archive([self.alignment])
-        learned = dict(extractor.learned)
+        (learned, speakers), aligned = (
+            data.before_lda(self.stream),
+            self.alignment and Archive([self.alignment]),
+        )
+        classes = sum(data.inventory.states.values())
 
-        def labelled(transcript: Transcript) -> Labelled:
-            states = aligned.read(transcript.id)["states"] if aligned else data.even_states(transcript)
-            return Labelled(data.folds[transcript.id], data.features(transcript, extractor), states)
+        def labelled() -> Iterator[Labelled]:
+            """With all that is learned so far."""
+            stream = TrainingStream.of(self.stream, learned, speakers)
+            for transcript in data.shuffled():
+                states = aligned.read(transcript.id)["states"] if aligned else data.even_states(transcript)
+                yield Labelled(data.folds[transcript.id], data.features(transcript, stream), states)
 
-        if settings.wants_lda(data.features(data.transcripts[0], extractor).shape[1]):
-            validation = CrossValidation(map(labelled, data.shuffled()), sum(data.inventory.states.values()))
-            projection, information = validation.lda(
+        def follow_with(matrix: Array) -> None:
+            learned[PROJECTION] = learned[PROJECTION] @ matrix if PROJECTION in learned else matrix
+
+        if settings.wants_lda(next(labelled()).frames.shape[1]):
+            projection, information = CrossValidation(labelled(), classes, data.versions).lda(
                 None if isinstance(settings.lda, str) else settings.lda,
                 None if isinstance(settings.shrinkage, str) else settings.shrinkage,
             )
-            learned[PROJECTION] = learned[PROJECTION] @ projection if PROJECTION in learned else projection
+            follow_with(projection)
             learned[INFORMATION] = np.array(information)
+        if settings.mllt:
+            width, utterances = next(labelled()).frames.shape[1], (each[1:] for each in labelled())
+            follow_with(fit_mllt(utterances, classes, width, MLLT_PRIOR * data.frame_rate))
         if learned or settings.choice.part.learns:
             write_arrays(into / stream_file(self.stream.name), learned)
+        write_archive(into, ((speaker, dict(arrays)) for speaker, arrays in speakers.items()))
 
 
-def load_extractor(setup: StreamSetup, learned: Result | None) -> Extractor:
-    path = learned and learned.folder / stream_file(setup.name)
-    return Extractor(setup, read_arrays(path) if path and path.is_file() else None)
+def load_stream(setup: StreamSetup, learned: Result | None) -> TrainingStream:
+    if not learned or not (path := learned.folder / stream_file(setup.name)).is_file():
+        return TrainingStream.of(setup, {}, {})
+    speakers = Archive([learned])
+    return TrainingStream.of(setup, read_arrays(path), {name: speakers.read(name) for name in speakers})

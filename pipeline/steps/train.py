@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,7 +18,10 @@ from ...recogniser.folder import DICTIONARY_FILE, HYBRID_FILE, MODELS_FILE
 from ..data.archives import Archive, write_archive
 from ..data.training_set import TrainingSet, TrainingSide
 from ..engine.tasks import Result, Step
-from .streams import load_extractor
+from .streams import load_stream
+
+if TYPE_CHECKING:
+    from ..data.trainer import Trainer
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class TrainModels(Step):
     streams: list[StreamSetup]
     learned: dict[str, Result]
     train: Train
+    sat_rounds: int
     align: bool
     hybrid: dict[str, HybridSettings]
 
@@ -36,16 +41,17 @@ class TrainModels(Step):
         from ..data.trainer import Trainer
 
         data = TrainingSet(self.side)
-        extractors = {
-            setup.name: load_extractor(setup, self.learned.get(setup.name)) for setup in self.streams
-        }
+        coded = {setup.name: load_stream(setup, self.learned.get(setup.name)) for setup in self.streams}
         (scratch := into / "features").mkdir()
         write_archive(
-            scratch, ((t.id, {s: data.features(t, e) for s, e in extractors.items()}) for t in data)
+            scratch, ((t.id, {name: data.features(t, each) for name, each in coded.items()}) for t in data)
         )
-        trainer, streams = Trainer(data, Archive([scratch]), self.train), list(extractors)
-        exponents = trainer.exponents(extractors)
+        trainer, streams = Trainer(data, Archive([scratch]), self.train), list(coded)
+        exponents = trainer.exponents({name: each.usual for name, each in coded.items()})
         models, curves = trainer.trained(streams, exponents)
+        for _ in range(self.sat_rounds if len({t.speaker for t in data}) > 1 else 0):
+            assert self.side.speaker_prior
+            trainer.adapt_and_retrain(models, streams, exponents, self.side.speaker_prior * data.frame_rate)
 
         write_mmf(into / MODELS_FILE, models)
         write_whole(into / DICTIONARY_FILE, format_dictionary(data.inventory.lexicon))
@@ -53,18 +59,18 @@ class TrainModels(Step):
         if self.align or self.hybrid:
             write_archive(into, trainer.align(models, streams, exponents))
         for stream in self.hybrid:
-            self._train_hybrid(into, stream, trainer.features, len(models.states()))
+            self._train_hybrid(into, stream, trainer, len(models.states()))
         shutil.rmtree(scratch)
 
-    def _train_hybrid(self, into: Path, stream: str, features: Archive, states: int) -> None:
+    def _train_hybrid(self, into: Path, stream: str, trainer: "Trainer", states: int) -> None:
         from ...neural.hybrid import train_hybrid
 
         settings, aligned = self.hybrid[stream], Archive([into])
         random = generator(self.side.seed, "hybrid", stream)
 
         def shuffled() -> Iterator[tuple[Array, Array]]:
-            for name in random.permutation(list(features)).tolist():
-                yield features.read(name, [stream])[stream], aligned.read(name)["states"]
+            for name in random.permutation(list(trainer.features)).tolist():
+                yield trainer.frames(name, [stream])[0], aligned.read(name)["states"]
 
         offsets = np.array(settings.splice.offsets(self.side.clock.frame_rate))
         hybrid = train_hybrid(shuffled, states, offsets, settings.hidden, settings.epochs, random)

@@ -8,7 +8,7 @@ from ...base.files import write_json
 from ...frontend.extractor import StreamSetup
 from ...recipe.schema import Train
 from ..data.archives import Archive, write_archive
-from ..data.training_set import TIMES_FILE, TrainingSet, TrainingSide
+from ..data.training_set import TIMES_FILE, TrainingSet, TrainingSide, TrainingStream
 from ..engine.tasks import Step
 
 
@@ -27,8 +27,8 @@ class FindWordTimes(Step):
 
         def timer_of(setup: StreamSetup) -> WordTimer:
             (scratch := into / "features" / setup.name).mkdir(parents=True)
-            extractor = data.before_lda(setup)
-            write_archive(scratch, ((t.id, {"frames": data.features(t, extractor)}) for t in data))
+            stream = TrainingStream.of(setup, *data.before_lda(setup))
+            write_archive(scratch, ((t.id, {"frames": data.features(t, stream)}) for t in data))
             features = Archive([scratch])
             return WordTimer(data, lambda transcript: features.read(transcript.id)["frames"], self.train)
 

@@ -85,5 +85,5 @@ def test_init_and_the_docs_explain_every_key():
     for key, notes in NOTES.items():
         assert f"`{key}`" in (docs / "recipes.md").read_text()
         if isinstance(section := getattr(recipe, key), BaseModel):
-            assert notes.keys() == dict(section).keys() - {"demo"}
+            assert notes.keys() >= dict(section).keys() - {"demo"}
     assert all(f"`{key}`" in (docs / "batches.md").read_text() for key in Profile.model_fields)

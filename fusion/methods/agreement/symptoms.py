@@ -11,7 +11,7 @@ from ....hmm.model.scores import StreamScores
 from .constants import Constants
 
 
-class Moments(NamedTuple):
+class Momentary(NamedTuple):
     """(frames, streams) logarithms, each over a moment around the frame.
 
     misfit: how far the best state's score lies below that state's peak; high in strong noise.
@@ -22,14 +22,14 @@ class Moments(NamedTuple):
     change: Array
 
 
-def moments(scores: StreamScores, constants: Constants) -> Moments:
+def moments(scores: StreamScores, constants: Constants) -> Momentary:
     window = round(constants.moment_seconds * scores.frame_rate)
     misfit = scores.shortfall
     watched = (
         scores.stacked[:, :, :: max(1, scores.states // constants.states_watched)] - scores.best[:, :, None]
     )
     change = np.abs(np.diff(watched, axis=1, append=watched[:, -2:][:, :1])).mean(axis=2)
-    return Moments(
+    return Momentary(
         moving_average(np.log(misfit.T.clip(min=0) + constants.misfit_floor), window),
         np.log(moving_average(change.T, window).clip(min=0) + constants.change_floor),
     )

@@ -15,7 +15,7 @@ from ....base.moments import moving_average
 from ....hmm.model.scores import StreamScores
 from .calibration import Calibration
 from .constants import Constants
-from .symptoms import Moments, agreements, moments, stretch_slices, stretches
+from .symptoms import Momentary, agreements, moments, stretch_slices, stretches
 
 
 class Trust(NamedTuple):
@@ -89,7 +89,7 @@ def fused_scores(scores: StreamScores, clean: Calibration, exponents: Array, con
     return fused
 
 
-def _intact(seen: Moments, clean: Calibration, constants: Constants, frame_rate: float) -> Array:
+def _intact(seen: Momentary, clean: Calibration, constants: Constants, frame_rate: float) -> Array:
     """(frames, streams): 1 where a stream is whole, 0 where it is broken."""
     misfit = (seen.misfit - clean.misfit[0]) / np.clip(
         clean.misfit[1] - clean.misfit[0], *constants.misfit_steps
@@ -106,7 +106,7 @@ def _intact(seen: Moments, clean: Calibration, constants: Constants, frame_rate:
 
 
 def _distance(
-    scores: StreamScores, seen: Moments, intact: Array, clean: Calibration, constants: Constants
+    scores: StreamScores, seen: Momentary, intact: Array, clean: Calibration, constants: Constants
 ) -> Array:
     """(frames, streams): in deviations, how unlike clean speech each stream's unbroken frames are."""
     deviations = (stretches(scores, seen.misfit, intact, constants) - clean.usual) / clean.spread

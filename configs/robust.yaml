@@ -1,0 +1,12 @@
+# The best front ends and training for recordings unlike those of the training side. Include it last.
+video:
+  front_end: motion
+  crop: {upright: true}
+  splice: {frames: 7, step: 0.04}
+  lda: auto
+model: {mixtures: auto}
+train:
+  weight: auto
+  copies: [{video: grain}]
+  copies_for_new_speakers: [{video: [reshape, reshape, reshape, reshape]}]
+decode: {penalty: auto}

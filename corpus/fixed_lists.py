@@ -1,0 +1,38 @@
+"""A split that files of ids give, as a corpus's published protocol does."""
+
+from collections.abc import Container, Mapping, Sequence
+from pathlib import Path
+
+from ..base.errors import MOST_FAULTS_SHOWN, did_you_mean, place, raise_faults
+from ..base.files import read_text
+from .splits import Split
+from .utterances import Utterance
+
+
+def split_by_lists(
+    utterances: Sequence[Utterance], lists: Mapping[str, Path], excluded: Container[str]
+) -> Split:
+    """lists: for "train", "test" and perhaps "dev", a file with an id on each line."""
+    by_id = {utterance.id: utterance for utterance in utterances}
+    faults: list[str] = []
+    found: dict[str, tuple[str, str]] = {}
+    for side, path in lists.items():
+        for number, line in enumerate(read_text(path).splitlines(), 1):
+            name, origin = line.strip().strip('"'), place(path, number)
+            if not name or name in excluded:
+                continue
+            if name not in by_id:
+                hint = did_you_mean(name, list(by_id)[:2000]) if len(faults) < MOST_FAULTS_SHOWN else ""
+                faults.append(
+                    f'{origin}: no utterance has the id "{name[:80]}".\n{hint}Give one id on each line.'
+                )
+            elif (first := found.setdefault(name, (side, origin)))[0] != side:
+                faults.append(
+                    f'{origin}: "{name}" is also in the {first[0]} list ({first[1]}).\nKeep it in one.'
+                )
+    sides = {side: tuple(u for u in utterances if found.get(u.id, ("",))[0] == side) for side in lists}
+    faults = faults or [
+        f"{lists[side]}: it lists no utterance.\nAdd ids." for side in lists if not sides[side]
+    ]
+    raise_faults(faults)
+    return Split("test", sides["train"], sides["test"], sides.get("dev", ()))

@@ -1,0 +1,53 @@
+"""A pretrained network's hidden states as features, for sound or for pictures."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from annotated_types import Interval
+from pydantic import PlainValidator
+
+from ...base.arrays import Array
+from ...base.errors import UsageError
+from ...base.settings import located
+from ...features.lips import Mouths
+from ..front_end import front_end
+from ..recording import Frames, Sound
+
+_HUB_NAME = re.compile(r"[\w][\w.-]*(/[\w][\w.-]*)?")
+
+
+def _folder_or_name(given: Any) -> Path | str:
+    """A folder is a path, so that results are keyed by what it holds."""
+    if isinstance(given, str | Path) and (folder := Path(located(given))).is_dir():
+        return folder
+    if not isinstance(given, str) or not _HUB_NAME.fullmatch(given):
+        raise ValueError(f'there is no folder "{given}".\nGive one, or a name such as openai/whisper-tiny.')
+    return str(given)
+
+
+@front_end("pretrained", reads=("audio", "video"), has_context=True)
+@dataclass(frozen=True)
+class Pretrained:
+    """layer: from 0, the input to the first, or from -1, the last. size: of the pictures that it is shown."""
+
+    model: Annotated[Any, PlainValidator(_folder_or_name)]
+    layer: int = -1
+    revision: str | None = None
+    size: Annotated[int, Interval(ge=16, le=1024)] | None = None
+
+    def __call__(self, track: Sound | Mouths) -> Frames:
+        try:
+            from ...features import pretrained
+        except ImportError as error:
+            raise UsageError(
+                f"the front end pretrained needs {error.name}.\n"
+                "In avfuse's folder, run: pip install '.[pretrained]'"
+            ) from None
+
+        name = str(self.model)
+        if isinstance(track, Sound):
+            return Frames(*pretrained.of_sound(name, self.revision, self.layer, *track))
+        values: Array = pretrained.of_pictures(name, self.revision, self.layer, track.images, self.size)
+        return Frames(track.times, values)

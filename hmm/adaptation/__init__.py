@@ -1,0 +1,1 @@
+"""Adapting to a speaker: features to features, or a model to a model."""

@@ -1,0 +1,43 @@
+"""One stream's Gaussians as arrays, and the frames that an alignment gives to each."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base.arrays import Array
+from ..model.emission import Emissions
+
+
+class Gaussians(NamedTuple):
+    """means, variances: (gaussians, width). weights: (gaussians,). State k has first[k] to first[k + 1]."""
+
+    means: Array
+    variances: Array
+    weights: Array
+    first: Array
+
+    @classmethod
+    def of(cls, emissions: Emissions) -> "Gaussians":
+        return cls(
+            np.array([gaussian.mean.values for gaussian in emissions.gaussians], float),
+            np.array([gaussian.variance.values for gaussian in emissions.gaussians], float),
+            np.concatenate([mixture.weights for mixture in emissions.mixtures]),
+            emissions.first,
+        )
+
+    def likeliest(self, frames: Array, states: Array) -> Array:
+        """(frames,): the Gaussian of each frame's state that fits it best."""
+        largest = np.diff(self.first).max()
+        rows = np.minimum(self.first[states, None] + np.arange(largest), self.first[states + 1, None] - 1)
+        if largest == 1:
+            return rows[:, 0]
+        distances = (frames[:, None] - self.means[rows]) ** 2 / self.variances[rows] + np.log(
+            self.variances[rows]
+        )
+        scores = np.log(self.weights[rows] + 1e-30) - 0.5 * distances.sum(axis=2)
+        return rows[np.arange(len(rows)), scores.argmax(axis=1)]
+
+
+def with_one(vectors: Array) -> Array:
+    """(vectors, width + 1), so that one matrix both scales and shifts them."""
+    return np.column_stack([vectors, np.ones(len(vectors))])

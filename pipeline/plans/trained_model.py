@@ -1,0 +1,44 @@
+"""A model from another run, which a recipe tests on its corpus."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ...base.errors import UsageError
+from ...frontend.conditions import Condition
+from ...htk.formats.slf import read_slf
+from ...recipe.schema import Recipe
+from ...recogniser.folder import NETWORK_FILE, Manifest, load_folder
+
+
+class TrainedModel(NamedTuple):
+    """words: those that it can recognise."""
+
+    manifest: Manifest
+    words: set[str]
+
+    @classmethod
+    def at(cls, folder: Path) -> "TrainedModel":
+        return cls(load_folder(folder)[0], set(read_slf(folder / NETWORK_FILE).words()))
+
+    def streams_in(self, recipe: Recipe) -> Recipe:
+        """The recipe with the model's streams. Of its own, only where their files are counts."""
+        own, settings = recipe.all_streams(), self.manifest.front_end
+        streams = {
+            name: stream.model_copy(update={"files": own[name].files if name in own else None})
+            for name, stream in settings.all_streams().items()
+        }
+        sections = {
+            "audio": streams.pop("audio", None),
+            "video": streams.pop("video", None),
+            "streams": streams,
+        }
+        return recipe.model_copy(update=sections | {"frame_rate": settings.frame_rate, "hybrid": {}})
+
+    def check(self, streams: Sequence[str], conditions: Iterable[Condition]) -> None:
+        for name in self.manifest.front_end.all_streams().keys() - {*streams}:
+            raise UsageError(f"trained: the model has the stream {name}, and the corpus lacks it.\nAdd it.")
+        if any(condition.needs_talkers for condition in conditions):
+            raise UsageError(
+                "conditions: with no training side, babble needs a source.\nName a recording of it."
+            )

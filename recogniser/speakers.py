@@ -1,0 +1,126 @@
+"""Adapting a model to one speaker: normalisation, fMLLR, MLLR and MAP, each for every stream."""
+
+import copy
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from ..base.arrays import Array
+from ..base.linear import transformed
+from ..base.moments import Moments
+from ..frontend.extractor import MEAN, TRANSFORM, Extractor, speaker_normalisation
+from ..hmm.adaptation.fmllr import FmllrStatistics
+from ..hmm.adaptation.gaussians import Gaussians
+from ..hmm.adaptation.mllr import MeanStatistics
+from ..hmm.model.state_table import StateTable
+from ..hmm.search.viterbi import best_path
+from .adaptation_settings import Adaptation
+from .decoder import Decoder
+
+# Among a stream's arrays for a speaker: the means of its Gaussians (gaussians, width).
+MEANS = "speaker.means"
+
+# By stream, the arrays that make a model one speaker's.
+Speaker = dict[str, dict[str, Array]]
+
+
+class Sample(NamedTuple):
+    """unreduced: gives each stream's features before the LDA. words: what is said, if that is known."""
+
+    unreduced: Callable[[], Mapping[str, Array]]
+    words: tuple[str, ...] | None
+
+
+def for_speaker(decoder: Decoder, speaker: Speaker) -> Decoder:
+    """A copy that shares the search network."""
+    adapted = copy.copy(decoder)
+    adapted.extractors = {
+        name: Extractor(
+            each.setup, {**each.learned, **{k: v for k, v in speaker[name].items() if k != MEANS}}
+        )
+        for name, each in decoder.extractors.items()
+    }
+    if any(MEANS in arrays for arrays in speaker.values()):
+        models = copy.deepcopy(decoder.table.models)
+        for stream, name in enumerate(decoder.streams):
+            gaussians = [
+                gaussian for state in models.states() for gaussian in state.mixtures[stream].gaussians
+            ]
+            for gaussian, mean in zip(gaussians, speaker[name][MEANS], strict=True):
+                gaussian.mean.values = mean
+        adapted.table = StateTable(models)
+    return adapted
+
+
+def adapt(decoder: Decoder, samples: Sequence[Sample], settings: Adaptation) -> Speaker:
+    """One round of fMLLR, then rounds of MLLR, each from the paths that the last has found.
+
+    MAP follows for the samples whose words are known. From guesses, it would learn their errors by heart.
+    """
+    prior = settings.prior * decoder.frame_rate
+    speaker = _normalisation(decoder, samples, prior)
+    extractors = for_speaker(decoder, speaker).extractors
+    features = [
+        {name: extractors[name].projected(frames) for name, frames in sample.unreduced().items()}
+        for sample in samples
+    ]
+    gaussians = dict(zip(decoder.streams, map(Gaussians.of, decoder.table.streams), strict=True))
+
+    def aligned(current: Decoder) -> Iterator[tuple[str, Array, Array, Sample]]:
+        """For each sample and stream: its frames, and the Gaussian of each."""
+        for sample, streams in zip(samples, features, strict=True):
+            for name, states in _states(current, streams, sample.words, settings.teacher).items():
+                yield name, streams[name], gaussians[name].likeliest(streams[name], states), sample
+
+    fmllr = {name: FmllrStatistics(each, prior) for name, each in gaussians.items()}
+    for name, frames, owners, _ in aligned(decoder):
+        fmllr[name].add(frames, owners)
+    for name, statistics in fmllr.items():
+        speaker[name][TRANSFORM] = statistics.transform()
+        for streams in features:
+            streams[name] = transformed(streams[name], speaker[name][TRANSFORM])
+
+    for _ in range(settings.rounds):
+        of_all, of_known = (
+            {name: MeanStatistics(each) for name, each in gaussians.items()} for _ in range(2)
+        )
+        for name, frames, owners, sample in aligned(for_speaker(decoder, speaker)):
+            for sums in (of_all,) if sample.words is None else (of_all, of_known):
+                sums[name].add(frames, owners)
+        for name in decoder.streams:
+            means = of_all[name].mllr_means(prior)
+            speaker[name][MEANS] = of_known[name].map_means(means, settings.map_prior * decoder.frame_rate)
+    return speaker
+
+
+def _normalisation(decoder: Decoder, samples: Sequence[Sample], prior: float) -> Speaker:
+    """Only for a model that was trained on features normalised by speaker."""
+    moments = {name: Moments() for name, each in decoder.extractors.items() if MEAN in each.learned}
+    for sample in samples if moments else ():
+        for name, frames in sample.unreduced().items():
+            moments[name].add(frames)
+    return {
+        name: speaker_normalisation(moments[name], each.learned, prior) if name in moments else {}
+        for name, each in decoder.extractors.items()
+    }
+
+
+def _states(
+    decoder: Decoder, features: Mapping[str, Array], words: tuple[str, ...] | None, teacher: str
+) -> dict[str, Array]:
+    """Each stream's states (frames,): on the best path of all streams together, or on its own."""
+    scores = decoder.scores_of(features)
+    network = decoder.network if words is None else decoder.network_of(words)
+
+    def states_by(fused: Array) -> Array | None:
+        path = best_path(network, decoder.table, fused, decoder.manifest.beam or math.inf)
+        return path.states() if path else None
+
+    if teacher == "own" or len(scores) == 1:
+        found = dict(zip(scores, map(states_by, scores.stacked), strict=True))
+    elif decoder.has_learned("agreement"):
+        found = dict.fromkeys(scores, states_by(decoder.fuse(scores, "agreement").scores))
+    else:
+        found = dict.fromkeys(scores, states_by(scores.weighted(decoder.table.stored_exponents()[:, 0])))
+    # A clip that is too short for any path teaches nothing.
+    return {name: states for name, states in found.items() if states is not None}
