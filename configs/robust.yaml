@@ -4,6 +4,7 @@ video:
   crop: {upright: true}
   splice: {frames: 7, step: 0.04}
   lda: auto
+  mllt: true
 model: {mixtures: auto}
 train:
   weight: auto

@@ -77,7 +77,7 @@ NOTES: dict[str, Any] = {
         "states": "`count` for each word; with `every`, one for so many seconds",
         "word_states": "exceptions, as {seven: 10}",
         "silence_states": "of the one silence model",
-        "mixtures": "Gaussians for each state and stream; auto takes two where there is enough data",
+        "mixtures": "Gaussians for each state and stream; auto takes 1, 2 or 4 by the amount of data",
         "dictionary": "an HTK dictionary: phone models in place of whole words",
         "phone_states": "of each phone model",
     },

@@ -31,8 +31,8 @@ from .transcripts import Transcript
 TIMES_FILE = "times.json"
 # With up to so many examples of a word, the prior on the variances weighs a whole second.
 FEW_EXAMPLES = 6
-# From so many on, `mixtures: auto` takes two Gaussians.
-MANY_EXAMPLES = 20
+# `mixtures: auto` doubles the Gaussians at each of these numbers of examples, copies included.
+MANY_EXAMPLES = (30, 120)
 # An LDA's memory grows with the square of its columns, so more are first cut to their principal axes.
 MOST_COLUMNS, PRINCIPAL_AXES, FRAMES_FOR_AXES = 1200, 500, 2000
 
@@ -122,7 +122,7 @@ class TrainingSet:
     @property
     def mixtures(self) -> int:
         if isinstance(self.model.mixtures, str):
-            return 2 if self._examples_of_a_word >= MANY_EXAMPLES else 1
+            return 2 ** sum(self._examples_of_a_word * self.versions >= many for many in MANY_EXAMPLES)
         return self.model.mixtures
 
     def variance_prior(self, seconds: float | str) -> float:
