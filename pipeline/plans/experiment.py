@@ -1,7 +1,6 @@
 """One variant of a recipe, settled against its corpus: what is split, heard and compared."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -10,10 +9,8 @@ from typing import Any
 from ...base.conditions import CLEAN
 from ...base.errors import UsageError, raise_faults
 from ...base.parts import FUSION_METHODS, Choice
-from ...base.seeds import generator
 from ...corpus.copies import Copies
-from ...corpus.fixed_lists import split_by_lists
-from ...corpus.splits import Split, Unit, make_splits
+from ...corpus.splits import Split
 from ...frontend.conditions import Condition
 from ...fusion.method import family
 from ...fusion.weights import weight_grid
@@ -21,11 +18,12 @@ from ...recipe.variants import Variant
 from ...scoring.results import ORACLE
 from ..data.language import Language
 from ..engine.tasks import content_digest
+from .caveats import caveats
 from .corpus_loading import front_end_for, read_corpus
+from .splitting import Splitter
 from .trained_model import TrainedModel
 
 DIAGONAL_STEPS = 20
-SYNTHETIC_MARK = "Synthetic demo corpus"
 
 
 class Experiment:
@@ -61,10 +59,15 @@ class Experiment:
         self.wants_oracle = ORACLE in self.recipe.methods and len(self.streams) > 1
         self._check_weights()
         self.copies = Copies(self.corpus.utterances, content_digest)
+        self.caveats = caveats(
+            self.recipe,
+            self.front_end,
+            self.synthetic or bool(self.trained and self.trained.manifest.synthetic),
+        )
         self.splits: list[Split] = []
-        self.split_by: Unit | None = None
+        self._splitter = Splitter(self.recipe, self.corpus, self.copies, self.decisions)
         with self.corpus.noting_faults():
-            self.splits = self._splits()
+            self.splits = self._splitter.splits()
         if silent := [utterance.id for utterance in self.corpus.utterances if not utterance.words]:
             self.decisions.append(
                 f"Nothing is said in {len(silent)} of the recordings, such as {silent[0]}; "
@@ -89,10 +92,9 @@ class Experiment:
             "word": len(words),
         }
         sizes = ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
-        splits = "all tested" if self.trained else "split by lists" if self._lists else "all for training"
-        splits = f"{len(self.splits)} splits by {self.split_by}" if self.split_by else splits
         kind = "synthetic " * self.synthetic
-        return f"{sizes} ({len(set(words))} different); {kind}{' and '.join(self.streams)}; {splits}."
+        streams = kind + " and ".join(self.streams)
+        return f"{sizes} ({len(set(words))} different); {streams}; {self._splitter.summary}."
 
     @cached_property
     def surface(self) -> tuple[tuple[float, ...], ...]:
@@ -109,31 +111,6 @@ class Experiment:
         if not (self.wants_oracle or self.surface):
             return ()
         return tuple(map(tuple, weight_grid(len(self.streams), DIAGONAL_STEPS).tolist()))
-
-    @property
-    def caveats(self) -> dict[str, str]:
-        """What must be said wherever its figures show: in a few words, and in full."""
-        found = {}
-        if self.synthetic or (self.trained and self.trained.manifest.synthetic):
-            found[SYNTHETIC_MARK] = (
-                "The demo corpus is synthetic: these figures say nothing about real speech."
-            )
-        if self.recipe.adapt.by == "speaker":
-            found["Adapted to each test speaker, without labels"] = (
-                "The models are adapted to each speaker, from all their test utterances, without labels."
-            )
-            if self.recipe.adapt.teacher == "all" and len(self.streams) > 1:
-                found["Each stream taught by all"] = (
-                    "A single stream's figure has the others' help: it adapts to the words that all found."
-                )
-        for name, stream in self.front_end.all_streams().items():
-            if stream.front_end == "pretrained":
-                model = stream.choice.settings["model"]
-                found[f"Pretrained {name}"] = (
-                    f"The {name} goes through {model.name if isinstance(model, Path) else model}, so its "
-                    "figures rest on outside training data."
-                )
-        return found
 
     def copies_of(self, new_speakers: bool) -> tuple[Condition, ...]:
         """Of each training utterance. Those that strike no track, or ready features, are left out."""
@@ -199,69 +176,6 @@ class Experiment:
         fused = [method for method in asked if method in FUSION_METHODS.parts and method in possible]
         return (*alone, *fused) or tuple(self.streams)
 
-    def _splits(self) -> list[Split]:
-        settings, utterances = self.recipe.splits, self.corpus.utterances
-        if self.trained:
-            return [Split("test", (), tuple(utterances))]
-        if settings.by == "all":
-            splits = [Split("all", tuple(utterances), ())]
-        elif self._lists:
-            splits = [self._listed()]
-        else:
-            speakers = len({utterance.speaker for utterance in utterances})
-            unit: Unit = "speaker" if speakers >= settings.count else "utterance"
-            if settings.by != "auto":
-                unit = settings.by
-            elif unit == "utterance":
-                few = "is one speaker" if speakers == 1 else f"are only {speakers} speakers"
-                self.decisions.append(
-                    f"There {few}, so the splits are by utterance: test voices are heard in training."
-                )
-            splits, self.split_by = make_splits(utterances, unit, settings.count), unit
-            if settings.within:
-                if settings.within > settings.count:
-                    raise UsageError(f"splits.within: there are {settings.count} splits.\nName one of them.")
-                inner = splits[settings.within - 1].train
-                splits = make_splits(inner, unit, settings.count - (unit != "utterance"))
-                self.decisions.append(
-                    f"Development run: only the training side of split {settings.within} is used."
-                )
-        return [self._limited(split) for split in self._purged(splits)]
-
-    @property
-    def _lists(self) -> dict[str, Path]:
-        return {} if self.recipe.splits.by == "all" else self.recipe.splits.lists
-
-    def _listed(self) -> Split:
-        split = split_by_lists(self.corpus.utterances, self._lists, self.corpus.excluded)
-        if unused := len(self.corpus.utterances) - len(split.train) - len(split.dev) - len(split.test):
-            self.decisions.append(f"{unused} utterances are in no list, and are not used.")
-        if shared := sorted({u.speaker for u in split.train} & {u.speaker for u in split.test}):
-            self.decisions.append(f"{len(shared)} test speakers, such as {shared[0]}, are heard in training.")
-        if not self.recipe.splits.within:
-            return split
-        self.decisions.append("Development run: the dev list is tested, and the test list is not used.")
-        return Split("dev", split.train, split.dev)
-
-    def _purged(self, splits: list[Split]) -> list[Split]:
-        purged = [self.copies.purged(split) for split in splits]
-        dropped = [
-            sorted({u.id for u in before.train} - {u.id for u in after.train})
-            for before, after in zip(splits, purged, strict=True)
-        ]
-        for split in (split for split in purged if not split.train):
-            self.corpus.faults.append(
-                f"split {split.name}: every training utterance is a copy of a tested one, or overlaps one.\n"
-                "Give each utterance files of its own, or times that do not overlap."
-            )
-            return splits
-        if any(dropped):
-            self.decisions.append(
-                f"Up to {max(map(len, dropped))} utterances, such as {min(filter(None, dropped))[0]}, "
-                "are left out of a split's training, as they are copies of tested ones or overlap them."
-            )
-        return purged
-
     def _check_weights(self) -> None:
         known = ["audio", "video", *self.recipe.streams]
         for key, weight in (("train", self.recipe.train.weight), ("decode", self.recipe.decode.weight)):
@@ -269,11 +183,3 @@ class Experiment:
                 raise UsageError(
                     f'{key}.weight: there is no stream "{name}".\nThe streams are {", ".join(self.streams)}.'
                 )
-
-    def _limited(self, split: Split) -> Split:
-        if self.recipe.splits.train_limit is None:
-            return split
-        order = generator(self.recipe.seed, "train_limit", split.name).permutation(len(split.train))
-        return replace(
-            split, train=tuple(split.train[i] for i in sorted(order[: self.recipe.splits.train_limit]))
-        )

@@ -23,7 +23,8 @@ from ..steps.report import (
     ReportWeights,
 )
 from ..steps.results import GatherResults, Studied
-from .experiment import SYNTHETIC_MARK, Experiment
+from .caveats import SYNTHETIC_MARK
+from .experiment import Experiment
 from .hmm_plan import HmmPlan
 from .plan import Plan, SplitPlan
 

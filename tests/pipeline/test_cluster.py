@@ -1,6 +1,7 @@
 """Dask and the job array, on loopback and without Slurm. .ci/slurm runs them on a real one."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,9 @@ from distributed import LocalCluster
 from toy_corpus import published
 
 from avfuse.pipeline.engine.cluster.dask_workers import LOOPBACK, _new_keys
+
+EXAMPLE = Path(__file__).parents[2] / "examples/fusion_method.py"
+WITH_A_PLUG_IN = f"--plugin {EXAMPLE} --set 'methods=[audio, video, agreement, tuned]'"
 
 
 def test_dask_over_tls_gives_the_same_bytes(toy, avfuse):
@@ -22,14 +26,15 @@ def test_dask_over_tls_gives_the_same_bytes(toy, avfuse):
         Path("dask.yaml").write_text(profile)
         assert "uses TLS, and has no keys" in avfuse("run toy.yaml --cluster dask.yaml", status=2).stderr
         Path("dask.yaml").write_text(profile + "tls: {ca: cert.pem, cert: cert.pem, key: key.pem}")
-        avfuse("run toy.yaml --out dask --cluster dask.yaml")
-    avfuse("run toy.yaml")
+        avfuse(f"run toy.yaml --out dask --cluster dask.yaml {WITH_A_PLUG_IN}")
+    avfuse(f"run toy.yaml {WITH_A_PLUG_IN}")
+    shutil.rmtree("out/toy/earlier")
     assert published(toy / "dask") == published(toy / "out/toy")
 
 
 def test_without_the_extra_the_error_gives_the_install_command(toy, avfuse, monkeypatch):
     monkeypatch.setitem(sys.modules, "dask_jobqueue", None)
-    monkeypatch.delitem(sys.modules, "avfuse.pipeline.cluster.dask_workers")
+    monkeypatch.delitem(sys.modules, "avfuse.pipeline.engine.cluster.dask_workers")
     assert "pip install '.[cluster]'" in avfuse("run toy.yaml --cluster slurm", status=2).stderr
 
 

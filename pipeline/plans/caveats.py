@@ -1,0 +1,31 @@
+"""What must be said wherever an experiment's figures show."""
+
+from pathlib import Path
+
+from ...frontend.settings import Streams
+from ...recipe.schema import Recipe
+
+SYNTHETIC_MARK = "Synthetic demo corpus"
+
+
+def caveats(recipe: Recipe, front_end: Streams, synthetic: bool) -> dict[str, str]:
+    """Each in a few words, for a figure, and in full."""
+    found = {}
+    if synthetic:
+        found[SYNTHETIC_MARK] = "The demo corpus is synthetic: these figures say nothing about real speech."
+    if recipe.adapt.by == "speaker":
+        found["Adapted to each test speaker, without labels"] = (
+            "The models are adapted to each speaker, from all their test utterances, without labels."
+        )
+        if recipe.adapt.teacher == "all" and len(front_end.all_streams()) > 1:
+            found["Each stream taught by all"] = (
+                "A single stream's figure has the others' help: it adapts to the words that all found."
+            )
+    for name, stream in front_end.all_streams().items():
+        if stream.front_end == "pretrained":
+            model = stream.choice.settings["model"]
+            found[f"Pretrained {name}"] = (
+                f"The {name} goes through {model.name if isinstance(model, Path) else model}, so its "
+                "figures rest on outside training data."
+            )
+    return found
