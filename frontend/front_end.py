@@ -1,6 +1,6 @@
 """What a front end is given, and what it returns."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Protocol
 
 import numpy as np
@@ -20,16 +20,16 @@ class LearningFrontEnd(Protocol):
 
 
 def front_end(
-    name: str, reads: str | tuple[str, ...], has_context: bool = False
+    name: str, reads: str | tuple[str, ...], steps: Mapping[str, Mapping[str, Any]] | None = None
 ) -> Callable[[Definition], Definition]:
     """Registers a front end. It reads "audio" as `Sound`, "video" as `Mouths`, or "features" as `Frames`.
 
-    has_context: each of its frames has seen its neighbours, so by default no derivatives are added.
+    steps: for each kind that it reads, its own defaults for the stream's steps, such as {"deltas": False}.
     """
     tracks = (reads,) if isinstance(reads, str) else reads
     if not tracks or not {"audio", "video", "features"}.issuperset(tracks):
         raise UsageError(f'the front end "{name}" reads "{reads}".\nGive audio, video or features.')
-    return FRONT_ENDS.register(name, reads=tracks, has_context=has_context)
+    return FRONT_ENDS.register(name, reads=tracks, steps=steps or {})
 
 
 def as_frames(result: Array | Frames, track: Track, part: Part) -> Frames:

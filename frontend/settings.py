@@ -81,10 +81,14 @@ class Stream(PartSection):
     def _the_front_ends_usual_steps(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        traits = cls.parts_named(given)[0].traits
-        if traits["reads"] == ("features",):
-            return {"deltas": False, "remove_mean": False} | given
-        return {"deltas": not traits["has_context"]} | given
+        traits, source = (
+            cls.parts_named(given)[0].traits,
+            given.get("source", cls.model_fields["source"].default),
+        )
+        return {
+            **traits["steps"].get(source if source in traits["reads"] else traits["reads"][0], {}),
+            **given,
+        }
 
     @model_validator(mode="after")
     def _settings_fit_together(self) -> "Stream":

@@ -15,6 +15,8 @@ from ...features.lips import Mouths
 from ..front_end import front_end
 from ..recording import Frames, Sound
 
+# A sound's states have heard their neighbours, and their mean over a short clip says what the word is.
+_STEPS = {"audio": {"remove_mean": False, "deltas": False, "mllt": True}, "video": {"deltas": False}}
 _HUB_NAME = re.compile(r"[\w][\w.-]*(/[\w][\w.-]*)?")
 
 
@@ -27,7 +29,7 @@ def _folder_or_name(given: Any) -> Path | str:
     return str(given)
 
 
-@front_end("pretrained", reads=("audio", "video"), has_context=True)
+@front_end("pretrained", reads=("audio", "video"), steps=_STEPS)
 @dataclass(frozen=True)
 class Pretrained:
     """layer: from 0, the input to the first, or from -1, the last. size: of the pictures that it is shown."""

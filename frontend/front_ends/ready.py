@@ -4,7 +4,7 @@ from ..front_end import front_end
 from ..recording import Frames
 
 
-@front_end("ready", reads="features")
+@front_end("ready", reads="features", steps={"features": {"remove_mean": False, "deltas": False}})
 def ready(frames: Frames, first_time: float) -> Frames:
     """Their first frame is taken to lie at the sound's first, as it does where HCopy made both."""
     return Frames(first_time + frames.times, frames.values)

@@ -289,7 +289,9 @@ class HmmSplit(SplitPlan):
         )
         if not self._adapts:
             return side
-        step = AdaptSpeakers(side, self.recipe.adapt.model_copy(update={"sat_rounds": 0}))
+        # A taught stream repeats its teacher, which would hide from the calibration what it knows itself.
+        teacher = "own" if self.within else self.recipe.adapt.teacher
+        step = AdaptSpeakers(side, self.recipe.adapt.model_copy(update={"sat_rounds": 0, "teacher": teacher}))
         return replace(side, adapted=plan.task(step, "adapt", f"{self.label}, {condition.label}"))
 
     def _for_each_condition(self, label: str, step_for: Callable[[EvaluationSide], Step]) -> list[Task]:
