@@ -1,8 +1,9 @@
 description: The strongest GRID recipe, with its grammar, spliced lips, mixtures and a hybrid video stream
 include: [grid, robust]
-video:
-  lda: 80
-  realign: 1
+# One known face gains from the finer DCT and from clean training clips, which `robust` gives up for new faces.
+video: {front_end: dct, lda: 80, realign: 1}
+model: {mixtures: 2}
+train: {copies: []}
 hybrid:
   video: {splice: {frames: 3, step: 0.12}}
 decode:
