@@ -95,7 +95,7 @@ def test_people_may_take_turns_in_one_file(tmp_path, people):
 
 def test_two_who_talk_without_sound_are_refused(tmp_path, people):
     recording, (fault,) = read_lips(side_by_side(tmp_path / "two.mkv", people[0][0], people[1][0], None))
-    assert "video" not in recording and "2 faces" in fault.cause and not fault.missing
+    assert recording.mouths is None and "2 faces" in fault.cause and not fault.missing
 
 
 def test_an_opencv_without_its_face_detector_is_named(monkeypatch):

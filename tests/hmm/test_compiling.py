@@ -11,9 +11,9 @@ from avfuse.hmm.kernels.compiling import kernel
 
 WIDTH = """
 import sys
-from avfuse.hmm import simd
+from avfuse.hmm.kernels import simd
 simd.LANES = int(sys.argv[1])
-from avfuse.hmm.compiling import kernel
+from avfuse.hmm.kernels.compiling import kernel
 @kernel
 def width():
     return simd.LANES

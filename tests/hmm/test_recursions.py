@@ -141,7 +141,7 @@ def test_an_utterance_taken_in_pieces_gives_the_same(name, cells, beam, monkeypa
         )
 
     whole = everything()
-    monkeypatch.setattr("avfuse.hmm.recursions.CELLS_IN_A_PIECE", cells)
+    monkeypatch.setattr("avfuse.hmm.kernels.recursions.CELLS_IN_A_PIECE", cells)
     np.testing.assert_allclose(everything(), whole, rtol=1e-12)
     assert (
         best_path(compile_network(transcript("a" * 21), LEXICON, table), table, table.scores(streams)[0])
