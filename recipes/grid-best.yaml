@@ -1,9 +1,9 @@
 description: The strongest GRID recipe, with its grammar, spliced lips, mixtures and a hybrid video stream
 include: [grid, robust]
-# One known face gains from the finer DCT and from clean training clips, which `robust` gives up for new faces.
-video: {front_end: dct, lda: 80, realign: 1}
+# One known, still face gains from the finer DCT and from clean training clips, which `robust` gives up.
+video: {front_end: dct, crop: {upright: false}, lda: 80, mllt: false, realign: 1}
 model: {mixtures: 2}
-train: {copies: []}
+train: {weight: {audio: 0.5, video: 0.5}, copies: []}
 hybrid:
   video: {splice: {frames: 3, step: 0.12}}
 decode:
