@@ -42,3 +42,15 @@ def moving_average(values: Array, frames: int) -> Array:
     totals = np.concatenate([np.zeros_like(values[:1]), np.cumsum(values, axis=0, dtype=np.float64)])
     first = np.clip(np.arange(len(values)) - frames // 2, 0, len(values) - frames)
     return (totals[first + frames] - totals[first]) / frames
+
+
+def moving_maximum(values: Array, reach: int) -> Array:
+    """Along the first axis, over so many frames to each side."""
+    found, covered = values.copy(), 0
+    while covered < reach:
+        step = min(covered + 1, reach - covered)
+        before = found.copy()
+        np.maximum(found[step:], before[:-step], out=found[step:])
+        np.maximum(found[:-step], before[step:], out=found[:-step])
+        covered += step
+    return found

@@ -163,7 +163,7 @@ def _load_installed() -> None:
 
 
 FRONT_ENDS = Registry(
-    "front end", "avfuse.frontend.front_ends", {"learned", "frame_rate", "first_time", "remove_mean"}
+    "front end", "avfuse.frontend.front_ends", {"learned", "frame_rate", "first_time", "remove_mean", "c0"}
 )
 FUSION_METHODS = Registry("fusion method", "avfuse.fusion.methods", {"learned"}, ("audio", "video", "oracle"))
 DEGRADATIONS = Registry(

@@ -1,4 +1,5 @@
-# The best front ends and training for recordings unlike those of the training side. Include it last.
+# The best front ends, compensation and training for recordings unlike those of the training side. Include it last.
+audio: {compensate: true}
 video:
   front_end: motion
   crop: {upright: true}

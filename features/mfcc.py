@@ -46,8 +46,9 @@ def mfcc(
     filters: int,
     pre_emphasis: float = PRE_EMPHASIS,
     lifter: int = LIFTER,
+    c0: bool = False,
 ) -> Array:
-    """(frames, count), the first column being the log energy. Frame k starts at k / frame_rate.
+    """(frames, count), the first column being the log energy, or c0. Frame k starts at k / frame_rate.
 
     These are python_speech_features' MFCCs with a Hamming window. Its own function builds the
     filters again on every call, and takes three times as long.
@@ -56,7 +57,7 @@ def mfcc(
 
     length, step = math.floor(window * rate + 0.5), math.floor(rate / frame_rate + 0.5)
     size = 1 << (length - 1).bit_length()
-    taper, bank, cosines = _tables(rate, length, size, count, filters, lifter)
+    taper, bank, cosines = _tables(rate, length, size, count, filters, lifter, c0)
     emphasised = np.zeros(length + step * max(0, math.ceil((len(samples) - length) / step)), np.float32)
     emphasised[: len(samples)] = samples
     emphasised[1 : len(samples)] -= pre_emphasis * samples[:-1]
@@ -67,16 +68,25 @@ def mfcc(
 
 
 @cache
-def _tables(rate: int, length: int, size: int, count: int, filters: int, lifter: int) -> tuple[Array, ...]:
+def _tables(
+    rate: int, length: int, size: int, count: int, filters: int, lifter: int, c0: bool
+) -> tuple[Array, ...]:
     """The window; the filters, then one that sums all; and from their logarithms to the cepstra."""
     from python_speech_features import get_filterbanks
+
+    bank = np.vstack([get_filterbanks(filters, size, rate), np.ones(size // 2 + 1)]).T / size
+    cosines = np.vstack([cepstral_transform(count, filters, lifter), np.zeros(count)])
+    if not c0:
+        cosines[:, 0] = np.eye(filters + 1)[-1]
+    return tuple(table.astype(np.float32) for table in (np.hamming(length), bank, cosines))
+
+
+def cepstral_transform(count: int, filters: int, lifter: int) -> Array:
+    """(filters, count): from the logarithms of the filters' powers to the cepstra, c0 first."""
     from python_speech_features import lifter as liftered
     from scipy.fft import dct
 
-    bank = np.vstack([get_filterbanks(filters, size, rate), np.ones(size // 2 + 1)]).T / size
-    cosines = np.vstack([liftered(dct(np.eye(filters), norm="ortho")[:, :count], lifter), np.zeros(count)])
-    cosines[:, 0] = np.eye(filters + 1)[-1]
-    return tuple(table.astype(np.float32) for table in (np.hamming(length), bank, cosines))
+    return liftered(dct(np.eye(filters), norm="ortho")[:, :count], lifter)
 
 
 @lru_cache(4)

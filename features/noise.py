@@ -8,6 +8,7 @@ from ..base.arrays import Array
 
 BURST_SECONDS = 0.5
 BABBLE_TALKERS = 6
+LOWEST_SLOPING = 100.0
 # A pause is so many dB below the recording's level for so many seconds. Talkers keep their natural ones.
 NOISE_PAUSES = ((30, 0.1),)
 TALKER_PAUSES = ((30, 2.0), (60, 0.1))
@@ -27,6 +28,12 @@ def add_noise(samples: Array, noise: Array, snr: float) -> Array:
 
 def white(length: int, random: np.random.Generator) -> Array:
     return random.standard_normal(length, dtype=np.float32)
+
+
+def coloured(length: int, rate: int, slope: float, random: np.random.Generator) -> Array:
+    """Its power goes as the frequency to the `slope`, and is level below those that speech has."""
+    hertz = np.maximum(np.fft.rfftfreq(length, 1 / rate), LOWEST_SLOPING)
+    return np.fft.irfft(np.fft.rfft(white(length, random)) * hertz ** (slope / 2), length).astype(np.float32)
 
 
 def burst(length: int, rate: int, random: np.random.Generator) -> Array:

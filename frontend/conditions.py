@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -17,12 +17,18 @@ _KEY_FOR_TRACK = {"audio": "noise", "video": "video"}
 
 
 class Condition(PartSection):
-    """noise, video: a degradation each. part: the stretch that the video's covers, in shares of the whole."""
+    """noise, video: a degradation each. part: the stretch that the video's covers, in shares of the whole.
+
+    reverb: the seconds that echoes take to fall by 60 dB. offset: the seconds by which the sound is late.
+    """
 
     noise: Annotated[str, AnyCase] = CLEAN
     snr: float | None = Field(default=None, ge=-100, le=200)
     video: Annotated[str, AnyCase] = CLEAN
     part: tuple[Share, Share] | None = None
+    reverb: float | None = Field(default=None, ge=0, le=20)
+    offset: float | None = Field(default=None, ge=-10, le=10)
+    channel: Annotated[Literal["telephone"] | None, AnyCase] = None
     name: str | None = Field(default=None, min_length=1, max_length=60)
 
     @classmethod
@@ -52,7 +58,8 @@ class Condition(PartSection):
 
     @property
     def struck(self) -> set[str]:
-        return {part.traits["strikes"] for part in self.named_parts}
+        on_its_way = {"audio"} if self.reverb or self.offset or self.channel else set()
+        return {part.traits["strikes"] for part in self.named_parts} | on_its_way
 
     @property
     def needs_talkers(self) -> bool:
@@ -71,7 +78,10 @@ class Condition(PartSection):
                     )
         stretch = f"@{self.part[0]:g}-{self.part[1]:g}" if self.part else ""
         snr = "" if self.snr is None else f"{self.snr + 0:g}"
-        return Label((self.name or self.noise) + shown["audio"], snr, self.video + shown["video"] + stretch)
+        sound = [(self.name or self.noise) + shown["audio"]] * (bool(self.name) or self.noise != CLEAN)
+        sound += [f"{key}@{value:g}" for key in ("reverb", "offset") if (value := getattr(self, key))]
+        sound += [self.channel] if self.channel else []
+        return Label("+".join(sound) or CLEAN, snr, self.video + shown["video"] + stretch)
 
     @property
     def folder(self) -> str:

@@ -11,6 +11,7 @@ from ..base.errors import AvfuseError
 from ..base.parts import Instance
 from ..base.seeds import generator
 from ..features.lips import Mouths
+from ..features.transmission import convolved, delayed, room_response, telephone
 from .conditions import Condition
 from .recording import Recording, Sound
 
@@ -26,10 +27,8 @@ class Degrader:
 
     def __call__(self, utterance: str, recording: Recording) -> Recording:
         condition, tracks = self.condition, dict(recording.tracks)
-        if (sound := recording.sound) and "audio" in self._by_track:
-            random = generator(self.seed, utterance, condition.noise, condition.snr)
-            samples = self._apply("audio", sound, sound.samples.shape, random)
-            tracks["audio"] = Sound(samples.astype(np.float32, copy=False), sound.rate)
+        if (sound := recording.sound) and "audio" in condition.struck:
+            tracks["audio"] = Sound(self._heard(utterance, *sound), sound.rate)
         if (mouths := recording.mouths) and "video" in self._by_track:
             start, end = (
                 np.multiply(condition.part, recording.duration) if condition.part else (-np.inf, np.inf)
@@ -42,6 +41,19 @@ class Degrader:
                 images[struck] = found if found.dtype == np.uint8 else np.rint(found).clip(0, 255)
             tracks["video"] = Mouths(mouths.times, images)
         return replace(recording, tracks=tracks)
+
+    def _heard(self, utterance: str, samples: Array, rate: int) -> Array:
+        """The noise is added in the room, and goes down the line with the speech."""
+        condition = self.condition
+        if condition.offset:
+            samples = delayed(samples, rate, condition.offset)
+        if condition.reverb:
+            random = generator(self.seed, utterance, "reverb")
+            samples = convolved(samples, room_response(rate, condition.reverb, random))
+        if "audio" in self._by_track:
+            random = generator(self.seed, utterance, condition.noise, condition.snr)
+            samples = self._apply("audio", Sound(samples, rate), samples.shape, random)
+        return telephone(samples, rate) if condition.channel else samples.astype(np.float32, copy=False)
 
     def _apply(
         self, name: str, track: Sound | Mouths, shape: tuple[int, ...], random: np.random.Generator

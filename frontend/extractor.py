@@ -19,6 +19,8 @@ from .settings import Clock, Stream, Streams
 
 # Among a stream's learned arrays: the LDA (columns, width), and the held-out information that it keeps.
 PROJECTION, INFORMATION = "lda.projection", "lda.information"
+# For compensation: the mean (cepstra,) of what was removed from the training utterances.
+CHANNEL = "compensation.channel"
 # A speaker's: the mean and deviation (columns,) before the LDA, and the fMLLR (width, width + 1) after it.
 MEAN, DEVIATION, TRANSFORM = "speaker.mean", "speaker.deviation", "speaker.transform"
 
@@ -41,10 +43,12 @@ class Extractor:
     def __init__(self, setup: StreamSetup, learned: Learned | None = None) -> None:
         self.setup, self.learned = setup, learned or {}
         self._front_end = Instance(setup.settings.choice, learned)
+        self.is_compensated: bool = getattr(setup.settings, "compensate", False)
         self._offered = {
             "frame_rate": setup.clock.frame_rate,
             "first_time": setup.clock.first_time,
             "remove_mean": setup.settings.remove_mean,
+            "c0": self.is_compensated,
         }
 
     def learn_front_end(self, recordings: Iterable[Recording]) -> dict[str, Array]:
@@ -61,11 +65,18 @@ class Extractor:
         track = recording.tracks[self.setup.track]
         return as_frames(self._front_end(track, **self._offered), track, self._front_end.part)
 
+    def removed_mean(self, made: Frames) -> Array:
+        """(columns,): what is taken from each frame. In cepstra it stands for the channel."""
+        if not self.setup.settings.remove_mean:
+            return np.zeros_like(made.values[0])
+        return (
+            made.values.mean(axis=0) if made.loudness is None else balanced_mean(made.values, made.loudness)
+        )
+
     def unreduced(self, made: Frames, duration: float) -> Array:
         """The steps that learn nothing: normalising the utterance, interpolation, and context."""
-        settings, clock, (times, values, loudness) = self.setup.settings, self.setup.clock, made
-        if settings.remove_mean:
-            values = values - (values.mean(axis=0) if loudness is None else balanced_mean(values, loudness))
+        settings, clock, (times, values, _) = self.setup.settings, self.setup.clock, made
+        values = values - self.removed_mean(made)
         if settings.unit_variance:
             values = values / np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1)
         frames = interpolate(times, values, clock.times(duration)).astype(np.float32, copy=False)

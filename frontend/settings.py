@@ -19,6 +19,7 @@ AUTO = "auto"
 USUAL_RATE = 16_000
 # With `lda: auto`, features of more columns are reduced. Their scores would drown the other streams'.
 WIDEST_UNREDUCED = 100
+COMPENSATED_CEPSTRA = 20
 
 Auto = Annotated[Literal["auto"], AnyCase]
 StreamName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
@@ -123,6 +124,31 @@ class Audio(Stream):
 
     front_end: Annotated[str, AnyCase] = "mfcc"
     rate: Annotated[int, Field(ge=4000, le=96_000)] | None = None
+    compensate: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _finer_cepstra_for_compensation(cls, given: Any) -> Any:
+        """Noise adds filter by filter, and thirteen cepstra blur the filters together."""
+        is_asked = isinstance(given, dict) and str(given.get("compensate")).lower() in ("true", "yes", "on")
+        if is_asked and str(given.get("front_end", "mfcc")).lower() == "mfcc" and "filters" not in given:
+            return {"coefficients": COMPENSATED_CEPSTRA, **given}
+        return given
+
+    @classmethod
+    def is_ignored(cls, key: str, given: Mapping[str, Any]) -> bool:
+        return (key, str(given[key])) == ("coefficients", str(COMPENSATED_CEPSTRA)) or super().is_ignored(
+            key, given
+        )
+
+    @property
+    def hindrance_to_compensation(self) -> str | None:
+        """It needs the cepstra and their derivatives as they are."""
+        if not hasattr(self.choice.part.definition, "transform"):
+            return f'its front end "{self.front_end}" gives no cepstra'
+        columns = self.choice.settings["coefficients"] * (3 if self.deltas else 1)
+        steps = {"splice": self.splice, "unit_variance": self.unit_variance, "lda": self.wants_lda(columns)}
+        return next((f"it has `{key}`" for key, is_set in steps.items() if is_set), None)
 
 
 class Video(Stream):

@@ -56,6 +56,7 @@ NOTES: dict[str, Any] = {
         "lifter": "of the cepstra",
         "level": "the deviation that the sound is scaled to",
         "dither": "the deviation of the hiss that is added",
+        "compensate": "fit the Gaussians to each test utterance's noise and channel",
         **_OF_STREAMS,
     },
     "video": {
@@ -111,6 +112,7 @@ NOTES: dict[str, Any] = {
         "beam": "null searches in full",
         "weight": "in the method fixed: the audio's exponent, or each stream's by name; null: all alike",
         "window": "seconds over which the entropy methods average",
+        "compensation": "the constants of audio.compensate",
     },
     "conditions": "for testing; also {noise: white, snr: [10, 0]} and {video: freeze}",
     "methods": f"of: audio, video, {', '.join(FUSION_METHODS.names())}, oracle",

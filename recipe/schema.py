@@ -36,6 +36,7 @@ from ..frontend.settings import Audio, Auto, Splice, Stream, StreamName, Streams
 from ..fusion.method import family
 from ..fusion.methods.entropy import MAPPINGS
 from ..fusion.weights import Weight
+from ..hmm.compensation.settings import Compensation
 from ..neural.architectures import ARCHITECTURES
 from ..recogniser.adaptation_settings import Adaptation
 from ..scoring.results import ORACLE
@@ -135,6 +136,7 @@ class Decode(Section):
     beam: Positive | None = None
     weight: GivenWeight = None
     window: float = Field(default=0.0, ge=0, le=600)
+    compensation: Compensation = Compensation()
 
     @field_validator("network", mode="before")
     @classmethod

@@ -3,6 +3,7 @@
 The decode stage and `avfuse recognize` both go through here.
 """
 
+import copy
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -16,7 +17,7 @@ from ..base.errors import AvfuseError
 from ..base.parts import FUSION_METHODS, Instance, Part
 from ..base.words import SILENCE
 from ..frontend.extractor import Extractor, StreamSetup, check_width
-from ..frontend.recording import Recording
+from ..frontend.recording import Frames, Recording
 from ..fusion.method import Fused, alone, family, fuse
 from ..hmm.model.scores import StreamScores
 from ..hmm.model.state_table import StateTable
@@ -28,6 +29,7 @@ from ..htk.formats.dictionary import read_dictionary
 from ..htk.formats.models import read_mmf
 from ..htk.formats.slf import read_slf
 from ..neural.hybrid import Hybrid
+from .compensating import AudioCompensator
 from .folder import (
     DICTIONARY_FILE,
     FUSION_FILE,
@@ -94,12 +96,20 @@ class Decoder:
 
     def stream_scores(self, recording: Recording, streams: Sequence[str] | None = None) -> StreamScores:
         """Of all the model's streams, or of these."""
+        frames = {name: self.extractors[name].frames(recording) for name in streams or self.streams}
+        return self.scores_from(frames, recording.duration)
+
+    def scores_from(self, made: Mapping[str, Frames], duration: float) -> StreamScores:
+        """made: by stream, what its front end has made of a recording."""
+        extractors = {name: self.extractors[name] for name in made}
+        features = {name: e.reduced(e.unreduced(made[name], duration)) for name, e in extractors.items()}
+        is_compensated = "audio" in made and self._compensate
         return self.scores_of(
-            {name: self.extractors[name].features(recording) for name in streams or self.streams}
+            features, extractors["audio"].removed_mean(made["audio"]) if is_compensated else None
         )
 
-    def scores_of(self, features: Mapping[str, Array]) -> StreamScores:
-        """features: (frames, width) by stream, in the model's order."""
+    def scores_of(self, features: Mapping[str, Array], removed_mean: Array | None = None) -> StreamScores:
+        """features: (frames, width) by stream, in the model's order. removed_mean: from the audio's."""
         indices = list(map(self.streams.index, features))
         for index, (name, frames) in zip(indices, features.items(), strict=True):
             check_width(name, frames, self.table.models.widths[index])
@@ -109,7 +119,26 @@ class Decoder:
                 hybrid = self.manifest.hybrid[name] * self._hybrids[name].scores(frames)
                 # A perceptron is sure of itself even on garbage. The Gaussians' level keeps a fault visible.
                 own[:] = hybrid + (own.max(axis=1) - hybrid.max(axis=1))[:, None]
-        return StreamScores(stacked, self.table.peaks[indices], list(features), self.streams, self.frame_rate)
+        scores = StreamScores(
+            stacked, self.table.peaks[indices], list(features), self.streams, self.frame_rate
+        )
+        scores.features = features
+        if "audio" in features and self._compensate:
+            for rescored in self._compensate(features["audio"], removed_mean):
+                scores.rescore("audio", *rescored)
+        return scores
+
+    @cached_property
+    def _compensate(self) -> AudioCompensator | None:
+        settings = self.manifest.compensation
+        return settings and AudioCompensator(self.extractors["audio"], self.table, self.lexicon, settings)
+
+    def with_parts(self, extractors: dict[str, Extractor], table: StateTable) -> "Decoder":
+        """A copy for one speaker, which shares the search network."""
+        changed = copy.copy(self)
+        changed.extractors, changed.table = extractors, table
+        vars(changed).pop("_compensate", None)
+        return changed
 
     def fuse(self, scores: StreamScores, method: str) -> Fused:
         """method: a fusion method, or the name of one stream."""

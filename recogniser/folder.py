@@ -11,6 +11,7 @@ from ..base.errors import AvfuseError, UsageError
 from ..base.files import read_json, write_json
 from ..base.settings import Section
 from ..frontend.settings import StreamName, Streams
+from ..hmm.compensation.settings import Compensation
 from .format_1 import from_format_1
 
 FORMAT = 2
@@ -38,6 +39,7 @@ class Manifest(Section):
     synthetic: bool
     front_end: Streams
     beam: float | None
+    compensation: Compensation | None = None
     fusion: dict[str, dict[str, Any]]
     hybrid: dict[StreamName, float] = {}
     learned: tuple[str, ...] = ()

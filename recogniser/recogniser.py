@@ -63,7 +63,8 @@ class Recogniser(Decoder):
 
     def scores(self, source: Input) -> StreamScores:
         """Log densities (frames, states) for each stream that the recording has."""
-        return self.scores_of(self.features(source))
+        recording = source if isinstance(source, Recording) else self.read(source)
+        return self.stream_scores(recording, self._streams_in(recording, self.streams, {})[0])
 
     def recognize(self, source: Input, method: str | None = None, align: str | None = None) -> Recognition:
         """method: a fusion method, or one stream. align: the words that are said, to find their times."""

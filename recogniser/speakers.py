@@ -32,14 +32,13 @@ class Sample(NamedTuple):
 
 
 def for_speaker(decoder: Decoder, speaker: Speaker) -> Decoder:
-    """A copy that shares the search network."""
-    adapted = copy.copy(decoder)
-    adapted.extractors = {
+    extractors = {
         name: Extractor(
             each.setup, {**each.learned, **{k: v for k, v in speaker[name].items() if k != MEANS}}
         )
         for name, each in decoder.extractors.items()
     }
+    table = decoder.table
     if any(MEANS in arrays for arrays in speaker.values()):
         models = copy.deepcopy(decoder.table.models)
         for stream, name in enumerate(decoder.streams):
@@ -48,8 +47,8 @@ def for_speaker(decoder: Decoder, speaker: Speaker) -> Decoder:
             ]
             for gaussian, mean in zip(gaussians, speaker[name][MEANS], strict=True):
                 gaussian.mean.values = mean
-        adapted.table = StateTable(models)
-    return adapted
+        table = StateTable(models)
+    return decoder.with_parts(extractors, table)
 
 
 def adapt(decoder: Decoder, samples: Sequence[Sample], settings: Adaptation) -> Speaker:

@@ -1,10 +1,13 @@
 """Noises that are added to the sound."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Interval
 from numpy.random import Generator
 
 from ...base.arrays import Array
@@ -13,10 +16,38 @@ from ...features import noise
 from ..degradation import degradation
 from ..recording import Sound
 
+SOUND_SUFFIXES = (
+    ".wav",
+    ".flac",
+    ".mp3",
+    ".ogg",
+    ".opus",
+    ".m4a",
+    ".aac",
+    ".aif",
+    ".aiff",
+    ".au",
+    ".sph",
+    ".wma",
+    ".mp4",
+)
+NOISES_KEPT = 32
+# Of the power's logarithm over the frequency's: from rumble to hiss.
+SLOPES = (-2.0, 0.5)
+
 
 @degradation("white", strikes="audio")
 def white(sound: Sound, snr: float, random: Generator) -> Array:
     return noise.add_noise(sound.samples, noise.white(len(sound.samples), random), snr)
+
+
+@degradation("coloured", strikes="audio")
+def coloured(
+    sound: Sound, snr: float, random: Generator, slope: Annotated[float, Interval(ge=-4, le=4)] | None = None
+) -> Array:
+    """Its power goes as the frequency to the `slope`: -1 is pink. Without one, each utterance draws its own."""
+    slope = random.uniform(*SLOPES) if slope is None else slope
+    return noise.add_noise(sound.samples, noise.coloured(len(sound.samples), sound.rate, slope, random), snr)
 
 
 @degradation("burst", strikes="audio")
@@ -24,24 +55,59 @@ def burst(sound: Sound, snr: float, random: Generator) -> Array:
     return noise.add_noise(sound.samples, noise.burst(len(sound.samples), sound.rate, random), snr)
 
 
+@degradation("recorded", strikes="audio")
+@dataclass
+class Recorded:
+    """source: a recording of a noise, or a folder of them, from which each utterance draws one."""
+
+    source: Path
+
+    def __call__(self, sound: Sound, snr: float, random: Generator) -> Array:
+        path = self._files[random.integers(len(self._files)) if len(self._files) > 1 else 0]
+        return _mixed(sound, [self._read(path, sound.rate)], snr, random)
+
+    def __post_init__(self) -> None:
+        self._read = lru_cache(NOISES_KEPT)(_read_noise)
+
+    @cached_property
+    def _files(self) -> list[Path]:
+        if not self.source.is_dir():
+            return [self.source]
+        named = (path for path in self.source.rglob("*") if path.suffix.lower() in SOUND_SUFFIXES)
+        if files := sorted(path for path in named if path.is_file() and not path.name.startswith(".")):
+            return files
+        raise AvfuseError(
+            f"{self.source}: it holds no sound files.\nGive a folder of noises, such as WAV files."
+        )
+
+
 @degradation("babble", strikes="audio")
 @dataclass
 class Babble:
-    """source: a recording of the noise. Without one, training utterances are mixed."""
+    """source: as for `recorded`. Without one, training utterances are mixed."""
 
     source: Path | None = None
-    _samples: Array | None = field(default=None, init=False)
+    voices = noise.BABBLE_TALKERS
+
+    def __post_init__(self) -> None:
+        self._recorded = Recorded(self.source) if self.source else None
 
     def __call__(self, sound: Sound, snr: float, random: Generator, talkers: Sequence[Array]) -> Array:
-        if self.source:
-            if self._samples is None:
-                self._samples = _read_noise(self.source, sound.rate)
-            sources = [self._samples]
-        else:
-            count = noise.BABBLE_TALKERS
-            chosen = random.choice(len(talkers), count, replace=len(talkers) < count)
-            sources = [_talk(talkers, index, sound.rate) for index in chosen]
-        return noise.add_noise(sound.samples, noise.babble(len(sound.samples), sources, random), snr)
+        if self._recorded:
+            return self._recorded(sound, snr, random)
+        chosen = random.choice(len(talkers), self.voices, replace=len(talkers) < self.voices)
+        return _mixed(sound, [_talk(talkers, index, sound.rate) for index in chosen], snr, random)
+
+
+@degradation("talker", strikes="audio")
+class Talker(Babble):
+    """One competing voice."""
+
+    voices = 1
+
+
+def _mixed(sound: Sound, sources: Sequence[Array], snr: float, random: Generator) -> Array:
+    return noise.add_noise(sound.samples, noise.babble(len(sound.samples), sources, random), snr)
 
 
 def _talk(talkers: Sequence[Array], index: int, rate: int) -> Array:

@@ -9,7 +9,8 @@ from annotated_types import Gt, Interval
 from ...base.arrays import Array
 from ...base.errors import UsageError
 from ...features.htk_mfcc import TICKS_PER_SECOND, HtkCoding, htk_features
-from ...features.mfcc import DITHER, LEVEL, LIFTER, PRE_EMPHASIS, conditioned, mfcc
+from ...features.htk_mfcc import cepstra as htk_cepstra
+from ...features.mfcc import DITHER, LEVEL, LIFTER, PRE_EMPHASIS, cepstral_transform, conditioned, mfcc
 from ..front_end import front_end
 from ..recording import Frames, Sound
 
@@ -31,23 +32,33 @@ class Mfcc:
         if self.coefficients > self.filters:
             raise UsageError("there are more coefficients than filters.\nRaise the filters.")
 
-    def __call__(self, sound: Sound, frame_rate: float) -> Frames:
+    def __call__(self, sound: Sound, frame_rate: float, c0: bool) -> Frames:
         samples, rate = sound
         # A step of whole samples, whose true times are kept, so that no sampling rate drifts.
         step = round(rate / frame_rate) / rate
         samples = np.pad(samples, (0, max(0, round(self.window * rate) - len(samples))))
-        cepstra, loudness = self._cepstra(conditioned(samples, rate, self.level, self.dither), rate, step)
+        samples = conditioned(samples, rate, self.level, self.dither)
+        cepstra, loudness = self._cepstra(samples, rate, step, c0)
         return Frames(self.window / 2 + step * np.arange(len(cepstra)), cepstra, loudness)
 
-    def _cepstra(self, samples: Array, rate: int, step: float) -> tuple[Array, Array]:
+    def transform(self) -> Array:
+        """(filters, coefficients): from log powers to the cepstra with c0, which compensation undoes."""
+        return cepstral_transform(self.coefficients, self.filters, self.lifter)
+
+    def _cepstra(self, samples: Array, rate: int, step: float, c0: bool) -> tuple[Array, Array]:
         shape = (self.window, self.coefficients, self.filters, self.pre_emphasis, self.lifter)
-        cepstra = mfcc(samples, rate, 1 / step, *shape)
+        cepstra = mfcc(samples, rate, 1 / step, *shape, c0)
         return cepstra, cepstra[:, 0]
 
 
 @front_end("htk", reads="audio")
 class HtkMfcc(Mfcc):
-    def _cepstra(self, samples: Array, rate: int, step: float) -> tuple[Array, Array]:
+    def transform(self) -> Array:
+        # HTK's filters sum magnitudes, whose logarithms are half those of the powers.
+        halves, orders = np.eye(self.filters) / 2, np.arange(1, self.coefficients)
+        return np.hstack([htk_cepstra(halves, orders, self.lifter), htk_cepstra(halves, np.zeros(1), 0)])
+
+    def _cepstra(self, samples: Array, rate: int, step: float, c0: bool) -> tuple[Array, Array]:
         coding = HtkCoding(
             c0=True,
             targetrate=(step + 0.1 / rate) * TICKS_PER_SECOND,

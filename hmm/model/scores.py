@@ -33,6 +33,15 @@ class StreamScores(Mapping[str, Array]):
         _, self.frames, self.states = stacked.shape
         self.max_entropy = math.log2(self.states)
         self._by_sharpness: dict[float, tuple[Array, Array]] = {}
+        self._other_peaks: list[tuple[int, Array, Array]] = []
+        # By stream, the frames (frames, columns) that were scored, where they are at hand.
+        self.features: Mapping[str, Array] = {}
+
+    def rescore(self, name: str, frames: Array, scores: Array, peaks: Array) -> None:
+        """Some frames' scores under other Gaussians, with those peaks. Before anything is derived."""
+        stream = self._names.index(name)
+        self.stacked[stream, frames] = scores
+        self._other_peaks.append((stream, frames, peaks[scores.argmax(axis=1)]))
 
     def __getitem__(self, name: str) -> Array:
         """Read-only, as all methods share it."""
@@ -50,7 +59,10 @@ class StreamScores(Mapping[str, Array]):
     def _best_and_peak(self) -> tuple[Array, Array]:
         from ..kernels.posteriors import best_scores
 
-        return best_scores(self.stacked, self.peaks)
+        best, peak = best_scores(self.stacked, self.peaks)
+        for stream, frames, peaks in self._other_peaks:
+            peak[stream, frames] = peaks
+        return best, peak
 
     @property
     def best(self) -> Array:

@@ -71,10 +71,7 @@ class EvaluationSet:
 
     def scores(self, utterance: str) -> StreamScores:
         decoder = self._for_speaker(self._speaker_of[utterance]) if self._adapted else self.decoder
-        unreduced = self.unreduced(*self.frames(utterance))
-        return decoder.scores_of(
-            {name: each.reduced(unreduced[name]) for name, each in decoder.extractors.items()}
-        )
+        return decoder.scores_from(*self.frames(utterance))
 
     def _load_speaker(self, speaker: str) -> "Decoder":
         from ...recogniser.speakers import for_speaker

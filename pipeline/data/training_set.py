@@ -19,7 +19,15 @@ from ...features.cross_validation import FOLDS
 from ...features.lda import principal_axes
 from ...frontend.conditions import Condition
 from ...frontend.degrading import numbered_copies, training_degrader
-from ...frontend.extractor import DEVIATION, MEAN, PROJECTION, Extractor, StreamSetup, speaker_normalisation
+from ...frontend.extractor import (
+    CHANNEL,
+    DEVIATION,
+    MEAN,
+    PROJECTION,
+    Extractor,
+    StreamSetup,
+    speaker_normalisation,
+)
 from ...frontend.recording import Frames, Recording
 from ...frontend.settings import Clock
 from ...recipe.schema import Model
@@ -144,6 +152,9 @@ class TrainingSet:
     def before_lda(self, setup: StreamSetup) -> tuple[dict[str, Array], dict[str, Learned]]:
         """What the stream learns from this side before its LDA: of everyone, and of each speaker."""
         learned = Extractor(setup).learn_front_end(self._recording(t, setup) for t in self.originals)
+        if (extractor := Extractor(setup, learned)).is_compensated:
+            removed = [extractor.removed_mean(self._frames(t, extractor)) for t in self.originals]
+            learned[CHANNEL] = np.mean(removed, axis=0)
         speakers = self._normalise_speakers(Extractor(setup, learned), learned)
         stream = TrainingStream.of(setup, learned, speakers)
         columns = self.features(self.transcripts[0], stream).shape[1]
@@ -168,12 +179,14 @@ class TrainingSet:
         return {name: speaker_normalisation(each, learned, prior) for name, each in moments.items()}
 
     def _unreduced(self, transcript: Transcript, extractor: Extractor) -> Array:
+        duration = self._durations[self._origin[transcript.id][0].id]
+        return extractor.unreduced(self._frames(transcript, extractor), duration)
+
+    def _frames(self, transcript: Transcript, extractor: Extractor) -> Frames:
         (original, copy), name = self._origin[transcript.id], extractor.setup.name
         if name in self._extracted:
-            frames = Frames(**self._extracted[name][copy].read(original.id))
-        else:
-            frames = extractor.frames(self._recording(transcript, extractor.setup))
-        return extractor.unreduced(frames, self._durations[original.id])
+            return Frames(**self._extracted[name][copy].read(original.id))
+        return extractor.frames(self._recording(transcript, extractor.setup))
 
     def _recording(self, transcript: Transcript, setup: StreamSetup) -> Recording:
         original, copy = self._origin[transcript.id]

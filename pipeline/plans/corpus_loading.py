@@ -107,6 +107,15 @@ def front_end_for(recipe: Recipe, corpus: Corpus) -> Streams:
     }
     if "audio" in used and recipe.audio and not recipe.audio.is_ready and not recipe.audio.rate:
         used["audio"] = used["audio"].model_copy(update={"rate": _lowest_rate(corpus)})
+    if "audio" in used and recipe.audio and recipe.audio.compensate:
+        if (
+            cause := "a network scores it"
+            if "audio" in recipe.hybrid
+            else recipe.audio.hindrance_to_compensation
+        ):
+            used["audio"] = used["audio"].model_copy(update={"compensate": False})
+            if not recipe.audio.is_ready:
+                corpus.notes.append(f"The audio is not compensated for noise, as {cause}.")
     further = {name: used.pop(name) for name in recipe.streams if name in used}
     settings = Streams.model_validate({"frame_rate": recipe.frame_rate, "streams": further} | used)
     if settings.frame_rate * (settings.clock.window or 1) < 0.25:

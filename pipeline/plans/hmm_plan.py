@@ -165,7 +165,11 @@ class HmmSplit(SplitPlan):
         learned = {
             name: self._learn(name, "", None)
             for name, setup in self.plan.streams.items()
-            if setup.settings.lda or setup.settings.mllt or setup.settings.choice.part.learns or self._adapts
+            if setup.settings.lda
+            or setup.settings.mllt
+            or setup.settings.choice.part.learns
+            or self._adapts
+            or getattr(setup.settings, "compensate", False)
         }
         video = self.experiment.front_end.lips
         for round_ in range(1, video.realign + 1 if video and video.lda else 0):
@@ -258,11 +262,12 @@ class HmmSplit(SplitPlan):
     def _package(
         self, penalty: float | Task, calibrations: list[Task], fusion: dict[str, dict[str, Any]]
     ) -> Task:
-        experiment = self.experiment
+        experiment, audio = self.experiment, self.experiment.front_end.audio
         manifest = Manifest(
             synthetic=experiment.synthetic,
             front_end=experiment.front_end,
             beam=self.recipe.decode.beam,
+            compensation=self.recipe.decode.compensation if audio and audio.compensate else None,
             fusion=fusion,
             hybrid={name: settings.scale for name, settings in experiment.hybrid.items()},
         )

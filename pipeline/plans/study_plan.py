@@ -139,7 +139,7 @@ class StudyFold(SplitPlan):
         assert not isinstance(shape, Combined)
         # One task serves a network under all its names.
         name = next((other for other in ARCHITECTURES if ARCHITECTURES[other] is shape), name)
-        strikes = {"sound": condition.noise, "lips": condition.video, "motion": condition.video}
+        strikes = {"sound": condition.label.noise, "lips": condition.video, "motion": condition.video}
         goes_on = any(strikes[kind] != CLEAN for kind in shape.inputs)
         learning = Learning(**{key: getattr(neural, key) for key in Learning.model_fields})
         used = condition if goes_on else Condition()
@@ -158,4 +158,4 @@ class StudyFold(SplitPlan):
 
 
 def _is_clean(condition: Condition) -> bool:
-    return condition.noise == condition.video == CLEAN
+    return not condition.struck

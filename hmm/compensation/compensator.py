@@ -1,0 +1,154 @@
+"""Scoring a recording under Gaussians that are fitted to its noise, stretch by stretch."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.moments import moving_average, moving_maximum
+from ..adaptation.gaussians import Gaussians
+from ..model.emission import _score, _tiles
+from ..model.mixtures import cluster
+from .estimation import Environment, Estimator, expanded, log_likelihoods
+from .mismatch import Diagonal, Mismatch
+from .settings import Compensation
+
+# Of the model's mean variance.
+VARIANCE_FLOOR = 0.02
+# In log power: a second noise is tried where some frames lie 6.5 dB under the loudest steady sound.
+LEAST_RISE = 1.5
+FEWEST_FRAMES = 10
+# A frame lies under a noise if this share of its filters reach the noise's floor.
+FILTERS_COVERED = 0.6
+
+
+class Rescored(NamedTuple):
+    """Some frames' log densities (frames, states), and the highest that each state's can be."""
+
+    frames: Array
+    scores: Array
+    peaks: Array
+
+
+class Compensator:
+    """gaussians: over cepstra with c0, and their derivatives. silence: the states of pauses.
+
+    transform: (filters, cepstra), from log powers to the cepstra.
+    """
+
+    def __init__(
+        self,
+        gaussians: Gaussians,
+        silence: list[int],
+        transform: Array,
+        settings: Compensation,
+        frame_rate: float,
+    ) -> None:
+        self._first, self._cepstra, self._settings = gaussians.first, transform.shape[1], settings
+        self._frame_rate = frame_rate
+        self._clean = self._diagonal(*gaussians[:3])
+        self._mismatch = Mismatch(
+            transform, settings.power, VARIANCE_FLOOR * self._clean.variances.mean(axis=2)
+        )
+        self._speech = self._diagonal(*_merged(gaussians, silence, settings.gaussians))
+        self._estimate = Estimator(self._speech, self._mismatch, settings)
+
+    def __call__(self, frames: Array, usual_channel: Array | None = None) -> Iterator[Rescored]:
+        """For those of (frames, columns) that the clean Gaussians do not fit as well."""
+        stretches = max(1, round(len(frames) / self._frames_in(self._settings.stretch)))
+        for numbers in np.array_split(np.arange(len(frames)), stretches):
+            stretch = frames[numbers].astype(np.float32).reshape(len(numbers), -1, self._cepstra)
+            if len(stretch) >= FEWEST_FRAMES and (found := self._environment(stretch, usual_channel)):
+                for chosen, noisy in self._gaussians(*found):
+                    yield self._rescored(numbers[chosen], stretch[chosen], noisy)
+
+    def _environment(self, frames: Array, usual: Array | None) -> tuple[Environment, Array] | None:
+        """With no noise, one or two, whichever explains the frames; and the noise of each frame."""
+        rows, (first_gain, second_gain) = expanded(frames), self._settings.least_gain
+        one = self._estimate([frames], usual)
+        fit, found = log_likelihoods(rows, self._noisy_speech(one)[0])[0], (one, np.zeros(len(frames), bool))
+        if (clean_fit := log_likelihoods(rows, self._speech)[0]).mean() + first_gain > fit.mean():
+            fit, found = clean_fit, None
+
+        loud = self._under_a_louder_noise(frames)
+        groups = [~self._near_a_switch(loud) & (loud == side) for side in (False, True)]
+        if min(group.sum() for group in groups) < FEWEST_FRAMES:
+            return found
+        two = self._estimate([frames[group] for group in groups], usual)
+        mixtures = self._noisy_speech(two)
+        pairs = zip(groups, mixtures, strict=True)
+        gains = [log_likelihoods(rows[group], mixture)[0] - fit[group] for group, mixture in pairs]
+        if np.concatenate(gains).mean() < second_gain:
+            return found
+        statics = expanded(frames[:, :1])
+        quieter, louder = (log_likelihoods(statics, each.statics())[0] for each in mixtures)
+        return two, self._majority(louder > quieter)
+
+    def _majority(self, votes: Array) -> Array:
+        reach = self._frames_in(self._settings.steady / 3)
+        return np.convolve(np.pad(votes, reach, "edge"), np.ones(2 * reach + 1), "valid") > reach
+
+    def _noisy_speech(self, environment: Environment) -> list[Diagonal]:
+        return [self._mismatch(self._speech, noise, environment.channel)[0] for noise in environment.noises]
+
+    def _under_a_louder_noise(self, frames: Array) -> Array:
+        """(frames,) bool: those that lie on or above the loudest spectrum that holds steady. Speech does not."""
+        spectra, steady = frames[:, 0] @ self._mismatch.to_filters.T, self._frames_in(self._settings.steady)
+        means = moving_average(spectra, steady)
+        floors = means - 2 * np.sqrt(np.maximum(moving_average(spectra**2, steady) - means**2, 0))
+        levels = floors.mean(axis=1)
+        above = (spectra > floors[levels.argmax()]).mean(axis=1) > FILTERS_COVERED
+        quiet = spectra.mean(axis=1) < levels.max() - LEAST_RISE
+        return self._majority(above) & (quiet.sum() >= FEWEST_FRAMES)
+
+    def _near_a_switch(self, loud: Array, share: float = 1.0) -> Array:
+        return moving_maximum(np.diff(loud, prepend=loud[0]), self._frames_in(share * self._settings.switch))
+
+    def _gaussians(self, environment: Environment, loud: Array) -> Iterator[tuple[Array, Diagonal]]:
+        """Each group of frames with its own. Derivatives that span a switch show only that switch."""
+        near = self._near_a_switch(loud)
+        for number, noise in enumerate(environment.noises):
+            noisy = self._mismatch(self._clean, noise, environment.channel)[0]
+            # A window that holds both noises says nothing.
+            mixed = self._near_a_switch(loud, 1 / 3)
+            for chosen, orders in ((~near, None), (near & ~mixed, 1), (mixed, 0)):
+                if (chosen := chosen & (loud == number)).any():
+                    yield chosen, Diagonal(noisy.means[:orders], noisy.variances[:orders], noisy.log_weights)
+
+    def _rescored(self, numbers: Array, frames: Array, noisy: Diagonal) -> Rescored:
+        # About the frames' centre, the product's terms stay small enough for float32.
+        frames = frames[:, : len(noisy.means)]
+        centre = frames.mean(axis=0)
+        coefficients = noisy._replace(means=noisy.means - centre[:, :, None]).coefficients()
+        states = np.arange(len(self._first) - 1, dtype=np.int32)
+        scores = np.empty((len(frames), len(states)), np.float32)
+        _score(
+            expanded(frames - centre),
+            *_tiles(np.ascontiguousarray(coefficients.T), self._first, states),
+            scores,
+        )
+        return Rescored(numbers, scores, np.logaddexp.reduceat(noisy.heights(), self._first[:-1]))
+
+    def _frames_in(self, seconds: float) -> int:
+        return round(seconds * self._frame_rate)
+
+    def _diagonal(self, means: Array, variances: Array, weights: Array) -> Diagonal:
+        by_order = (
+            np.ascontiguousarray(values.T, np.float32).reshape(-1, self._cepstra, len(weights))
+            for values in (means, variances)
+        )
+        return Diagonal(*by_order, np.log(weights + 1e-30).astype(np.float32))
+
+
+def _merged(gaussians: Gaussians, silence: list[int], size: int) -> tuple[Array, Array, Array]:
+    """The means, variances and weights of a few for speech, beside those of silence, which weigh a third."""
+    means, variances, weights, first = gaussians
+    is_silence = np.isin(np.arange(len(first) - 1), silence).repeat(np.diff(first))
+    labels = np.arange(len(means)) + size
+    labels[~is_silence] = cluster(means[~is_silence] / np.sqrt(variances.mean(axis=0)), size)
+    weights = weights / np.where(is_silence, 2 * weights[is_silence].sum(), weights[~is_silence].sum())
+    members = (labels == np.unique(labels)[:, None]) * (weights + 1e-30)
+    totals = members.sum(axis=1, keepdims=True)
+    centres = members @ means / totals
+    return centres, members @ (variances + means**2) / totals - centres**2, totals[:, 0] / totals.sum()

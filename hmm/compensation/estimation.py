@@ -1,0 +1,114 @@
+"""Estimating the noise and the channel by EM, under a small mixture of Gaussians for all clean speech.
+
+No words are needed, and no silence: every frame tells of the noise in the filters where it is the louder.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base.arrays import Array
+from .mismatch import Diagonal, Mismatch, Noise
+from .settings import Compensation
+
+# The noise starts from this quietest share of the frames, and the speech from at least this of their power.
+QUIET_SHARE, LEAST_SPEECH = 0.2, 0.03
+# In log power, how far a step may take the noise. Unheard, it has nothing else to hold it.
+NOISE_STEP = 1.3
+# So many frames keep the noise's variances where they were.
+VARIANCE_PRIOR = 3.0
+
+
+class Environment(NamedTuple):
+    """One channel (cepstra,), and a noise for each group of frames."""
+
+    channel: Array
+    noises: list[Noise]
+
+
+def expanded(frames: Array) -> Array:
+    """[x * x, x, 1] of (frames, orders, cepstra)."""
+    rows = frames.reshape(len(frames), -1)
+    return np.hstack([rows * rows, rows, np.ones((len(rows), 1), rows.dtype)])
+
+
+def log_likelihoods(rows: Array, mixture: Diagonal) -> tuple[Array, Array]:
+    """Of expanded frames: (frames,), and the Gaussians' posteriors (frames, gaussians)."""
+    scores = rows @ mixture.coefficients()
+    best = scores.max(axis=1, keepdims=True)
+    odds = np.exp(np.maximum(scores - best, -30))
+    total = odds.sum(axis=1, keepdims=True)
+    return (best + np.log(total))[:, 0], odds / total
+
+
+class Estimator:
+    def __init__(self, speech: Diagonal, mismatch: Mismatch, settings: Compensation) -> None:
+        self.speech, self.mismatch, self.rounds = speech, mismatch, settings.rounds
+        self._speech_power = np.exp(mismatch.to_filters @ speech.means[0]) @ np.exp(speech.log_weights)
+        # In cepstra: the covariance of independent filters, and one step of them all.
+        apart, self._level = mismatch.to_cepstra @ mismatch.to_cepstra.T, mismatch.to_cepstra.sum(axis=1)
+        together = settings.gain**2 * np.outer(self._level, self._level)
+        self._channel_precision = np.linalg.inv(settings.channel**2 * apart + together)
+        self._step_precision = np.linalg.inv(NOISE_STEP**2 * apart + together)
+
+    def __call__(self, groups: Sequence[Array], usual_channel: Array | None) -> Environment:
+        """groups: (frames, orders, cepstra) for each noise. usual_channel: the training side's, if known."""
+        environment, expected = self._first_guess(groups, usual_channel)
+        rows = list(map(expanded, groups))
+        for _ in range(self.rounds):
+            environment = self._improved(environment, rows, expected)
+        return environment
+
+    def _first_guess(self, groups: Sequence[Array], usual: Array | None) -> tuple[Environment, Array]:
+        """Also the mean of the channel's prior: the usual one, at the level of this speech."""
+        noises, heard, of_noise = [], np.zeros(1), np.zeros(1)
+        for frames in groups:
+            spectra = frames[:, 0] @ self.mismatch.to_filters.T
+            loudness = np.convolve(np.pad(spectra.mean(axis=1), 4, "edge"), np.ones(9), "valid")
+            quiet = np.argsort(loudness, kind="stable")[: max(1, round(QUIET_SHARE * len(frames)))]
+            variances = np.vstack([frames[quiet, 0].var(axis=0), (frames[quiet, 1:] ** 2).mean(axis=0)])
+            noises.append(Noise(frames[quiet, 0].mean(axis=0), np.maximum(variances, self.mismatch.floor)))
+            powers, share = np.exp(spectra.astype(float)), len(frames) / sum(map(len, groups))
+            heard, of_noise = (
+                heard + share * powers.mean(axis=0),
+                of_noise + share * powers[quiet].mean(axis=0),
+            )
+        speech = np.maximum(heard - of_noise, LEAST_SPEECH * heard)
+        expected = channel = self.mismatch.to_cepstra @ np.log(speech / self._speech_power)
+        if usual is not None:
+            usual_power = self._speech_power @ np.exp(self.mismatch.to_filters @ usual.astype(float))
+            expected = usual + np.log(speech.sum() / usual_power) * self._level
+        return Environment(channel.astype(np.float32), noises), expected
+
+    def _improved(self, environment: Environment, groups: Sequence[Array], expected: Array) -> Environment:
+        """A Gauss-Newton step for all means together, and a multiplicative one for the variances."""
+        channel, noises = environment
+        (orders, cepstra), size = noises[0].variances.shape, (len(noises) + 1) * len(channel)
+        curvature, slope, variances = np.zeros((size, size)), np.zeros(size), []
+        curvature[:cepstra, :cepstra] = self._channel_precision
+        slope[:cepstra] = self._channel_precision @ (expected - channel)
+        for number, (noise, rows) in enumerate(zip(noises, groups, strict=True), 1):
+            noisy, by_noise = self.mismatch(self.speech, noise, channel)
+            totals = rows.T @ log_likelihoods(rows, noisy)[1]
+            counts, (squares, sums) = totals[-1], totals[:-1].reshape(2, orders, cepstra, -1)
+            precisions, residuals = 1 / noisy.variances, sums - counts * noisy.means
+
+            own = np.arange(number * cepstra, (number + 1) * cepstra)
+            both = np.concatenate([np.arange(cepstra), own])
+            by_channel = np.eye(cepstra, dtype=np.float32)[:, :, None] - by_noise
+            jacobian = np.concatenate([by_channel, by_noise]).reshape(len(both), -1)
+            curvature[both[:, None], both] += (jacobian * (counts * precisions[0]).ravel()) @ jacobian.T
+            curvature[own[:, None], own] += self._step_precision
+            slope[both] += jacobian @ (residuals[0] * precisions[0]).ravel()
+
+            scatter, reach = squares - noisy.means * (sums + residuals), (by_noise**2).reshape(cepstra, -1).T
+            found = (scatter.clip(min=0) * precisions**2).reshape(orders, -1) @ reach
+            foreseen, prior = (
+                (counts * precisions).reshape(orders, -1) @ reach,
+                VARIANCE_PRIOR / noise.variances,
+            )
+            variances.append(noise.variances * (found + prior) / (foreseen + prior))
+        steps = np.linalg.solve(curvature, slope).reshape(-1, cepstra).astype(np.float32)
+        moved = (noise.mean + step for noise, step in zip(noises, steps[1:], strict=True))
+        return Environment(channel + steps[0], list(map(Noise, moved, variances)))
