@@ -84,7 +84,7 @@ def recognize(
     # What is wrong with an option is said once, and not for every file.
     method = recogniser.chosen_method(method)
     recogniser.check_tracks(paths)
-    recogniser.alignment_network(align or "")
+    recogniser.alignment(align or "")
     if recogniser.manifest.synthetic:
         click.echo("This model was trained on the synthetic demo corpus, and knows no real speech.", err=True)
 

@@ -21,6 +21,8 @@ from .settings import Clock, Stream, Streams
 PROJECTION, INFORMATION = "lda.projection", "lda.information"
 # For compensation: the mean (cepstra,) of what was removed from the training utterances.
 CHANNEL = "compensation.channel"
+# The seconds by which the stream came after the words' times in the training corpus, if it did.
+DELAY = "timing.delay"
 # A speaker's: the mean and deviation (columns,) before the LDA, and the fMLLR (width, width + 1) after it.
 MEAN, DEVIATION, TRANSFORM = "speaker.mean", "speaker.deviation", "speaker.transform"
 
@@ -73,15 +75,19 @@ class Extractor:
             made.values.mean(axis=0) if made.loudness is None else balanced_mean(made.values, made.loudness)
         )
 
-    def unreduced(self, made: Frames, duration: float) -> Array:
-        """The steps that learn nothing: normalising the utterance, interpolation, and context."""
-        settings, clock, (times, values, _) = self.setup.settings, self.setup.clock, made
-        values = values - self.removed_mean(made)
-        if settings.unit_variance:
+    def statics(self, made: Frames, duration: float) -> Array:
+        """Normalised within the utterance, and interpolated at the clock's times."""
+        values = made.values - self.removed_mean(made)
+        if self.setup.settings.unit_variance:
             values = values / np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1)
-        frames = interpolate(times, values, clock.times(duration)).astype(np.float32, copy=False)
+        times = made.times - self.learned.get(DELAY, 0)
+        return interpolate(times, values, self.setup.clock.times(duration)).astype(np.float32, copy=False)
+
+    def unreduced(self, made: Frames, duration: float) -> Array:
+        """The statics with their context."""
+        settings, frames = self.setup.settings, self.statics(made, duration)
         if settings.splice:
-            return spliced(frames, settings.splice.offsets(clock.frame_rate))
+            return spliced(frames, settings.splice.offsets(self.setup.clock.frame_rate))
         return with_deltas(frames, settings.delta_window) if settings.deltas else frames
 
     def projected(self, frames: Array) -> Array:

@@ -12,25 +12,44 @@ from ..hmm.model.scores import StreamScores
 
 
 class Fused(NamedTuple):
-    """scores: (frames, states). exponents: (frames, streams), where the method works through them."""
+    """scores: (frames, states). exponents: (frames, streams), where the method works through them.
+
+    offsets: (frames, streams), the seconds by which the first stream was late against each.
+    apart: lets the streams be in different states, which the search then scores in place of `scores`.
+    """
 
     scores: Array
     exponents: Array | None = None
+    offsets: Array | None = None
+    apart: "Apart | None" = None
+
+
+class Apart(NamedTuple):
+    """first, others: (frames, states), whose sum is the fused score. limit: in states."""
+
+    first: Array
+    others: Array
+    limit: int
+
+
+class Errors(Protocol):
+    def __call__(self, exponents: Array, scores: StreamScores | None = None) -> Sequence[int]:
+        """The word errors under each row of static exponents (settings, streams), or with other scores."""
 
 
 class HeldOut(NamedTuple):
-    """A clean training utterance, scored by models that were trained without it.
-
-    errors: from static exponents (settings, streams) to the word errors under each; None without labels.
-    """
+    """A training utterance, scored by models that were trained without it. errors: None without labels."""
 
     scores: StreamScores
     words: int
-    errors: Callable[[Array], Sequence[int]] | None
+    errors: Errors | None
 
 
 class LearningMethod(Protocol):
-    """A method that learns nothing needs only `__call__`, or is a plain function of the scores."""
+    """A method that learns nothing needs only `__call__`, or is a plain function of the scores.
+
+    `learn` may also name `degraded`: the same speech in noise, and with damaged pictures.
+    """
 
     def learn(self, held_out: Iterable[HeldOut]) -> Learned: ...
 
@@ -40,6 +59,11 @@ class LearningMethod(Protocol):
 def fusion_method(name: str, like: str | None = None) -> Callable[[Definition], Definition]:
     """Registers a fusion method. like: another, whose settings and learned arrays this one shares."""
     return FUSION_METHODS.register(name, like=like)
+
+
+def needs_arrays(method: Part) -> bool:
+    """Whether it works only with what was learned or trained for it."""
+    return "learned" in method.inputs and (method.learns or method.is_built_in)
 
 
 def family(method: Part) -> str:
@@ -62,7 +86,7 @@ def fuse(method: Instance, scores: StreamScores) -> Fused:
     result = method(scores)
     if method.part.is_built_in:
         return result if isinstance(result, Fused) else Fused(result)
-    fused, exponents = result if isinstance(result, Fused) else (result, None)
+    fused, exponents = result[:2] if isinstance(result, Fused) else (result, None)
     with method.part.blamed():
         fused = np.array(fused, scores.stacked.dtype, order="C")
         exponents = None if exponents is None else np.broadcast_to(exponents, (scores.frames, len(scores)))

@@ -48,6 +48,15 @@ GivenWeight = Annotated[
 ]
 
 
+# No white or recorded noise, and no patch, jitter or burst: a test under those meets the unknown.
+CALIBRATION_CONDITIONS: Any = (
+    {"noise": "coloured", "snr": [20, 10, 0, -10]},
+    {"noise": "babble", "snr": [10, 0]},
+    {"video": ["grain", "freeze", "reshape"]},
+    {"video": "reshape", "strength": 0.4},
+)
+
+
 class Demo(Section):
     speakers: int = Field(default=36, ge=2, le=99)
     repetitions: int = Field(default=3, ge=1, le=50)
@@ -137,6 +146,7 @@ class Decode(Section):
     weight: GivenWeight = None
     window: float = Field(default=0.0, ge=0, le=600)
     compensation: Compensation = Compensation()
+    calibrate_under: RepeatableConditions = Field(default=CALIBRATION_CONDITIONS, validate_default=True)
 
     @field_validator("network", mode="before")
     @classmethod
@@ -265,6 +275,8 @@ class Recipe(Streams):
     def method(self, name: str) -> Choice:
         """A fusion method with all its settings."""
         method = FUSION_METHODS[name]
-        in_decode: dict[str, dict[str, Any]] = {"fixed": {"weight": self.decode.weight}}
+        in_decode: dict[str, dict[str, Any]] = {
+            name: {"weight": self.decode.weight} for name in ("fixed", "coupled")
+        }
         in_decode |= {mapping: {"window": self.decode.window} for mapping in MAPPINGS}
         return method.choose(in_decode.get(name, {}) | self.fusion.get(family(method), {}))

@@ -15,7 +15,7 @@ from ..hmm.search.graph import Lexicon
 
 
 class AudioCompensator:
-    """Noise adds to cepstra, so the Gaussians and the frames are first taken back through what was learned."""
+    """Noise adds to cepstra, so Gaussians and frames are first taken back through what was learned."""
 
     def __init__(
         self, extractor: Extractor, table: StateTable, lexicon: Lexicon, settings: Compensation
@@ -37,7 +37,7 @@ class AudioCompensator:
         )
 
     def __call__(self, features: Array, removed_mean: Array | None) -> Iterator[Rescored]:
-        """removed_mean: from this recording's cepstra. With it, the training side's channel is a first guess."""
+        """removed_mean: from this recording's cepstra. It makes the training channel a first guess."""
         usual = None if removed_mean is None else self._usual_mean - removed_mean
         for frames, scores, peaks in self._compensate(self._cepstra(features), usual):
             yield Rescored(frames, scores + self._log_volume, peaks + self._log_volume)

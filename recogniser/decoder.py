@@ -4,8 +4,7 @@ The decode stage and `avfuse recognize` both go through here.
 """
 
 import copy
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -15,16 +14,14 @@ from pydantic import ValidationError
 from ..base.arrays import Array
 from ..base.errors import AvfuseError
 from ..base.parts import FUSION_METHODS, Instance, Part
-from ..base.words import SILENCE
 from ..frontend.extractor import Extractor, StreamSetup, check_width
 from ..frontend.recording import Frames, Recording
-from ..fusion.method import Fused, alone, family, fuse
+from ..fusion.method import Fused, alone, family, fuse, needs_arrays
 from ..hmm.model.scores import StreamScores
 from ..hmm.model.state_table import StateTable
-from ..hmm.search.graph import WordGraph, transcript
-from ..hmm.search.lanes import best_words
-from ..hmm.search.network import Network, compile_network
-from ..hmm.search.viterbi import best_path
+from ..hmm.search.graph import WordGraph
+from ..hmm.search.network import Network
+from ..hmm.search.viterbi import WordSpan
 from ..htk.formats.dictionary import read_dictionary
 from ..htk.formats.models import read_mmf
 from ..htk.formats.slf import read_slf
@@ -40,6 +37,7 @@ from .folder import (
     load_folder,
     stream_file,
 )
+from .search import Search
 
 
 class RecognisedWord(NamedTuple):
@@ -66,7 +64,7 @@ class Decoder:
         self.lexicon = read_dictionary(folder / DICTIONARY_FILE)
         graph = read_slf(folder / NETWORK_FILE).simplified()
         self._check_files_fit(graph)
-        self.network = compile_network(graph, self.lexicon, self.table)
+        self.search = Search(graph, self.lexicon, self.table, self.manifest.beam)
         self._hybrids = {
             name: Hybrid.from_arrays(self.learned[HYBRID_FILE.format(name)]) for name in self.manifest.hybrid
         }
@@ -131,7 +129,11 @@ class Decoder:
     @cached_property
     def _compensate(self) -> AudioCompensator | None:
         settings = self.manifest.compensation
-        return settings and AudioCompensator(self.extractors["audio"], self.table, self.lexicon, settings)
+        return (
+            AudioCompensator(self.extractors["audio"], self.table, self.lexicon, settings)
+            if settings
+            else None
+        )
 
     def with_parts(self, extractors: dict[str, Extractor], table: StateTable) -> "Decoder":
         """A copy for one speaker, which shares the search network."""
@@ -149,7 +151,7 @@ class Decoder:
         return fuse(self._methods[method], scores)
 
     def _method(self, method: Part) -> Instance:
-        if method.learns and not self.has_learned(method.name):
+        if needs_arrays(method) and not self.has_learned(method.name):
             raise AvfuseError(
                 f"{method.name}: the model is not calibrated for it: its recipe did not list it, or had too "
                 "few utterances to hold any out.\nTrain again with it among the methods, or choose another."
@@ -168,37 +170,18 @@ class Decoder:
             ) from None
         return Instance(choice, self.learned.get(FUSION_FILE.format(family(method))))
 
-    def words(self, fused: Fused, network: Network | None = None) -> list[RecognisedWord] | None:
+    def words(self, fused: Fused, search: Search | None = None) -> list[RecognisedWord] | None:
         """Without pauses. None where the frames are too few for any path."""
-        path = best_path(network or self.network, self.table, fused.scores, self.manifest.beam or math.inf)
-        if path is None:
-            return None
-        return [
-            RecognisedWord(span.output, span.start / self.frame_rate, span.end / self.frame_rate, span.score)
-            for span in path.words()
-            if span.output
-        ]
+        path = (search or self.search).best_path(fused)
+        return self.timed(path.words()) if path else None
 
-    def words_under(
-        self, scores: StreamScores, exponents: Array, network: Network | None = None
-    ) -> list[tuple[str, ...]]:
-        """For each row of static exponents (settings, streams)."""
-        if self.manifest.beam is None:
-            return best_words(network or self.network, self.table, scores, exponents)
-        # Each row prunes in its own way, so they cannot share one search.
-        found = (self.words(Fused(scores.weighted(row)), network) or [] for row in exponents)
-        return [tuple(word.word for word in words) for words in found]
+    def timed(self, spans: Iterable[WordSpan]) -> list[RecognisedWord]:
+        rate = self.frame_rate
+        return [RecognisedWord(s.output, s.start / rate, s.end / rate, s.score) for s in spans if s.output]
 
-    def hears_speech(self, fused: Fused) -> bool:
-        """Whether any words that it can recognise fit better than silence alone."""
-        speech, silence = (best_path(n, self.table, fused.scores) for n in (self.network, self._silence))
-        if speech is None or silence is None:
-            return True
-        return any(span.output for span in speech.words()) and speech.score > silence.score
-
-    @cached_property
-    def _silence(self) -> Network:
-        return self.network_of([])
+    @property
+    def network(self) -> Network:
+        return self.search.network
 
     def network_of(self, words: Sequence[str]) -> Network:
-        return compile_network(transcript(words).with_optional(SILENCE), self.lexicon, self.table)
+        return self.search.for_words(list(words)).network

@@ -13,8 +13,9 @@ from ..base.settings import Section
 from ..frontend.settings import StreamName, Streams
 from ..hmm.compensation.settings import Compensation
 from .format_1 import from_format_1
+from .format_2 import from_format_2
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST_FILE = "model.json"
 MODELS_FILE = "hmms.mmf"
 LIST_FILE = "hmmlist"
@@ -60,11 +61,14 @@ def load_folder(folder: Path) -> tuple[Manifest, Mapping[str, Mapping[str, Array
             f"{path}: its format is {version}, and this avfuse reads {FORMAT}.\nUpgrade avfuse."
         )
     try:
-        content, arrays = from_format_1(content, folder) if version == 1 else (content, None)
+        if version == 1:
+            content, arrays = from_format_1(content, folder)
+        else:
+            arrays = {name: read_arrays(folder / Path(name).name) for name in content["learned"]}
+        if content["format"] == 2:
+            content, arrays = from_format_2(content, arrays)
         manifest = Manifest.model_validate(content)
         _require_keys(manifest.model_dump(), content)
-        if arrays is None:
-            arrays = {name: read_arrays(folder / Path(name).name) for name in manifest.learned}
         return manifest, arrays
     except ValidationError as invalid:
         error = invalid.errors()[0]
@@ -74,7 +78,7 @@ def load_folder(folder: Path) -> tuple[Manifest, Mapping[str, Mapping[str, Array
         cause = f"{key or 'its content'} is {'missing' if error['type'] == 'missing' else 'damaged'}"
     except KeyError as missing:
         cause = f"the key {missing} is missing"
-    except (TypeError, ValueError):
+    except (AttributeError, TypeError, ValueError):
         cause = "its content is damaged"
     raise AvfuseError(f"{path}: {cause}.\nCopy the model again.")
 

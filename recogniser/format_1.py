@@ -18,38 +18,6 @@ _STREAM = {
 }
 _CEPSTRA = {"pre_emphasis": 0.97, "lifter": 22, "level": 2000.0, "dither": 0.5}
 _CROP = {"below": 0.31, "width": 0.62, "columns": 64, "rows": 48, "upright": False}
-_AGREEMENT = {
-    "moment_seconds": 0.15,
-    "short_seconds": 0.5,
-    "stretch_seconds": 3.0,
-    "states_watched": 32,
-    "sharpness": 0.125,
-    "least_agreement": 0.001,
-    "misfit_floor": 0.5,
-    "change_floor": 0.001,
-    "broken": [2.5, 4.0],
-    "misfit_steps": [0.2, 0.4],
-    "change_steps": [0.6, 1.0],
-    "spill_seconds": 0.1,
-    "last_resort": 4.0,
-    "doubt": [2.5, 4.0],
-    "witness": [1.5, 3.0],
-    "excuse": [0.5, 0.4],
-    "blame": 2.0,
-    "inheritance": 4.0,
-    "largest_share": 0.6,
-    "power": 1.2,
-    "nearly_all": [0.75, 1.0],
-    "most_kept": 1.5,
-    "deviations_per_fall": 3.0,
-    "fall_with_lead": [0.6, 0.4],
-    "least_weight": 0.01,
-    "soundness_delay": 3.0,
-    "least_sum": 0.5,
-    "leaning_removed": 0.7,
-    "weight_lost": [0.02, 0.5],
-    "least_occupancy": 0.0001,
-}
 _CALIBRATION = ("weights", "usual", "spread", "misfit", "change", "agreement")
 
 
@@ -79,7 +47,6 @@ def from_format_1(old: dict[str, Any], folder: Path) -> tuple[dict[str, Any], di
         "fixed": {"weight": decoding["weight"]},
         "msp": {},
         "mwsp": {"steps": 10},
-        "agreement": _AGREEMENT,
     }
     fusion |= {name: {"window": decoding["window"]} for name in ("negative", "inverse", "plane")}
     if (calibration := old["calibration"]) is not None:

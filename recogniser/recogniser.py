@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from ..base.arrays import Array
@@ -14,10 +15,11 @@ from ..frontend.media_settings import MediaSettings, Place
 from ..frontend.reading import read_recordings
 from ..frontend.recording import Clip, Recording
 from ..frontend.speechless import why_speechless
+from ..fusion.method import Fused
 from ..hmm.model.scores import StreamScores
-from ..hmm.search.network import Network
 from .decoder import Decoder, RecognisedWord
 from .feature_files import read_htk_features
+from .search import Search
 
 FEATURE_SUFFIXES = (".npy", ".htk", ".mfc", ".mfcc", ".plp", ".fea", ".feat")
 
@@ -68,7 +70,7 @@ class Recogniser(Decoder):
 
     def recognize(self, source: Input, method: str | None = None, align: str | None = None) -> Recognition:
         """method: a fusion method, or one stream. align: the words that are said, to find their times."""
-        method, network = self.chosen_method(method), None if align is None else self.alignment_network(align)
+        method, search = self.chosen_method(method), None if align is None else self.alignment(align)
         wanted = [method] if method in self.streams else self.streams
         recording = source if isinstance(source, Recording) else self.read(source, streams=wanted)
         name = _name(recording)
@@ -93,7 +95,7 @@ class Recogniser(Decoder):
             raise AvfuseError(f"{name}: {error}") from error.__cause__
         if not self.hears_speech(fused):
             return nothing(method, "silence fits it better than any words", notes)
-        if (words := self.words(fused, network)) is None:
+        if (words := self.words(fused, search)) is None:
             what = "the transcript" if align else "anything that the model can recognise"
             raise AvfuseError(
                 f"{name}: its {recording.duration:.2f} s are too short for {what}.\nCheck the file."
@@ -101,6 +103,17 @@ class Recogniser(Decoder):
         words = [word._replace(end=min(word.end, recording.duration)) for word in words]
         weights = {} if fused.exponents is None else dict(zip(present, fused.exponents.T, strict=True))
         return Recognition(recording.duration, method, words, weights, notes)
+
+    def hears_speech(self, fused: Fused) -> bool:
+        """Whether any words that it can recognise fit better than silence alone."""
+        speech, silence = (search.best_path(fused) for search in (self.search, self._silence))
+        if speech is None or silence is None:
+            return True
+        return any(span.output for span in speech.words()) and speech.score > silence.score
+
+    @cached_property
+    def _silence(self) -> Search:
+        return self.search.for_words([])
 
     def chosen_method(self, method: str | None) -> str:
         """`agreement` unless another is named, or the model is not calibrated for it."""
@@ -110,7 +123,7 @@ class Recogniser(Decoder):
             raise UsageError(f"--method: {FUSION_METHODS.missing(method, *self.streams)}")
         return method
 
-    def alignment_network(self, text: str) -> Network:
+    def alignment(self, text: str) -> Search:
         spelled = {normal_word(word): word for word in self.lexicon} | {word: word for word in self.lexicon}
         said = [word for word in words_in(text) if word not in SILENCE_LABELS]
         raise_faults(
@@ -120,7 +133,7 @@ class Recogniser(Decoder):
                 if word not in spelled
             ]
         )
-        return self.network_of([spelled[word] for word in said])
+        return self.search.for_words([spelled[word] for word in said])
 
     def check_tracks(self, names: Iterable[str]) -> None:
         known = list(dict.fromkeys(map(self._track, self.streams)))

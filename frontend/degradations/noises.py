@@ -45,7 +45,7 @@ def white(sound: Sound, snr: float, random: Generator) -> Array:
 def coloured(
     sound: Sound, snr: float, random: Generator, slope: Annotated[float, Interval(ge=-4, le=4)] | None = None
 ) -> Array:
-    """Its power goes as the frequency to the `slope`: -1 is pink. Without one, each utterance draws its own."""
+    """Its power goes as the frequency to the `slope`: -1 is pink. Without one, each utterance draws one."""
     slope = random.uniform(*SLOPES) if slope is None else slope
     return noise.add_noise(sound.samples, noise.coloured(len(sound.samples), sound.rate, slope, random), snr)
 

@@ -1,11 +1,13 @@
 """One stream's Gaussians as arrays, and the frames that an alignment gives to each."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ...base.arrays import Array
 from ..model.emission import Emissions
+from ..model.parameters import Gaussian, Mixture, Parameter
 
 
 class Gaussians(NamedTuple):
@@ -24,6 +26,11 @@ class Gaussians(NamedTuple):
             np.concatenate([mixture.weights for mixture in emissions.mixtures]),
             emissions.first,
         )
+
+    def mixtures(self) -> list[Mixture]:
+        """One for each state."""
+        each = [Gaussian(Parameter(m), Parameter(v)) for m, v in zip(self.means, self.variances, strict=True)]
+        return [Mixture(self.weights[start:end], each[start:end]) for start, end in pairwise(self.first)]
 
     def likeliest(self, frames: Array, states: Array) -> Array:
         """(frames,): the Gaussian of each frame's state that fits it best."""

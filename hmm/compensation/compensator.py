@@ -67,7 +67,8 @@ class Compensator:
         """With no noise, one or two, whichever explains the frames; and the noise of each frame."""
         rows, (first_gain, second_gain) = expanded(frames), self._settings.least_gain
         one = self._estimate([frames], usual)
-        fit, found = log_likelihoods(rows, self._noisy_speech(one)[0])[0], (one, np.zeros(len(frames), bool))
+        fit = log_likelihoods(rows, self._noisy_speech(one)[0])[0]
+        found: tuple[Environment, Array] | None = one, np.zeros(len(frames), bool)
         if (clean_fit := log_likelihoods(rows, self._speech)[0]).mean() + first_gain > fit.mean():
             fit, found = clean_fit, None
 
@@ -93,7 +94,7 @@ class Compensator:
         return [self._mismatch(self._speech, noise, environment.channel)[0] for noise in environment.noises]
 
     def _under_a_louder_noise(self, frames: Array) -> Array:
-        """(frames,) bool: those that lie on or above the loudest spectrum that holds steady. Speech does not."""
+        """(frames,) bool: those on or above the loudest spectrum that holds steady, as speech does not."""
         spectra, steady = frames[:, 0] @ self._mismatch.to_filters.T, self._frames_in(self._settings.steady)
         means = moving_average(spectra, steady)
         floors = means - 2 * np.sqrt(np.maximum(moving_average(spectra**2, steady) - means**2, 0))
@@ -134,11 +135,11 @@ class Compensator:
         return round(seconds * self._frame_rate)
 
     def _diagonal(self, means: Array, variances: Array, weights: Array) -> Diagonal:
-        by_order = (
+        means, variances = (
             np.ascontiguousarray(values.T, np.float32).reshape(-1, self._cepstra, len(weights))
             for values in (means, variances)
         )
-        return Diagonal(*by_order, np.log(weights + 1e-30).astype(np.float32))
+        return Diagonal(means, variances, np.log(weights + 1e-30).astype(np.float32))
 
 
 def _merged(gaussians: Gaussians, silence: list[int], size: int) -> tuple[Array, Array, Array]:

@@ -43,6 +43,16 @@ class StreamScores(Mapping[str, Array]):
         self.stacked[stream, frames] = scores
         self._other_peaks.append((stream, frames, peaks[scores.argmax(axis=1)]))
 
+    def delayed(self, delays: Array) -> "StreamScores":
+        """Each stream by so many frames (frames, streams). Its first or last frame is held."""
+        sources = np.arange(len(self))[:, None], (np.arange(self.frames) - delays.T).clip(0, self.frames - 1)
+        moved = self.with_scores(self.stacked[sources])
+        moved._best_and_peak = self._best_and_peak[0][sources], self._best_and_peak[1][sources]
+        return moved
+
+    def with_scores(self, stacked: Array) -> "StreamScores":
+        return StreamScores(stacked, self.peaks, self._names, self.all_names, self.frame_rate)
+
     def __getitem__(self, name: str) -> Array:
         """Read-only, as all methods share it."""
         view = dict(zip(self._names, self.stacked, strict=True))[name]

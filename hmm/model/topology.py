@@ -1,5 +1,6 @@
 """New left-to-right models, and models put together from single-stream ones."""
 
+import copy
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -20,25 +21,34 @@ def left_to_right(states: int) -> Array:
     return matrix
 
 
+def left_to_right_models(states: Mapping[str, int]) -> ModelSet:
+    """With so many states each, and no streams yet."""
+    hmms = (
+        Hmm(name, [State([]) for _ in range(n)], Parameter(left_to_right(n))) for name, n in states.items()
+    )
+    return ModelSet((), {hmm.name: hmm for hmm in hmms})
+
+
 def flat_models(states: Mapping[str, int], moments: Sequence[tuple[Array, Array]], floor: float) -> ModelSet:
-    """Every state gets each stream's (mean, variance). floor: the least variance, as a share of that."""
+    return flattened(left_to_right_models(states), moments, floor)
+
+
+def flattened(like: ModelSet, moments: Sequence[tuple[Array, Array]], floor: float) -> ModelSet:
+    """A copy whose states all have each stream's (mean, variance). floor: the least variance, as a share."""
     # A column that never changes says nothing, whatever its variance; it only must not be 0.
     moments = [(mean, np.where(variance > 1e-12 * mean**2, variance, 1.0)) for mean, variance in moments]
-
-    def state() -> State:
+    models = copy.deepcopy(like.models)
+    flat = ModelSet(
+        tuple(len(mean) for mean, _ in moments),
+        models,
+        {stream: floor * variance for stream, (_, variance) in enumerate(moments)},
+    )
+    for state in flat.states():
         gaussians = (
             Gaussian(Parameter(mean.copy()), Parameter(variance.copy())) for mean, variance in moments
         )
-        return State([Mixture(np.ones(1), [gaussian]) for gaussian in gaussians])
-
-    return ModelSet(
-        tuple(len(mean) for mean, _ in moments),
-        {
-            name: Hmm(name, [state() for _ in range(count)], Parameter(left_to_right(count)))
-            for name, count in states.items()
-        },
-        {stream: floor * variance for stream, (_, variance) in enumerate(moments)},
-    )
+        state.mixtures, state.exponents = [Mixture(np.ones(1), [gaussian]) for gaussian in gaussians], None
+    return flat
 
 
 def merge_streams(parts: Sequence[ModelSet]) -> ModelSet:

@@ -18,12 +18,14 @@ from .command import Call, Flag
 from .data import StreamLoader
 from .transcriptions import LabelFinder
 
-METHODS = FUSION_METHODS.names()
+# The other two need Gaussians, or states, that an HTK model set does not hold.
+METHODS = [name for name in FUSION_METHODS.names() if name not in ("concatenated", "coupled")]
 CALIBRATED = [name for name in METHODS if FUSION_METHODS[name].learns]
 WEIGHTING_FLAGS = (
     Flag("--weighting", "METHOD", f"fuse the streams by audio, video, {', '.join(METHODS)}"),
     Flag("--calibrate", "SCRIPT", "clean data that the models were not trained on, for agreement"),
 )
+MOST_HELD_OUT = 300
 _ALONE = ("audio", "video")
 
 # From a network and one (frames, width) array per stream to the scores that `best_path` takes.
@@ -65,23 +67,25 @@ def scorer(
                 return HeldOut(scores, 0, None)
             return _labelled(scores, finder.find(source.name).labels, network_for(source), table)
 
-        learned = Instance(choice).learn(map(held_out, sources))
+        learned = Instance(choice).learn(list(map(held_out, sources[:: 1 + len(sources) // MOST_HELD_OUT])))
         if not finder:
             # Without labels no weights are the best, so the models' own stand in.
             stored = table.stored_exponents().mean(axis=1)
-            learned["weights"] = stored / stored.sum()
+            learned["weights"] = stored.clip(min=1e-6) / stored.sum()
     instance = Instance(choice, learned)
     return lambda _, streams: fuse(instance, table.stream_scores(streams, frame_rate)).scores
 
 
-def _labelled(scores: StreamScores, labels: Sequence[Label], network: Network, table: StateTable) -> HeldOut:
+def _labelled(own: StreamScores, labels: Sequence[Label], network: Network, table: StateTable) -> HeldOut:
     written = {instance.pronunciation.output for instance in network.instances}
     said = tuple(label.name for label in labels if label.name in written)
 
-    def errors(exponents: Array) -> list[int]:
-        return [count_errors(said, words).errors for words in best_words(network, table, scores, exponents)]
+    def errors(exponents: Array, scores: StreamScores | None = None) -> list[int]:
+        return [
+            count_errors(said, words).errors for words in best_words(network, table, scores or own, exponents)
+        ]
 
-    return HeldOut(scores, len(said), errors)
+    return HeldOut(own, len(said), errors)
 
 
 def _by_stored_weights(table: StateTable) -> Scorer:

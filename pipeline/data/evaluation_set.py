@@ -1,5 +1,6 @@
 """One model, meeting recordings that it was not trained on, under one condition."""
 
+import copy
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -43,9 +44,21 @@ class EvaluationSet:
 
         self.decoder, self._media = Decoder(side.model.folder), Archive(side.media)
         self._extracted = {stream: Archive(results) for stream, results in side.extracted.items()}
-        self._degrade = Degrader(side.condition, side.seed, _Talkers(self._media, side.talkers.items))
+        self.talkers: Sequence[Array] = _Talkers(self._media, side.talkers.items)
+        self._degrade = Degrader(side.condition, side.seed, self.talkers)
         self._speaker_of, self._adapted = dict(side.speakers), side.adapted and Archive([side.adapted])
         self._for_speaker = lru_cache(SPEAKERS_KEPT)(self._load_speaker)
+
+    def under(self, condition: Condition, seed: int) -> "EvaluationSet":
+        """The same model and speakers' transforms, in another condition. This one must be clean."""
+        other, extractors = copy.copy(self), self.decoder.extractors
+        other._degrade = Degrader(condition, seed, self.talkers)
+        other._extracted = {
+            name: each
+            for name, each in self._extracted.items()
+            if extractors[name].setup.track not in condition.struck
+        }
+        return other
 
     def recording(self, utterance: str, tracks: Collection[str] | None = None) -> Recording:
         return self._degrade(utterance, self._media.recording(utterance, tracks))

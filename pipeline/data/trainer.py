@@ -1,6 +1,6 @@
 """Training the HMMs of one side, and aligning its utterances with them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -16,7 +16,7 @@ from ...hmm.adaptation.fmllr import FmllrStatistics
 from ...hmm.adaptation.gaussians import Gaussians
 from ...hmm.model.parameters import ModelSet, Parameter
 from ...hmm.model.state_table import StateTable
-from ...hmm.model.topology import flat_models, merge_streams
+from ...hmm.model.topology import flattened, left_to_right_models, merge_streams
 from ...hmm.search.viterbi import best_path
 from ...hmm.training.baum_welch import (
     Pass,
@@ -75,12 +75,20 @@ class Trainer:
             yield TrainingUtterance(transcript.id, transcript.text, self.frames(transcript.id, streams))
 
     def fit(self, streams: Sequence[str], exponents: Array) -> tuple[ModelSet, list[Pass]]:
+        shapes = left_to_right_models(self.data.inventory.states)
+        return self.refit(shapes, streams, exponents, map(self.data.even_states, self.data))
+
+    def refit(
+        self, like: ModelSet, streams: Sequence[str], exponents: Array, states: Iterable[Array]
+    ) -> tuple[ModelSet, list[Pass]]:
+        """New models with the ties and transitions of `like`. states: each utterance's, to start from."""
         settings, inventory = self.settings, self.data.inventory
         moments = [mean_and_variance(e.streams[0] for e in self.utterances([stream])) for stream in streams]
-        models = flat_models(inventory.states, moments, settings.variance_floor)
+        models = flattened(like, moments, settings.variance_floor)
         smoothing = Smoothing(self.data.variance_prior(settings.smoothing))
-        pairs = zip(self.data, self.utterances(streams), strict=True)
-        start_from_labels(models, ((e.streams, self.data.even_states(t)) for t, e in pairs), smoothing)
+        start_from_labels(
+            models, zip((e.streams for e in self.utterances(streams)), states, strict=True), smoothing
+        )
         schedule = Schedule(settings.passes, self.data.mixtures, settings.passes_per_split)
         examples, transcripts = partial(self.utterances, streams), Transcripts(inventory.lexicon, SILENCE)
         return models, baum_welch(

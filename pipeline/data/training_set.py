@@ -16,11 +16,13 @@ from ...base.parts import Learned
 from ...base.seeds import generator
 from ...base.words import Word
 from ...features.cross_validation import FOLDS
+from ...features.delays import find_delay
 from ...features.lda import principal_axes
 from ...frontend.conditions import Condition
 from ...frontend.degrading import numbered_copies, training_degrader
 from ...frontend.extractor import (
     CHANNEL,
+    DELAY,
     DEVIATION,
     MEAN,
     PROJECTION,
@@ -43,6 +45,7 @@ FEW_EXAMPLES = 6
 MANY_EXAMPLES = (30, 120)
 # An LDA's memory grows with the square of its columns, so more are first cut to their principal axes.
 MOST_COLUMNS, PRINCIPAL_AXES, FRAMES_FOR_AXES = 1200, 500, 2000
+SECONDS_FOR_DELAY = 240
 
 
 @dataclass(frozen=True)
@@ -149,12 +152,16 @@ class TrainingSet:
         extractor = stream.by_speaker.get(transcript.speaker, stream.usual)
         return extractor.reduced(self._unreduced(transcript, extractor))
 
-    def before_lda(self, setup: StreamSetup) -> tuple[dict[str, Array], dict[str, Learned]]:
+    def before_lda(
+        self, setup: StreamSetup, finds_delay: bool = False
+    ) -> tuple[dict[str, Array], dict[str, Learned]]:
         """What the stream learns from this side before its LDA: of everyone, and of each speaker."""
         learned = Extractor(setup).learn_front_end(self._recording(t, setup) for t in self.originals)
         if (extractor := Extractor(setup, learned)).is_compensated:
             removed = [extractor.removed_mean(self._frames(t, extractor)) for t in self.originals]
             learned[CHANNEL] = np.mean(removed, axis=0)
+        if finds_delay and (delay := self._delay(extractor)):
+            learned[DELAY] = np.array(delay)
         speakers = self._normalise_speakers(Extractor(setup, learned), learned)
         stream = TrainingStream.of(setup, learned, speakers)
         columns = self.features(self.transcripts[0], stream).shape[1]
@@ -164,6 +171,15 @@ class TrainingSet:
             sample = np.vstack([self.features(transcript, stream)[::stride].copy() for transcript in chosen])
             learned[PROJECTION] = principal_axes(sample, PRINCIPAL_AXES)
         return learned, speakers
+
+    def _delay(self, extractor: Extractor) -> float:
+        sample, seconds = [], 0.0
+        for transcript in (self.originals[at] for at in generator("order").permutation(len(self.originals))):
+            if seconds < SECONDS_FOR_DELAY:
+                seconds += (duration := self._durations[transcript.id])
+                statics = extractor.statics(self._frames(transcript, extractor), duration)
+                sample.append((statics, self.even_states(transcript)))
+        return find_delay(sample, sum(self.inventory.states.values()), self.frame_rate)
 
     def _normalise_speakers(self, extractor: Extractor, learned: dict[str, Array]) -> dict[str, Learned]:
         """Adds the usual speaker's moments to what is learned: they stand in for one who is not known."""

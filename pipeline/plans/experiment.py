@@ -113,11 +113,20 @@ class Experiment:
         return tuple(map(tuple, weight_grid(len(self.streams), DIAGONAL_STEPS).tolist()))
 
     def copies_of(self, new_speakers: bool) -> tuple[Condition, ...]:
-        """Of each training utterance. Those that strike no track, or ready features, are left out."""
-        train, settings = self.recipe.train, self.front_end
-        tracks = {name for name, raw in (("audio", settings.sound), ("video", settings.lips)) if raw}
-        wanted = (*train.copies, *(train.copies_for_new_speakers if new_speakers else ()))
-        return tuple(condition for condition in wanted if condition.struck and condition.struck <= tracks)
+        """Of each training utterance."""
+        train = self.recipe.train
+        return self._striking((*train.copies, *(train.copies_for_new_speakers if new_speakers else ())))
+
+    @cached_property
+    def calibration_conditions(self) -> tuple[Condition, ...]:
+        return self._striking(self.recipe.decode.calibrate_under)
+
+    def _striking(self, conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+        """Without those that strike no track, or ready features."""
+        tracks = {
+            name for name, raw in (("audio", self.front_end.sound), ("video", self.front_end.lips)) if raw
+        }
+        return tuple(condition for condition in conditions if condition.struck and condition.struck <= tracks)
 
     def choices(self, methods: Iterable[str]) -> tuple[str | Choice, ...]:
         """A stream stays a name, and a fusion method gets its settings."""

@@ -11,16 +11,19 @@ from ...frontend.conditions import Condition
 from ...frontend.degrading import Copy, numbered_copies
 from ...frontend.extractor import StreamSetup
 from ...frontend.settings import AUTO, Stream
+from ...fusion.methods.concatenated import CONCATENATED
 from ...recipe.schema import Train
 from ...recogniser.folder import Manifest
 from ..data.evaluation_set import EvaluationSide
+from ..data.held_out import HeldOutPart, HeldOutSide
 from ..data.inventory import has_times
 from ..data.language import Text
 from ..data.training_set import TrainingSide
 from ..data.transcripts import Transcript
 from ..engine.tasks import Bundle, Result, Step, Task
 from ..steps.adapt import AdaptSpeakers
-from ..steps.calibrate import Calibrate, ChoosePenalty, HeldOutPart
+from ..steps.calibrate import Calibrate, ChoosePenalty
+from ..steps.concatenated import TrainConcatenated
 from ..steps.decode import DecodeMethods
 from ..steps.extract import ExtractFeatures
 from ..steps.package import PackageModel
@@ -170,6 +173,7 @@ class HmmSplit(SplitPlan):
             or setup.settings.choice.part.learns
             or self._adapts
             or getattr(setup.settings, "compensate", False)
+            or len(self.plan.streams) > 1
         }
         video = self.experiment.front_end.lips
         for round_ in range(1, video.realign + 1 if video and video.lda else 0):
@@ -178,12 +182,20 @@ class HmmSplit(SplitPlan):
         return learned
 
     def _learn(self, name: str, label: str, alignment: Task | None) -> Task:
-        step = LearnStream(self._side([name], self.word_times), _with(self.plan.streams[name]), alignment)
+        step = LearnStream(
+            self._side([name], self.word_times),
+            _with(self.plan.streams[name]),
+            alignment,
+            len(self.plan.streams) > 1,
+        )
         return self.plan.task(step, "features", f"{name}{label}, {self.label}")
 
     def _train(self, stage: str, label: str, learned: Mapping[str, Task], align: bool) -> Task:
+        return self.plan.task(self._training(learned, align), stage, label + self.label)
+
+    def _training(self, learned: Mapping[str, Task], align: bool) -> TrainModels:
         hybrid = {} if align else self.experiment.hybrid
-        step = TrainModels(
+        return TrainModels(
             side=self._side(self.plan.streams, self.word_times, 1 if align else self.recipe.model.mixtures),
             streams=[_with(setup) for setup in self.plan.streams.values()],
             learned=dict(learned),
@@ -194,7 +206,6 @@ class HmmSplit(SplitPlan):
             align=align,
             hybrid={name: settings.model_copy(update={"scale": 1.0}) for name, settings in hybrid.items()},
         )
-        return self.plan.task(step, stage, label + self.label)
 
     @cached_property
     def trained(self) -> Task:
@@ -238,26 +249,46 @@ class HmmSplit(SplitPlan):
             return self.plan.task(CopyModel(self.recipe.trained), "package", self.label)
         given = self.recipe.decode.penalty
         penalty: float | Task = USUAL_PENALTY if isinstance(given, str) else given
+        conditions, audio = self.experiment.calibration_conditions, self.experiment.front_end.audio
         if self.parts and self._chooses_penalty:
-            step = ChoosePenalty(self._held_out(USUAL_PENALTY), self.experiment.language, self._choices)
+            # Without compensation, no penalty mends what noise does.
+            noises = tuple(
+                each for each in conditions if audio and audio.compensate and "audio" in each.struck
+            )
+            step = ChoosePenalty(
+                self._held_out(USUAL_PENALTY, noises), self.experiment.language, self._choices
+            )
             penalty = self.plan.task(step, "calibrate", f"penalty, {self.label}")
-        calibrations = [
+        learned = [
             self.plan.task(
-                Calibrate(self._held_out(penalty), method), "calibrate", f"{method.name}, {self.label}"
+                Calibrate(self._held_out(penalty, conditions), method),
+                "calibrate",
+                f"{method.name}, {self.label}",
             )
             for method in (self.experiment.calibrated if self.parts else ())
         ]
-        return self._package(penalty, calibrations, self.experiment.fusion_settings)
+        if CONCATENATED in self.experiment.methods:
+            joined = TrainConcatenated(
+                self._training(self.learned, align=False),
+                self.trained,
+                self.recipe.method(CONCATENATED).settings["lda"],
+            )
+            learned.append(self.plan.task(joined, "train", f"{CONCATENATED}, {self.label}"))
+        return self._package(penalty, learned, self.experiment.fusion_settings)
 
     @cached_property
     def _choices(self) -> Bundle[Text]:
         return Bundle(self.experiment.language.choices(utterance.text for utterance in self.split.train))
 
-    def _held_out(self, penalty: float | Task) -> list[HeldOutPart]:
-        return [
-            HeldOutPart(part.evaluation(Condition(), part._package(penalty, [], {})), part.references)
+    def _held_out(self, penalty: float | Task, conditions: tuple[Condition, ...]) -> HeldOutSide:
+        talkers = self.experiment.front_end.sound is not None
+        parts = [
+            HeldOutPart(
+                part.evaluation(Condition(), part._package(penalty, [], {}), talkers), part.references
+            )
             for part in self.parts
         ]
+        return HeldOutSide(parts, conditions, self.recipe.seed)
 
     def _package(
         self, penalty: float | Task, calibrations: list[Task], fusion: dict[str, dict[str, Any]]
@@ -275,10 +306,12 @@ class HmmSplit(SplitPlan):
         step = PackageModel(self.trained, learned, experiment.language, self._choices, penalty, manifest)
         return self.plan.task(step, "package", self.label)
 
-    def evaluation(self, condition: Condition, model: Task | None = None) -> EvaluationSide:
+    def evaluation(
+        self, condition: Condition, model: Task | None = None, with_talkers: bool = False
+    ) -> EvaluationSide:
         """Of this split's model, unless another is given."""
         plan, test = self.plan, self.split.test
-        talkers = [u for u in self.split.train if u.words] if condition.needs_talkers else []
+        talkers = [u for u in self.split.train if u.words] if with_talkers or condition.needs_talkers else []
         side = EvaluationSide(
             model=model or self.model,
             media=plan.shards(plan.media, [*test, *talkers]),

@@ -48,7 +48,7 @@ class ReportExample(Step):
             entropy=dict(zip(scores, scores.entropy.T, strict=True)),
             weights={
                 method: exponents[:, 0]
-                for method, (_, exponents) in fused.items()
+                for method, (_, exponents, *_) in fused.items()
                 if exponents is not None and method not in scores
             },
             words=words,

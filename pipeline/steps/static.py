@@ -28,7 +28,10 @@ class DecodeStatic(Step):
         by_utterance = np.zeros((len(diagonal), len(self.references), 4), np.int32)
         totals = np.zeros((len(self.surface), 4), np.int64)
         for index, reference in enumerate(self.references):
-            said, heard = reference.text, data.decoder.words_under(data.scores(reference.id), exponents)
+            said, heard = (
+                reference.text,
+                data.decoder.search.words_under(data.scores(reference.id), exponents),
+            )
             errors = {words: tuple(vars(count_errors(said, words)).values()) for words in set(heard)}
             counts = np.array([errors[words] for words in heard])[places.ravel()]
             by_utterance[:, index] = counts[: len(diagonal)]

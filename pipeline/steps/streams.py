@@ -21,16 +21,20 @@ MLLT_PRIOR = 1.0
 
 @dataclass(frozen=True)
 class LearnStream(Step):
-    """The LDA's classes are the states of the alignment, or without one, even shares of each word."""
+    """The LDA's classes are the states of the alignment, or without one, even shares of each word.
+
+    finds_delay: a stream that is out of step with the words' times is shifted, so that all streams meet.
+    """
 
     side: TrainingSide
     stream: StreamSetup
     alignment: Result | None
+    finds_delay: bool
 
     def run(self, into: Path) -> None:
         settings, data = self.stream.settings, TrainingSet(self.side)
         (learned, speakers), aligned = (
-            data.before_lda(self.stream),
+            data.before_lda(self.stream, self.finds_delay),
             self.alignment and Archive([self.alignment]),
         )
         classes = sum(data.inventory.states.values())

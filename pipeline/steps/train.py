@@ -11,7 +11,7 @@ import numpy as np
 from ...base.arrays import Array, write_arrays
 from ...base.files import write_json, write_whole
 from ...base.seeds import generator
-from ...frontend.extractor import StreamSetup
+from ...frontend.extractor import Extractor, StreamSetup
 from ...htk.formats.dictionary import format_dictionary
 from ...recipe.schema import HybridSettings, Train
 from ...recogniser.folder import DICTIONARY_FILE, HYBRID_FILE, MODELS_FILE
@@ -36,18 +36,25 @@ class TrainModels(Step):
     align: bool
     hybrid: dict[str, HybridSettings]
 
-    def run(self, into: Path) -> None:
-        from ...htk.formats.models import write_mmf
+    def trainer(self, scratch: Path) -> tuple["Trainer", dict[str, Extractor]]:
+        """With the features in that new folder."""
         from ..data.trainer import Trainer
 
         data = TrainingSet(self.side)
         coded = {setup.name: load_stream(setup, self.learned.get(setup.name)) for setup in self.streams}
-        (scratch := into / "features").mkdir()
+        scratch.mkdir()
         write_archive(
             scratch, ((t.id, {name: data.features(t, each) for name, each in coded.items()}) for t in data)
         )
-        trainer, streams = Trainer(data, Archive([scratch]), self.train), list(coded)
-        exponents = trainer.exponents({name: each.usual for name, each in coded.items()})
+        return Trainer(data, Archive([scratch]), self.train), {
+            name: each.usual for name, each in coded.items()
+        }
+
+    def run(self, into: Path) -> None:
+        from ...htk.formats.models import write_mmf
+
+        trainer, extractors = self.trainer(scratch := into / "features")
+        data, streams, exponents = trainer.data, list(extractors), trainer.exponents(extractors)
         models, curves = trainer.trained(streams, exponents)
         for _ in range(self.sat_rounds if len({t.speaker for t in data}) > 1 else 0):
             assert self.side.speaker_prior

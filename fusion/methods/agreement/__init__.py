@@ -1,36 +1,49 @@
-"""Stream exponents that start from the best clean weights, and leave them only as far as they must.
+"""The default fusion: exponents that leave the best clean weights as far as each stream looks damaged.
 
-docs/fusion.md gives the reasons, and how the constants were chosen.
+docs/fusion.md has its equations and the reasons for them.
 """
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
+from ....base.arrays import Array
 from ....base.parts import Learned
 from ....hmm.model.scores import StreamScores
 from ...method import Fused, HeldOut, fusion_method
-from .calibration import Calibration, calibrate
-from .constants import Constants
-from .trust import falling_sum, fused_scores, trust
+from .calibration import calibrate
+from .cues import Cues
+from .offsets import find_offsets
+from .settings import Settings
+from .weighting import Calibration
+
+LEAST_SUM = 0.5
 
 
 @fusion_method("agreement")
 @dataclass(frozen=True)
-class Agreement(Constants):
-    def learn(self, held_out: Iterable[HeldOut]) -> Learned:
-        return vars(calibrate(held_out, self))
+class Agreement(Settings):
+    def learn(self, held_out: Iterable[HeldOut], degraded: Iterable[HeldOut] = ()) -> Learned:
+        return {name: values.round(6) for name, values in vars(calibrate(held_out, degraded, self)).items()}
 
     def __call__(self, scores: StreamScores, learned: Learned) -> Fused:
-        clean = Calibration.of(learned, scores)
-        exponents = trust(scores, clean, self).weights
-        return Fused(fused_scores(scores, clean, exponents, self), exponents)
+        calibration = Calibration.of(learned, scores)
+        offsets = find_offsets(scores, calibration.agreement[0, 0], self)
+        cues = Cues(scores.delayed(offsets) if offsets.any() else scores, self)
+        excess = calibration.excess(cues)
+        exponents = calibration.exponents(excess)
+        upright = calibration.without_leanings(cues, exponents)
+        exponents = exponents * self._sum(calibration.damage(excess))
+        return Fused(upright.weighted(exponents), exponents, offsets / scores.frame_rate)
+
+    def _sum(self, damage: Array) -> Array | float:
+        return 1.0
 
 
 @fusion_method("agreement-sum", like="agreement")
 class AgreementSum(Agreement):
-    """The exponents' sum falls when no stream is sound."""
+    """The exponents' sum falls when even the soundest stream is damaged."""
 
-    def __call__(self, scores: StreamScores, learned: Learned) -> Fused:
-        clean = Calibration.of(learned, scores)
-        exponents = falling_sum(trust(scores, clean, self), self)
-        return Fused(fused_scores(scores, clean, exponents, self), exponents)
+    def _sum(self, damage: Array) -> Array:
+        return np.maximum(np.exp(-damage.min(axis=1, keepdims=True)), LEAST_SUM)

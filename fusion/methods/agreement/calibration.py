@@ -1,101 +1,100 @@
-"""What the streams look like on clean speech that the models have not heard."""
+"""Learning the weights and slopes that give the fewest word errors on held-out speech, clean and degraded."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from ....base.arrays import Array
-from ....base.moments import moving_average
-from ....base.parts import Learned
-from ....hmm.model.scores import StreamScores
 from ...method import HeldOut
 from ...weights import weight_grid
-from .constants import Constants
-from .symptoms import agreements, moments, stretches
+from .cues import Cues
+from .settings import Settings
+from .weighting import Calibration, normalised
 
 # A median absolute deviation times this is the standard deviation of a normal distribution.
 TO_DEVIATION = 1.4826
-# Limits on the spread of a stretch's symptoms. Few held-out utterances can be
-# alike by chance; and a misfit several times the usual is a fault, however much speakers differ.
-LEAST_SPREADS = (0.05, 0.1, 0.2, 1.0)
-LARGEST_SPREADS = (0.3, np.inf, np.inf, np.inf)
-WEIGHT_STEPS = 20
-# Accuracy is smoothed over weights this far apart, and differences under so many points are ties.
-WEIGHT_SMOOTHING = 0.05
-TIE = 0.5
+# Limits on the spreads. Few held-out utterances can be alike by chance; and a misfit several times the usual
+# is a fault, however much speakers differ.
+LEAST_SPREADS = (0.2, 0.6, 0.05, 0.1, 0.2, 1.0)
+LARGEST_SPREADS = (0.4, 1.0, 0.3, np.inf, np.inf, np.inf)
+LEAST_SPREAD_OF_AGREEMENT = 0.1
+# The prior's mean, which is all that a model has for a stream that could not be degraded.
+USUAL_SLOPES = (0.5, 2.0, 0.1, 0.05, 0.2, 0.3, 0.2)
+# Errors are counted at weights 1 / WEIGHT_STEPS apart, and between those are smoothed by a kernel as wide.
+WEIGHT_STEPS = 14
+FRAMES_TRIED = 8
 
 
-@dataclass(frozen=True)
-class Calibration:
-    """weights: (streams,), the best on clean speech. usual, spread: (streams, 4) of `stretches`.
-
-    misfit, change: (2, streams), the median of `moments`, and the decile on the side of a fault.
-    agreement: (2, streams, streams), the median of `agreements` over a stretch, and its spread.
-    """
-
-    weights: Array
-    usual: Array
-    spread: Array
-    misfit: Array
-    change: Array
-    agreement: Array
-
-    @classmethod
-    def of(cls, learned: Learned, scores: StreamScores) -> "Calibration":
-        """For the streams that are there."""
-        whole = cls(*(learned[field.name] for field in fields(cls)))
-        if len(scores) == len(scores.all_names):
-            return whole
-        streams = list(map(scores.all_names.index, scores))
-        weights = whole.weights[streams] + 1e-6
-        return cls(
-            weights / weights.sum(),
-            whole.usual[streams],
-            whole.spread[streams],
-            whole.misfit[:, streams],
-            whole.change[:, streams],
-            whole.agreement[:, streams][:, :, streams],
-        )
+def calibrate(clean: Iterable[HeldOut], degraded: Iterable[HeldOut], settings: Settings) -> Calibration:
+    """clean: is gone through twice."""
+    prior = _on_clean_speech(clean, settings)
+    grid, excesses, errors = weight_grid(len(prior.weights), WEIGHT_STEPS), [], []
+    for scores, _, errors_under in chain(clean, degraded):
+        if errors_under:
+            cues = Cues(scores, settings)
+            excess = prior.excess(cues)
+            excesses.append(excess[(np.arange(FRAMES_TRIED) * 2 + 1) * scores.frames // (2 * FRAMES_TRIED)])
+            errors.append(errors_under(grid, prior.without_leanings(cues, prior.exponents(excess))))
+    return fewest_errors(prior, np.array(excesses), grid, np.array(errors, float)) if errors else prior
 
 
-def calibrate(held_out: Iterable[HeldOut], constants: Constants) -> Calibration:
+def _on_clean_speech(clean: Iterable[HeldOut], settings: Settings) -> Calibration:
     """Medians throughout, since real corpora hold damaged recordings even among the clean."""
-    misfit, change, symptoms, agreeing, errors, words = [], [], [], [], [], 0
-    for utterance in held_out:
-        scores, grid = utterance.scores, weight_grid(len(utterance.scores), WEIGHT_STEPS)
-        seen = moments(scores, constants)
-        # Neighbouring frames say much the same.
-        sampled = slice(None, None, max(1, round(scores.frame_rate / 10)))
-        misfit.append(seen.misfit[sampled].copy())
-        change.append(seen.change[sampled].copy())
-        symptoms.append(stretches(scores, seen.misfit, np.ones_like(seen.misfit), constants))
-        stretch = round(constants.stretch_seconds * scores.frame_rate)
-        agreeing.append(moving_average(agreements(scores, constants), stretch)[sampled].copy())
-        errors.append(utterance.errors(grid) if utterance.errors else [0] * len(grid))
-        words += utterance.words
-
-    usual, spread = _centre_and_spread(symptoms)
-    found = (
-        best_weights(grid, 100 - 100 * np.sum(errors, axis=0) / max(words, 1)),
-        usual,
-        spread.clip(LEAST_SPREADS, LARGEST_SPREADS),
-        np.percentile(np.concatenate(misfit), [50, 90], axis=0),
-        np.percentile(np.concatenate(change), [50, 10], axis=0),
-        _centre_and_spread(agreeing),
+    momentary, lasting, agreement = [], [], []
+    for scores, *_ in clean:
+        cues = Cues(scores, settings)
+        momentary.append(cues.momentary[:: max(1, round(settings.moment * scores.frame_rate))].copy())
+        lasting.append(cues.lasting())
+        agreement.append(cues.agreement())
+    median, decile = np.percentile(np.concatenate(momentary), [50, 90], axis=0)
+    usual, spread = _centre_and_spread(lasting)
+    return prior_calibration(
+        np.hstack([median, usual]), np.hstack([decile - median, spread]), _centre_and_spread(agreement)
     )
-    return Calibration(*(np.array(values, np.float64).round(6) for values in found))
 
 
-def best_weights(grid: Array, accuracies: Array) -> Array:
-    """Of the weights (points, streams) that tie for the best accuracy, those nearest the best stream."""
-    nearness = np.exp(-0.5 * (np.abs(grid[:, None] - grid).sum(axis=2) / 2 / WEIGHT_SMOOTHING) ** 2)
-    smoothed = nearness @ accuracies / nearness.sum(axis=1)
-    strongest = accuracies[grid.argmax(axis=0)].argmax()
-    return grid[np.where(smoothed >= smoothed.max() - TIE, grid[:, strongest], -1).argmax()]
+def prior_calibration(usual: Array, spread: Array, agreement: Array) -> Calibration:
+    streams = len(usual)
+    agreement = np.array([agreement[0], np.maximum(agreement[1], LEAST_SPREAD_OF_AGREEMENT)]) * (
+        1 - np.eye(streams)
+    )
+    spread, slopes = spread.clip(LEAST_SPREADS, LARGEST_SPREADS), np.tile(USUAL_SLOPES, (streams, 1))
+    return Calibration(np.full(streams, 1 / streams), usual, spread, agreement, slopes)
 
 
-def _centre_and_spread(pieces: Iterable[Array]) -> tuple[Array, Array]:
+def fewest_errors(prior: Calibration, excess: Array, grid: Array, errors: Array) -> Calibration:
+    """excess: (utterances, frames, streams, cues). errors: (utterances, points), under a grid of exponents.
+
+    An error costs one nat, and the logarithms of the weights and slopes have unit normal priors.
+    """
+    from scipy.optimize import minimize  # Slow to import.
+
+    frames, streams = excess.shape[1:3]
+    excess, errors = excess.reshape(-1, *excess.shape[2:]), errors.repeat(frames, axis=0) / frames
+    width = 1 / (len(np.unique(grid[:, 0])) - 1)
+
+    def moved(steps: Array) -> Calibration:
+        slopes = prior.slopes * np.exp(steps[streams:].reshape(streams, -1))
+        return replace(prior, weights=normalised(prior.weights * np.exp(steps[:streams])), slopes=slopes)
+
+    def cost(steps: Array) -> tuple[float, Array]:
+        tried = moved(steps)
+        exponents = tried.exponents(excess)
+        nearness = (exponents @ grid.T - 0.5 * (grid**2).sum(axis=1)) / width**2
+        shares = normalised(np.exp(nearness - nearness.max(axis=1, keepdims=True)))
+        expected = (shares * errors).sum(axis=1, keepdims=True)
+        by_exponent = (shares * (errors - expected)) @ grid / width**2
+        by_logit = exponents * (by_exponent - (exponents * by_exponent).sum(axis=1, keepdims=True))
+        by_slope = -np.einsum("ns,nsc->sc", by_logit, excess) * tried.slopes
+        return expected.sum() + 0.5 * steps @ steps, np.append(by_logit.sum(axis=0), by_slope) + steps
+
+    start = np.zeros(streams + prior.slopes.size)
+    return moved(minimize(cost, start, jac=True, method="L-BFGS-B", bounds=[(-6, 6)] * len(start)).x)
+
+
+def _centre_and_spread(pieces: Iterable[Array]) -> Array:
     values = np.concatenate(list(pieces))
     centre = np.median(values, axis=0)
-    return centre, TO_DEVIATION * np.median(np.abs(values - centre), axis=0)
+    return np.array([centre, TO_DEVIATION * np.median(np.abs(values - centre), axis=0)])

@@ -1,0 +1,78 @@
+"""Signs, in the scores alone, that a stream is not as it was in training. Each rises with the damage."""
+
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from ....base.arrays import Array
+from ....base.moments import moving_average
+from ....hmm.model.scores import StreamScores
+from .settings import Settings
+
+MOMENTARY = ("misfit", "stillness")
+# Added before logarithms, so that no single frame outweighs a word.
+MISFIT_FLOOR, CHANGE_FLOOR, AGREEMENT_FLOOR = 0.5, 1e-3, 1e-3
+# Scores move together, so every few states are enough to see them change.
+STATES_WATCHED = 32
+CELLS_IN_A_STRETCH = 12
+
+
+class Cues:
+    """What lasts is computed for cells of frames, and `by_frame` spreads it out again."""
+
+    def __init__(self, scores: StreamScores, settings: Settings) -> None:
+        self.scores, self.settings = scores, settings
+        self._cell = max(1, round(settings.stretch * scores.frame_rate / CELLS_IN_A_STRETCH))
+        self._starts = range(0, scores.frames, self._cell)
+        self._sizes = np.diff([*self._starts, scores.frames])
+
+    @cached_property
+    def momentary(self) -> Array:
+        """(frames, streams, 2): how far the best state lies below its peak, and how little scores move."""
+        scores, window = self.scores, round(self.settings.moment * self.scores.frame_rate)
+        watched = scores.stacked[:, :, :: max(1, scores.states // STATES_WATCHED)] - scores.best[:, :, None]
+        change = np.abs(np.diff(watched, axis=1, append=watched[:, -2:][:, :1])).mean(axis=2)
+        misfit = moving_average(np.log(scores.shortfall.T.clip(min=0) + MISFIT_FLOOR), window)
+        return np.dstack([misfit, -np.log(moving_average(change.T, window).clip(min=0) + CHANGE_FLOOR)])
+
+    def lasting(self) -> Array:
+        """(cells, streams, 4). Misfit, entropy, sameness (entropy less the mean posterior's), low score."""
+        scores = self.scores
+        by_frame = np.dstack([self.momentary[:, :, 0], scores.entropy, -scores.best.T])
+        misfit, entropy, low_score = self._over_a_stretch(by_frame).transpose(2, 0, 1)
+        mean = self.occupancy(1.0) + 1e-30
+        return np.dstack([misfit, entropy, entropy + (mean * np.log2(mean)).sum(axis=2), low_score])
+
+    def agreement(self) -> Array:
+        """(cells, streams, streams): the mean log of how much likelier than chance two name one state."""
+        posterior, count = self.scores.posterior(self.settings.sharpness), len(self.scores)
+        found = np.zeros((len(self._sizes), count, count))
+        for a, b in combinations(range(count), 2):
+            together = log_agreement(np.vecdot(posterior[a], posterior[b]), self.scores.states)
+            found[:, a, b] = found[:, b, a] = self._over_a_stretch(together)
+        return found
+
+    def occupancy(self, sharpness: float) -> Array:
+        """(cells, streams, states): the mean posterior over a stretch."""
+        return self._over_a_stretch(self.scores.posterior(sharpness).transpose(1, 0, 2))
+
+    def by_cell(self, by_frame: Array) -> Array:
+        return (self._sums(by_frame).T / self._sizes).T
+
+    def by_frame(self, by_cell: Array) -> Array:
+        return by_cell.repeat(self._sizes, axis=0)
+
+    def _over_a_stretch(self, by_frame: Array) -> Array:
+        sums, sizes = (
+            moving_average(each, CELLS_IN_A_STRETCH) for each in (self._sums(by_frame), self._sizes)
+        )
+        return (sums.T / sizes).T
+
+    def _sums(self, by_frame: Array) -> Array:
+        return np.array([by_frame[start : start + self._cell].sum(axis=0) for start in self._starts])
+
+
+def log_agreement(same_state: Array, states: int) -> Array:
+    """same_state: the probability that two streams name one state."""
+    return np.log(same_state * states + AGREEMENT_FLOOR)

@@ -1,0 +1,22 @@
+"""Static exponents, with streams that may be some states apart within a model: a product HMM."""
+
+from typing import Annotated
+
+import numpy as np
+from annotated_types import Interval
+
+from ...hmm.model.scores import StreamScores
+from ..method import Apart, Fused, fusion_method
+from ..weights import Weight
+from .fixed import fixed
+
+
+@fusion_method("coupled")
+def coupled(
+    scores: StreamScores, weight: Weight = None, asynchrony: Annotated[int, Interval(ge=0, le=8)] = 1
+) -> Fused:
+    """asynchrony: the states by which the first stream may lead or trail the others."""
+    together = fixed(scores, weight)
+    assert together.exponents is not None
+    first = scores.weighted(together.exponents[0] * np.eye(len(scores))[0])
+    return together._replace(apart=Apart(first, together.scores - first, asynchrony))

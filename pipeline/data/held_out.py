@@ -1,0 +1,88 @@
+"""Training utterances, each scored by models that were trained without it: clean, and degraded."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from ...base.arrays import Array
+from ...base.seeds import generator
+from ...frontend.conditions import Condition
+from ...hmm.model.scores import StreamScores
+from ...scoring.alignment import count_errors
+from ..engine.tasks import Bundle
+from .evaluation_set import EvaluationSet, EvaluationSide
+from .language import Text
+from .transcripts import Transcript
+
+if TYPE_CHECKING:
+    from ...recogniser.search import Search
+
+
+@dataclass(frozen=True)
+class HeldOutPart:
+    """A model, and the utterances that it was trained without."""
+
+    side: EvaluationSide
+    references: Bundle[Transcript]
+
+
+@dataclass(frozen=True)
+class HeldOutSide:
+    """conditions, seed: of the degraded forms."""
+
+    parts: list[HeldOutPart]
+    conditions: tuple[Condition, ...]
+    seed: int
+
+
+class Scored(NamedTuple):
+    data: EvaluationSet
+    said: Text
+    scores: StreamScores
+
+    def errors(
+        self, exponents: Array, scores: StreamScores | None = None, search: "Search | None" = None
+    ) -> list[int]:
+        """Under each row of static exponents."""
+        heard = (search or self.data.decoder.search).words_under(scores or self.scores, exponents)
+        errors = {words: count_errors(self.said, words).errors for words in set(heard)}
+        return [errors[words] for words in heard]
+
+
+class HeldOutSet:
+    """Scores are made anew each time, so that memory stays flat. A number of words bounds each use's time."""
+
+    def __init__(self, side: HeldOutSide) -> None:
+        self.conditions, self.seed = side.conditions, side.seed
+        self.parts = [EvaluationSet(part.side) for part in side.parts]
+        pairs = [
+            (data, each)
+            for data, part in zip(self.parts, side.parts, strict=True)
+            for each in part.references
+        ]
+        self._shuffled = [pairs[index] for index in generator("held out").permutation(len(pairs))]
+
+    def sample(self, words: float) -> list[tuple[EvaluationSet, Transcript]]:
+        """A fair one, of so many words if there are that many."""
+        count = 0
+        for taken, (_, transcript) in enumerate(self._shuffled):
+            if count >= words:
+                return self._shuffled[:taken]
+            count += len(transcript.text) or 1
+        return self._shuffled
+
+    def clean(self, words: float) -> Iterator[Scored]:
+        for data, transcript in self.sample(words):
+            yield Scored(data, transcript.text, data.scores(transcript.id))
+
+    def degraded(self, words: float, conditions: Sequence[Condition] | None = None) -> Iterator[Scored]:
+        """The conditions take turns. Where the words are few, an utterance comes in several."""
+        conditions, sample = self.conditions if conditions is None else conditions, self.sample(words)
+        forms = min(len(conditions), math.ceil(words / sum(len(each.text) or 1 for _, each in sample)))
+        degraded = {data: [data.under(each, self.seed) for each in conditions] for data in self.parts}
+        for number, (data, transcript) in enumerate(sample):
+            for turn in range(number * forms, (number + 1) * forms):
+                yield Scored(
+                    data, transcript.text, degraded[data][turn % len(conditions)].scores(transcript.id)
+                )

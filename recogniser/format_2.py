@@ -1,0 +1,62 @@
+"""Opening model folders of format 2, whose `agreement` had rules and constants in place of slopes."""
+
+from typing import Any
+
+import numpy as np
+
+from ..base.arrays import Array
+from ..fusion.methods.agreement.calibration import prior_calibration
+
+Arrays = dict[str, dict[str, Array]]
+
+_FILE = "fusion-agreement.npz"
+_AGREEMENT = {
+    "moment": 0.15,
+    "stretch": 3.0,
+    "sharpness": 0.125,
+    "tolerance": 2.0,
+    "offset": 0.4,
+    "offset_evidence": 3.0,
+    "leaning": 0.5,
+}
+# Such a model has no held-out data left, so it gets the slopes that were learned on GRID's training side.
+_SLOPES = {
+    "audio": (0.45, 2.0, 0.1, 0.02, 0.09, 0.45, 0.34),
+    "video": (0.47, 1.63, 0.09, 0.06, 0.7, 0.23, 0.16),
+}
+# A weight of 0 could never rise again.
+_LEAST_WEIGHT = 0.03
+
+
+def from_format_2(old: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
+    """model.json and the learned arrays, as format 3 has them."""
+    front_end, fusion, constants = (
+        dict(old["front_end"]),
+        dict(old["fusion"]),
+        old["fusion"].get("agreement", {}),
+    )
+    if front_end["audio"]:
+        front_end["audio"] = front_end["audio"] | {"compensate": False}
+    # The stored levels of the cues hold for these.
+    kept = {"moment": "moment_seconds", "stretch": "stretch_seconds", "sharpness": "sharpness"}
+    fusion["agreement"] = _AGREEMENT | {new: constants[key] for new, key in kept.items() if key in constants}
+    fusion["coupled"] = {"weight": fusion["fixed"]["weight"], "asynchrony": 1}
+    if _FILE in arrays:
+        streams = [name for name in ("audio", "video") if front_end[name]] + list(front_end["streams"])
+        arrays = arrays | {_FILE: _calibration(arrays[_FILE], streams)}
+    return old | {"format": 3, "front_end": front_end, "compensation": None, "fusion": fusion}, arrays
+
+
+def _calibration(old: dict[str, Array], streams: list[str]) -> dict[str, Array]:
+    """Each cue now rises with the damage, so those that fell change their sign."""
+    (misfit, high_misfit), (change, low_change) = old["misfit"], old["change"]
+    usual = np.column_stack([misfit, -change, old["usual"] * (1, 1, -1, -1)])
+    spread = np.column_stack([high_misfit - misfit, change - low_change, old["spread"]])
+    prior, weights = (
+        prior_calibration(usual, spread, old["agreement"]),
+        old["weights"].clip(min=_LEAST_WEIGHT),
+    )
+    slopes = [
+        _SLOPES.get(name, usual_slopes) for name, usual_slopes in zip(streams, prior.slopes, strict=True)
+    ]
+    return vars(prior) | {"weights": weights / weights.sum(), "slopes": np.array(slopes)}
