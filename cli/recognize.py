@@ -13,6 +13,7 @@ from ..base.errors import AvfuseError, UsageError, raise_faults
 from .batches import plugin_option
 
 if TYPE_CHECKING:
+    from ..recogniser.decoder import RecognisedWord
     from ..recogniser.recogniser import Recognition
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -29,7 +30,13 @@ def _region(_context: click.Context, _option: click.Parameter, given: str | None
 
 @click.command(short_help="Recognise or align new recordings.")
 @click.argument("model", type=click.Path(path_type=Path))
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.argument("files", metavar="FILE...", nargs=-1)
+@click.option(
+    "--live",
+    multiple=True,
+    metavar="SOURCE",
+    help="Listen to standard input (-) or a device, in place of files.",
+)
 @click.option("--method", metavar="NAME", help="A fusion method, or one stream.  [default: agreement]")
 @click.option(
     "--json", "as_json", is_flag=True, help="One JSON object for each file, with times and weights."
@@ -37,6 +44,15 @@ def _region(_context: click.Context, _option: click.Parameter, given: str | None
 @click.option(
     "--align", metavar="WORDS", help="Find the times of these words, or of those in this text file."
 )
+@click.option("--nbest", type=click.IntRange(1, 1000), metavar="N", help="List the N likeliest texts.")
+@click.option(
+    "--reject",
+    type=click.FloatRange(0, 1),
+    default=0.0,
+    metavar="P",
+    help="Write <unk> for a word of less confidence.",
+)
+@click.option("--keep-noise", is_flag=True, help="Give words even for what is more like noise than speech.")
 @click.option("--textgrid", type=_FOLDER, metavar="DIR", help="Write a Praat TextGrid for each file here.")
 @click.option("--labels", type=_FOLDER, metavar="DIR", help="Write an HTK label file for each file here.")
 @click.option("--overwrite", is_flag=True, help="Replace TextGrids and label files that are there already.")
@@ -53,9 +69,13 @@ def _region(_context: click.Context, _option: click.Parameter, given: str | None
 def recognize(
     model: Path,
     files: tuple[str, ...],
+    live: tuple[str, ...],
     method: str | None,
     as_json: bool,
     align: str | None,
+    nbest: int | None,
+    reject: float,
+    keep_noise: bool,
     textgrid: Path | None,
     labels: Path | None,
     overwrite: bool,
@@ -70,6 +90,14 @@ def recognize(
     from ..base.files import read_text
     from ..recogniser.recogniser import Recogniser
 
+    if bool(files) == bool(live):
+        raise UsageError(
+            "there must be either files or --live.\nName recordings, or give --live - for a pipe."
+        )
+    if live and (align is not None or nbest or textgrid or labels or streams):
+        raise UsageError("--live takes no --align, --nbest, --textgrid, --labels or --stream.\nRemove it.")
+    if align is not None and (nbest or reject):
+        raise UsageError("--align is told the words, so it takes no --nbest or --reject.\nRemove one.")
     for given in (given for given in streams if "=" not in given):
         raise UsageError(
             f'--stream {given}: there is no "=".\nWrite it as --stream audio=sound/{{stem}}.wav.'
@@ -88,20 +116,36 @@ def recognize(
     if recogniser.manifest.synthetic:
         click.echo("This model was trained on the synthetic demo corpus, and knows no real speech.", err=True)
 
+    recogniser.rejects_noise = not keep_noise
+    if live:
+        for word in recogniser.listen(*live, method=method, reject=reject, mouth=mouth):
+            line = f"{word.start:.2f}\t{word.end:.2f}\t{word.word}\t{word.confidence:.2f}"
+            click.echo(json.dumps(_plain(word), ensure_ascii=False) if as_json else line)
+
     faults = []
     for file in files:
         try:
             recording = recogniser.read(
                 file, paths, mouth, [method] if method in recogniser.streams else None
             )
-            heard = recogniser.recognize(recording, method, align)
+            heard = recogniser.recognize(recording, method, align, nbest or 0, reject)
             for note in heard.notes:
                 click.echo(note, err=True)
-            click.echo(_as_json(file, heard, recogniser.frame_rate) if as_json else f"{file}\t{heard.text}")
+            click.echo(_as_json(file, heard, recogniser.frame_rate) if as_json else _as_lines(file, heard))
             _save(Path(file).stem, heard, textgrid, labels, overwrite)
         except AvfuseError as error:
             faults.append(str(error))
     raise_faults(faults)
+
+
+def _as_lines(file: str, heard: "Recognition") -> str:
+    listed = "\n".join(f"{file}\t{text}\t{score:.2f}" for text, score in heard.alternatives)
+    return listed or f"{file}\t{heard.text}"
+
+
+def _plain(word: "RecognisedWord") -> dict[str, Any]:
+    times = {"word": word.word, "start": round(word.start, 3), "end": round(word.end, 3)}
+    return times if word.confidence is None else times | {"confidence": round(word.confidence, 3)}
 
 
 def _as_json(file: str, heard: "Recognition", frame_rate: float) -> str:
@@ -110,14 +154,13 @@ def _as_json(file: str, heard: "Recognition", frame_rate: float) -> str:
         "text": heard.text,
         "method": heard.method,
         "duration": round(heard.duration, 3),
-        "words": [
-            {"word": word, "start": round(start, 3), "end": round(end, 3)}
-            for word, start, end, _ in heard.words
-        ],
+        "words": list(map(_plain, heard.words)),
         "frame_rate": frame_rate,
         "weights": {stream: weights.round(3).tolist() for stream, weights in heard.weights.items()},
         "notes": heard.notes,
     }
+    if heard.alternatives:
+        content["nbest"] = [{"text": text, "score": round(score, 2)} for text, score in heard.alternatives]
     return json.dumps(content, ensure_ascii=False)
 
 

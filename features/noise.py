@@ -43,6 +43,21 @@ def burst(length: int, rate: int, random: np.random.Generator) -> Array:
     return white(length, random) * ((np.arange(length) - first_burst_at) % (2 * half) < half)
 
 
+def taps(length: int, rate: int, random: np.random.Generator) -> Array:
+    """A few knocks over faint noise: each a burst of one colour, with a ringing, that dies away quickly."""
+    sound, times = 0.003 * white(length, random), np.arange(length) / rate
+    slope, hertz, fall = (
+        random.uniform(-3, 0),
+        np.exp(random.uniform(4.5, 8)),
+        np.exp(random.uniform(-5.5, -3)),
+    )
+    hiss = coloured(length, rate, slope, random)
+    body = hiss / np.sqrt(_power(hiss)) + random.uniform(0, 3) * np.sin(2 * np.pi * hertz * times)
+    for start in random.integers(length, size=1 + random.poisson(1.5 * length / rate)):
+        sound[start:] += random.uniform(0.3, 1) * body[start:] * np.exp(-times[: length - start] / fall)
+    return sound
+
+
 def babble(length: int, sources: Sequence[Array], random: np.random.Generator) -> Array:
     """The sources at equal power, each looped from a random start. None may be silent throughout."""
     mixed = np.zeros(length, np.float32)

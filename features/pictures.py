@@ -28,12 +28,10 @@ _AS_STORED: tuple[int, ...] = (1, 0, 0, 1)
 Timed = tuple[float | None, av.VideoFrame]
 
 
-def read_pictures(path: Path) -> Iterator[tuple[float, Array]]:
-    """(seconds, (height, width) uint8), as a player shows them."""
-    with opened(path) as container:
-        track = default_track(container.streams.video)
-        if not track:
-            raise TrackMissing("it has no picture.\nName a file that has.")
+class Shown:
+    """A track's frames as a player shows them. step: the usual seconds between them."""
+
+    def __init__(self, track: av.VideoStream) -> None:
         codec = track.codec_context
         codec.thread_count = 1
         if max(codec.width, codec.height) > LONGEST_SIDE:
@@ -41,17 +39,31 @@ def read_pictures(path: Path) -> Iterator[tuple[float, Array]]:
                 f"its frames are {codec.width}x{codec.height}, and the limit is {LONGEST_SIDE} a side.\n"
                 "Scale the video down."
             )
-        stretch = float(track.sample_aspect_ratio or 1)
-        step = 1 / float(track.guessed_rate or RATE_WITHOUT_TIME_STAMPS)
-        reformatter = VideoReformatter()
-        clock, size, rotation, matrix, count = -step, None, None, _AS_STORED, 0
+        self.step = 1 / float(track.guessed_rate or RATE_WITHOUT_TIME_STAMPS)
+        self._stretch, self._reformatter = float(track.sample_aspect_ratio or 1), VideoReformatter()
+        self._size: tuple[int, int] | None = None
+        self._rotation: int | None = None
+        self._matrix = _AS_STORED
+
+    def __call__(self, frame: av.VideoFrame) -> Array:
+        self._size = self._size or (min(round(frame.width * self._stretch), LONGEST_SIDE), frame.height)
+        # Reading a frame's side data keeps it in memory until the next garbage collection.
+        if frame.rotation != self._rotation:
+            self._rotation, self._matrix = frame.rotation, _display_matrix(frame) or self._matrix
+        return _upright(_grey(frame, self._size, self._reformatter), *self._matrix)
+
+
+def read_pictures(path: Path) -> Iterator[tuple[float, Array]]:
+    """(seconds, (height, width) uint8), as a player shows them."""
+    with opened(path) as container:
+        track = default_track(container.streams.video)
+        if not track:
+            raise TrackMissing("it has no picture.\nName a file that has.")
+        shown, count = Shown(track), 0
+        clock = -shown.step
         for time, frame in _deinterlaced(decoded(container, track)):
-            clock, count = clock + step if time is None else time, count + 1
-            size = size or (min(round(frame.width * stretch), LONGEST_SIDE), frame.height)
-            # Reading a frame's side data keeps it in memory until the next garbage collection.
-            if frame.rotation != rotation:
-                rotation, matrix = frame.rotation, _display_matrix(frame) or matrix
-            yield clock, _upright(_grey(frame, size, reformatter), *matrix)
+            clock, count = clock + shown.step if time is None else time, count + 1
+            yield clock, shown(frame)
         if count == 1 and container.streams.audio:
             raise TrackMissing("its only picture is a still picture.\nName a video of the speaker.")
         if count == 1:

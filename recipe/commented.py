@@ -113,6 +113,7 @@ NOTES: dict[str, Any] = {
         "weight": "in fixed and coupled: the audio's exponent, or each stream's by name; null: all alike",
         "window": "seconds over which the entropy methods average",
         "compensation": "the constants of audio.compensate",
+        "confidence": "calibrate word confidences and rejection, for `avfuse recognize`",
         "calibrate_under": "the conditions in which held-out training data calibrates fusion and confidences",
     },
     "conditions": "for testing; also {noise: white, snr: [10, 0]} and {video: freeze}",

@@ -22,12 +22,15 @@ from ..hmm.model.state_table import StateTable
 from ..hmm.search.graph import WordGraph
 from ..hmm.search.network import Network
 from ..hmm.search.viterbi import WordSpan
+from ..hmm.search.word_posteriors import all_visits
 from ..htk.formats.dictionary import read_dictionary
 from ..htk.formats.models import read_mmf
 from ..htk.formats.slf import read_slf
 from ..neural.hybrid import Hybrid
 from .compensating import AudioCompensator
+from .confidence import FUSED, SCALE, Weights, frame_cues, misfits, word_cues
 from .folder import (
+    CONFIDENCE_FILE,
     DICTIONARY_FILE,
     FUSION_FILE,
     HYBRID_FILE,
@@ -41,12 +44,16 @@ from .search import Search
 
 
 class RecognisedWord(NamedTuple):
-    """Times are in seconds. score: its fused log likelihood, with the penalty."""
+    """Times are in seconds. score: its fused log likelihood, with the penalty.
+
+    confidence: the probability that it is right, where that was asked for.
+    """
 
     word: str
     start: float
     end: float
     score: float
+    confidence: float | None = None
 
 
 class Decoder:
@@ -174,6 +181,24 @@ class Decoder:
         """Without pauses. None where the frames are too few for any path."""
         path = (search or self.search).best_path(fused)
         return self.timed(path.words()) if path else None
+
+    def words_with_cues(self, scores: StreamScores, fused: Fused) -> tuple[list[WordSpan], Array] | None:
+        """Without pauses, and each word's `word_cues`."""
+        if not (path := self.search.best_path(fused)):
+            return None
+        space, spans = self.search.space(fused), [span for span in path.words() if span.output]
+        by_frame = frame_cues(space.scores, path.states(), misfits(scores, fused))
+        return spans, word_cues(space.network, all_visits(*space, SCALE), spans, by_frame, 0, self.frame_rate)
+
+    def confidence(self, method: str) -> Weights:
+        """Every fusion method takes those of the usual one."""
+        return Weights.of(self.learned.get(CONFIDENCE_FILE, {}), method if method in self.streams else FUSED)
+
+    @property
+    def usual_method(self) -> str:
+        if len(self.streams) == 1:
+            return self.streams[0]
+        return "agreement" if self.has_learned("agreement") else "fixed"
 
     def timed(self, spans: Iterable[WordSpan]) -> list[RecognisedWord]:
         rate = self.frame_rate

@@ -23,6 +23,7 @@ DICTIONARY_FILE = "dict"
 NETWORK_FILE = "network.slf"
 HYBRID_FILE = "hybrid-{}.npz"
 FUSION_FILE = "fusion-{}.npz"
+CONFIDENCE_FILE = "confidence.npz"
 
 
 def stream_file(stream: str) -> str:

@@ -1,15 +1,21 @@
 """Recognising or aligning new files and arrays with a stored model."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import AvfuseError, UsageError, did_you_mean, raise_faults
 from ..base.parts import FUSION_METHODS
 from ..base.plugins import load_plugins
 from ..base.words import SILENCE_LABELS, normal_word, words_in
+from ..frontend.blocks import blocks_of
 from ..frontend.from_arrays import recording_of
 from ..frontend.media_settings import MediaSettings, Place
 from ..frontend.reading import read_recordings
@@ -17,14 +23,28 @@ from ..frontend.recording import Clip, Recording
 from ..frontend.speechless import why_speechless
 from ..fusion.method import Fused
 from ..hmm.model.scores import StreamScores
+from .confidence import phrases
+from .continuous import LIVE, STORED, Continuous, Pace, Scored
 from .decoder import Decoder, RecognisedWord
 from .feature_files import read_htk_features
 from .search import Search
 
 FEATURE_SUFFIXES = (".npy", ".htk", ".mfc", ".mfcc", ".plp", ".fea", ".feat")
+UNKNOWN = "<unk>"
+# In seconds. A longer recording is taken in blocks.
+LONGEST_WHOLE = 30.0
+LEAST_OFFSET_NOTED = 0.08
+_LEFT_OUT = "is more like noise than speech, and is left out. --keep-noise keeps it."
 
 # A file, or what `Recogniser.read` or `Recogniser.recording` has made.
 Input = str | Path | Recording
+
+
+class Alternative(NamedTuple):
+    """score: its fused log likelihood, with the penalties."""
+
+    text: str
+    score: float
 
 
 @dataclass(frozen=True)
@@ -36,6 +56,7 @@ class Recognition:
     words: list[RecognisedWord]
     weights: dict[str, Array]
     notes: list[str]
+    alternatives: list[Alternative] = field(default_factory=list)
 
     @property
     def text(self) -> str:
@@ -51,6 +72,10 @@ class FileRecording(Recording):
 
 
 class Recogniser(Decoder):
+    """rejects_noise: a phrase that is more like taps or babble than speech is left out."""
+
+    rejects_noise = True
+
     @classmethod
     def load(cls, folder: str | Path, plugins: Iterable[str | Path] = ()) -> "Recogniser":
         """folder: such as out/grid/models/1. plugins: files with the parts that the model names."""
@@ -68,41 +93,132 @@ class Recogniser(Decoder):
         recording = source if isinstance(source, Recording) else self.read(source)
         return self.stream_scores(recording, self._streams_in(recording, self.streams, {})[0])
 
-    def recognize(self, source: Input, method: str | None = None, align: str | None = None) -> Recognition:
-        """method: a fusion method, or one stream. align: the words that are said, to find their times."""
+    def recognize(
+        self,
+        source: Input,
+        method: str | None = None,
+        align: str | None = None,
+        nbest: int = 0,
+        reject: float = 0.0,
+    ) -> Recognition:
+        """method: a fusion method, or one stream. align: the words that are said, to find their times.
+
+        nbest: how many alternatives to list. reject: a word of less confidence becomes UNKNOWN.
+        """
         method, search = self.chosen_method(method), None if align is None else self.alignment(align)
         wanted = [method] if method in self.streams else self.streams
         recording = source if isinstance(source, Recording) else self.read(source, streams=wanted)
-        name = _name(recording)
+        name, duration = _name(recording), recording.duration
 
         def nothing(method: str, cause: str, notes: list[str]) -> Recognition:
             if align:
                 raise AvfuseError(f"{name}: there is no speech to align: {cause}.\nCheck the file.")
-            return Recognition(
-                recording.duration, method, [], {}, [*notes, f"{name}: no speech was found: {cause}."]
-            )
+            return Recognition(duration, method, [], {}, [*notes, f"{name}: no speech was found: {cause}."])
 
-        audio, sound = self.manifest.front_end.sound, recording.sound
-        speechless = why_speechless(sound, audio) if audio and sound else None
-        if speechless and recording.tracks.keys() & set(map(self._track, wanted)) == {"audio"}:
-            return nothing("audio", speechless, [])
-        present, causes = self._streams_in(recording, wanted, {"audio": speechless} if speechless else {})
+        is_long = duration > LONGEST_WHOLE and align is None and not nbest
+        present, causes = self._usable(recording, wanted, judge_sound=not is_long)
+        if not present:
+            return nothing("audio", causes[0], [])
         notes = [f"{name}: {cause}; recognised from the {' and '.join(present)} alone." for cause in causes]
-        method = present[0] if len(present) == 1 else method
         try:
-            fused = self.fuse(self.stream_scores(recording, present), method)
+            if is_long:
+                return self._in_blocks(recording, present[0] if len(present) == 1 else method, notes, reject)
+            method, scores, fused = self._scored(recording, present, method)
         except AvfuseError as error:
             raise AvfuseError(f"{name}: {error}") from error.__cause__
         if not self.hears_speech(fused):
             return nothing(method, "silence fits it better than any words", notes)
-        if (words := self.words(fused, search)) is None:
+        words = self.words(fused, search) if search else self._judged(method, scores, fused, name, notes)
+        if words is None:
             what = "the transcript" if align else "anything that the model can recognise"
-            raise AvfuseError(
-                f"{name}: its {recording.duration:.2f} s are too short for {what}.\nCheck the file."
+            raise AvfuseError(f"{name}: its {duration:.2f} s are too short for {what}.\nCheck the file.")
+        if fused.offsets is not None and abs(late := np.median(fused.offsets[:, 1])) >= LEAST_OFFSET_NOTED:
+            side = "after" if late > 0 else "before"
+            notes.append(
+                f"{name}: {present[0]} came {abs(late):.2f} s {side} the {present[1]}. That is corrected."
             )
-        words = [word._replace(end=min(word.end, recording.duration)) for word in words]
         weights = {} if fused.exponents is None else dict(zip(present, fused.exponents.T, strict=True))
-        return Recognition(recording.duration, method, words, weights, notes)
+        alternatives = self.alternatives(fused, nbest) if nbest and words else []
+        return Recognition(duration, method, _finished(words, duration, reject), weights, notes, alternatives)
+
+    def alternatives(self, fused: Fused, count: int) -> list[Alternative]:
+        raise NotImplementedError
+
+    def _judged(
+        self, method: str, scores: StreamScores, fused: Fused, name: str, notes: list[str]
+    ) -> list[RecognisedWord] | None:
+        """With their confidences. A phrase that is no speech goes into the notes."""
+        if not (found := self.words_with_cues(scores, fused)):
+            return None
+        (spans, cues), weights, kept = found, self.confidence(method), []
+        confidences = weights.confidences(cues).tolist()
+        words = [
+            word._replace(confidence=each) for word, each in zip(self.timed(spans), confidences, strict=True)
+        ]
+        for phrase in phrases(spans, self.frame_rate):
+            if weights.is_speech(cues[phrase]) or not self.rejects_noise:
+                kept += words[phrase]
+            else:
+                notes.append(
+                    f"{name}: {words[phrase][0].start:.2f} s to {words[phrase][-1].end:.2f} s {_LEFT_OUT}"
+                )
+        return kept
+
+    def _scored(self, recording: Recording, present: Sequence[str], method: str) -> Scored:
+        method, scores = present[0] if len(present) == 1 else method, self.stream_scores(recording, present)
+        return Scored(method, scores, self.fuse(scores, method))
+
+    def _usable(
+        self, recording: Recording, wanted: Sequence[str], judge_sound: bool = True
+    ) -> tuple[list[str], list[str]]:
+        """The streams that may hold speech, and why the others do not."""
+        audio, sound = self.manifest.front_end.sound, recording.sound
+        speechless = why_speechless(sound, audio, judge_sound) if audio and sound else None
+        if speechless and recording.tracks.keys() & set(map(self._track, wanted)) == {"audio"}:
+            return [], [speechless]
+        return self._streams_in(recording, wanted, {"audio": speechless} if speechless else {})
+
+    def continuous(self, method: str, pace: Pace) -> Continuous:
+        wanted = [method] if method in self.streams else self.streams
+
+        def score(window: Recording) -> Scored | None:
+            has_any = window.tracks.keys() & set(map(self._track, wanted))
+            present = self._usable(window, wanted)[0] if has_any else []
+            return self._scored(window, present, method) if present else None
+
+        return Continuous(self, score, pace, self.rejects_noise)
+
+    def _in_blocks(self, recording: Recording, method: str, notes: list[str], reject: float) -> Recognition:
+        listener, words = self.continuous(method, STORED), []
+        frames = self.manifest.front_end.clock.frame_count(recording.duration)
+        weights: dict[str, Array] = defaultdict(lambda: np.zeros(frames))
+        for block in chain(blocks_of(recording, listener.pace.block), [None]):
+            words += listener.hear(block) if block else listener.finish()
+            for stream, values in listener.weights.items():
+                part = weights[stream][listener.weights_from :][: len(values)]
+                part[:] = values[: len(part)]
+        if listener.rejected:
+            notes.append(f"{_name(recording)}: what gave {listener.rejected} words {_LEFT_OUT}")
+        return Recognition(
+            recording.duration, method, _finished(words, recording.duration, reject), dict(weights), notes
+        )
+
+    def listen(
+        self, *sources: str, method: str | None = None, reject: float = 0.0, mouth: Place | None = None
+    ) -> Iterator[RecognisedWord]:
+        """Each word within a second of its end. sources: "-" for standard input, devices, or a file."""
+        from ..frontend.live import live_blocks
+
+        method, media = self.chosen_method(method), self._media(mouth)
+        tracks = (
+            set(map(self._track, [method] if method in self.streams else self.streams)) - media.ready.keys()
+        )
+        if not tracks:
+            raise UsageError("--live: the model reads ready features, not sound or pictures.\nGive it files.")
+        listener = self.continuous(method, LIVE)
+        for block in live_blocks(sources, media, tracks, listener.pace.block):
+            yield from _finished(listener.hear(block), np.inf, reject)
+        yield from _finished(listener.finish(), np.inf, reject)
 
     def hears_speech(self, fused: Fused) -> bool:
         """Whether any words that it can recognise fit better than silence alone."""
@@ -118,7 +234,7 @@ class Recogniser(Decoder):
     def chosen_method(self, method: str | None) -> str:
         """`agreement` unless another is named, or the model is not calibrated for it."""
         if method is None:
-            return "agreement" if self.has_learned("agreement") else "fixed"
+            return self.usual_method
         if (method := method.lower()) not in self.streams and not FUSION_METHODS.get(method):
             raise UsageError(f"--method: {FUSION_METHODS.missing(method, *self.streams)}")
         return method
@@ -220,6 +336,15 @@ class Recogniser(Decoder):
             way_out = f"Name a file with the {' or '.join(causes)}."
             raise AvfuseError(f"{_name(recording)}: {'; '.join(causes.values())}.\n{way_out}")
         return present, list(causes.values())
+
+
+def _finished(words: Iterable[RecognisedWord], duration: float, reject: float) -> list[RecognisedWord]:
+    return [
+        each._replace(
+            word=UNKNOWN if (each.confidence or 0) < reject else each.word, end=min(each.end, duration)
+        )
+        for each in words
+    ]
 
 
 def _name(recording: Recording) -> str:

@@ -1,6 +1,7 @@
 """The best path through a network, and the words and states along it."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from ...base.arrays import Array
 from ..kernels.reach import JUNCTION
-from ..kernels.recursions import forward, trace_back
+from ..kernels.recursions import Piece, forward, trace_back
 from ..model.state_table import StateTable
 from .network import Network
 
@@ -62,12 +63,17 @@ def best_path(network: Network, table: StateTable, scores: Array, beam: float = 
     log_arcs = network.log_arcs(table)
     scores = np.ascontiguousarray(scores)
     total, pieces = forward(network.topology, log_arcs, columns, scores, beam, True)
-    if total == -math.inf:
-        return None
-    node, traced = network.topology.end, []
+    return None if total == -math.inf else traced(network, log_arcs, columns, pieces, network.topology.end)
+
+
+def traced(
+    network: Network, log_arcs: Array, columns: Array, pieces: Iterable[Piece], node: int, begin: int = 0
+) -> BestPath:
+    """Back from a node, through pieces from last to first. begin: the first one's first frame."""
+    steps = []
     for piece in pieces:
         *found, node = trace_back(network.topology, log_arcs, columns, piece, node)
-        traced.append(found)
-    arcs, totals = (np.concatenate(parts)[::-1] for parts in zip(*traced, strict=True))
-    frames = np.cumsum(network.node_state[network.arc_target[arcs]] != JUNCTION)
-    return BestPath(network, arcs, frames, totals, total)
+        steps.append(found)
+    arcs, totals = (np.concatenate(parts)[::-1] for parts in zip(*steps, strict=True))
+    frames = begin + np.cumsum(network.node_state[network.arc_target[arcs]] != JUNCTION)
+    return BestPath(network, arcs, frames, totals, float(totals[-1]) if len(totals) else 0.0)

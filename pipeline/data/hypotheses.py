@@ -2,21 +2,25 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ...base.files import file_name
 from ...corpus.timed_labels import HTK_UNITS_PER_SECOND
 from ...htk.formats.labels import Label, format_mlf, read_mlf
 from .transcripts import Transcript
 
+if TYPE_CHECKING:
+    from ...recogniser.decoder import RecognisedWord
+
 
 def pattern(utterance: str, extension: str) -> str:
     return f"*/{file_name(utterance)}.{extension}"
 
 
-def as_labels(words: Iterable[tuple[str, float, float, float]]) -> list[Label]:
+def as_labels(words: Iterable["RecognisedWord"]) -> list[Label]:
     return [
         Label(word, round(start * HTK_UNITS_PER_SECOND), round(end * HTK_UNITS_PER_SECOND), round(score, 2))
-        for word, start, end, score in words
+        for word, start, end, score, _ in words
     ]
 
 

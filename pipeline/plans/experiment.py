@@ -147,6 +147,11 @@ class Experiment:
         families = dict.fromkeys(family(m) for m in methods if m.is_built_in or m.name in named)
         return {name: dict(self.recipe.method(name).settings) for name in families}
 
+    @property
+    def usual_fusion(self) -> dict[str, dict[str, Any]]:
+        """Of the methods that `recognize` takes unless it is told another."""
+        return {name: self.fusion_settings[name] for name in ("fixed", "agreement")}
+
     def _possible(self, conditions: Sequence[Condition], key: str) -> tuple[Condition, ...]:
         for stream, settings in self.front_end.all_streams().items():
             if settings.is_ready and any(stream in condition.struck for condition in conditions):

@@ -24,6 +24,7 @@ from ..engine.tasks import Bundle, Result, Step, Task
 from ..steps.adapt import AdaptSpeakers
 from ..steps.calibrate import Calibrate, ChoosePenalty
 from ..steps.concatenated import TrainConcatenated
+from ..steps.confidence import CalibrateConfidence
 from ..steps.decode import DecodeMethods
 from ..steps.extract import ExtractFeatures
 from ..steps.package import PackageModel
@@ -218,13 +219,18 @@ class HmmSplit(SplitPlan):
     @cached_property
     def parts(self) -> list["HmmSplit"]:
         """What the penalty is chosen on, and methods are calibrated on. Each costs a training of its own."""
-        if self.within or not (self.experiment.calibrated or self._chooses_penalty):
+        decides_words = self.experiment.calibrated or self._chooses_penalty
+        if self.within or not (decides_words or self.recipe.decode.confidence):
             return []
         if self.split.dev:
             return [HmmSplit(self.plan, Split("dev", self.split.train, self.split.dev), self)]
         parts: list[HmmSplit] = []
         # Copies make each part dearer.
-        most = max(2, HELD_OUT_PARTS - len(self.experiment.copies_of(self._meets_new_speakers)))
+        most = (
+            max(2, HELD_OUT_PARTS - len(self.experiment.copies_of(self._meets_new_speakers)))
+            if decides_words
+            else 1
+        )
         for part in map(self.experiment.copies.purged, held_out(self.split.train, HELD_OUT_PARTS)):
             enough = sum(len(u.words) for done in parts for u in done.split.test) >= HELD_OUT_WORDS
             if not enough and len(parts) < most and any(utterance.words for utterance in part.train):
@@ -267,6 +273,14 @@ class HmmSplit(SplitPlan):
             )
             for method in (self.experiment.calibrated if self.parts else ())
         ]
+        if self.parts and self.recipe.decode.confidence:
+            usual = [
+                task
+                for task, method in zip(learned, self.experiment.calibrated, strict=True)
+                if method.name == "agreement"
+            ]
+            step_of_confidence = CalibrateConfidence(self._held_out(penalty, conditions, usual))
+            learned.append(self.plan.task(step_of_confidence, "calibrate", f"confidence, {self.label}"))
         if CONCATENATED in self.experiment.methods:
             joined = TrainConcatenated(
                 self._training(self.learned, align=False),
@@ -280,11 +294,22 @@ class HmmSplit(SplitPlan):
     def _choices(self) -> Bundle[Text]:
         return Bundle(self.experiment.language.choices(utterance.text for utterance in self.split.train))
 
-    def _held_out(self, penalty: float | Task, conditions: tuple[Condition, ...]) -> HeldOutSide:
-        talkers = self.experiment.front_end.sound is not None
+    def _held_out(
+        self,
+        penalty: float | Task,
+        conditions: tuple[Condition, ...],
+        calibrations: Sequence[Task] | None = None,
+    ) -> HeldOutSide:
+        talkers, fusion = (
+            self.experiment.front_end.sound is not None,
+            self.experiment.usual_fusion if calibrations is not None else {},
+        )
         parts = [
             HeldOutPart(
-                part.evaluation(Condition(), part._package(penalty, [], {}), talkers), part.references
+                part.evaluation(
+                    Condition(), part._package(penalty, list(calibrations or ()), fusion), talkers
+                ),
+                part.references,
             )
             for part in self.parts
         ]

@@ -1,0 +1,42 @@
+"""Cutting a recording into blocks of one length, and joining blocks into a recording."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from .recording import Recording, Sound, Track
+
+
+def blocks_of(recording: Recording, seconds: float) -> Iterator[Recording]:
+    """The last may be shorter."""
+    for number in range(math.ceil(recording.duration / seconds - 1e-6)):
+        start, end = number * seconds, min((number + 1) * seconds, recording.duration)
+        yield Recording(
+            end - start, {name: _part(track, start, end) for name, track in recording.tracks.items()}
+        )
+
+
+def _part(track: Track, start: float, end: float) -> Track:
+    if isinstance(track, Sound):
+        return Sound(track.samples[round(start * track.rate) : round(end * track.rate)], track.rate)
+    rows = slice(*np.searchsorted(track.times, [start, end]))
+    return type(track)(track.times[rows] - start, track[1][rows])
+
+
+def joined(blocks: Sequence[Recording]) -> Recording:
+    """Without the tracks of which they hold nothing."""
+    starts = np.cumsum([0, *(block.duration for block in blocks)])
+    tracks: dict[str, Track] = {}
+    for name in dict.fromkeys(name for block in blocks for name in block.tracks):
+        parts = [
+            (start, block.tracks[name])
+            for start, block in zip(starts, blocks, strict=False)
+            if name in block.tracks
+        ]
+        first = parts[0][1]
+        if isinstance(first, Sound):
+            tracks[name] = Sound(np.concatenate([part[0] for _, part in parts]), first.rate)
+        elif len(times := np.concatenate([start + part[0] for start, part in parts])):
+            tracks[name] = type(first)(times, np.concatenate([part[1] for _, part in parts]))
+    return Recording(float(starts[-1]), tracks)

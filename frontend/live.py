@@ -1,0 +1,104 @@
+"""From live sources to blocks of a recording, each as soon as all its tracks have come."""
+
+import time
+from collections.abc import Collection, Iterator, Sequence
+from queue import Queue
+from threading import Thread
+
+import numpy as np
+
+from ..base.arrays import Array
+from ..base.errors import AvfuseError
+from ..features.arrivals import Arrival, arrivals
+from ..features.containers import MediaFault
+from ..features.lips import Crop
+from ..features.live_mouths import LiveMouths
+from .media_settings import MediaSettings
+from .recording import Recording, Sound, Track
+
+# In seconds: how long a track that lags is waited for, and the least error of the sound's clock that counts.
+LONGEST_WAIT, SHORTEST_GAP = 1.5, 0.06
+ARRIVALS_QUEUED = 50
+
+
+def live_blocks(
+    sources: Sequence[str], media: MediaSettings, tracks: Collection[str], seconds: float
+) -> Iterator[Recording]:
+    blocks = _Blocks(media, seconds)
+    try:
+        for arrival in _from_all(sources, tracks, media.rate):
+            blocks.add(arrival)
+            while blocks.is_ready:
+                yield blocks.next()
+        while blocks.start < max(blocks.reached.values(), default=0) - 1e-6:
+            yield blocks.next()
+    except MediaFault as fault:
+        raise AvfuseError(f"--live {' '.join(sources)}: {fault}") from None
+
+
+def _from_all(sources: Sequence[str], tracks: Collection[str], rate: int) -> Iterator[Arrival]:
+    """Each is read by a thread, so that a device loses nothing while a block is recognised."""
+    queue, began = (
+        Queue[Arrival | Exception | None](ARRIVALS_QUEUED),
+        time.monotonic() if len(sources) > 1 else None,
+    )
+
+    def read(source: str) -> None:
+        try:
+            for arrival in arrivals(source, tracks, rate, began):
+                queue.put(arrival)
+            queue.put(None)
+        except Exception as error:
+            queue.put(AvfuseError(f"--live {source}: {error}") if isinstance(error, MediaFault) else error)
+
+    for source in sources:
+        Thread(target=read, args=[source], daemon=True).start()
+    for _ in sources:
+        while item := queue.get():
+            if isinstance(item, Exception):
+                raise item
+            yield item
+
+
+class _Blocks:
+    """start: of the next block. reached: by track, the time up to which it has come."""
+
+    def __init__(self, media: MediaSettings, seconds: float) -> None:
+        self.rate, self.seconds, self.start = media.rate, seconds, 0.0
+        self.reached: dict[str, float] = {}
+        self._samples, self._pictures = np.zeros(0, np.float32), list[tuple[float, Array]]()
+        self._mouths = LiveMouths(media.mouth, Crop(**dict(media.crop)))
+
+    def add(self, arrival: Arrival) -> None:
+        track, now, content = arrival
+        if content is None:
+            self.reached.setdefault(track, 0.0)
+        elif track == "video":
+            self.reached[track] = max(now, self.reached[track])
+            self._pictures += [(now, content)] * (now >= self.start)
+        else:
+            late = round((now - self.start) * self.rate) - len(self._samples)
+            if abs(late) > SHORTEST_GAP * self.rate:
+                content = np.pad(content, (late, 0)) if late > 0 else content[-late:]
+            self._samples = np.concatenate([self._samples, content])
+            self.reached[track] = self.start + len(self._samples) / self.rate
+
+    @property
+    def is_ready(self) -> bool:
+        end = self.start + self.seconds
+        return min(self.reached.values()) >= end or max(self.reached.values()) >= end + LONGEST_WAIT
+
+    def next(self) -> Recording:
+        start, end = self.start, min(self.start + self.seconds, max(self.reached.values()))
+        tracks: dict[str, Track] = {}
+        if "audio" in self.reached:
+            count = round(end * self.rate) - round(start * self.rate)
+            samples, self._samples = np.split(self._samples, [count])
+            tracks["audio"] = Sound(np.pad(samples, (0, count - len(samples))), self.rate)
+        if due := sorted((each for each in self._pictures if each[0] < end), key=lambda each: each[0]):
+            self._pictures = [each for each in self._pictures if each[0] >= end]
+            times, pictures = zip(*due, strict=True)
+            if mouths := self._mouths(np.array(times), pictures):
+                tracks["video"] = mouths._replace(times=mouths.times - start)
+        self.start = end
+        return Recording(end - start, tracks)

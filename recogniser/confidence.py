@@ -1,0 +1,114 @@
+"""How likely a recognised word is to be right, and a phrase to be speech: two logistic models of its cues."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.arrays import Array
+from ..fusion.method import Fused
+from ..hmm.model.scores import StreamScores
+from ..hmm.search.network import Network
+from ..hmm.search.viterbi import WordSpan
+from ..hmm.search.word_posteriors import Visits, word_posteriors
+
+# Stored weights hold for these constants, so a change of one needs a new model format.
+SCALE = 0.05
+LEAST_POSTERIOR = 1e-3
+NEWTON_STEPS = 40
+# In seconds: a longer pause ends a phrase.
+LONGEST_PAUSE = 0.5
+# Among the arrays, in place of a stream's name.
+FUSED = "all streams"
+# For a model that is not calibrated, and as the prior's mean. They were learned on GRID's training side.
+USUAL_WEIGHTS = (1.0, 0.7, -1.0, 0.0, 0.0)
+
+
+class Weights(NamedTuple):
+    """(cues,) each, that give log odds. speech: None where nothing is rejected."""
+
+    correct: Array
+    speech: Array | None
+
+    @classmethod
+    def of(cls, learned: Mapping[str, Array], name: str) -> "Weights":
+        return cls(learned.get(f"{name}.correct", np.array(USUAL_WEIGHTS)), learned.get(f"{name}.speech"))
+
+    def arrays(self, name: str) -> dict[str, Array]:
+        return {
+            f"{name}.{key}": values.round(6) for key, values in self._asdict().items() if values is not None
+        }
+
+    def confidences(self, cues: Array) -> Array:
+        return logistic(cues @ self.correct)
+
+    def is_speech(self, cues: Array) -> bool:
+        """cues: of a phrase's words."""
+        return self.speech is None or bool(phrase_cues(cues) @ self.speech >= 0)
+
+
+def misfits(scores: StreamScores, fused: Fused) -> Array:
+    """(frames,): the log of how far even the best state lies below its peak, in the streams that count."""
+    by_stream = np.log(scores.shortfall.T.clip(min=0) + 0.5)
+    if fused.exponents is None:
+        return by_stream.mean(axis=1)
+    return (by_stream * fused.exponents).sum(axis=1) / fused.exponents.sum(axis=1).clip(min=1e-6)
+
+
+def frame_cues(scores: Array, states: Array, misfit: Array) -> Array:
+    """(frames, 2): how far the path's state lies below the best of all, and the misfit."""
+    return np.column_stack([scores.max(axis=1) - scores[np.arange(len(states)), states], misfit])
+
+
+def word_cues(
+    network: Network,
+    visits: Iterable[Visits],
+    spans: Sequence[WordSpan],
+    by_frame: Array,
+    begin: int,
+    frame_rate: float,
+) -> Array:
+    """(words, 5): a 1, the posterior's log odds, the log of the mean gap, the misfit, and the log duration.
+
+    by_frame: `frame_cues`, from the frame `begin` on.
+    """
+    if not spans:
+        return np.zeros((0, len(USUAL_WEIGHTS)))
+    posterior = word_posteriors(network, visits, spans).clip(LEAST_POSTERIOR, 1 - LEAST_POSTERIOR)
+    lengths = np.array([max(span.end - span.start, 1) for span in spans])
+    gap, misfit = (
+        np.array([by_frame[max(s.start - begin, 0) : s.end - begin].sum(axis=0) for s in spans]).T / lengths
+    )
+    odds = np.log(posterior / (1 - posterior))
+    return np.column_stack([np.ones(len(spans)), odds, np.log1p(gap), misfit, np.log(lengths / frame_rate)])
+
+
+def phrase_cues(cues: Array) -> Array:
+    """The mean of its words', by their durations."""
+    return np.average(cues, axis=0, weights=np.exp(cues[:, -1]))
+
+
+def phrases(spans: Sequence[WordSpan], frame_rate: float) -> list[slice]:
+    starts = [
+        at
+        for at, span in enumerate(spans)
+        if not at or span.start - spans[at - 1].end > LONGEST_PAUSE * frame_rate
+    ]
+    return list(map(slice, starts, [*starts[1:], len(spans)]))
+
+
+def logistic(log_odds: Array) -> Array:
+    return 0.5 + 0.5 * np.tanh(log_odds / 2)
+
+
+def fit_logistic(cues: Array, labels: Array, prior: Array) -> Array:
+    """By Newton's method, under normal priors about `prior`. That of the first, the intercept, is wide."""
+    centre = np.append(0, cues[:, 1:].mean(axis=0))
+    cues, precision = cues - centre, np.diag([0.1, *np.ones(len(prior) - 1)])
+    weights = prior = np.append(prior[0] + prior @ centre, prior[1:])
+    for _ in range(NEWTON_STEPS):
+        found = logistic(cues @ weights)
+        curvature = (cues.T * (found * (1 - found))) @ cues + precision
+        step = np.linalg.solve(curvature, cues.T @ (labels - found) - precision @ (weights - prior))
+        weights = weights + step / max(1.0, np.abs(step).max())
+    return np.append(weights[0] - weights @ centre, weights[1:])
