@@ -48,12 +48,14 @@ GivenWeight = Annotated[
 ]
 
 
-# No white or recorded noise, and no patch, jitter or burst: a test under those meets the unknown.
+# No white or recorded noise, no room or telephone, and no patch or jitter: a test in those meets the unknown.
 CALIBRATION_CONDITIONS: Any = (
     {"noise": "coloured", "snr": [20, 10, 0, -10]},
-    {"noise": "babble", "snr": [10, 0]},
+    {"noise": "babble", "snr": [5, -10], "voices": 16},
+    {"noise": "burst", "snr": 0},
     {"video": ["grain", "freeze", "reshape"]},
     {"video": "reshape", "strength": 0.4},
+    {"video": "freeze", "part": [0.2, 0.5]},
 )
 
 

@@ -1,5 +1,6 @@
 """Opening model folders of format 2, whose `agreement` had rules and constants in place of slopes."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,15 +15,15 @@ _AGREEMENT = {
     "moment": 0.15,
     "stretch": 3.0,
     "sharpness": 0.125,
-    "tolerance": 2.0,
+    "word": 0.5,
     "offset": 0.4,
-    "offset_evidence": 3.0,
+    "offset_evidence": 4.0,
     "leaning": 0.5,
 }
 # Such a model has no held-out data left, so it gets the slopes that were learned on GRID's training side.
 _SLOPES = {
-    "audio": (0.45, 2.0, 0.1, 0.02, 0.09, 0.45, 0.34),
-    "video": (0.47, 1.63, 0.09, 0.06, 0.7, 0.23, 0.16),
+    "audio": (0.24, 0.41, 0.06, 0.02, 0.1, 0.23, 0.21, 0.84),
+    "video": (0.23, 0.24, 0.08, 0.07, 0.34, 0.22, 0.19, 0.33),
 }
 # A weight of 0 could never rise again.
 _LEAST_WEIGHT = 0.03
@@ -59,4 +60,5 @@ def _calibration(old: dict[str, Array], streams: list[str]) -> dict[str, Array]:
     slopes = [
         _SLOPES.get(name, usual_slopes) for name, usual_slopes in zip(streams, prior.slopes, strict=True)
     ]
-    return vars(prior) | {"weights": weights / weights.sum(), "slopes": np.array(slopes)}
+    learned = replace(prior, weights=weights / weights.sum(), slopes=np.array(slopes), tolerance=0.5)
+    return {name: np.array(values) for name, values in vars(learned).items()}

@@ -84,10 +84,10 @@ class Recorded:
 @degradation("babble", strikes="audio")
 @dataclass
 class Babble:
-    """source: as for `recorded`. Without one, training utterances are mixed."""
+    """source: as for `recorded`. Without one, so many training utterances are mixed."""
 
     source: Path | None = None
-    voices = noise.BABBLE_TALKERS
+    voices: Annotated[int, Interval(ge=1, le=100)] = noise.BABBLE_TALKERS
 
     def __post_init__(self) -> None:
         self._recorded = Recorded(self.source) if self.source else None
@@ -100,10 +100,11 @@ class Babble:
 
 
 @degradation("talker", strikes="audio")
+@dataclass
 class Talker(Babble):
     """One competing voice."""
 
-    voices = 1
+    voices: Annotated[int, Interval(ge=1, le=100)] = 1
 
 
 def _mixed(sound: Sound, sources: Sequence[Array], snr: float, random: Generator) -> Array:

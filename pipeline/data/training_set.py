@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import median
+from statistics import fmean, median
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +41,7 @@ from .transcripts import Transcript
 TIMES_FILE = "times.json"
 # With up to so many examples of a word, the prior on the variances weighs a whole second.
 FEW_EXAMPLES = 6
-# `mixtures: auto` doubles the Gaussians at each of these numbers of examples, copies included.
+# `mixtures: auto` doubles the Gaussians at each of these mean numbers of examples, copies included.
 MANY_EXAMPLES = (30, 120)
 # An LDA's memory grows with the square of its columns, so more are first cut to their principal axes.
 MOST_COLUMNS, PRINCIPAL_AXES, FRAMES_FOR_AXES = 1200, 500, 2000
@@ -125,21 +125,22 @@ class TrainingSet:
         return make_inventory(self._side.transcripts, self._durations, self.model)
 
     @cached_property
-    def _examples_of_a_word(self) -> float:
-        return median(
-            Counter(word for transcript in self.originals for word in transcript.text).values() or [1]
-        )
+    def _examples(self) -> list[int]:
+        """Of each word."""
+        return list(Counter(word for transcript in self.originals for word in transcript.text).values()) or [
+            1
+        ]
 
     @property
     def mixtures(self) -> int:
         if isinstance(self.model.mixtures, str):
-            return 2 ** sum(self._examples_of_a_word * self.versions >= many for many in MANY_EXAMPLES)
+            return 2 ** sum(fmean(self._examples) * self.versions >= many for many in MANY_EXAMPLES)
         return self.model.mixtures
 
     def variance_prior(self, seconds: float | str) -> float:
         """In frames. Words that are seldom said also have uncertain means, and need more of it."""
         if isinstance(seconds, str):
-            seconds = min(1.0, FEW_EXAMPLES / self._examples_of_a_word)
+            seconds = min(1.0, FEW_EXAMPLES / median(self._examples))
         return seconds * self.frame_rate * self.versions
 
     def times(self, transcript: Transcript) -> Array:

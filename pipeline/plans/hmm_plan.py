@@ -257,10 +257,9 @@ class HmmSplit(SplitPlan):
         penalty: float | Task = USUAL_PENALTY if isinstance(given, str) else given
         conditions, audio = self.experiment.calibration_conditions, self.experiment.front_end.audio
         if self.parts and self._chooses_penalty:
-            # Without compensation, no penalty mends what noise does.
-            noises = tuple(
-                each for each in conditions if audio and audio.compensate and "audio" in each.struck
-            )
+            # No penalty mends what other voices do, or what any noise does without compensation.
+            heard = conditions if audio and audio.compensate else ()
+            noises = tuple(each for each in heard if "audio" in each.struck and not each.needs_talkers)
             step = ChoosePenalty(
                 self._held_out(USUAL_PENALTY, noises), self.experiment.language, self._choices
             )

@@ -25,7 +25,9 @@ LEAST_SUM = 0.5
 @dataclass(frozen=True)
 class Agreement(Settings):
     def learn(self, held_out: Iterable[HeldOut], degraded: Iterable[HeldOut] = ()) -> Learned:
-        return {name: values.round(6) for name, values in vars(calibrate(held_out, degraded, self)).items()}
+        return {
+            name: np.round(values, 6) for name, values in vars(calibrate(held_out, degraded, self)).items()
+        }
 
     def __call__(self, scores: StreamScores, learned: Learned) -> Fused:
         calibration = Calibration.of(learned, scores)
@@ -34,8 +36,9 @@ class Agreement(Settings):
         excess = calibration.excess(cues)
         exponents = calibration.exponents(excess)
         upright = calibration.without_leanings(cues, exponents)
+        gain = calibration.gain(exponents, calibration.accord(cues))
         exponents = exponents * self._sum(calibration.damage(excess))
-        return Fused(upright.weighted(exponents), exponents, offsets / scores.frame_rate)
+        return Fused(upright.weighted(gain * exponents), exponents, offsets / scores.frame_rate)
 
     def _sum(self, damage: Array) -> Array | float:
         return 1.0

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import chain
+from typing import Literal
 
 import numpy as np
 
@@ -21,23 +21,75 @@ LEAST_SPREADS = (0.2, 0.6, 0.05, 0.1, 0.2, 1.0)
 LARGEST_SPREADS = (0.4, 1.0, 0.3, np.inf, np.inf, np.inf)
 LEAST_SPREAD_OF_AGREEMENT = 0.1
 # The prior's mean, which is all that a model has for a stream that could not be degraded.
-USUAL_SLOPES = (0.5, 2.0, 0.1, 0.05, 0.2, 0.3, 0.2)
-# Errors are counted at weights 1 / WEIGHT_STEPS apart, and between those are smoothed by a kernel as wide.
-WEIGHT_STEPS = 14
+USUAL_SLOPES = (0.4, 1.0, 0.08, 0.05, 0.2, 0.25, 0.2, 1.0)
+# Errors are counted at weights 1 / WEIGHT_STEPS apart, and smoothed by a normal kernel.
+WEIGHT_STEPS, SMOOTHING = 15, 0.1
+SYNERGIES, TOLERANCES = (0.0, 1.5), (0.5, 1.0, 2.0)
 FRAMES_TRIED = 8
+TIE = 0.01
 
 
 def calibrate(clean: Iterable[HeldOut], degraded: Iterable[HeldOut], settings: Settings) -> Calibration:
-    """clean: is gone through twice."""
+    """The weights and synergy come from the clean utterances, and then the tolerance and slopes from all."""
     prior = _on_clean_speech(clean, settings)
-    grid, excesses, errors = weight_grid(len(prior.weights), WEIGHT_STEPS), [], []
-    for scores, _, errors_under in chain(clean, degraded):
+    grid = weight_grid(len(prior.weights), WEIGHT_STEPS)
+    candidates = [replace(prior, synergy=synergy) for synergy in SYNERGIES]
+    if not (on_clean := _trials(clean, candidates, grid, settings)):
+        return prior
+    usual = TOLERANCES.index(prior.tolerance)
+    fits = [
+        fewest_errors(each, "weights", grid, *_stacked(on_clean, usual, at))
+        for at, each in enumerate(candidates)
+    ]
+    weighted = _first_of_the_best(fits)
+    chosen = SYNERGIES.index(weighted.synergy)
+
+    on_all = [(excess, errors[chosen, None]) for excess, errors in on_clean] + _trials(
+        degraded, [weighted], grid, settings
+    )
+    fits = [
+        fewest_errors(replace(weighted, tolerance=tolerance), "slopes", grid, *_stacked(on_all, at, 0))
+        for at, tolerance in enumerate(TOLERANCES)
+    ]
+    return _first_of_the_best(fits)
+
+
+def _first_of_the_best(fits: list[tuple[Calibration, float]]) -> Calibration:
+    """The first is the most cautious, and a small difference is chance."""
+    least = min(cost for _, cost in fits)
+    return next(fit for fit, cost in fits if cost <= least * (1 + TIE))
+
+
+def _trials(
+    held_out: Iterable[HeldOut], candidates: list[Calibration], grid: Array, settings: Settings
+) -> list[tuple[Array, Array]]:
+    """For each utterance with labels: the excess in a few frames by tolerance, and errors by candidate."""
+    usual, trials = candidates[0], []
+    for scores, _, errors_under in held_out:
         if errors_under:
-            cues = Cues(scores, settings)
-            excess = prior.excess(cues)
-            excesses.append(excess[(np.arange(FRAMES_TRIED) * 2 + 1) * scores.frames // (2 * FRAMES_TRIED)])
-            errors.append(errors_under(grid, prior.without_leanings(cues, prior.exponents(excess))))
-    return fewest_errors(prior, np.array(excesses), grid, np.array(errors, float)) if errors else prior
+            cues, frames = (
+                Cues(scores, settings),
+                (np.arange(FRAMES_TRIED) * 2 + 1) * scores.frames // (2 * FRAMES_TRIED),
+            )
+            excess = {each: replace(usual, tolerance=each).excess(cues) for each in TOLERANCES}
+            upright, accord = (
+                usual.without_leanings(cues, usual.exponents(excess[usual.tolerance])),
+                usual.accord(cues).mean(),
+            )
+            errors = errors_under(np.vstack([grid * each.gain(grid, accord) for each in candidates]), upright)
+            trials.append(
+                (
+                    np.array([each[frames] for each in excess.values()]),
+                    np.reshape(errors, (len(candidates), -1)),
+                )
+            )
+    return trials
+
+
+def _stacked(trials: list[tuple[Array, Array]], tolerance: int, candidate: int) -> tuple[Array, Array]:
+    return np.array([excess[tolerance] for excess, _ in trials]), np.array(
+        [errors[candidate] for _, errors in trials], float
+    )
 
 
 def _on_clean_speech(clean: Iterable[HeldOut], settings: Settings) -> Calibration:
@@ -46,8 +98,8 @@ def _on_clean_speech(clean: Iterable[HeldOut], settings: Settings) -> Calibratio
     for scores, *_ in clean:
         cues = Cues(scores, settings)
         momentary.append(cues.momentary[:: max(1, round(settings.moment * scores.frame_rate))].copy())
-        lasting.append(cues.lasting())
-        agreement.append(cues.agreement())
+        lasting.append(cues.lasting)
+        agreement.append(cues.over_a_stretch(cues.agreement))
     median, decile = np.percentile(np.concatenate(momentary), [50, 90], axis=0)
     usual, spread = _centre_and_spread(lasting)
     return prior_calibration(
@@ -61,37 +113,43 @@ def prior_calibration(usual: Array, spread: Array, agreement: Array) -> Calibrat
         1 - np.eye(streams)
     )
     spread, slopes = spread.clip(LEAST_SPREADS, LARGEST_SPREADS), np.tile(USUAL_SLOPES, (streams, 1))
-    return Calibration(np.full(streams, 1 / streams), usual, spread, agreement, slopes)
+    return Calibration(np.full(streams, 1 / streams), usual, spread, agreement, slopes, 1.0, 0.0)
 
 
-def fewest_errors(prior: Calibration, excess: Array, grid: Array, errors: Array) -> Calibration:
-    """excess: (utterances, frames, streams, cues). errors: (utterances, points), under a grid of exponents.
+def fewest_errors(
+    prior: Calibration, which: Literal["weights", "slopes"], grid: Array, excess: Array, errors: Array
+) -> tuple[Calibration, float]:
+    """With those moved, and the cost: an error is one nat, and their logarithms have unit normal priors.
 
-    An error costs one nat, and the logarithms of the weights and slopes have unit normal priors.
+    excess: (utterances, frames, streams, cues). errors: (utterances, points), under a grid of exponents.
     """
     from scipy.optimize import minimize  # Slow to import.
 
-    frames, streams = excess.shape[1:3]
+    frames, width = excess.shape[1], max(SMOOTHING, 1 / (len(np.unique(grid[:, 0])) - 1))
     excess, errors = excess.reshape(-1, *excess.shape[2:]), errors.repeat(frames, axis=0) / frames
-    width = 1 / (len(np.unique(grid[:, 0])) - 1)
 
     def moved(steps: Array) -> Calibration:
-        slopes = prior.slopes * np.exp(steps[streams:].reshape(streams, -1))
-        return replace(prior, weights=normalised(prior.weights * np.exp(steps[:streams])), slopes=slopes)
+        if which == "weights":
+            return replace(prior, weights=normalised(prior.weights * np.exp(steps)))
+        return replace(prior, slopes=prior.slopes * np.exp(steps.reshape(prior.slopes.shape)))
 
     def cost(steps: Array) -> tuple[float, Array]:
-        tried = moved(steps)
-        exponents = tried.exponents(excess)
+        exponents = (tried := moved(steps)).exponents(excess)
         nearness = (exponents @ grid.T - 0.5 * (grid**2).sum(axis=1)) / width**2
         shares = normalised(np.exp(nearness - nearness.max(axis=1, keepdims=True)))
         expected = (shares * errors).sum(axis=1, keepdims=True)
         by_exponent = (shares * (errors - expected)) @ grid / width**2
         by_logit = exponents * (by_exponent - (exponents * by_exponent).sum(axis=1, keepdims=True))
-        by_slope = -np.einsum("ns,nsc->sc", by_logit, excess) * tried.slopes
-        return expected.sum() + 0.5 * steps @ steps, np.append(by_logit.sum(axis=0), by_slope) + steps
+        by_step = (
+            by_logit.sum(axis=0)
+            if which == "weights"
+            else -np.einsum("ns,nsc->sc", by_logit, excess) * tried.slopes
+        )
+        return expected.sum() + 0.5 * steps @ steps, by_step.ravel() + steps
 
-    start = np.zeros(streams + prior.slopes.size)
-    return moved(minimize(cost, start, jac=True, method="L-BFGS-B", bounds=[(-6, 6)] * len(start)).x)
+    start = np.zeros(getattr(prior, which).size)
+    best = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=[(-6, 6)] * len(start))
+    return moved(best.x), best.fun
 
 
 def _centre_and_spread(pieces: Iterable[Array]) -> Array:

@@ -36,26 +36,29 @@ class Cues:
         misfit = moving_average(np.log(scores.shortfall.T.clip(min=0) + MISFIT_FLOOR), window)
         return np.dstack([misfit, -np.log(moving_average(change.T, window).clip(min=0) + CHANGE_FLOOR)])
 
+    @cached_property
     def lasting(self) -> Array:
         """(cells, streams, 4). Misfit, entropy, sameness (entropy less the mean posterior's), low score."""
         scores = self.scores
         by_frame = np.dstack([self.momentary[:, :, 0], scores.entropy, -scores.best.T])
-        misfit, entropy, low_score = self._over_a_stretch(by_frame).transpose(2, 0, 1)
+        misfit, entropy, low_score = self.over_a_stretch(by_frame).transpose(2, 0, 1)
         mean = self.occupancy(1.0) + 1e-30
         return np.dstack([misfit, entropy, entropy + (mean * np.log2(mean)).sum(axis=2), low_score])
 
+    @cached_property
     def agreement(self) -> Array:
-        """(cells, streams, streams): the mean log of how much likelier than chance two name one state."""
+        """(frames, streams, streams): the log of how much likelier than chance two name one state."""
         posterior, count = self.scores.posterior(self.settings.sharpness), len(self.scores)
-        found = np.zeros((len(self._sizes), count, count))
+        found = np.zeros((self.scores.frames, count, count))
         for a, b in combinations(range(count), 2):
-            together = log_agreement(np.vecdot(posterior[a], posterior[b]), self.scores.states)
-            found[:, a, b] = found[:, b, a] = self._over_a_stretch(together)
+            found[:, a, b] = found[:, b, a] = log_agreement(
+                np.vecdot(posterior[a], posterior[b]), self.scores.states
+            )
         return found
 
     def occupancy(self, sharpness: float) -> Array:
         """(cells, streams, states): the mean posterior over a stretch."""
-        return self._over_a_stretch(self.scores.posterior(sharpness).transpose(1, 0, 2))
+        return self.over_a_stretch(self.scores.posterior(sharpness).transpose(1, 0, 2))
 
     def by_cell(self, by_frame: Array) -> Array:
         return (self._sums(by_frame).T / self._sizes).T
@@ -63,7 +66,7 @@ class Cues:
     def by_frame(self, by_cell: Array) -> Array:
         return by_cell.repeat(self._sizes, axis=0)
 
-    def _over_a_stretch(self, by_frame: Array) -> Array:
+    def over_a_stretch(self, by_frame: Array) -> Array:
         sums, sizes = (
             moving_average(each, CELLS_IN_A_STRETCH) for each in (self._sums(by_frame), self._sizes)
         )

@@ -10,18 +10,17 @@ Seconds = Annotated[float, Interval(gt=0, le=60)]
 
 @dataclass(frozen=True)
 class Settings:
-    """moment, stretch: the seconds over which cues are averaged. offset: the largest that is looked for.
+    """moment, word, stretch: seconds over which cues are averaged. offset: the largest that is looked for.
 
     sharpness: frames are not independent, so scores are scaled by this before posteriors are compared.
-    tolerance: in deviations, how far a cue may stray on clean speech.
     offset_evidence: in nats, how much better the streams must agree when they are shifted.
     leaning: the share of a damaged stream's leaning that is taken out.
     """
 
     moment: Seconds = 0.15
+    word: Seconds = 0.5
     stretch: Seconds = 3.0
     sharpness: Annotated[float, Interval(gt=0, le=1)] = 0.125
-    tolerance: Annotated[float, Interval(ge=0)] = 2.0
     offset: Annotated[float, Interval(ge=0, le=2)] = 0.4
-    offset_evidence: Annotated[float, Interval(ge=0)] = 3.0
+    offset_evidence: Annotated[float, Interval(ge=0)] = 4.0
     leaning: Annotated[float, Interval(ge=0, le=1)] = 0.5
