@@ -80,6 +80,15 @@ class Store:
             finally:
                 shutil.rmtree(scratch, ignore_errors=True)
 
+    def note_seconds(self, key: str, seconds: float) -> None:
+        """Beside the results, since it is never the same twice."""
+        write_json(self.folder("seconds") / key, seconds)
+
+    def seconds(self, task: Task) -> float | None:
+        """The processor time that its result took, if that is known."""
+        record = self.home / "seconds" / task.fingerprint
+        return read_json(record) if record.is_file() else None
+
     def remember(self, task: Task) -> None:
         write_json(self.folder("last") / digest(task.label), task.inputs)
 

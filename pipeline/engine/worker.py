@@ -65,7 +65,9 @@ def execute(job: Job) -> tuple[str, str | None]:
             use_one_thread()
             with threadpool_limits(1), store.building(job.key) as folder:
                 if folder:
+                    started = time.process_time()
                     step.run(folder)
+                    store.note_seconds(job.key, time.process_time() - started)
         return job.key, None
     except AvfuseError as error:
         message, details = str(error), traceback.format_exc() if error.__cause__ else f"{error}\n"
