@@ -5,8 +5,21 @@ from pathlib import Path
 
 from ..base.errors import MOST_FAULTS_SHOWN, did_you_mean, place, raise_faults
 from ..base.files import read_text
+from .manifests import is_manifest, read_segments
 from .splits import Split
 from .utterances import Utterance
+
+KALDI_TABLES = ("text", "utt2spk", "segments", "wav.scp")
+
+
+def _ids(path: Path) -> list[tuple[str, str]]:
+    """Each with its place. A Kaldi table or a lhotse manifest lists the ids of its set."""
+    if is_manifest(path):
+        return [(segment.supervision.id, segment.origin) for segment in read_segments(path)]
+    lines = [line.strip() for line in read_text(path).splitlines()]
+    if path.name in KALDI_TABLES:
+        lines = [line and line.split()[0] for line in lines]
+    return [(line.strip('"'), place(path, number)) for number, line in enumerate(lines, 1)]
 
 
 def split_by_lists(
@@ -17,8 +30,7 @@ def split_by_lists(
     faults: list[str] = []
     found: dict[str, tuple[str, str]] = {}
     for side, path in lists.items():
-        for number, line in enumerate(read_text(path).splitlines(), 1):
-            name, origin = line.strip().strip('"'), place(path, number)
+        for name, origin in _ids(path):
             if not name or name in excluded:
                 continue
             if name not in by_id:

@@ -1,9 +1,9 @@
-"""Giving an utterance its words from label files: HTK's, Audacity's, or an MLF."""
+"""Giving an utterance its words from label files: HTK's, Audacity's, Praat's TextGrids, or an MLF."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from ..base.errors import AvfuseError, place
@@ -11,6 +11,7 @@ from ..base.files import read_text
 from ..base.words import Word, words_in
 from ..htk.formats.labels import Label, Mlf, Transcription, is_mlf, read_labels, read_mlf
 from .label_times import units_per_second
+from .textgrids import read_textgrid
 from .timed_labels import check_order, cut_in_pauses, shifted
 from .utterances import Utterance, spoken
 
@@ -20,15 +21,24 @@ _AUDACITY_LINE = re.compile(r"(\d+[.,]\d+)\t(\d+[.,]\d+)\t(.+)")
 
 
 class Labeller:
-    """rate: the units in a second of the labels' times, or None to tell it from the times."""
+    """rate: the units in a second of the labels' times, or None to tell it from the times.
 
-    def __init__(self, rate: float | None) -> None:
-        self.rate = rate
+    tier: that of the words in TextGrids, or None to tell it from the names.
+    """
+
+    def __init__(self, rate: float | None, tier: str | None = None) -> None:
+        self.rate, self.tier = rate, tier
+        # The rows of a long recording share its TextGrid.
+        self._read_textgrid = lru_cache(1)(read_textgrid)
         self.read_mlf = cache(read_mlf)
         self._parts: dict[tuple[object, ...], Utterance] = {}
 
     def label(self, whole: Utterance, path: Path) -> list[Utterance]:
         """The utterance with its words; or its pieces, if it is long."""
+        if path.suffix.lower() == ".textgrid":
+            words = [part for label in self._read_textgrid(path, self.tier) for part in _in_seconds(label, 1)]
+            check_order(words, str(path))
+            return _timed(whole, words)
         if is_mlf(path):
             labels, path, line = _entry(self.read_mlf(path), whole)
             origin = place(path, line)

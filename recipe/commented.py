@@ -28,10 +28,11 @@ NOTES: dict[str, Any] = {
     "description": "shown in the report",
     "seed": "of noise, faults and networks",
     "corpus": {
-        "format": "list, cuave, grid, avletters, fsdd, demo, or a plug-in's",
+        "format": "list, kaldi, lhotse, cuave, grid, avletters, fsdd, demo, or a plug-in's",
         "path": "its folder or CSV list; or give --corpus",
         "labels": "an MLF, in place of the corpus's transcripts",
         "label_rate": "units in a second of the labels' times; null tells it from the times",
+        "tier": "that of the words in TextGrids; null takes the one named words, or the only one",
         "exclude": "ids or file names to leave out",
     },
     "vocabulary": "the words that may occur; null takes them from the training side",

@@ -9,9 +9,12 @@ from pathlib import Path
 from ...base.errors import AvfuseError, did_you_mean, nearest, place
 from ...base.tables import Row, read_table
 from ...base.words import Word, words_in
+from ..manifests import manifests_in
 from ..reader import corpus_reader
 from ..transcripts import Labeller
 from ..utterances import ONE_SPEAKER, Corpus, Utterance, spoken
+from .kaldi import data_folders, read_kaldi
+from .lhotse import read_lhotse
 
 COLUMNS = ("id", "speaker", "repetition", "audio", "video", "text", "labels", "start", "end")
 _TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d*[.,]?\d+(?:[eE][-+]?\d{1,2})?|\d+[.,])")
@@ -25,10 +28,21 @@ def read_list(
     streams: Sequence[str],
     transcribed_elsewhere: bool,
     label_rate: float | None = None,
+    tier: str | None = None,
 ) -> None:
-    """streams: those whose files the list may name, each in the column of its name."""
+    """streams: those whose files the list may name, each in the column of its name. tier: of TextGrids.
+
+    What Kaldi or lhotse keeps is known by its names, so it needs no format of its own in the recipe.
+    """
+    if data_folders(path):
+        return read_kaldi(path, corpus, streams, transcribed_elsewhere)
+    if manifests_in(path):
+        return read_lhotse(path, corpus, streams, transcribed_elsewhere)
     if path.is_dir():
-        raise AvfuseError(f"{path}: this is a folder.\nGive the CSV list of its recordings as --corpus.")
+        raise AvfuseError(
+            f"{path}: this is a folder, with no wav.scp of Kaldi and no manifests of lhotse.\n"
+            "Give the CSV list of its recordings as --corpus."
+        )
     known = {*COLUMNS, *streams}
     columns, rows = read_table(
         path,
@@ -49,7 +63,7 @@ def read_list(
         corpus.notes.append(f"{path}: columns not used: {', '.join(unknown)}.")
 
     filled = [name for name in (*streams, "speaker") if any(row.cells.get(name) for row in rows)]
-    reader = _Rows(path, filled, Labeller(label_rate))
+    reader = _Rows(path, filled, Labeller(label_rate, tier))
     for row in rows:
         files = [reader.path(row.cells[name]) for name in streams if row.cells.get(name)]
         name = row.cells.get("id") or (files[0].stem if files and "id" not in columns else "")

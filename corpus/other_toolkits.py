@@ -1,0 +1,67 @@
+"""What the readers of Kaldi's and lhotse's corpora share: finding files, and making the utterance list."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ..base.errors import AvfuseError
+from .commands import Source
+from .utterances import ONE_SPEAKER, Corpus, Utterance
+
+VIDEO_SUFFIXES = (".avi", ".flv", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".webm")
+FOLDERS_ABOVE = 4
+
+
+def located(source: Source, listing: Path, origin: str) -> Path:
+    """These toolkits' paths start where their scripts run, which is mostly a little above the listing."""
+    name = Path(source.file.replace("\\", "/"))
+    bases = [*list(listing.absolute().parents)[:FOLDERS_ABOVE], Path.cwd()]
+    for path in (base / name for base in bases):
+        if path.is_file():
+            return path
+    way_out = (
+        "Correct the path." if name.is_absolute() else "Give its path from this folder, or from one above."
+    )
+    raise AvfuseError(f"{origin}: there is no file {name}.\n{way_out}")
+
+
+class Gathering:
+    """The utterances of one or more sets, such as train and test, on their way into a corpus."""
+
+    def __init__(self, corpus: Corpus, streams: Sequence[str]) -> None:
+        self.corpus, self.streams = corpus, streams
+        self._utterances: dict[str, Utterance] = {}
+        self._channels: dict[Path, str] = {}
+
+    def add(self, utterance: Utterance, channel: str | None) -> None:
+        """channel: the one that is meant, where the file may have others."""
+        if channel is not None:
+            file = utterance.sources["audio"]
+            if self._channels.setdefault(file, channel) != channel:
+                raise AvfuseError(
+                    f"{utterance.origin}: several channels of {file} are used apart, and avfuse mixes a "
+                    "file's channels.\nWrite each channel to a file of its own."
+                )
+        # One set may be a part of another.
+        first = self._utterances.setdefault(utterance.id, utterance)
+        if replace(first, origin="") != replace(utterance, origin=""):
+            raise AvfuseError(
+                f'{utterance.origin}: the id "{utterance.id}" is another utterance in {first.origin}.\n'
+                "Give each an id of its own, or give only one set as --corpus."
+            )
+
+    def finish(self, sets: Sequence[str]) -> None:
+        utterances, notes = list(self._utterances.values()), self.corpus.notes
+        if len(sets) > 1:
+            notes.append(f"These are read as one corpus, which `splits` divides: {', '.join(sets)}.")
+        if self._channels:
+            notes.append(f"A channel is named, as of {next(iter(self._channels))}, but all are mixed.")
+        if len(utterances) > 1 and all(u.speaker == u.id for u in utterances):
+            notes.append("Each utterance is given as its own speaker, so the speakers are taken as unknown.")
+            utterances = [replace(u, speaker=ONE_SPEAKER) for u in utterances]
+        # Where all the sound comes from videos, so do the pictures.
+        if all(u.sources["audio"].suffix.lower() in VIDEO_SUFFIXES for u in utterances):
+            utterances = [replace(u, sources={"video": u.sources["audio"]} | u.sources) for u in utterances]
+        for u in utterances:
+            sources = {name: u.sources[name] for name in self.streams if name in u.sources}
+            self.corpus.utterances.append(replace(u, sources=sources))

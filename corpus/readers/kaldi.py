@@ -1,0 +1,126 @@
+"""Kaldi's data folders: wav.scp and text, with utt2spk and segments where there are any."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ...base.errors import AvfuseError, place
+from ...base.files import read_text
+from ...base.tables import LARGEST_TABLE
+from ...base.words import Word, words_in
+from ..commands import Source, source_of
+from ..other_toolkits import Gathering, located
+from ..reader import corpus_reader
+from ..utterances import ONE_SPEAKER, Corpus, Utterance, spoken
+
+
+class _Line(NamedTuple):
+    value: str
+    origin: str
+
+
+def data_folders(path: Path) -> list[Path]:
+    """The folder itself, or else those in it, such as train and test."""
+    folder = path.parent if path.name == "wav.scp" else path
+    return (
+        [folder] if (folder / "wav.scp").is_file() else sorted(p.parent for p in folder.glob("[!.]*/wav.scp"))
+    )
+
+
+@corpus_reader("kaldi")
+def read_kaldi(path: Path, corpus: Corpus, streams: Sequence[str], transcribed_elsewhere: bool) -> None:
+    """Any other stream than the audio may have a table of its name, such as video.scp."""
+    if not (folders := data_folders(path)):
+        raise AvfuseError(f"{path}: it holds no wav.scp.\nGive a Kaldi data folder, such as data/train.")
+    gathering = Gathering(corpus, streams)
+    for folder in folders:
+        data = _Folder(folder, streams, transcribed_elsewhere)
+        for name, line in data.listed.items():
+            if not corpus.leaves_out(name):
+                with corpus.noting_faults():
+                    utterance, channel = data.utterance(name, line)
+                    if not corpus.leaves_out(name, *utterance.sources.values()):
+                        gathering.add(utterance, channel)
+        corpus.faults += [
+            f'{line.origin}: "{name[:80]}" is not in {data.listing}.\nAdd it there, or remove this line.'
+            for name, line in (data.text or {}).items()
+            if name not in data.listed and not corpus.leaves_out(name)
+        ]
+    gathering.finish([folder.name for folder in folders])
+
+
+class _Folder:
+    """listed: the utterances, from `listing`: segments, or else wav.scp."""
+
+    def __init__(self, folder: Path, streams: Sequence[str], transcribed_elsewhere: bool) -> None:
+        self.folder = folder
+        if not (transcribed_elsewhere or (folder / "text").is_file()):
+            raise AvfuseError(
+                f"{folder}: it holds no file `text`.\nAdd one, with an id and its words on each line."
+            )
+        self.text = None if transcribed_elsewhere else _table(folder / "text")
+        self.speakers = _table(folder / "utt2spk") if (folder / "utt2spk").is_file() else None
+        names = {"audio": "wav.scp"} | {name: f"{name}.scp" for name in streams if name != "audio"}
+        self.files = {key: _table(folder / name) for key, name in names.items() if (folder / name).is_file()}
+        self.listing = "segments" if (folder / "segments").is_file() else "wav.scp"
+        self.listed = _table(folder / "segments") if self.listing == "segments" else self.files["audio"]
+
+    def utterance(self, name: str, line: _Line) -> tuple[Utterance, str | None]:
+        """With the channel that its line of wav.scp names."""
+        recording, start, end = _segment(line) if self.listing == "segments" else (name, 0.0, None)
+        sources: dict[str, Source] = {}
+        paths = {}
+        for stream, table in self.files.items():
+            entry = _entry(table, recording, "wav.scp" if stream == "audio" else f"{stream}.scp", line)
+            sources[stream] = source_of(entry.value, entry.origin)
+            paths[stream] = located(sources[stream], self.folder / "wav.scp", entry.origin)
+        sound = sources.pop("audio")
+        if any((other.start, other.end) != (sound.start, sound.end) for other in sources.values()):
+            raise AvfuseError(
+                f"{line.origin}: its streams are cut differently.\nGive the times in `segments`."
+            )
+        speaker = ONE_SPEAKER if self.speakers is None else _entry(self.speakers, name, "utt2spk", line).value
+        text = _Line("", line.origin) if self.text is None else _entry(self.text, name, "text", line, True)
+        words = spoken(map(Word, words_in(text.value)))
+        first, last = sound.start + start, sound.end if end is None else sound.start + end
+        return Utterance(name, speaker, words, paths, text.origin, start=first, end=last), sound.channel
+
+
+def _table(path: Path) -> dict[str, _Line]:
+    """An id at the start of each line, and all after it as its value."""
+    if path.stat().st_size > LARGEST_TABLE:
+        raise AvfuseError(f"{path}: it is over {LARGEST_TABLE // 10**6} MB.\nGive a part of the corpus.")
+    table: dict[str, _Line] = {}
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if fields := line.split(maxsplit=1):
+            found = _Line("".join(fields[1:]).strip(), place(path, number))
+            if (first := table.setdefault(fields[0], found)) is not found:
+                raise AvfuseError(
+                    f'{found.origin}: "{fields[0][:80]}" is there twice ({first.origin}).\nKeep one.'
+                )
+    return table
+
+
+def _entry(table: dict[str, _Line], key: str, file: str, asking: _Line, may_be_empty: bool = False) -> _Line:
+    if key not in table or not (table[key].value or may_be_empty):
+        raise AvfuseError(
+            f'{asking.origin}: {file} has nothing for "{key[:80]}".\n'
+            "Add a line that starts with it and a space, or list the utterance in corpus.exclude."
+        )
+    return table[key]
+
+
+def _segment(line: _Line) -> tuple[str, float, float | None]:
+    """Its recording, start and end. An end of -1 is the recording's."""
+    try:
+        recording, *times = line.value.split()
+        start, end = (float(time.replace(",", ".")) for time in times)
+    except ValueError:
+        raise AvfuseError(
+            f'{line.origin}: "{line.value[:60]}" is not a recording, a start and an end.\n'
+            "Write it as: utterance recording 1.25 3.5"
+        ) from None
+    if not (math.isfinite(start + end) and start >= 0 and (end > start or end == -1)):
+        raise AvfuseError(f"{line.origin}: it runs from {start:g} s to {end:g} s.\nCorrect the times.")
+    return recording, start, None if end == -1 else end
