@@ -1,15 +1,12 @@
 """What a command line asks for: which variants, and into which folder."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import yaml
-
 from ..base.errors import UsageError
 from ..base.files import file_name
-from ..recipe.text import LARGEST_RECIPE
+from ..recipe.text import LARGEST_RECIPE, name_in
 from ..recipe.variants import Variant, load_variants
 from .out.provenance import earlier_recipes
 
@@ -57,12 +54,7 @@ def _lines(recipe: Path) -> list[str]:
 
 
 def _name_in(texts: Sequence[str]) -> str | None:
-    for text in reversed(texts):
-        with suppress(yaml.YAMLError, RecursionError):
-            content = yaml.load(text, yaml.BaseLoader)
-            if isinstance(content, dict) and isinstance(content.get("name"), str):
-                return content["name"]
-    return None
+    return next(filter(None, (name_in(text) for text in reversed(texts) if "name" in text)), None)
 
 
 def _with_corpus(variant: Variant, out: Path, notes: list[str]) -> Variant:

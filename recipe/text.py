@@ -5,6 +5,7 @@ The schema decides what is a number or a switch, so `1e-3`, `no` and `010` all a
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,9 @@ from ..base.settings import Written
 LARGEST_RECIPE = 1_000_000
 DEEPEST_NESTING = 20
 MOST_VALUES = 100_000
+# The parser in C is many times as fast, but not every build of PyYAML has it.
+_FAST_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_LONGEST_PARSED_SLOWLY = 100_000
 _NOTHING = ("", "~", "null", "Null", "NULL")
 
 
@@ -27,6 +31,15 @@ def load_file(path: Path) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise UsageError(f"{path}: a recipe is a set of `key: value` lines.\n`avfuse init grid` shows one.")
     return content
+
+
+def name_in(text: str) -> str | None:
+    """Of a recipe that may be wrong in any other way."""
+    with suppress(UsageError):
+        content = _Reader("", Path(), False).read(text)
+        if isinstance(content, dict) and isinstance(content.get("name"), str):
+            return str(content["name"])
+    return None
 
 
 def load_setting(setting: str) -> dict[str, Any]:
@@ -70,26 +83,39 @@ class _Reader:
 
     def read(self, text: str) -> Any:
         try:
-            # Composing recurses, so the depth is checked on the flat events first.
-            depth = 0
-            for event in yaml.parse(text, yaml.BaseLoader):
-                depth += isinstance(event, yaml.CollectionStartEvent)
-                depth -= isinstance(event, yaml.CollectionEndEvent)
-                self._check(depth, event)
-            node = yaml.compose(text, yaml.BaseLoader)
+            node = self._composed(text)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark and self.has_lines else None
             advice = "Indent with spaces, not tabs." if "\\t" in str(error.problem) else "Correct the YAML."
             raise UsageError(f"{place(self.name, line)}: {error.problem}.\n{advice}") from None
-        except yaml.YAMLError:
+        except (yaml.YAMLError, UnicodeError):
             raise UsageError(f"{self.name}: it holds control characters.\nSave it as UTF-8 text.") from None
         return None if node is None else self._value(node, 0)
+
+    def _composed(self, text: str) -> yaml.Node | None:
+        try:
+            self._check_size(text, _FAST_LOADER)
+            return yaml.compose(text, _FAST_LOADER)
+        except (yaml.YAMLError, UnicodeError):
+            if len(text) > _LONGEST_PARSED_SLOWLY:
+                raise
+            # The parser in Python takes a little more, and names a fault more clearly.
+            self._check_size(text, yaml.BaseLoader)
+            return yaml.compose(text, yaml.BaseLoader)
+
+    def _check_size(self, text: str, loader: Any) -> None:
+        """On the flat events, since composing recurses, and would first build all that is too much."""
+        depth = values = 0
+        for event in yaml.parse(text, loader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            values += isinstance(event, yaml.NodeEvent)
+            self._check(depth, values, event)
 
     def _origin(self, node: Any) -> str:
         return place(self.name, node.start_mark.line + 1 if self.has_lines else None)
 
-    def _check(self, depth: int, node: Any) -> None:
-        if depth > DEEPEST_NESTING or self.values > MOST_VALUES:
+    def _check(self, depth: int, values: int, node: Any) -> None:
+        if depth > DEEPEST_NESTING or values > MOST_VALUES:
             raise UsageError(
                 f"{self._origin(node)}: the recipe is nested over {DEEPEST_NESTING} deep, or has over "
                 f"{MOST_VALUES:,} values with its aliases spelled out.\nSimplify it."
@@ -97,7 +123,7 @@ class _Reader:
 
     def _value(self, node: yaml.Node, depth: int, may_be_nothing: bool = True) -> Any:
         self.values += 1
-        self._check(depth, node)
+        self._check(depth, self.values, node)
         if node.tag.rpartition(":")[2] not in ("str", "seq", "map"):
             raise UsageError(f"{self._origin(node)}: recipes have no tags such as {node.tag}.\nRemove it.")
         if isinstance(node, yaml.SequenceNode):

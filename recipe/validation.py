@@ -11,13 +11,14 @@ from ..base.settings import Written, unknown_key
 from .schema import Recipe
 
 Checked = TypeVar("Checked", bound=BaseModel)
+MOST_FAULTS_EXPLAINED = 1000
 
 
 def validated(schema: type[Checked], raw: dict[str, Any], path: Path) -> Checked:
     try:
         return schema.model_validate(raw)
     except ValidationError as invalid:
-        errors = invalid.errors()
+        errors = invalid.errors()[:MOST_FAULTS_EXPLAINED]
         # A list whose only item is wrong is also reported as too short.
         errors = [error for error in errors if error["type"] != "too_short"] or errors
         raise_faults(

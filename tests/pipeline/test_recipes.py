@@ -1,6 +1,7 @@
 """Recipes as users type them."""
 
 import re
+import time
 from pathlib import Path
 
 import pytest
@@ -87,3 +88,13 @@ def test_init_and_the_docs_explain_every_key():
         if isinstance(section := getattr(recipe, key), BaseModel):
             assert notes.keys() >= dict(section).keys() - {"demo"}
     assert all(f"`{key}`" in (docs / "batches.md").read_text() for key in Profile.model_fields)
+
+
+@pytest.mark.parametrize(
+    "text", ["name: [" + "1, " * 300_000 + "]", "- 1\n" * 225_000], ids=["flow", "block"]
+)
+def test_a_long_flat_list_is_refused_quickly(avfuse, text):
+    Path("long.yaml").write_text(text)
+    started = time.process_time()
+    assert "100,000 values" in avfuse("run long.yaml", status=2).stderr
+    assert time.process_time() - started < 4
