@@ -20,8 +20,9 @@ if TYPE_CHECKING:
     from ..hmm.model.scores import StreamScores
     from ..recogniser.decoder import RecognisedWord
     from ..recogniser.recogniser import Recogniser, Recognition
+    from ..scoring.paired import Comparison, Difference
     from .results import Results, Row
-    from .running import adapt, run
+    from .running import adapt, compare, inspect, run
 
 _MODULES = {
     "..base.errors": ["AvfuseError"],
@@ -37,11 +38,14 @@ _MODULES = {
     "..hmm.model.scores": ["StreamScores"],
     "..recogniser.decoder": ["RecognisedWord"],
     "..recogniser.recogniser": ["Recogniser", "Recognition"],
+    "..scoring.paired": ["Comparison", "Difference"],
     ".results": ["Results", "Row"],
-    ".running": ["adapt", "run"],
+    ".running": ["adapt", "compare", "inspect", "run"],
 }
 __all__ = [
     "AvfuseError",
+    "Comparison",
+    "Difference",
     "Frames",
     "Fused",
     "HeldOut",
@@ -59,10 +63,12 @@ __all__ = [
     "adapt",
     "add_noise",
     "by_exponents",
+    "compare",
     "corpus_reader",
     "degradation",
     "front_end",
     "fusion_method",
+    "inspect",
     "run",
 ]
 

@@ -5,11 +5,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import AvfuseError
-from ..scoring.results import COLUMNS, read_keyed
+from ..scoring.results import COLUMNS, keyed_cells, read_keyed
 
 
 class Row(NamedTuple):
-    """A row of results.csv. split: its name, or "mean". N, H, S, D, I: the words, and HResults' counts."""
+    """A row of results.csv. split: its name, or "mean". N, H, S, D, I: the words, and HResults' counts.
+
+    marks: what must be said with the figure, such as that it is an oracle's, or of synthetic speech.
+    """
 
     variant: str
     method: str
@@ -23,6 +26,7 @@ class Row(NamedTuple):
     D: int
     I: int  # noqa: E741
     accuracy: float
+    marks: str = ""
 
 
 @dataclass(frozen=True)
@@ -37,10 +41,13 @@ class Results:
         if not (path := Path(out) / "results.csv").is_file():
             raise AvfuseError(f"{out}: it holds no results.csv.\nGive the folder of a run that has finished.")
         rows = read_keyed(path, COLUMNS[:6], [name.lower() for name in COLUMNS[6:]])
-        return cls(Path(out), [_row(key, numbers) for key, numbers in rows.items()])
+        marks = {key: row.cells.get("marks", "") for key, row in keyed_cells(path, COLUMNS[:6]).items()}
+        return cls(Path(out), [_row(key, numbers, marks[key]) for key, numbers in rows.items()])
 
 
-def _row(key: tuple[str, ...], numbers: list[float]) -> Row:
+def _row(key: tuple[str, ...], numbers: list[float], marks: str) -> Row:
     variant, method, noise, snr, video, split = key
     n, h, s, d, i = map(int, numbers[:5])
-    return Row(variant, method, noise, float(snr) if snr else None, video, split, n, h, s, d, i, numbers[5])
+    return Row(
+        variant, method, noise, float(snr) if snr else None, video, split, n, h, s, d, i, numbers[5], marks
+    )

@@ -1,4 +1,4 @@
-"""Running a recipe from Python."""
+"""The commands, from Python."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -8,6 +8,7 @@ from typing import Any
 
 from ..pipeline.opening import opened_batch
 from ..recipe.text import as_settings
+from ..scoring.paired import Comparison
 from .results import Results
 
 _LOG = logging.getLogger("avfuse")
@@ -51,6 +52,39 @@ def adapt(model: str | Path, listed: str | Path, to: str | Path) -> Path:
 
     _LOG.info(adapt_model(Path(model), Path(listed), Path(to)))
     return Path(to)
+
+
+def inspect(
+    out: str | Path,
+    utterance: str,
+    *,
+    condition: str | None = None,
+    variant: str | None = None,
+    to: str | Path | None = None,
+    corpus: str | Path | None = None,
+    plugins: Iterable[str | Path] = (),
+) -> Path:
+    """What `avfuse inspect` does: a page about one test utterance of a run. Returns its path."""
+    from ..pipeline.inspecting import inspect_utterance
+
+    to, corpus = Path(to) if to else None, Path(corpus) if corpus else None
+    return inspect_utterance(_Log(), Path(out), utterance, condition, variant, to, corpus, plugins)
+
+
+def compare(
+    a: str | Path,
+    b: str | Path,
+    *,
+    method: str | None = None,
+    method_b: str | None = None,
+    variant: str | None = None,
+    variant_b: str | None = None,
+    condition: str | None = None,
+) -> Comparison:
+    """What `avfuse compare` does: the paired differences of two runs, given by their folders."""
+    from ..pipeline.comparing import compare_runs
+
+    return compare_runs(Path(a), Path(b), method, method_b, variant, variant_b, condition)
 
 
 class _Log:

@@ -13,9 +13,11 @@ from ..base.threads import use_one_thread
 from .adapt import adapt
 from .cache import clean, status
 from .check import check
+from .compare import compare
 from .export import export
 from .htk import htk
 from .init import init
+from .inspect import inspect
 from .recognize import recognize
 from .stages import STAGES, run
 
@@ -43,7 +45,7 @@ class _Program(click.Group):
 
 @click.group(
     cls=_Program,
-    commands=[run, *STAGES, status, clean, init, recognize, adapt, check, export, htk],
+    commands=[run, *STAGES, inspect, compare, status, clean, init, recognize, adapt, check, export, htk],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="avfuse")

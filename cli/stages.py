@@ -93,31 +93,15 @@ def _stage(name: str) -> click.Command:
 
 
 def _gather(batch: "Batch", with_report: bool) -> None:
-    from ..report.terminal import NETWORK_RATES, format_accuracies, format_rates
-    from ..scoring.networks import read_networks
-    from ..scoring.results import read_accuracies
-
-    results = batch.gather(with_report)
+    tested = batch.gather(with_report, click.echo)
     if not batch.runner.tasks_run and not batch.errors:
         batch.runner.messages.note("Everything is up to date.")
-    if results is None:
+    if not tested:
         _describe(batch, "train")
-        return
-    caveats = {plan.experiment.name: list(plan.experiment.caveats.values()) for plan in batch.plans}
-    rates = (
-        read_networks(results / "networks.csv", NETWORK_RATES) if (results / "networks.csv").exists() else {}
-    )
-    studies = {variant for variant, *_ in rates}
-    accuracies = read_accuracies(results / "results.csv")
-    if others := {key: value for key, value in accuracies.items() if key.variant not in studies}:
-        click.echo(format_accuracies(others, caveats))
-    if rates:
-        click.echo(format_rates(rates, caveats))
-    click.echo(
-        f"Report: {batch.store.out / 'report.html'}"
-        if with_report
-        else f"Results: {batch.store.out / 'results.csv'}"
-    )
+    elif with_report:
+        click.echo(f"Report: {batch.store.out / 'report.html'}")
+    else:
+        click.echo(f"Results: {batch.store.out / 'results.csv'}")
 
 
 def _describe(batch: "Batch", stage: str) -> None:

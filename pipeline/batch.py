@@ -1,6 +1,6 @@
 """Taking recipes through the stages, into one OUT. A variant that fails does not stop the others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,15 +9,17 @@ from ..recipe.variants import Variant
 from ..scoring.results import read_accuracies
 from .engine.runner import Runner
 from .engine.tasks import Task, digest
-from .out.names import TOP_FILES, variant_folder
+from .out.names import RESULT_FILES, TOP_FILES, variant_folder
 from .out.outputs import Outputs, files_in
+from .out.printed import format_tables
 from .out.provenance import plan_key, provenance
 from .plans.checks import corpus_faults
 from .plans.experiment import Experiment
 from .plans.hmm_plan import HmmPlan, HmmSplit
 from .plans.plan import STAGES, Plan, SplitPlan, demo_tasks
-from .plans.report_plan import Done, report_task, results_task
+from .plans.report_plan import report_task, results_tasks
 from .plans.study_plan import StudyPlan
+from .plans.sweep_plan import Done
 from .steps.media import read_survey
 
 
@@ -112,8 +114,11 @@ class Batch:
             with self._for(plan.experiment.name):
                 raise_faults(corpus_faults(plan.experiment, read_survey(map(self.store.path, plan.media))))
 
-    def gather(self, with_report: bool) -> Path | None:
-        """Score the splits that are decoded, by any process. Returns the results' folder, if any."""
+    def gather(self, with_report: bool, show: Callable[[str], None] | None = None) -> bool:
+        """Score the splits that are decoded, by any process. Returns whether there were any.
+
+        show: is given the table as soon as it is known, before any figure is drawn.
+        """
         with self.store.lock("gather"):
             done = {
                 plan: [
@@ -129,31 +134,39 @@ class Batch:
                     self._report_missing(plan, splits)
             done = {plan: splits for plan, splits in done.items() if splits and plan in self.plans}
             if not done:
-                return None
+                return False
             if self.outputs.key is None:
                 self._claim()
-            results = results_task(done)
-            tasks = [results, report_task(done, sorted(self.errors))] if with_report else [results]
-            for task in tasks:
-                self.runner.run([task])
-                raise_faults(self.runner.errors([task]))
-                if task is results and self._is_less_than_published(self.store.path(results)):
-                    self.runner.messages.note(f"The results in {self.store.out} cover more splits, and stay.")
-                    break
-                self.outputs.publish(
-                    files_in(self.store.path(task)), ["figures", "tables"] * (task is not results)
-                )
+            files = self._made(results_tasks(done, self.store))
+            if is_less := self._is_less_than_published(files["results.csv"]):
+                self.runner.messages.note(f"The results in {self.store.out} cover more splits, and stay.")
+            else:
+                self.outputs.publish({name: path for name, path in files.items() if name in RESULT_FILES})
+            if show:
+                caveats = {
+                    plan.experiment.name: list(plan.experiment.caveats.values()) for plan in self.plans
+                }
+                show(format_tables(files, caveats))
             self._publish_splits(done, True)
-            return self.store.path(results)
+            if with_report and not is_less:
+                report = report_task(done, sorted(self.errors), self.store)
+                self.outputs.publish(self._made([report]), ["figures", "tables"])
+            return True
+
+    def _made(self, tasks: list[Task]) -> dict[str, Path]:
+        """Runs them. Returns their files by name."""
+        self.runner.run(tasks)
+        raise_faults(self.runner.errors(tasks))
+        return {name: path for task in tasks for name, path in files_in(self.store.path(task)).items()}
 
     def raise_errors(self) -> None:
         if len(self.variants) == 1 and self.errors:
             raise next(iter(self.errors.values()))
         raise_faults([f"the variant {name} failed.\n{error}" for name, error in self.errors.items()])
 
-    def _is_less_than_published(self, results: Path) -> bool:
+    def _is_less_than_published(self, new: Path) -> bool:
         """As when one split is run again after the cache was freed."""
-        new, old = results / "results.csv", self.store.out / "results.csv"
+        old = self.store.out / "results.csv"
         if not old.is_file() or old.stat().st_size <= new.stat().st_size:
             return False
         return read_accuracies(new).keys() < read_accuracies(old).keys()

@@ -6,10 +6,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from pydantic import ValidationError
 
 from ..base.arrays import Array
-from ..base.errors import AvfuseError, UsageError, did_you_mean
+from ..base.errors import AvfuseError, UsageError
 from ..base.files import file_name, write_whole
 from ..corpus.timed_labels import HTK_UNITS_PER_SECOND
 from ..frontend.conditions import Condition
@@ -19,16 +18,14 @@ from ..htk.formats.labels import Label, format_mlf
 from ..htk.formats.models import write_mmf
 from ..htk.formats.parameters import Kind, Parameters, write_parameters
 from ..htk.formats.strings import quote
-from ..recipe.schema import Recipe
 from ..recipe.variants import Variant
 from ..recogniser.folder import DICTIONARY_FILE, LIST_FILE, MODELS_FILE, NETWORK_FILE
 from .batch import Batch
 from .data.evaluation_set import EvaluationSet
 from .engine.runner import Runner
 from .engine.tasks import Finished, Task, finished
-from .out.names import RECIPE_FILE
-from .out.provenance import earlier_recipes
 from .plans.hmm_plan import HmmSplit
+from .reopening import chosen, stored_variant
 from .stored_models import trained_model
 
 COMMANDS = (
@@ -42,9 +39,9 @@ def export_split(runner: Runner, split: str, to: Path, variant: str | None, cond
     """Into a new or empty folder. Nothing is trained: the split must be up to date in OUT."""
     if to.exists() and (not to.is_dir() or any(to.iterdir())):
         raise UsageError(f"--to {to}: something is there already.\nName a new or empty folder.")
-    plan, model = _split_plan(runner, _variant(runner.store.out, variant), split)
+    plan, model = _split_plan(runner, stored_variant(runner.store.out, variant), split)
     by_name = {known.folder: known for known in (Condition(), *plan.experiment.conditions)}
-    side = plan.evaluation(by_name[_chosen("--condition", condition or Condition().folder, list(by_name))])
+    side = plan.evaluation(by_name[chosen("--condition", condition or Condition().folder, list(by_name))])
     media = [task for task in side.media if isinstance(task, Task)]
     runner.run(media)
     if errors := runner.errors(media):
@@ -67,30 +64,6 @@ def write_streams(path: Path, streams: Sequence[Array], frame_rate: float) -> No
     write_parameters(
         path, Parameters(np.hstack(streams), round(HTK_UNITS_PER_SECOND / frame_rate), Kind("USER"))
     )
-
-
-def _chosen(option: str, name: str | None, known: list[str]) -> str:
-    if name is None and len(known) == 1:
-        return known[0]
-    if name not in known:
-        cause = f"{option} is missing" if name is None else f'{option}: there is no "{name}"'
-        raise UsageError(f"{cause}.\n{did_you_mean(name or '', known)}Name one of: {', '.join(known)}.")
-    return name
-
-
-def _variant(out: Path, name: str | None) -> Variant:
-    recipes = {str(recipe["name"]): recipe for recipe in earlier_recipes(out)}
-    if not recipes:
-        raise UsageError(f"{out}: it holds no readable {RECIPE_FILE}.\nGive the --out folder of a run.")
-    name = _chosen("--variant", name, list(recipes))
-    try:
-        return Variant(name, Recipe.model_validate(recipes[name]))
-    except ValidationError as invalid:
-        error = invalid.errors()[0]
-        cause = error["msg"].removeprefix("Value error, ").partition("\n")[0].rstrip(".")
-        raise AvfuseError(
-            f"{out / RECIPE_FILE}: {'.'.join(map(str, error['loc']))}: {cause}.\nRun the recipe again."
-        ) from None
 
 
 def _split_plan(runner: Runner, variant: Variant, name: str) -> tuple[HmmSplit, Path]:

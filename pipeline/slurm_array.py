@@ -44,7 +44,7 @@ def write_array(batch: Batch, profile: Profile, arguments: Sequence[str]) -> Pat
         ]
         return "\n".join(lines) + "\n"
 
-    batch.outputs.publish_scripts(
+    batch.outputs.publish_texts(
         {
             "slurm/prepare.sh": script("prepare", "prepare-%j"),
             "slurm/splits.sh": script("decode", "split-%A-%a", f"--array=1-{len(splits)}"),

@@ -8,7 +8,7 @@ from .batch import Batch
 from .engine.runner import behind
 from .engine.tasks import Task
 from .plans.plan import STAGES
-from .plans.report_plan import report_task, results_task
+from .plans.report_plan import report_task, results_tasks
 
 _SHOWN_AS = {"synthesise": "prepare", "calibrate": "train", "package": "train", "adapt": "decode"}
 
@@ -31,8 +31,9 @@ def final_tasks(batch: Batch) -> list[Task]:
     raise_faults(list(dict.fromkeys(f for plan in batch.plans for f in plan.experiment.corpus.faults)))
     goals = [task for plan in batch.plans for task in batch.goals(plan, "score")]
     tested = {plan: plan.splits for plan in batch.plans if any(split.split.test for split in plan.splits)}
-    gathering = [results_task(tested), report_task(tested, [])] if tested and not batch.only_split else []
-    return [*making, *goals, *gathering]
+    if tested and not batch.only_split:
+        goals += [*results_tasks(tested, batch.store), report_task(tested, [], batch.store)]
+    return [*making, *goals]
 
 
 def status(batch: Batch) -> list[StageStatus]:

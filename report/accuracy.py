@@ -1,40 +1,18 @@
-"""The accuracies with their intervals, the differences between methods, and their parts."""
-
-from typing import Any
+"""The accuracies with their intervals, as words, error rates and sentences, and by split and speaker."""
 
 import numpy as np
 
 from ..base.arrays import Array
-from ..scoring.intervals import Bootstrap, Estimate, is_real, units_needed
+from ..scoring.intervals import Bootstrap, interval
 from ..scoring.outcome import Outcome, accuracy
-from ..scoring.results import ORACLE
+from .noise_curves import add_noise_curves
 from .section import ReportSection
-from .tables import Cell, Table, number
-from .terminal import ORACLE_NOTE
-
-LABEL_COLUMNS = ("noise", "snr", "video")
+from .tables import LABEL_COLUMNS, Cell, Table, counted, margin_text, number, with_margin
 
 
 def bootstrap_of(outcome: Outcome) -> Bootstrap:
     """Its values are (conditions, methods)."""
     return Bootstrap(outcome.counts, [split.speakers for split in outcome.splits])
-
-
-def with_margin(estimate: Estimate, at: tuple[int, ...], strong: bool, signed: bool = False) -> Cell:
-    margin = margin_text(estimate.margin[at], 1)
-    return Cell(number(estimate.value[at], signed=signed), f"±{margin}", bool(strong))
-
-
-def margin_text(margin: Any, decimals: int = 2) -> str:
-    """Never rounded to nothing."""
-    return f"{max(margin, 10**-decimals):.{decimals}f}"
-
-
-def too_few(bootstrap: Bootstrap, comparisons: int) -> str:
-    """A sentence to add where no difference could be bold."""
-    if bootstrap.units >= (needed := units_needed(comparisons)):
-        return ""
-    return f" No difference can be shown to be real with fewer than {needed} {bootstrap.unit}s."
 
 
 def add_accuracies(section: ReportSection, outcome: Outcome, bootstrap: Bootstrap) -> None:
@@ -46,73 +24,63 @@ def add_accuracies(section: ReportSection, outcome: Outcome, bootstrap: Bootstra
         [str(condition), *(with_margin(found, (c, m), best[c, m]) for m in range(len(outcome.methods)))]
         for c, condition in enumerate(outcome.conditions)
     ]
-    low, high = found.value - found.margin, np.minimum(found.value + found.margin, 100)
+    low, high = interval(found)
     data: list[list[object]] = [["method", *LABEL_COLUMNS, "accuracy", "low", "high"]]
     for c, m in np.ndindex(low.shape):
         values = (f"{column[c, m]:.2f}" for column in (found.value, low, high))
         data.append([outcome.methods[m], *outcome.conditions[c], *values])
     caption = (
-        f"Word accuracy (%), mean over {len(outcome.splits)} splits, with 95% intervals from a bootstrap "
-        f"over {bootstrap.units:,} {bootstrap.unit}s. The best in each row is bold."
+        f"Word accuracy (%){_mean(outcome)}, with {_intervals(bootstrap)}. The best in each row is bold."
     )
-    caption += f" {ORACLE_NOTE}" * (ORACLE in outcome.methods)
+    section.heading("Accuracy")
     section.table(Table(caption, ["condition", *outcome.methods], rows, data=data), "accuracy")
+    with section.folded("As word error rates, with substitutions, deletions and insertions"):
+        _add_error_rates(section, outcome, bootstrap)
+    with section.folded("Sentence accuracy"):
+        _add_sentences(section, outcome)
+    bars = f"The bars are {_intervals(bootstrap)}."
+    add_noise_curves(section, "accuracy", bars, outcome.conditions, outcome.methods, found)
 
 
-def add_comparisons(section: ReportSection, outcome: Outcome, bootstrap: Bootstrap) -> None:
-    """The last method against each of the others; the others' tables are folded."""
-    methods = outcome.methods
-    first, second = np.triu_indices(len(methods), 1)
-    # A condition at a time, since each lead holds a number for every utterance.
-    leads = [bootstrap.lead((c, second), bootstrap, (c, first)) for c in range(len(outcome.conditions))]
-    found = Estimate(*map(np.array, zip(*(lead for lead, _ in leads), strict=True)))
-    p = np.array([p for _, p in leads])
-    real = is_real(p)
+def _mean(outcome: Outcome) -> str:
+    return f", mean over {len(outcome.splits)} splits" * (len(outcome.splits) > 1)
 
-    def against(m: int) -> Table:
-        pairs = np.flatnonzero((first == m) | (second == m)).tolist()
-        lead = found._replace(value=np.where(second == m, 1, -1) * found.value)
-        rows: list[list[Cell | str]] = [
-            [str(condition), *(with_margin(lead, (c, pair), real[c, pair], True) for pair in pairs)]
-            for c, condition in enumerate(outcome.conditions)
-        ]
-        caption = f"Points by which {methods[m]} leads each other method. Real differences are bold."
-        return Table(caption, ["condition", *methods[:m], *methods[m + 1 :]], rows, data=data)
 
-    data: list[list[object]] = [["method", "against", *LABEL_COLUMNS, "lead", "margin", "p", "real"]]
-    for c, pair in np.ndindex(real.shape):
-        names = methods[second[pair]], methods[first[pair]], *outcome.conditions[c]
-        figures = (
-            f"{found.value[c, pair]:.2f}",
-            margin_text(found.margin[c, pair]),
-            f"{max(p[c, pair], 1e-4):.4f}",
-        )
-        data.append([*names, *figures, "yes" if real[c, pair] else "no"])
+def _intervals(bootstrap: Bootstrap) -> str:
+    return f"95% intervals from a bootstrap over {counted(bootstrap.units, bootstrap.unit)}"
 
-    section.heading("Which differences are real")
-    section.text(
-        f"Methods are compared {bootstrap.unit} by {bootstrap.unit}, with a sign-flip permutation test. "
-        f"A difference counts as real at the 5% level, after Holm's correction for the {len(first)} pairs of "
-        "methods in its condition. The margins are 95% intervals for one comparison alone."
-        + too_few(bootstrap, len(first))
+
+def _add_error_rates(section: ReportSection, outcome: Outcome, bootstrap: Bootstrap) -> None:
+    found, totals = bootstrap.accuracies(), outcome.totals
+    found = found._replace(value=100 - found.value)
+    kinds = (100 * totals[..., 1:] / np.maximum(totals[..., :3].sum(axis=-1, keepdims=True), 1)).mean(axis=0)
+    rows: list[list[Cell | str]] = []
+    data: list[list[object]] = [["method", *LABEL_COLUMNS, "WER", "margin", "S", "D", "I"]]
+    for c, m in np.ndindex(found.value.shape):
+        condition, method = outcome.conditions[c], outcome.methods[m]
+        rows.append([str(condition), method, with_margin(found, (c, m)), *map(number, kinds[c, m])])
+        rate = f"{found.value[c, m]:.2f}", margin_text(found.margin[c, m])
+        data.append([method, *condition, *rate, *(f"{share:.2f}" for share in kinds[c, m])])
+    caption = (
+        f"Word error rate (%){_mean(outcome)}, with {_intervals(bootstrap)}. "
+        "It is the sum of substitutions (S), deletions (D) and insertions (I)."
     )
-    last = len(outcome.decoded) - 1
-    section.table(against(last), "comparisons")
-    if len(methods) > 2:
-        with section.folded("The same for the other methods"):
-            for m in (m for m in range(len(methods)) if m != last):
-                section.table(against(m))
+    section.table(Table(caption, ["condition", "method", "WER", "S", "D", "I"], rows, 2, data), "wer")
 
 
-def add_by_split(section: ReportSection, outcome: Outcome) -> None:
+def _add_sentences(section: ReportSection, outcome: Outcome) -> None:
+    right = np.mean(
+        [100 * (~counts[..., 1:].any(axis=-1)).mean(axis=-1) for counts in outcome.counts], axis=0
+    )
+    rows = [[str(condition), *map(number, right[c])] for c, condition in enumerate(outcome.conditions)]
+    caption = f"Sentence accuracy (%){_mean(outcome)}: the utterances without any error."
+    section.table(Table(caption, ["condition", *outcome.methods], rows), "sentence-accuracy")
+
+
+def add_splits_and_speakers(section: ReportSection, outcome: Outcome) -> None:
+    section.heading("Splits and speakers")
     _add_breakdown(section, outcome, "split", [split.name for split in outcome.splits], outcome.totals)
-
-
-def add_by_speaker(section: ReportSection, outcome: Outcome) -> None:
-    names, speaker = np.unique(np.concatenate([s.speakers for s in outcome.splits]), return_inverse=True)
-    totals = np.zeros((len(names), *outcome.totals.shape[1:]), np.int64)
-    np.add.at(totals, speaker, np.moveaxis(np.concatenate(outcome.counts, axis=2), 2, 0))
-    _add_breakdown(section, outcome, "speaker", names.tolist(), totals)
+    _add_breakdown(section, outcome, "speaker", *outcome.by_speaker)
 
 
 def _add_breakdown(

@@ -4,76 +4,89 @@ from collections import Counter
 
 import numpy as np
 from matplotlib.colors import PowerNorm
+from matplotlib.transforms import offset_copy
 
+from ..base.arrays import Array
 from ..scoring.alignment import Pair
+from ..scoring.errors import ranked_errors, times_said
 from ..scoring.outcome import Outcome
 from .section import ReportSection
-from .tables import Table
+from .style import WIDTH, wrapped
+from .tables import LABEL_COLUMNS, Table
 
-MOST_WORDS_DRAWN = 60
-MOST_ERRORS_LISTED = 8
-LONGEST_LABEL = 14
+# An alphabet just fits a paper's column. Of more words, fewer are drawn, as their counts are longer.
+MOST_WORDS_DRAWN_WHOLE = 26
+WORDS_CHOSEN = 17
+LONGEST_LABEL = 12
+OTHERS, NOTHING = "(other)", "∅"
 
 
 def add_confusions(section: ReportSection, outcome: Outcome) -> None:
     """Drawn for each stream and the last method in the first condition; the CSV has all."""
-    counted = {
-        (c, m): sum((split.pairs[c][m] for split in outcome.splits), Counter[Pair]())
-        for c, m in np.ndindex(len(outcome.conditions), len(outcome.decoded))
-    }
-    data: list[list[object]] = [["method", "noise", "snr", "video", "said", "recognised", "count"]]
-    for (c, m), pairs in counted.items():
-        listed = sorted((said or "", heard or "", count) for (said, heard), count in pairs.items())
+    data: list[list[object]] = [["method", *LABEL_COLUMNS, "said", "recognised", "count"]]
+    for c, m in np.ndindex(len(outcome.conditions), len(outcome.decoded)):
+        listed = sorted((said or "", heard or "", n) for (said, heard), n in outcome.pairs(c, m).items())
         data += [[outcome.decoded[m], *outcome.conditions[c], *row] for row in listed]
     section.save(Table("", [], [], data=data), "confusions")
-
-    shown = {
-        method: counted[0, m]
-        for m, method in enumerate(outcome.decoded)
-        if method in outcome.streams or method == outcome.decoded[-1]
-    }
     section.heading("Confusions")
-    rows = [[method, ", ".join(_commonest_errors(pairs))] for method, pairs in shown.items()]
-    section.table(Table(f"The commonest errors: {outcome.conditions[0]}.", ["method", "errors"], rows, 2))
-    words = _words(list(shown.values()))
-    for group in [shown] if len(words) <= 12 else [{method: pairs} for method, pairs in shown.items()]:
-        _draw(section, group, words, str(outcome.conditions[0]))
+    for m in outcome.telling:
+        _draw(section, outcome.decoded[m], outcome.pairs(0, m), str(outcome.conditions[0]))
 
 
-def _commonest_errors(pairs: Counter[Pair]) -> list[str]:
-    errors = sorted((-n, said or "∅", heard or "∅") for (said, heard), n in pairs.items() if said != heard)
-    return [f"{said} → {heard} ({-n})" for n, said, heard in errors[:MOST_ERRORS_LISTED]] or ["none"]
-
-
-def _words(methods: list[Counter[Pair]]) -> list[str]:
-    """All words, or of too many those that are in most errors."""
-    errors: Counter[str] = Counter()
-    for (said, heard), count in (item for pairs in methods for item in pairs.items()):
-        errors.update({word: count * (said != heard) for word in (said, heard) if word})
-    worst = sorted(errors, key=lambda word: (-errors[word], word))[:MOST_WORDS_DRAWN]
+def _words(pairs: Counter[Pair]) -> list[str]:
+    """All words; or of too many, those of the commonest errors."""
+    every = dict.fromkeys(word for pair in (*ranked_errors(pairs), *pairs) for word in pair if word)
+    if len(every) <= MOST_WORDS_DRAWN_WHOLE:
+        return sorted(every)
     # Letters come apart from words, as they are confused among themselves.
-    return sorted(worst, key=lambda word: (len(word) > 1, word))
+    return [*sorted(list(every)[:WORDS_CHOSEN], key=lambda word: (len(word) > 1, word)), OTHERS]
 
 
-def _draw(
-    section: ReportSection, methods: dict[str, Counter[Pair]], words: list[str], condition: str
-) -> None:
-    name = f"confusions-{next(iter(methods))}" if len(methods) == 1 else "confusions"
+def _matrix(pairs: Counter[Pair], words: list[str]) -> tuple[Array, Array]:
+    """Counts (said, heard), with nothing last; and the same in percent of the word that was said."""
+    place: dict[str | None, int] = {word: at for at, word in enumerate([*words, None])}
+    counts, totals = np.zeros((len(place), len(place)), int), times_said(pairs)
+    for (said, heard), count in pairs.items():
+        if said in place or said != heard:
+            counts[place.get(said, -2), place.get(heard, -2)] += count
+    sums = [
+        totals[word] if word != OTHERS else sum(totals[w] for w in totals if w not in place) for word in words
+    ]
+    # Insertions are set against the usual word's count, or a single one would look like many.
+    sums.append(totals.total() // max(1, len(totals)))
+    return counts, 100 * counts / np.maximum(sums, 1)[:, None]
+
+
+def _draw(section: ReportSection, method: str, pairs: Counter[Pair], condition: str) -> None:
+    words = _words(pairs)
+    counts, shares = _matrix(pairs, words)
     caption = (
-        f"Confusions of {', '.join(methods)}: {condition}. Each row is shaded by its shares; "
-        "∅ stands for a deletion or an insertion."
+        f"Confusions of {method}: {condition}. Cells have counts; {NOTHING} is a deletion or an insertion."
     )
-    side = 1.3 + 0.115 * len(words) + 0.8 * (len(words) <= 12)
-    labels = [word[:LONGEST_LABEL] for word in words] + ["∅"]
-    with section.figure(name, caption, side, side * len(methods)) as figure:
-        grid = figure.subplots(1, len(methods), squeeze=False)[0]
-        for axes, (method, pairs) in zip(grid, methods.items(), strict=True):
-            counts = np.array([[pairs[said, heard] for heard in (*words, None)] for said in (*words, None)])
-            totals = counts.sum(axis=1, keepdims=True)
-            # Insertions are set against the usual word's count, or a single one would look like many.
-            totals[-1] = totals[:-1].mean()
-            axes.imshow(counts / totals.clip(min=1), "Blues", PowerNorm(0.5, 0, 1), interpolation="none")
-            axes.set_xticks(range(len(labels)), labels, rotation=90, fontsize=7)
-            axes.set_yticks(range(len(labels)), labels, fontsize=7)
-            axes.tick_params(length=0)
-            axes.set(title=method, xlabel="recognised", ylabel="said")
+    if OTHERS in words:
+        caption += f" These are the words of its commonest errors; {OTHERS} has the errors of the rest."
+    labels = [word[:LONGEST_LABEL] for word in words] + [NOTHING]
+    points = 72 * (WIDTH - 0.3 - 0.06 * max(map(len, labels))) / len(labels)
+    with section.figure(f"confusions-{method}", caption, WIDTH + 0.55) as figure:
+        axes, scale = figure.subplots(2, height_ratios=[36, 1])
+        norm = PowerNorm(0.5, 0, 100)
+        # As one picture, since a patch for each cell is slow.
+        shades = axes.imshow(shares, "Blues", norm, aspect="auto", interpolation="none")
+        for row, column in np.argwhere(counts):
+            text, colour = str(counts[row, column]), "white" if shares[row, column] > 35 else "black"
+            size = min(7, 1.45 * points / len(text), 0.8 * points)
+            axes.text(column, row, text, ha="center", va="center", size=size, color=colour, in_layout=False)
+        # Plain text in place of ticks, which take most of a figure's time.
+        left = offset_copy(axes.get_yaxis_transform(), figure, x=-2, units="points")
+        below = offset_copy(axes.get_xaxis_transform(), figure, y=-2, units="points")
+        for at, label in enumerate(labels):
+            axes.text(0, at, label, ha="right", va="center", transform=left)
+            axes.text(at, 0, label, ha="center", va="top", rotation=90 * (len(label) > 1), transform=below)
+        gap = 7 + 3.8 * max(map(len, labels))
+        axes.set(xticks=[], yticks=[], title=wrapped(f"{method}: {condition}", 50, 1))
+        axes.set_xlabel("recognised", labelpad=gap)
+        axes.set_ylabel("said", labelpad=gap)
+        label = "share of the word that was said (%)"
+        figure.colorbar(
+            shades, scale, orientation="horizontal", label=label, ticks=[0, 1, 5, 10, 25, 50, 100]
+        )

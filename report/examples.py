@@ -1,106 +1,103 @@
-"""One utterance on its way through the recogniser."""
+"""A figure of one utterance on its way through the recogniser."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from ..base.arrays import Array
+from ..scoring.alignment import align
+from .illustration import Illustration
+from .looks import look
 from .section import ReportSection
-from .style import look
-from .tables import Table
 
-MOST_SECONDS_SHOWN = 12.0
-MOUTHS_SHOWN = 16
-DECIBELS_SHOWN = 70
+MOST_WORDS_SHOWN = 7
+SECONDS_AROUND = 0.15
+MOUTHS_SHOWN = 8
+# About what the labels leave of the figure's width, in inches.
+PLOT_WIDTH = 2.7
 
-# A word, and its start and end in seconds if they are known.
-Words = Sequence[tuple[str, float | None, float | None]]
-
-
-@dataclass(frozen=True)
-class Illustration:
-    """sound: samples and their rate. mouths: times and crops. words: the reference, then each method's.
-
-    entropy: (frames,) by stream. weights: (frames,) of the first stream, by method; both at `times`.
-    """
-
-    title: str
-    duration: float
-    sound: tuple[Array, int] | None
-    mouths: tuple[Array, Array] | None
-    times: Array
-    entropy: Mapping[str, Array]
-    weights: Mapping[str, Array]
-    words: Mapping[str, Words]
+Span = tuple[float, float]
 
 
 def add_example(section: ReportSection, name: str, example: Illustration) -> None:
-    end = min(example.duration, MOST_SECONDS_SHOWN)
-    timed = {who: words for who, words in example.words.items() if all(w[1] is not None for w in words)}
-    panels = [
-        *([(_draw_sound, 1.1)] if example.sound else []),
-        *([(_draw_mouths, 0.42)] if example.mouths else []),
-        (_draw_entropy, 0.8),
-        *([(_draw_weights, 0.8)] if example.weights else []),
-    ]
-    heights = [*(height for _, height in panels), 0.22 * len(timed)]
-    with section.figure(name, example.title, sum(heights) + 1) as figure:
-        grid = figure.subplots(len(heights), sharex=True, height_ratios=heights)
-        for axes, (draw, _) in zip(grid, panels, strict=False):
-            draw(axes, example, end)
-        _draw_words(grid[-1], timed, end)
-        grid[-1].set(xlim=(0, end), xlabel="seconds")
-    rows = [[who, " ".join(word[0] for word in words)] for who, words in example.words.items()]
-    section.table(Table("", ["", "words"], rows, 2))
+    words = [word for each in (example.said, *example.heard.values()) for word in each]
+    is_long = len(example.said) > MOST_WORDS_SHOWN
+    end = example.said[MOST_WORDS_SHOWN - 1][2] if is_long else max(end for *_, end in words)
+    span = (
+        max(0, min(start for _, start, _ in words) - SECONDS_AROUND),
+        min(example.duration, end + SECONDS_AROUND),
+    )
+    panels = [(_draw_sound, 0.6)] * bool(example.sound)
+    if example.mouths:
+        rows, columns = example.mouths[1].shape[1:]
+        # With room to spare, or its true shape would keep it narrower than the time axis.
+        panels.append((_draw_mouths, 1.25 * PLOT_WIDTH * rows / (columns * MOUTHS_SHOWN)))
+    panels += [(_draw_entropy, 0.65), *[(_draw_weights, 0.65)] * bool(example.weights)]
+    panels.append((_draw_words, 0.17 * (1 + len(example.heard))))
+    heights = [height for _, height in panels]
+    caption = f"{example.title} Wrong words are shaded darker. The reference's times are {example.timing}."
+    caption += f" These are its first {MOST_WORDS_SHOWN} words." * is_long
+    with section.figure(name, caption, sum(heights) + 0.6) as figure:
+        grid = figure.subplots(len(heights), height_ratios=heights)
+        for axes, (draw, _) in zip(grid, panels, strict=True):
+            if axes is not grid[-1]:
+                axes.set_xticks([])
+            axes.set_xlim(span)
+            draw(axes, example, span)
+        grid[-1].set_xlabel("seconds")
 
 
-def _draw_sound(axes: Axes, example: Illustration, end: float) -> None:
+def _draw_sound(axes: Axes, example: Illustration, span: Span) -> None:
     assert example.sound
-    samples, rate = example.sound
-    size = round(0.02 * rate)
-    padded = np.pad(samples[: round(end * rate)], size // 2)
-    windows = np.lib.stride_tricks.sliding_window_view(padded, size)[:: size // 4]
-    level = 20 * np.log10(np.abs(np.fft.rfft(windows * np.hanning(size))).T + 1e-9)
-    box = (0, end, 0, rate / 2000)
-    axes.imshow(level, "Greys", vmin=level.max() - DECIBELS_SHOWN, origin="lower", extent=box, aspect="auto")
-    axes.set_ylabel("kHz")
+    box = (*span, 0, example.sound[1] / 2000)
+    axes.imshow(example.spectrogram(*span), "Greys", extent=box, aspect="auto", interpolation="none")
+    axes.set(ylabel="kHz", yticks=[0, int(box[3])])
 
 
-def _draw_mouths(axes: Axes, example: Illustration, end: float) -> None:
-    assert example.mouths
-    times, images = example.mouths
-    wanted = (np.arange(MOUTHS_SHOWN) + 0.5) * end / MOUTHS_SHOWN
-    strip = np.hstack(list(images[np.abs(times[:, None] - wanted).argmin(axis=0)]))
-    axes.imshow(strip, "gray", extent=(0, end, 0, 1), aspect="auto")
+def _draw_mouths(axes: Axes, example: Illustration, span: Span) -> None:
+    strip = np.hstack(list(example.mouths_between(*span, MOUTHS_SHOWN)))
+    # The height in seconds that keeps the pixels square.
+    height = (span[1] - span[0]) * strip.shape[0] / strip.shape[1]
+    axes.imshow(strip, "gray", vmin=0, vmax=255, extent=(*span, 0, height), interpolation="none")
     axes.set_axis_off()
 
 
-def _draw_entropy(axes: Axes, example: Illustration, _: float) -> None:
-    _draw_lines(axes, example.times, example.entropy)
+def _draw_entropy(axes: Axes, example: Illustration, span: Span) -> None:
+    top = max(1, int(np.ceil(max(values.max() for values in example.entropy.values()))))
+    _draw_lines(axes, example.times, example.entropy, top)
     axes.set_ylabel("entropy\n(bits)")
 
 
-def _draw_weights(axes: Axes, example: Illustration, _: float) -> None:
-    _draw_lines(axes, example.times, example.weights)
-    axes.set(ylabel=f"{next(iter(example.entropy))}\nweight", ylim=(-0.05, 1.05))
+def _draw_weights(axes: Axes, example: Illustration, span: Span) -> None:
+    first = {method: weights[:, 0] for method, weights in example.weights.items()}
+    _draw_lines(axes, example.times, first, max(1, round(max(values.max() for values in first.values()))))
+    axes.set_ylabel(f"{next(iter(example.entropy))}\nweight")
 
 
-def _draw_lines(axes: Axes, times: Array, lines: Mapping[str, Array]) -> None:
+def _draw_lines(axes: Axes, times: Array, lines: Mapping[str, Array], top: int) -> None:
+    """The legend has a band of its own above `top`."""
     for position, (name, values) in enumerate(lines.items()):
-        axes.plot(times, values, color=look(name, position)["color"], linewidth=1, label=name)
-    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize=8, labelspacing=0.2)
+        colour, _, line, _ = look(name, position)
+        axes.plot(times, values, color=colour, linestyle=line, label=name)
+    axes.set(ylim=(-0.05 * top, 1.4 * top), yticks=[0, top])
+    axes.legend(loc="upper left", ncols=len(lines), fontsize=6, borderpad=0, borderaxespad=0.3)
 
 
-def _draw_words(axes: Axes, timed: Mapping[str, Words], end: float) -> None:
-    for row, words in enumerate(timed.values()):
-        spans = [(word, start or 0, stop or 0) for word, start, stop in words if (start or 0) < end]
-        boxes = [(start, stop - start) for _, start, stop in spans]
-        axes.broken_barh(boxes, (row - 0.42, 0.84), facecolor="#e3ebf2", edgecolor="white")
-        for word, start, stop in spans:
-            axes.text((start + stop) / 2, row, word, ha="center", va="center", fontsize=7.5, clip_on=True)
-    axes.set_yticks(range(len(timed)), list(timed))
-    axes.set_ylim(len(timed) - 0.5, -0.5)
+def _draw_words(axes: Axes, example: Illustration, span: Span) -> None:
+    rows, said = {"reference": example.said, **example.heard}, [word for word, *_ in example.said]
+    for row, words in enumerate(rows.values()):
+        is_right = [a == b for a, b in align(said, [word for word, *_ in words]) if b is not None]
+        boxes, colours = [], []
+        for (word, start, end), right in zip(words, is_right, strict=True):
+            if (start := max(start, span[0])) < (end := min(end, span[1])):
+                boxes.append((start, end - start))
+                colours.append("#e3ebf2" if right else "#e8a172")
+                room = 72 * PLOT_WIDTH * (end - start) / (span[1] - span[0])
+                size = np.clip(1.8 * room / len(word), 4.5, 6.5)
+                axes.text((start + end) / 2, row, word, ha="center", va="center", size=size, clip_on=True)
+        axes.broken_barh(boxes, (row - 0.44, 0.88), facecolors=colours, edgecolor="white", linewidth=0.5)
+    axes.set_yticks(range(len(rows)), list(rows))
+    axes.set_ylim(len(rows) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..base.conditions import Label
+from ..scoring.intervals import Estimate
 from ..scoring.networks import NetworkRow
 from .noise_curves import add_noise_curves
 from .section import ReportSection
@@ -37,13 +38,13 @@ def add_networks(section: ReportSection, rows: Sequence[NetworkRow]) -> None:
     )
     for name, title, chosen in (
         (
-            "table1-fusion",
-            "Table 1. Fusion architectures.",
+            "fusion-networks",
+            "Fusion architectures, as in the paper's Table 1.",
             [r for r in clean if r.network in list(_PAPER)[:6]],
         ),
         (
-            "table2-modules",
-            "Table 2. Modular sound networks.",
+            "modular-networks",
+            "Modular sound networks, as in the paper's Table 2.",
             [r for r in clean if r.network in list(_PAPER)[6:]],
         ),
     ):
@@ -57,13 +58,15 @@ def add_networks(section: ReportSection, rows: Sequence[NetworkRow]) -> None:
         conditions: list[Label] = list(dict.fromkeys(condition for condition, _ in noisy))
         names = list(dict.fromkeys(name for _, name in noisy))
         caption = (
-            "Figure 2. Each network goes on training from its clean weights, on data with the noise that it "
-            "is tested in. The fusions have the sound side of A-frame."
+            "As in the paper's Figure 2, each network goes on training from its clean weights, on data with "
+            "the noise that it is tested in. The fusions have the sound side of A-frame. The bars are one "
+            "deviation over folds and repeats."
         )
-        percent = np.array([[noisy[condition, name].test for name in names] for condition in conditions])
-        add_noise_curves(section, "figure2-noise", caption, conditions, names, percent, "segment rate (%)")
+        rates = np.array([[(noisy[c, n].test, noisy[c, n].test_sd) for n in names] for c in conditions])
+        found = Estimate(rates[..., 0], rates[..., 1])
+        add_noise_curves(section, "segment-rate", caption, conditions, names, found, "segment rate (%)")
         cells = [[str(row.condition), *_ours(row)] for row in noisy.values()]
-        with section.folded("Figure 2 as a table"):
+        with section.folded("The same as a table"):
             section.table(Table(_UNITS, ["condition", *_HEADER], cells, 2), "networks-noise")
 
 

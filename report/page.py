@@ -36,11 +36,19 @@ def write_page(into: Path, title: str, chapters: Sequence[Chapter]) -> None:
                 if (section / kind).is_dir():
                     shutil.copytree(section / kind, into / kind / chapter.subfolder, dirs_exist_ok=True)
         shown.append({"title": chapter.title, "blocks": blocks})
-    source = files("avfuse.report").joinpath("page.html.jinja").read_text(encoding="utf-8")
+    write_whole(into / "report.html", rendered(own_text("page.html.jinja"), title=title, chapters=shown))
+
+
+def own_text(name: str) -> str:
+    return files("avfuse.report").joinpath(name).read_text(encoding="utf-8")
+
+
+def rendered(template: str, **values: Any) -> str:
+    """All values are escaped, so users' text stays text."""
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    write_whole(into / "report.html", environment.from_string(source).render(title=title, chapters=shown))
+    return environment.from_string(template).render(style=own_text("page.css"), **values)
 
 
 def _with_images(blocks: list[dict[str, Any]], section: Path) -> list[dict[str, Any]]:

@@ -9,19 +9,24 @@ from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
-from matplotlib.image import imsave
+from PIL.Image import Image
 
-from ..base.arrays import Array
-from ..base.files import write_json, write_whole
-from .style import WIDTH, drawing
+from ..base.files import file_name, write_json, write_whole
+from .latex import format_latex
+from .style import drawing
 from .tables import Table
+
+LONGEST_NAME = 120
 
 
 class ReportSection:
-    """marks: what a reader must know. They go on every figure and table, as those leave the report."""
+    """marks: what a reader must know. They go on every figure and table, as those leave the report.
 
-    def __init__(self, folder: Path, marks: Sequence[str] = ()) -> None:
-        self.folder, self.mark = folder, "; ".join(marks)
+    variant: starts the labels of LaTeX tables, so that a paper can take in those of several.
+    """
+
+    def __init__(self, folder: Path, marks: Sequence[str] = (), variant: str = "") -> None:
+        self.folder, self.marks, self.variant = folder, marks, variant
         self._blocks: list[dict[str, Any]] = []
 
     def __enter__(self) -> "ReportSection":
@@ -49,7 +54,7 @@ class ReportSection:
         self._blocks.append(
             {
                 "kind": "table",
-                "text": table.caption,
+                "text": table.marked().caption,
                 "header": table.header,
                 "rows": table.cells,
                 "labels": table.labels,
@@ -59,24 +64,28 @@ class ReportSection:
             self.save(table, name)
 
     def save(self, table: Table, name: str) -> None:
-        caption = f"{table.caption} {self.mark}." if self.mark else table.caption
-        marked = Table(caption, table.header, table.rows, table.labels, table.data)
-        write_whole(self._path("tables", f"{name}.csv"), marked.csv())
+        write_whole(self._folder("tables") / f"{name}.csv", table.csv(self.marks))
         if table.rows:
-            write_whole(self._path("tables", f"{name}.tex"), marked.latex())
+            label = f"{self.variant}:{name}" if self.variant else name
+            write_whole(self._folder("tables") / f"{name}.tex", format_latex(table.marked(self.marks), label))
 
     @contextmanager
-    def figure(self, name: str, caption: str, height: float, width: float = WIDTH) -> Iterator[Figure]:
-        with drawing(self._path("figures", name), height, width) as figure:
+    def figure(self, name: str, caption: str, height: float) -> Iterator[Figure]:
+        """As wide as a paper's column. height: in inches."""
+        with drawing(self._figure_path(name, caption), height, self.marks) as figure:
             yield figure
-            if self.mark:
-                figure.suptitle(self.mark.replace("; ", "\n"), x=0.995, ha="right", color="#a33", fontsize=8)
-        self._blocks.append({"kind": "figure", "text": caption, "name": name, "share": width / WIDTH})
 
-    def picture(self, name: str, caption: str, grey: Array) -> None:
-        imsave(self._path("figures", f"{name}.png"), grey, cmap="gray", vmin=0, vmax=255)
-        self._blocks.append({"kind": "figure", "text": caption, "name": name, "share": 1})
+    def picture(self, name: str, caption: str, image: Image) -> None:
+        image.save(f"{self._figure_path(name, caption)}.png")
 
-    def _path(self, kind: str, name: str) -> Path:
+    def _figure_path(self, name: str, caption: str) -> Path:
+        """Without a suffix. Names hold users' text, so they are made safe, and kept apart."""
+        folder, stem = self._folder("figures"), file_name(name.replace(" ", "-"))[:LONGEST_NAME]
+        while (folder / f"{stem}.png").exists():
+            stem += "+"
+        self._blocks.append({"kind": "figure", "text": caption, "name": stem})
+        return folder / stem
+
+    def _folder(self, kind: str) -> Path:
         (self.folder / kind).mkdir(exist_ok=True)
-        return self.folder / kind / name
+        return self.folder / kind

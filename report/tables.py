@@ -1,28 +1,16 @@
-"""A table for the page, and the same table as CSV and LaTeX."""
+"""A table, as the page, CSV files and LaTeX all get it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from ..base.tables import format_table
+from ..scoring.intervals import Estimate
+from ..scoring.results import ORACLE, marks_of
 
-_LATEX = str.maketrans(
-    {
-        **{sign: f"\\{sign}" for sign in "#$%&_{}"},
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        # At the start of a row, these would be read as options of the line break before.
-        "[": "{[}",
-        "*": "{*}",
-        "±": r"$\pm$",
-        "−": "$-$",
-        "\n": " ",
-    }
-)
+ORACLE_NOTE = "The oracle is the best static weight for each condition, chosen on the test data."
+LABEL_COLUMNS = ("noise", "snr", "video")
+_METHOD_COLUMNS = ("method", "against", "method_a", "method_b", "method A", "method B")
 
 
 class Cell(NamedTuple):
@@ -47,33 +35,50 @@ class Table:
     def cells(self) -> list[list[Cell]]:
         return [[Cell(cell) if isinstance(cell, str) else cell for cell in row] for row in self.rows]
 
-    def csv(self) -> str:
-        shown = ([cell.text.replace("−", "-") for cell in row] for row in self.cells)
-        return format_table(self.data or [self.header, *shown])
+    def marked(self, marks: Sequence[str] = ()) -> "Table":
+        """With the marks in its caption, and the oracle's where it shows one."""
+        has_oracle = any(_shows_oracle(self.header, row) for row in self.rows)
+        notes = [ORACLE_NOTE] * has_oracle + [f"{mark}." for mark in marks]
+        return replace(self, caption=" ".join([self.caption, *notes]))
 
-    def latex(self) -> str:
-        columns = "l" * self.labels + "r" * (len(self.header) - self.labels)
-        header, *rows = (
-            " & ".join(map(_latex, row)) + r" \\" for row in [list(map(Cell, self.header)), *self.cells]
-        )
-        return "\n".join(
-            [
-                r"\begin{table}",
-                r"\centering",
-                rf"\caption{{{self.caption.translate(_LATEX)}}}",
-                rf"\begin{{tabular}}{{{columns}}}",
-                *(r"\hline", header, r"\hline", *rows, r"\hline"),
-                r"\end{tabular}",
-                "\\end{table}\n",
-            ]
-        )
+    def csv(self, marks: Sequence[str] = ()) -> str:
+        """The last column has the marks, unless the data bring their own."""
+        shown = ([cell.text.replace("−", "-") for cell in row] for row in self.cells)
+        header, *rows = self.data or [self.header, *shown]
+        if header[-1] != "marks":
+            rows = [[*row, marks_of(ORACLE * _shows_oracle(header, row), marks)] for row in rows]
+            header = [*header, "marks"]
+        return format_table([header, *rows])
+
+
+def _shows_oracle(header: Sequence[object], row: Sequence[object]) -> bool:
+    return ORACLE in header or (
+        ORACLE in row and any(c == ORACLE for n, c in zip(header, row, strict=True) if n in _METHOD_COLUMNS)
+    )
 
 
 def number(value: float, digits: int = 1, signed: bool = False) -> str:
     return f"{round(value, digits) + 0:{'+' * signed}.{digits}f}".replace("-", "−")
 
 
-def _latex(cell: Cell) -> str:
-    text = cell.text.translate(_LATEX)
-    text = rf"\textbf{{{text}}}" if cell.strong else text
-    return rf"{text} {{\scriptsize {cell.aside.translate(_LATEX)}}}" if cell.aside else text
+def with_margin(estimate: Estimate, at: tuple[int, ...], strong: bool = False, signed: bool = False) -> Cell:
+    margin = margin_text(estimate.margin[at], 1)
+    return Cell(number(estimate.value[at], signed=signed), f"±{margin}", bool(strong))
+
+
+def margin_text(margin: Any, decimals: int = 2) -> str:
+    """Never rounded to nothing."""
+    return f"{max(margin, 10**-decimals):.{decimals}f}"
+
+
+def p_text(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def p_number(p: Any) -> str:
+    """For CSV files. No p is zero, even where the test's arithmetic can no longer tell."""
+    return f"{max(p, 1e-99):.2e}" if p < 0.001 else f"{p:.4f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,12 +1,11 @@
 """The tables of results, as the terminal shows them."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 
 from ..base.conditions import Label
 from ..scoring.results import MEAN, ORACLE, Key
-
-ORACLE_NOTE = "The oracle is the best static weight for each condition, chosen on the test data."
-
+from .tables import ORACLE_NOTE, Table
 
 NETWORK_RATES = ("weights", "train", "test", "class_rate", "word")
 
@@ -22,7 +21,14 @@ def aligned(lines: Sequence[Sequence[str]], names: int) -> list[str]:
     ]
 
 
-def _caveats(caveats: Mapping[str, Sequence[str]], variants: Sequence[str]) -> list[str]:
+def format_text(table: Table) -> str:
+    """A star stands for bold. The caption comes last, where the reader's eye is."""
+    rows = [[" ".join(filter(None, [c.text + "*" * c.strong, c.aside])) for c in row] for row in table.cells]
+    lines = [line.rstrip() for line in aligned([table.header, *rows], table.labels)]
+    return "\n".join([*lines, textwrap.fill(table.caption, 110)]).replace("−", "-").replace("±", "+-")
+
+
+def caveat_lines(caveats: Mapping[str, Sequence[str]], variants: Sequence[str]) -> list[str]:
     """Each once, with its variants unless it holds for all."""
     holders: dict[str, list[str]] = {}
     for variant in dict.fromkeys(variants):
@@ -41,7 +47,7 @@ def format_rates(
     for (variant, network, noise, snr), (weights, *rates) in rows.items():
         lines.append([variant, str(Label(noise, snr)), network, f"{weights:g}", *(f"{r:.2f}" for r in rates)])
     title = "Segments and words classified correctly (%), mean over the folds and repeats"
-    return "\n".join([title, *aligned(lines, 3), *_caveats(caveats, [key[0] for key in rows])])
+    return "\n".join([title, *aligned(lines, 3), *caveat_lines(caveats, [key[0] for key in rows])])
 
 
 def format_accuracies(accuracies: Mapping[Key, float], caveats: Mapping[str, Sequence[str]]) -> str:
@@ -66,5 +72,5 @@ def format_accuracies(accuracies: Mapping[Key, float], caveats: Mapping[str, Seq
         lines.append([*names, *("" if value is None else f"{value:.2f}" for value in values)])
     table = aligned(lines, sum(columns.values()))
     title = "Word accuracy (%)" + ("" if columns["split"] else ", mean over the splits")
-    notes = [ORACLE_NOTE] * (ORACLE in methods) + _caveats(caveats, variants)
+    notes = [ORACLE_NOTE] * (ORACLE in methods) + caveat_lines(caveats, variants)
     return "\n".join([title if columns["variant"] else f"{variants[0]}: {title}", *table, *notes])

@@ -1,11 +1,12 @@
 """The likelihood over the passes of training."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from matplotlib.ticker import MaxNLocator
 
+from .looks import look
 from .section import ReportSection
-from .style import WIDTH
 
 # For each set of streams that were trained together: each pass's components and log likelihood.
 Curves = Mapping[str, Sequence[tuple[int, float]]]
@@ -21,18 +22,25 @@ def add_training_curves(section: ReportSection, splits: Mapping[str, Curves]) ->
         "The weighted log likelihood of the training frames before each Baum-Welch pass. Each split has "
         "features of its own, so only the course of a curve matters, not its height."
     )
-    with section.figure("training", caption, 3.0, min(WIDTH, 2 + 3.8 * len(groups))) as figure:
-        grid = figure.subplots(1, len(groups), squeeze=False)[0]
+    with section.figure("training", caption, 0.5 + 1.6 * len(groups)) as figure:
+        grid = figure.subplots(len(groups), squeeze=False)[:, 0]
         for axes, (group, passes) in zip(grid, groups.items(), strict=True):
-            for name, curves in splits.items():
+            for position, (name, curves) in enumerate(splits.items()):
                 values = [value for _, value in curves[group]]
-                axes.plot(range(1, len(values) + 1), values, ".-", linewidth=1, label=f"split {name}")
+                colour, marker, line, _ = look("", position)
+                style: dict[str, Any] = {
+                    "color": colour,
+                    "marker": marker,
+                    "linestyle": line,
+                    "label": f"split {name}",
+                }
+                axes.plot(range(1, len(values) + 1), values, **style)
             for at in range(1, len(passes)):
                 if passes[at][0] != passes[at - 1][0]:
                     axes.axvline(at + 0.5, color="#999", linewidth=0.6)
                     where = axes.get_xaxis_transform()
-                    axes.text(at + 0.7, 0.02, f"{passes[at][0]} Gaussians", transform=where, fontsize=7)
+                    axes.text(at + 0.7, 0.02, f"{passes[at][0]} Gaussians", transform=where, fontsize=6)
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
             axes.set(title=group, xlabel="pass", ylabel="log likelihood per frame")
         if len(splits) <= MOST_SPLITS_NAMED:
-            figure.legend(*grid[0].get_legend_handles_labels(), loc="outside right center")
+            figure.legend(*grid[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)

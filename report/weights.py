@@ -1,16 +1,21 @@
 """The stream weights: Figures 1 and 2 and Table 1 of the weighting paper."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from ..base.arrays import Array
 from ..scoring.outcome import Outcome
+from ..scoring.results import ORACLE, marks_of
 from .section import ReportSection
-from .style import WIDTH
+from .style import wrapped
 from .tables import Table, number
 
-PANELS_IN_A_ROW = 5
+PANELS_IN_A_ROW = 3
+MOST_PANELS = 21
 # Points below a panel's best at which its shades change: what matters lies near the top.
 SHADES = (-1000, -40, -20, -10, -5, -2, -1, 0.001)
 COLOURS = ("#f7f7f7", "#e1edf3", "#bfd9e8", "#8fbfdb", "#569ac7", "#2a6fad", "#0b3d7a")
@@ -21,18 +26,27 @@ def add_mappings(
 ) -> None:
     """entropies: (points,) in bits. weights: the first stream's, (second's entropy, first's entropy)."""
     caption = (
-        f"Figure 1. The three mappings from the streams' entropies to the weight of the {streams[0]}. "
+        f"From the streams' entropies to the weight of the {streams[0]}, as in the paper's Figure 1. "
         f"The largest entropy of these models is {entropies[-1]:.1f} bits."
     )
-    with section.figure("figure1-mappings", caption, 3.0) as figure:
-        grid = figure.subplots(1, len(weights), sharey=True)
+    with section.figure("entropy-mappings", caption, 1.05 + min(2.0, 2.9 / len(weights))) as figure:
+        grid, scale = _panels(figure, 1, len(weights))
         for axes, (name, values) in zip(grid, weights.items(), strict=True):
             shades = axes.contourf(
-                entropies, entropies, values.clip(0, 1), np.linspace(0, 1, 11), cmap="PuOr"
+                entropies, entropies, values.clip(0, 1), np.linspace(0, 1, 11), cmap="Blues"
             )
-            axes.set(title=name, xlabel=f"{streams[0]} entropy (bits)", aspect="equal")
+            ticks = [0, int(entropies[-1]) // 2, int(entropies[-1])]
+            axes.set(title=name, xticks=ticks, yticks=ticks if axes is grid[0] else [], aspect="equal")
+        grid[len(grid) // 2].set_xlabel(f"{streams[0]} entropy (bits)")
         grid[0].set_ylabel(f"{streams[1]} entropy (bits)")
-        figure.colorbar(shades, ax=grid, label=f"{streams[0]} weight", shrink=0.85)
+        figure.colorbar(shades, scale, orientation="horizontal", label=f"{streams[0]} weight")
+
+
+def _panels(figure: Figure, rows: int, columns: int) -> tuple[list[Axes], Axes]:
+    """With a flat one below for their scale."""
+    layout = figure.add_gridspec(rows + 1, columns, height_ratios=[*[1] * rows, 0.03 * columns])
+    panels = [figure.add_subplot(layout[at]) for at in np.ndindex(rows, columns)]
+    return panels, figure.add_subplot(layout[-1, :])
 
 
 def add_static_weights(section: ReportSection, outcome: Outcome) -> None:
@@ -48,50 +62,62 @@ def add_static_weights(section: ReportSection, outcome: Outcome) -> None:
         rows.append([str(condition), *cells[0], *cells[1], number(row[free] - row[bound], 2)])
     header = ["condition", "sum 1", *outcome.streams, "any sum", *outcome.streams, "gain"]
     caption = (
-        "Table 1. The best word accuracy (%) with static exponents that sum to one, and with any, each "
-        "followed by its exponents. These are oracles: they were chosen on the test data."
+        "The best word accuracy (%) with static exponents that sum to one, and with any, each followed by "
+        "its exponents, as in the paper's Table 1. These are oracles: they were chosen on the test data."
     )
     names = [
         f"{kind}{name}" for kind in ("sum_1", "any_sum") for name in ["", *("_" + s for s in outcome.streams)]
     ]
-    data = [["condition", *(f"oracle_{name}" for name in names), "gain"]]
-    data += [[cell.replace("−", "-") for cell in row] for row in rows]
-    section.table(Table(caption, header, rows, data=data), "table1-static-weights")
+    data = [["condition", *(f"oracle_{name}" for name in names), "gain", "marks"]]
+    marks = marks_of(ORACLE, section.marks)
+    data += [[*(cell.replace("−", "-") for cell in row), marks] for row in rows]
+    section.table(Table(caption, header, rows, data=data), "best-static-weights")
 
-    points: list[list[object]] = [["condition", *outcome.streams, "test_accuracy"]]
+    points: list[list[object]] = [["condition", *outcome.streams, "test_accuracy", "marks"]]
     for condition, row in zip(outcome.conditions, percent, strict=True):
         by_point = dict(zip(map(tuple, exponents.round(6).tolist()), row, strict=True))
-        points += [[condition, *point, f"{value:.2f}"] for point, value in sorted(by_point.items())]
-    section.save(Table("", [], [], data=points), "figure2-static-weights")
+        points += [[condition, *point, f"{value:.2f}", marks] for point, value in sorted(by_point.items())]
+    section.save(Table("", [], [], data=points), "static-weights")
 
 
 def _add_surfaces(
     section: ReportSection, outcome: Outcome, on_diagonal: Array, anywhere: Array, best: Array
 ) -> None:
-    steps = np.unique(outcome.surface[:, 0])
-    columns = min(len(outcome.conditions), PANELS_IN_A_ROW)
-    rows = -(-len(outcome.conditions) // columns)
+    steps, conditions = np.unique(outcome.surface[:, 0]), outcome.conditions[:MOST_PANELS]
+    columns = min(len(conditions), PANELS_IN_A_ROW)
+    rows = -(-len(conditions) // columns)
     caption = (
-        "Figure 2. Test accuracy under static exponents, below each condition's best. On the line they sum "
-        "to one. The circle is the best on that line, and the star the best anywhere: both are oracles."
-    )
-    width = min(WIDTH, 1.5 + 2.6 * columns)
-    with section.figure(
-        "figure2-static-weights", caption, 0.6 + rows * (width - 1.3) / columns, width
-    ) as figure:
-        grid = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False)
-        for c, (axes, condition) in enumerate(zip(grid.flat, outcome.conditions, strict=False)):
+        "Test accuracy under static exponents, as in the paper's Figure 2. On the line they sum to one. "
+        "The circle is the best on that line, and the star the best anywhere: both are oracles."
+    ) + f" These are the first {MOST_PANELS} conditions." * (len(outcome.conditions) > MOST_PANELS)
+    with section.figure("static-weights", caption, 0.85 + rows * (0.15 + 2.8 / columns)) as figure:
+        grid, scale = _panels(figure, rows, columns)
+        ticks = [0, steps[-1] / 2, steps[-1]]
+        for c, (axes, condition) in enumerate(zip(grid, conditions, strict=False)):
             below = (outcome.surface_accuracy[c] - best[c]).reshape(len(steps), -1).T
             shades = axes.contourf(steps, steps, below.clip(min=SHADES[0]), SHADES, colors=COLOURS)
-            axes.plot([0, 1], [1, 0], color="black", linewidth=0.7)
-            marks = {"markeredgecolor": "black", "markeredgewidth": 0.6, "clip_on": False, "zorder": 3}
-            axes.plot(*on_diagonal[c], "o", color="white", markersize=6, **marks)
-            axes.plot(*anywhere[c], "*", color="#F0B323", markersize=9, **marks)
-            axes.set_title(f"{condition}\nbest {best[c]:.1f}%", fontsize=8)
-            axes.set_xticks([0, steps[-1] / 2, steps[-1]], [f"{x:g}" for x in (0, steps[-1] / 2, steps[-1])])
-        for axes in grid.flat[len(outcome.conditions) :]:
-            axes.set_axis_off()
-        figure.supxlabel(f"{outcome.streams[0]} exponent", fontsize=9)
-        figure.supylabel(f"{outcome.streams[1]} exponent", fontsize=9)
-        bar = figure.colorbar(shades, ax=grid, label="points below the best", shrink=min(1, 1.6 / rows))
+            axes.plot([0, 1], [1, 0], color="black", linewidth=0.6)
+            marks: dict[str, Any] = {
+                "markeredgecolor": "black",
+                "clip_on": False,
+                "zorder": 3,
+                "in_layout": False,
+            }
+            axes.plot(*on_diagonal[c], "o", color="white", markersize=5, **marks)
+            axes.plot(*anywhere[c], "*", color="#F0B323", markersize=7, **marks)
+            axes.set_title(wrapped(f"{condition}: {best[c]:.1f}%", 75 // columns), fontsize=6)
+            # Ticks are slow, so only the outer panels have them.
+            for axis, is_outer in (
+                (axes.xaxis, c >= len(conditions) - columns),
+                (axes.yaxis, c % columns == 0),
+            ):
+                axis.set_ticks(ticks * is_outer, [f"{tick:g}" for tick in ticks] * is_outer)
+        for axes in grid[len(conditions) :]:
+            axes.remove()
+        grid[min((rows - 1) * columns + columns // 2, len(conditions) - 1)].set_xlabel(
+            f"{outcome.streams[0]} exponent"
+        )
+        grid[rows // 2 * columns].set_ylabel(f"{outcome.streams[1]} exponent")
+        label = "points below the best (an oracle: tuned on test)"
+        bar = figure.colorbar(shades, scale, orientation="horizontal", label=label)
         bar.set_ticks([*SHADES[1:]], labels=[f"{-shade:.0f}" for shade in SHADES[1:-1]] + ["0"])

@@ -94,6 +94,11 @@ class Bootstrap:
         return Estimate(values, stdtrit(freedom, (1 + CONFIDENCE) / 2) * deviation)
 
 
+def interval(found: Estimate) -> tuple[Array, Array]:
+    """The two ends for accuracies, which cannot pass 100."""
+    return found.value - found.margin, np.minimum(found.value + found.margin, 100)
+
+
 def units_needed(comparisons: int) -> int:
     """With fewer, `is_real` finds no difference, even if every unit shows it."""
     return math.ceil(math.log2(2 * comparisons / (1 - CONFIDENCE)))

@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Array
+from ..base.arrays import Array, read_arrays, write_arrays
 from ..base.conditions import Label
 from .alignment import Pair
-from .results import MEAN, ORACLE, Key, ResultRow
+from .results import MEAN, ORACLE, Key, ResultRow, marks_of
+
+_ARRAYS = ("counts", "diagonal", "surface", "said", "heard")
 
 
 def accuracy(counts: Array) -> Array:
@@ -26,6 +29,9 @@ class SplitScores:
 
     Under static exponents, diagonal: (conditions, weights, utterances, 4) where they sum to one,
     and surface: (conditions, points, 4) anywhere.
+
+    texts: every string of words that occurs. said: (utterances,), and heard: (conditions, methods,
+    utterances), give their numbers.
     """
 
     name: str
@@ -35,25 +41,39 @@ class SplitScores:
     diagonal: Array
     surface: Array
     pairs: list[list[Counter[Pair]]]
+    texts: list[tuple[str, ...]]
+    said: Array
+    heard: Array
 
     def save(self, folder: Path) -> None:
         pairs = [[[[*pair, n] for pair, n in counter.items()] for counter in row] for row in self.pairs]
-        (folder / "split.json").write_text(json.dumps([self.name, self.utterances, self.speakers, pairs]))
-        np.savez(folder / "counts.npz", counts=self.counts, diagonal=self.diagonal, surface=self.surface)
+        listed = [self.name, self.utterances, self.speakers, pairs, self.texts]
+        (folder / "split.json").write_text(json.dumps(listed))
+        write_arrays(folder / "counts.npz", {name: getattr(self, name) for name in _ARRAYS})
 
     @classmethod
     def load(cls, folder: Path) -> "SplitScores":
-        name, utterances, speakers, listed = json.loads((folder / "split.json").read_text())
+        name, utterances, speakers, listed, texts = json.loads((folder / "split.json").read_text())
         pairs = [[Counter({(said, heard): n for said, heard, n in cell}) for cell in row] for row in listed]
-        with np.load(folder / "counts.npz") as arrays:
-            counts, diagonal, surface = arrays["counts"], arrays["diagonal"], arrays["surface"]
-        return cls(name, utterances, speakers, counts, diagonal, surface, pairs)
+        arrays = read_arrays(folder / "counts.npz")
+        return cls(name, utterances, speakers, pairs=pairs, texts=list(map(tuple, texts)), **arrays)
+
+
+class Trial(NamedTuple):
+    """One utterance as one method recognised it in one condition."""
+
+    id: str
+    speaker: str
+    said: tuple[str, ...]
+    heard: tuple[str, ...]
+    errors: int
 
 
 @dataclass
 class Outcome:
     """decoded: the methods in `counts`. diagonal, surface: the exponents (points, streams) tried.
 
+    marks: what must be said wherever its figures show.
     Nothing that needs all splits is given while some are missing: no mean, and no oracle.
     """
 
@@ -66,6 +86,7 @@ class Outcome:
     surface: Array
     splits: list[SplitScores]
     missing: list[str]
+    marks: tuple[str, ...] = ()
 
     @property
     def methods(self) -> list[str]:
@@ -93,6 +114,42 @@ class Outcome:
         """(splits, conditions, methods, 4)."""
         return np.array([counts.sum(axis=2) for counts in self.counts])
 
+    def pairs(self, c: int, m: int) -> Counter[Pair]:
+        """The aligned words of a condition and a decoded method, over all splits."""
+        pairs: Counter[Pair] = Counter()
+        for split in self.splits:
+            pairs.update(split.pairs[c][m])
+        return pairs
+
+    def trials(self, c: int, m: int) -> list[Trial]:
+        """Of a condition and a decoded method. Their order is always the same."""
+        return [
+            Trial(name, speaker, split.texts[said], split.texts[heard], errors)
+            for split in self.splits
+            for name, speaker, said, heard, errors in zip(
+                split.utterances,
+                split.speakers,
+                split.said.tolist(),
+                split.heard[c, m].tolist(),
+                split.counts[c, m, :, 1:].sum(axis=1).tolist(),
+                strict=True,
+            )
+        ]
+
+    @cached_property
+    def by_speaker(self) -> tuple[list[str], Array]:
+        """Their names, and their counts (speakers, conditions, methods, 4)."""
+        names, speaker = np.unique(np.concatenate([s.speakers for s in self.splits]), return_inverse=True)
+        totals = np.zeros((len(names), *self.totals.shape[1:]), np.int64)
+        np.add.at(totals, speaker, np.moveaxis(np.concatenate(self.counts, axis=2), 2, 0))
+        return names.tolist(), totals
+
+    @property
+    def telling(self) -> list[int]:
+        """The methods whose errors are looked into: each stream alone, and last of all the last method."""
+        last = len(self.decoded) - 1
+        return [m for m, method in enumerate(self.decoded) if method in self.streams or m == last]
+
     def results(self) -> Iterator[ResultRow]:
         for m, method in enumerate(self.methods):
             for c, condition in enumerate(self.conditions):
@@ -101,6 +158,5 @@ class Outcome:
                 if not self.missing:
                     rows.append((MEAN, totals.sum(axis=0), accuracy(totals).mean()))
                 for split, counts, percent in rows:
-                    yield ResultRow(
-                        Key(self.variant, method, condition, split), tuple(counts.tolist()), percent
-                    )
+                    key = Key(self.variant, method, condition, split)
+                    yield ResultRow(key, tuple(counts.tolist()), percent, marks_of(method, self.marks))

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from ..base.conditions import Label
 from ..base.errors import AvfuseError, place
-from ..base.tables import format_table, read_table
+from ..base.tables import Row, format_table, read_table
 
 MEAN = "mean"
 ORACLE = "oracle"
+ORACLE_MARK = "Oracle: chosen on the test data"
 COLUMNS = ("variant", "method", "noise", "snr", "video", "split", "N", "H", "S", "D", "I", "accuracy")
 
 
@@ -21,19 +22,25 @@ class Key(NamedTuple):
 
 
 class ResultRow(NamedTuple):
-    """counts: hits, substitutions, deletions, insertions."""
+    """counts: hits, substitutions, deletions, insertions. marks: what must be said with the figure."""
 
     key: Key
     counts: tuple[int, ...]
     accuracy: float
+    marks: str = ""
+
+
+def marks_of(method: str, marks: Sequence[str]) -> str:
+    """An experiment's marks as one cell, with the oracle's own."""
+    return "; ".join([*marks, ORACLE_MARK] if method == ORACLE else marks)
 
 
 def format_results(results: Iterable[ResultRow]) -> str:
     rows = (
-        [key.variant, key.method, *key.condition, key.split, sum(counts[:3]), *counts, f"{accuracy:.2f}"]
-        for key, counts, accuracy in results
+        [*key[:2], *key.condition, key.split, sum(counts[:3]), *counts, f"{accuracy:.2f}", marks]
+        for key, counts, accuracy, marks in results
     )
-    return format_table([COLUMNS, *rows])
+    return format_table([(*COLUMNS, "marks"), *rows])
 
 
 def read_accuracies(path: Path) -> dict[Key, float]:
@@ -43,20 +50,26 @@ def read_accuracies(path: Path) -> dict[Key, float]:
 
 def read_keyed(path: Path, keys: Sequence[str], numbers: Sequence[str]) -> dict[tuple[str, ...], list[float]]:
     """Also from a copy that a spreadsheet has saved, or that keeps only some rows and these columns."""
-    needed = {*keys, *numbers}
-    rows: dict[tuple[str, ...], list[float]] = {}
-    for line, cells, surplus in read_table(path, needed.issubset, ", ".join([*keys, *numbers]))[1]:
+    rows = keyed_cells(path, keys, numbers).items()
+    return {key: [_number(cells[name], path, line) for name in numbers] for key, (line, cells, _) in rows}
+
+
+def keyed_cells(path: Path, keys: Sequence[str], others: Sequence[str] = ()) -> dict[tuple[str, ...], Row]:
+    needed = {*keys, *others}
+    rows: dict[tuple[str, ...], Row] = {}
+    for line, cells, surplus in read_table(path, needed.issubset, ", ".join([*keys, *others]))[1]:
         if surplus or not needed <= cells.keys():
             raise AvfuseError(f"{place(path, line)}: the row's cells do not match the header.\nCorrect it.")
         cells["snr"] = cells["snr"] and f"{_number(cells['snr'], path, line) + 0:g}"
-        key = tuple(cells[name].lower() if name == "split" else _typed(cells[name]) for name in keys)
+        key = tuple(cells[name].lower() if name == "split" else as_typed(cells[name]) for name in keys)
         if key in rows:
             raise AvfuseError(f"{place(path, line)}: this row is in the table twice.\nRemove one.")
-        rows[key] = [_number(cells[name], path, line) for name in numbers]
+        rows[key] = Row(line, cells, surplus)
     return rows
 
 
-def _typed(cell: str) -> str:
+def as_typed(cell: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from running it."""
     return cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell
 
 

@@ -13,8 +13,9 @@ EARLIER = "earlier"
 RECIPE_FILE = "resolved-recipe.yaml"
 UTTERANCES_FILE = "utterances.csv"
 PROVENANCE_FILES = (RECIPE_FILE, "versions.json", UTTERANCES_FILE)
-TOP_FILES = ("results.csv", "networks.csv", "report.html", *PROVENANCE_FILES)
-FOLDERS = ("figures", "tables", "hypotheses", "models")
+RESULT_FILES = ("results.csv", "utterance-results.csv", "networks.csv", "sweep.csv")
+TOP_FILES = (*RESULT_FILES, "report.html", *PROVENANCE_FILES)
+FOLDERS = ("figures", "tables", "hypotheses", "models", "inspect")
 _ASKED = "asked"
 
 

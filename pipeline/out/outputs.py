@@ -74,8 +74,8 @@ class Outputs:
                     (self.out / name).unlink()
                     self._prune(name)
 
-    def publish_scripts(self, texts: dict[str, str]) -> None:
-        """These are no results, so they need no claim."""
+    def publish_texts(self, texts: dict[str, str]) -> None:
+        """Scripts, and pages about the experiment that stands there. These need no claim."""
         with self.store.lock("outputs"):
             self._write_texts(texts)
 

@@ -73,6 +73,7 @@ class Plan(ABC):
             decoded=list(methods),
             splits=[split.scores[index] for split in done],
             missing=[split.name for split in self.splits if split not in done],
+            marks=tuple(self.experiment.caveats),
         )
 
 

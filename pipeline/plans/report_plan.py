@@ -8,27 +8,30 @@ import yaml
 from ...base.conditions import CLEAN
 from ...base.parts import FUSION_METHODS
 from ...frontend.conditions import Condition
+from ...report.vocabulary import fewest_examples
 from ..data.transcripts import Transcript
+from ..engine.store import Store
 from ..engine.tasks import Bundle, Step, Task
 from ..out.names import variant_folder
 from ..out.provenance import portable, versions
 from ..steps.examples import ReportExample, ReportMouths
 from ..steps.page import Piece, PlannedChapter, WritePage
 from ..steps.report import (
+    Lexical,
     ReportAccuracies,
-    ReportConfusions,
+    ReportDiagnosis,
+    ReportErrors,
     ReportStudy,
     ReportTraining,
-    ReportVariants,
     ReportWeights,
 )
 from ..steps.results import GatherResults, Studied
+from ..steps.sweep import GatherSweep, ReportSweep
 from .caveats import SYNTHETIC_MARK
 from .experiment import Experiment
-from .hmm_plan import HmmPlan
+from .hmm_plan import HmmPlan, HmmSplit
 from .plan import Plan, SplitPlan
-
-Done = Mapping[Plan, Sequence[SplitPlan]]
+from .sweep_plan import Done, swept
 
 EXAMPLES = 3
 EXAMPLE_METHODS = ("plane", "agreement")
@@ -38,10 +41,14 @@ SYNTHETIC = (
 )
 
 
-def results_task(done: Done) -> Task:
+def results_tasks(done: Done, store: Store) -> list[Task]:
+    """That of results.csv; and of sweep.csv, where there are several variants."""
     outcomes = [outcome for plan, splits in done.items() for outcome in plan.outcomes(splits)]
     studies = [_study(plan) for plan, splits in done.items() if plan.recipe.neural and splits == plan.splits]
-    return Task(GatherResults(outcomes, studies), "score", "score all splits")
+    tasks = [Task(GatherResults(outcomes, studies), "score", "score all splits")]
+    if variants := swept(done, store):
+        tasks.append(Task(GatherSweep(variants), "score", "score all variants"))
+    return tasks
 
 
 def _study(plan: Plan) -> Studied:
@@ -49,24 +56,20 @@ def _study(plan: Plan) -> Studied:
     return Studied(plan.experiment.name, labels, [[*split.hypotheses] for split in plan.splits])
 
 
-def report_task(done: Done, failed: Sequence[str]) -> Task:
+def report_task(done: Done, failed: Sequence[str], store: Store) -> Task:
     names = [plan.experiment.name for plan in done]
     synthetic = any(plan.experiment.synthetic for plan in done)
     opening: list[Piece] = [_block("warning", SYNTHETIC)] * synthetic
     opening += [_block("warning", f"{name} failed, or is not complete.") for name in failed]
-    complete = [o for plan, splits in done.items() if splits == plan.splits for o in plan.outcomes(splits)]
-    if len(names) > 1 and complete:
-        each = [plan.experiment.caveats for plan in done]
-        marks = tuple(
-            {
-                m: m if all(m in c for c in each) else f"{m}, in some variants" for c in each for m in c
-            }.values()
-        )
-        opening.append(Task(ReportVariants(complete, marks), "report", "report on all variants"))
+    if variants := swept(done, store):
+        opening.append(Task(ReportSweep(variants), "report", "report on all variants"))
 
     chapters = [PlannedChapter("", "", opening)]
     for plan, splits in done.items():
-        findings = _findings(plan, splits) if isinstance(plan, HmmPlan) else _study_findings(plan, splits)
+        if isinstance(plan, HmmPlan):
+            findings = _findings(plan, splits, len(names) + len(failed) > 1)
+        else:
+            findings = _study_findings(plan, splits)
         parts: list[Piece] = [
             *_introduction(plan, splits),
             *findings,
@@ -97,50 +100,74 @@ def _introduction(plan: Plan, splits: Sequence[SplitPlan]) -> list[Piece]:
     return [*blocks]
 
 
-def _sections(plan: Plan, steps: Mapping[str, Step]) -> list[Task]:
+def _sections(plan: Plan, steps: Mapping[str, Step]) -> list[Piece]:
     return [plan.task(step, "report", label) for label, step in steps.items()]
 
 
-def _study_findings(plan: Plan, splits: Sequence[SplitPlan]) -> list[Task]:
-    outcome, marks = plan.outcomes(splits)[0], tuple(plan.experiment.caveats)
-    steps: dict[str, Step] = {"networks": ReportStudy(_study(plan), marks)} if splits == plan.splits else {}
-    steps["accuracies"] = ReportAccuracies(outcome, marks)
-    steps["confusions"] = ReportConfusions(outcome, marks)
+def _study_findings(plan: Plan, splits: Sequence[SplitPlan]) -> list[Piece]:
+    outcome = plan.outcomes(splits)[0]
+    steps: dict[str, Step] = {}
+    if splits == plan.splits:
+        steps["networks"] = ReportStudy(_study(plan), outcome.marks)
+    steps["accuracies"] = ReportAccuracies(outcome)
+    steps["errors"] = ReportErrors(outcome, _lexical(plan, splits, None), [])
     return _sections(plan, steps)
 
 
-def _findings(plan: HmmPlan, done: Sequence[SplitPlan]) -> list[Task]:
-    experiment, marks = plan.experiment, tuple(plan.experiment.caveats)
-    splits, (outcome,) = [split for split in plan.splits if split in done], plan.outcomes(done)
-    steps: dict[str, Step] = {"accuracies": ReportAccuracies(outcome, marks)}
+def _findings(plan: HmmPlan, done: Sequence[SplitPlan], is_one_of_several: bool) -> list[Piece]:
+    experiment, (outcome,) = plan.experiment, plan.outcomes(done)
+    splits, is_trained_here = [split for split in plan.splits if split in done], not plan.recipe.trained
+    words = _lexical(plan, splits, splits[0].word_times if is_trained_here else None)
+    variant = [f"--variant={experiment.name}"] * is_one_of_several
+    options = [[f"--condition={c.folder}"] * (at > 0) + variant for at, c in enumerate(experiment.conditions)]
+    steps: dict[str, Step] = {
+        "diagnosis": ReportDiagnosis(outcome, words),
+        "accuracies": ReportAccuracies(outcome),
+        "errors": ReportErrors(outcome, words, options),
+    }
     if len(experiment.streams) > 1:
-        steps["weights"] = ReportWeights(outcome, [split.model for split in splits], marks)
-    steps["confusions"] = ReportConfusions(outcome, marks)
+        steps["weights"] = ReportWeights(outcome, [split.model for split in splits])
+    pieces = _sections(plan, steps)
+    if examples := _examples(splits[0], outcome.marks):
+        pieces += [_block("heading", "Examples"), *_sections(plan, examples)]
+    if is_trained_here:
+        training = ReportTraining({split.name: split.trained for split in splits}, outcome.marks)
+        pieces += _sections(plan, {"training": training})
+    return pieces
 
-    split = splits[0]
-    spoken = [utterance for utterance in split.split.test if utterance.words]
-    fused = [method for method in experiment.methods if method not in experiment.streams]
-    shown = [name for name in fused if name in EXAMPLE_METHODS or not FUSION_METHODS[name].is_built_in]
-    methods, conditions = (
-        experiment.choices([*experiment.streams, *(shown or fused[-1:])]),
-        _telling(experiment.conditions),
+
+def _lexical(plan: Plan, splits: Sequence[SplitPlan], found: Task | None) -> Lexical:
+    examples = fewest_examples((word for u in split.split.train for word in u.text) for split in splits)
+    return Lexical(examples, Bundle(map(Transcript.of, plan.experiment.corpus.utterances)), found)
+
+
+def _examples(split: HmmSplit, marks: tuple[str, ...]) -> dict[str, Step]:
+    """With the streams, the methods whose weights are worth a look, and the last method."""
+    experiment, conditions = split.experiment, _telling(split.experiment.conditions)
+    methods = experiment.choices(
+        name
+        for name in experiment.methods
+        if name in (*experiment.streams, *EXAMPLE_METHODS, experiment.methods[-1])
+        or not FUSION_METHODS[name].is_built_in
     )
+    spoken = [utterance for utterance in split.split.test if utterance.words]
+    steps: dict[str, Step] = {}
     for index, utterance in enumerate(spoken[:: max(1, len(spoken) // EXAMPLES)][:EXAMPLES]):
         condition = conditions[index % len(conditions)]
+        name = f"example-{utterance.id[-40:]}-{condition.label}"
         title = f"{utterance.id}, from the test side of split {split.name}: {condition.label}."
         steps[f"example {index + 1}"] = ReportExample(
-            split.evaluation(condition), index + 1, title, Transcript.of(utterance), methods, marks
+            split.evaluation(condition), name, title, Transcript.of(utterance), methods, marks
         )
-    if not experiment.recipe.trained:
-        steps["training"] = ReportTraining({split.name: split.trained for split in splits}, marks)
-    return _sections(plan, steps)
+    return steps
 
 
-def _mouths(plan: Plan) -> list[Task]:
+def _mouths(plan: Plan) -> list[Piece]:
     if not plan.experiment.front_end.lips:
         return []
     speakers = Bundle((utterance.id, utterance.speaker) for utterance in plan.experiment.corpus.utterances)
-    return _sections(plan, {"mouths": ReportMouths([*plan.media], speakers, plan.experiment.synthetic)})
+    marks = (SYNTHETIC_MARK,) * plan.experiment.synthetic
+    return _sections(plan, {"mouths": ReportMouths([*plan.media], speakers, marks)})
 
 
 def _telling(conditions: Sequence[Condition]) -> list[Condition]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...base.arrays import Array
-from ...base.files import file_name
 from ...base.parts import Choice
 from ...frontend.recording import content_of
 from ..data.archives import Archive
@@ -14,49 +13,27 @@ from ..data.transcripts import Transcript
 from ..engine.tasks import Bundle, Result, Step
 from .decode import method_names
 
-ROWS_OF_MOUTHS = 4
+ROWS_OF_MOUTHS = 5
 
 
 @dataclass(frozen=True)
 class ReportExample(Step):
     side: EvaluationSide
-    number: int
+    name: str
     title: str
     reference: Transcript
     methods: tuple[str | Choice, ...]
     marks: tuple[str, ...]
 
     def run(self, into: Path) -> None:
-        from ...report.examples import Illustration, Words, add_example
+        from ...report.examples import add_example
         from ...report.section import ReportSection
+        from ..data.illustrating import illustrate
 
         data = EvaluationSet(self.side)
-        decoder, recording, scores = (
-            data.decoder,
-            data.recording(self.reference.id),
-            data.scores(self.reference.id),
-        )
-        fused = {method: decoder.fuse(scores, method) for method in method_names(self.methods)}
-        words: dict[str, Words] = {"reference": self.reference.words}
-        words |= {method: [word[:3] for word in decoder.words(fused[method]) or []] for method in fused}
-        shown = Illustration(
-            title=self.title,
-            duration=recording.duration,
-            sound=recording.sound,
-            mouths=recording.mouths,
-            times=decoder.manifest.front_end.clock.times(recording.duration),
-            entropy=dict(zip(scores, scores.entropy.T, strict=True)),
-            weights={
-                method: exponents[:, 0]
-                for method, (_, exponents) in fused.items()
-                if exponents is not None and method not in scores
-            },
-            words=words,
-        )
+        scores, methods = data.scores(self.reference.id), method_names(self.methods)
         with ReportSection(into, self.marks) as section:
-            if self.number == 1:
-                section.heading("Examples")
-            add_example(section, f"example-{self.number}", shown)
+            add_example(section, self.name, illustrate(data, scores, self.reference, methods, self.title))
 
 
 @dataclass(frozen=True)
@@ -65,7 +42,7 @@ class ReportMouths(Step):
 
     media: list[Result]
     speakers: Bundle[tuple[str, str]]
-    synthetic: bool
+    marks: tuple[str, ...]
 
     def run(self, into: Path) -> None:
         from ...report.mouth_sheets import add_mouth_sheet
@@ -76,13 +53,10 @@ class ReportMouths(Step):
             spoken[speaker].append(utterance)
         recordings = Archive(self.media)
 
-        def middle_crop(utterance: str) -> Array:
-            images = content_of(recordings.recording(utterance, ["video"]).tracks["video"])
-            return images[len(images) // 2].copy()
+        def crops_of(utterance: str) -> Array:
+            return content_of(recordings.recording(utterance, ["video"]).tracks["video"])
 
-        with ReportSection(into) as section:
-            section.heading("Mouth crops" + " (synthetic)" * self.synthetic)
-            for number, (speaker, utterances) in enumerate(sorted(spoken.items()), 1):
-                crops = {utterance: middle_crop(utterance) for utterance in utterances}
-                name = f"mouths-{number}-{file_name(speaker)[:100]}"
-                add_mouth_sheet(section, name, speaker, crops, max(1, ROWS_OF_MOUTHS // len(spoken)))
+        with ReportSection(into, self.marks) as section:
+            section.heading("Mouth crops")
+            for speaker, utterances in sorted(spoken.items()):
+                add_mouth_sheet(section, speaker, utterances, crops_of, max(2, ROWS_OF_MOUTHS // len(spoken)))

@@ -2,104 +2,129 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...base.arrays import read_arrays
 from ...base.files import read_json
+from ...base.words import Word
 from ...fusion.methods.entropy import MAPPINGS
 from ...recogniser.folder import FUSION_FILE, MODELS_FILE
-from ..engine.tasks import Result, Step
+from ...report.vocabulary import Vocabulary
+from ..data.training_set import TIMES_FILE
+from ..data.transcripts import Transcript
+from ..engine.tasks import Bundle, Result, Step
 from .results import Counted, Studied
+
+if TYPE_CHECKING:
+    from ...report.section import ReportSection
 
 MAPPING_POINTS = 101
 
 
 @dataclass(frozen=True)
-class ReportAccuracies(Step):
+class Lexical:
+    """Where to find what `Vocabulary` holds. found: word times from training, where labels give none."""
+
+    examples: dict[str, int]
+    transcripts: Bundle[Transcript]
+    found: Result | None
+
+    def load(self) -> Vocabulary:
+        timed = {transcript.id: transcript.words for transcript in self.transcripts}
+        if self.found:
+            listed = read_json(self.found.folder / TIMES_FILE)
+            timed = {name: tuple(Word(*word) for word in words) for name, words in listed.items()}
+        return Vocabulary(self.examples, timed, self.found is not None)
+
+
+def _section(into: Path, outcome: Counted) -> "ReportSection":
+    from ...report.section import ReportSection
+
+    return ReportSection(into, outcome.marks, outcome.variant)
+
+
+@dataclass(frozen=True)
+class ReportDiagnosis(Step):
     outcome: Counted
-    marks: tuple[str, ...]
+    words: Lexical
 
     def run(self, into: Path) -> None:
-        from ...report.accuracy import (
-            add_accuracies,
-            add_by_speaker,
-            add_by_split,
-            add_comparisons,
-            bootstrap_of,
-        )
-        from ...report.noise_curves import add_noise_curves
-        from ...report.section import ReportSection
+        from ...report.diagnosis import add_diagnosis
+
+        with _section(into, self.outcome) as section:
+            add_diagnosis(section, self.outcome.load(), self.words.load())
+
+
+@dataclass(frozen=True)
+class ReportAccuracies(Step):
+    outcome: Counted
+
+    def run(self, into: Path) -> None:
+        from ...report.accuracy import add_accuracies, add_splits_and_speakers, bootstrap_of
+        from ...report.differences import add_differences
 
         counted = self.outcome.load()
-        with ReportSection(into, self.marks) as section:
+        with _section(into, self.outcome) as section:
             if not counted.missing:
                 bootstrap = bootstrap_of(counted)
-                section.heading("Accuracy")
                 add_accuracies(section, counted, bootstrap)
-                caption = "Figure 3. Word accuracy against the signal-to-noise ratio."
-                add_noise_curves(
-                    section,
-                    "figure3-accuracy",
-                    caption,
-                    counted.conditions,
-                    counted.methods,
-                    bootstrap.values,
-                )
                 if len(counted.methods) > 1:
-                    add_comparisons(section, counted, bootstrap)
-            section.heading("Splits and speakers")
-            add_by_split(section, counted)
-            if not counted.missing:
-                add_by_speaker(section, counted)
+                    add_differences(section, counted, bootstrap)
+            add_splits_and_speakers(section, counted)
+
+
+@dataclass(frozen=True)
+class ReportErrors(Step):
+    """options: those of `avfuse inspect`, for each condition."""
+
+    outcome: Counted
+    words: Lexical
+    options: list[list[str]]
+
+    def run(self, into: Path) -> None:
+        from ...report.confusions import add_confusions
+        from ...report.errors import add_errors
+
+        counted = self.outcome.load()
+        with _section(into, self.outcome) as section:
+            add_errors(section, counted, self.words.load(), self.options)
+            add_confusions(section, counted)
 
 
 @dataclass(frozen=True)
 class ReportWeights(Step):
+    """Empty where no method that ran has anything to show."""
+
     outcome: Counted
     models: list[Result]
-    marks: tuple[str, ...]
 
     def run(self, into: Path) -> None:
         from ...htk.formats.models import read_mmf
-        from ...report.section import ReportSection
         from ...report.weights import add_mappings, add_static_weights
 
         counted = self.outcome.load()
-        largest = np.log2(len(read_mmf(self.models[0].folder / MODELS_FILE).states()))
-        entropies = np.linspace(0, largest, MAPPING_POINTS)
-        pairs = np.stack(np.meshgrid(entropies, entropies), axis=-1).reshape(-1, 2)
-        mapped = {
-            name: mapping(pairs, largest)[:, 0].reshape(MAPPING_POINTS, -1)
-            for name, mapping in MAPPINGS.items()
-        }
         files = (model.folder / FUSION_FILE.format("agreement") for model in self.models)
-        with ReportSection(into, self.marks) as section:
-            section.heading("Stream weights")
-            if listed := ", ".join(
-                f"{read_arrays(file)['weights'][0]:.2f}" for file in files if file.is_file()
-            ):
+        listed = ", ".join(f"{read_arrays(file)['weights'][0]:.2f}" for file in files if file.is_file())
+        mappings = [name for name in MAPPINGS if name in counted.decoded and len(counted.streams) == 2]
+        has_surface = len(counted.surface) and not counted.missing
+        with _section(into, self.outcome) as section:
+            if listed or mappings or has_surface:
+                section.heading("Stream weights")
+            if listed:
                 section.text(
                     f"On clean speech held out of each split's training side, the best weight of the "
                     f"{counted.streams[0]} is {listed}. The agreement method starts from it."
                 )
-            if len(counted.streams) == 2:
+            if mappings:
+                largest = np.log2(len(read_mmf(self.models[0].folder / MODELS_FILE).states()))
+                entropies = np.linspace(0, largest, MAPPING_POINTS)
+                pairs = np.stack(np.meshgrid(entropies, entropies), axis=-1).reshape(-1, 2)
+                mapped = {n: MAPPINGS[n](pairs, largest)[:, 0].reshape(MAPPING_POINTS, -1) for n in mappings}
                 add_mappings(section, counted.streams, entropies, mapped)
-            if len(counted.surface) and not counted.missing:
+            if has_surface:
                 add_static_weights(section, counted)
-
-
-@dataclass(frozen=True)
-class ReportConfusions(Step):
-    outcome: Counted
-    marks: tuple[str, ...]
-
-    def run(self, into: Path) -> None:
-        from ...report.confusions import add_confusions
-        from ...report.section import ReportSection
-
-        with ReportSection(into, self.marks) as section:
-            add_confusions(section, self.outcome.load())
 
 
 @dataclass(frozen=True)
@@ -125,18 +150,5 @@ class ReportStudy(Step):
         from ...report.networks import add_networks
         from ...report.section import ReportSection
 
-        with ReportSection(into, self.marks) as section:
+        with ReportSection(into, self.marks, self.study.variant) as section:
             add_networks(section, self.study.load())
-
-
-@dataclass(frozen=True)
-class ReportVariants(Step):
-    outcomes: list[Counted]
-    marks: tuple[str, ...]
-
-    def run(self, into: Path) -> None:
-        from ...report.section import ReportSection
-        from ...report.variants import add_variants
-
-        with ReportSection(into, self.marks) as section:
-            add_variants(section, [outcome.load() for outcome in self.outcomes])

@@ -1,4 +1,4 @@
-"""Gathering the splits of all variants into results.csv and networks.csv."""
+"""Gathering the splits of all variants into the tables at the top of OUT."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +11,7 @@ from ...base.files import read_json, write_whole
 from ...scoring.networks import NetworkRow, format_networks
 from ...scoring.outcome import Outcome, SplitScores
 from ...scoring.results import format_results
+from ...scoring.utterance_results import UTTERANCE_RESULTS_FILE, write_utterance_results
 from ..engine.tasks import Result, Step
 from .static import Exponents
 
@@ -28,6 +29,7 @@ class Counted:
     wants_oracle: bool = False
     diagonal: Exponents = ()
     surface: Exponents = ()
+    marks: tuple[str, ...] = ()
 
     def load(self) -> Outcome:
         splits = [SplitScores.load(split.folder) for split in self.splits]
@@ -61,7 +63,8 @@ class GatherResults(Step):
     studies: list[Studied]
 
     def run(self, into: Path) -> None:
-        rows = (row for counted in self.outcomes for row in counted.load().results())
-        write_whole(into / "results.csv", format_results(rows))
+        outcomes = [counted.load() for counted in self.outcomes]
+        write_whole(into / "results.csv", format_results(row for each in outcomes for row in each.results()))
+        write_utterance_results(into / UTTERANCE_RESULTS_FILE, outcomes)
         if self.studies:
             write_whole(into / "networks.csv", format_networks(row for s in self.studies for row in s.load()))

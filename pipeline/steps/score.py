@@ -10,7 +10,8 @@ import numpy as np
 from ...base.files import write_whole
 from ...scoring.alignment import Counts, Pair, align
 from ...scoring.outcome import SplitScores
-from ..data.hypotheses import format_references, read_hypotheses
+from ..data.heard import read_hypotheses
+from ..data.hypotheses import format_references
 from ..data.transcripts import Transcript
 from ..engine.tasks import Bundle, Result, Step
 
@@ -28,19 +29,30 @@ class ScoreSplit(Step):
     def run(self, into: Path) -> None:
         counts = np.zeros((len(self.hypotheses), len(self.methods), len(self.references), 4), np.int32)
         pairs: list[list[Counter[Pair]]] = [[Counter() for _ in self.methods] for _ in self.hypotheses]
-        aligned = lru_cache(1 << 16)(align)
+        # Most methods and conditions recognise an utterance alike, so each text is kept and aligned once.
+        texts: dict[tuple[str, ...], int] = {}
+        said = np.array([texts.setdefault(reference.text, len(texts)) for reference in self.references])
+        heard = np.zeros(counts.shape[:3], np.int32)
+        references, aligned = [r.text for r in self.references], lru_cache(1 << 16)(_aligned)
         for c, m in np.ndindex(counts.shape[:2]):
-            heard = read_hypotheses(
+            found = read_hypotheses(
                 self.hypotheses[c].folder / f"{self.methods[m]}.mlf",
                 (reference.id for reference in self.references),
             )
-            for u, (reference, words) in enumerate(zip(self.references, heard, strict=True)):
-                alignment = aligned(reference.text, words)
-                counts[c, m, u] = tuple(vars(Counts.of(alignment)).values())
+            for u, (reference, words) in enumerate(zip(references, found, strict=True)):
+                alignment, counts[c, m, u] = aligned(reference, words)
+                heard[c, m, u] = texts.setdefault(words, len(texts))
                 pairs[c][m].update(alignment)
 
         parts = [dict(np.load(result.folder / "counts.npz")) for result in self.static]
         diagonal, surface = (np.array([part[key] for part in parts]) for key in ("diagonal", "surface"))
         utterances, speakers = [r.id for r in self.references], [r.speaker for r in self.references]
-        SplitScores(self.name, utterances, speakers, counts, diagonal, surface, pairs).save(into)
+        SplitScores(
+            self.name, utterances, speakers, counts, diagonal, surface, pairs, [*texts], said, heard
+        ).save(into)
         write_whole(into / "references.mlf", format_references(self.references))
+
+
+def _aligned(said: tuple[str, ...], heard: tuple[str, ...]) -> tuple[list[Pair], tuple[int, ...]]:
+    pairs = align(said, heard)
+    return pairs, tuple(vars(Counts.of(pairs)).values())

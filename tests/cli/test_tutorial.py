@@ -18,4 +18,4 @@ def test_the_tutorials_commands_work(toy, avfuse):
         if command.startswith("recognize"):
             assert printed == "new.mp4\ttwo one three\n"
     assert means("out/mine")["agreement"] > 90
-    assert Path("out/mine/figures/figure3-accuracy.pdf").exists() and Path("grids/new.TextGrid").exists()
+    assert Path("out/mine/figures/accuracy-white.pdf").exists() and Path("grids/new.TextGrid").exists()

@@ -1,9 +1,13 @@
 import re
+import shutil
+import subprocess
 from pathlib import Path
 
+import pytest
 from toy_corpus import read_rows, write_rows
 
-from avfuse.report.tables import Table
+from avfuse.report.latex import format_latex
+from avfuse.report.tables import Table, p_number, p_text
 
 
 def test_the_report_is_one_offline_page_and_users_text_stays_text(toy, avfuse):
@@ -20,23 +24,30 @@ def test_the_report_is_one_offline_page_and_users_text_stays_text(toy, avfuse):
     assert not re.search(r"<script|<b>\$|<img src=x", page) and "&lt;script&gt;" in page
     assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]{1,9})', page))
     for part in (
-        "Figure 1",
-        "Figure 2",
-        "Figure 3",
-        "Table 1",
-        "Confusions",
+        "What looks wrong",
+        "Sentence accuracy",
+        "Accuracy by word",
         "Mouth crops",
-        "chosen on the test data",
     ):
         assert part in page
     figures = {path.name for path in Path("out/toy/figures").iterdir()}
-    assert {"figure3-accuracy.pdf", "figure3-accuracy.png"} <= figures
-    for path in [Path("out/toy/results.csv"), *Path("out/toy/tables").glob("*.csv")]:
+    assert {"accuracy-by-condition.pdf", "entropy-mappings.png", "static-weights.pdf"} <= figures
+    oracles = [row for row in read_rows("out/toy/tables/wer.csv") if row["method"] == "oracle"]
+    assert oracles and all("test data" in row["marks"] for row in oracles)
+    if shutil.which("pdflatex"):
+        inputs = "".join(path.read_text() for path in Path("out/toy/tables").glob("*.tex"))
+        Path("paper.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{inputs}\end{{document}}")
+        log = subprocess.run(
+            ["pdflatex", "-halt-on-error", "paper"], capture_output=True, text=True, input=""
+        )
+        assert log.returncode == 0 and "too large" not in log.stdout, log.stdout
+    for path in [*Path("out/toy").glob("*.csv"), *Path("out/toy/tables").glob("*.csv")]:
         assert not re.search(r'(^|,)"?=', path.read_text(), re.MULTILINE), path
 
 
 def test_latex_escapes_every_special_sign():
-    latex = Table("", ["a"], [[r"\input{x}$_&%#~^"]]).latex()
+    latex = format_latex(Table("", ["a"], [[r"\input{x}$_&%#~^"]]), "a_{b}")
+    assert r"\label{tab:a-7bb7d}" in latex
     assert r"\textbackslash{}input\{x\}\$\_\&\%\#\textasciitilde{}\textasciicircum{} \\" in latex
 
 
@@ -47,3 +58,60 @@ def test_the_demo_is_marked_as_synthetic_everywhere(avfuse, tmp_path):
     assert "synthetic" in avfuse(f"run demo {small} --out {tmp_path}").stdout
     assert "synthetic" in (tmp_path / "report.html").read_text()
     assert "Synthetic" in (tmp_path / "tables/accuracy.tex").read_text()
+    for name in ("results.csv", "utterance-results.csv", "tables/by-word.csv"):
+        assert all("Synthetic" in row["marks"] for row in read_rows(tmp_path / name))
+    page = avfuse(f"inspect {tmp_path} {read_rows(tmp_path / 'utterances.csv')[0]['id']}").stdout.strip()
+    assert "synthetic" in Path(page).read_text()
+    assert "Synthetic" in avfuse(f"compare {tmp_path} {tmp_path} --method audio --method-b video").stdout
+
+
+def test_a_large_latex_table_keeps_every_cell_and_one_label():
+    rows = [[f"row{r}", *(f"cell{r}x{c}y" for c in range(20))] for r in range(60)]
+    latex = format_latex(Table("", ["", *map(str, range(20))], rows), "large")
+    assert latex.count(r"\label") == 1 and latex.count(r"\begin{table*}") > 1
+    assert all(latex.count(cell) == 1 for row in rows for cell in row[1:])
+
+
+@pytest.mark.parametrize("p", [0.0, 1e-200, 4e-5, 0.0004, 0.001, 0.03])
+def test_no_p_reads_as_zero(p):
+    assert float(p_number(p)) > 0 and not p_number(p).startswith("0.0000") and p_text(p) != "0.000"
+
+
+def test_only_methods_that_ran_have_figures(toy_source):
+    names = {path.stem for path in (toy_source / "out/toy/figures").iterdir()}
+    assert "confusions-agreement" in names and not {"entropy-mappings", "static-weights"} & names
+
+
+def test_the_counts_of_utterances_and_the_error_rates_add_up_to_the_results(toy_source):
+    out = toy_source / "out/toy"
+    utterances, rates = read_rows(out / "utterance-results.csv"), read_rows(out / "tables/wer.csv")
+    assert len(utterances) == 24 * 4
+    for row in read_rows(out / "results.csv"):
+        own = [u for u in utterances if u["method"] == row["method"] and row["split"] in (u["split"], "mean")]
+        assert [sum(int(u[key]) for u in own) for key in "NHSDI"] == [int(row[key]) for key in "NHSDI"]
+        if row["split"] == "mean":
+            (rate,) = (each for each in rates if each["method"] == row["method"])
+            assert float(rate["WER"]) == pytest.approx(100 - float(row["accuracy"]), abs=0.011)
+            assert sum(float(rate[key]) for key in "SDI") == pytest.approx(float(rate["WER"]), abs=0.02)
+
+
+def test_the_table_is_printed_before_any_figure_is_drawn(toy, avfuse):
+    shutil.rmtree(next(Path("out/toy/.avfuse/cache").glob("write_page-*")))
+    output = avfuse("run toy.yaml").output
+    assert output.index("Word accuracy") < output.index("report: ")
+
+
+def test_a_sweep_is_compared_on_the_one_split_that_is_finished(toy, avfuse):
+    Path("sweep.yaml").write_text("include: toy.yaml\nmethods: audio\nsweep: {model.states: [3, 4]}")
+    printed = avfuse("run sweep.yaml --out out/toy --split 2").stdout
+    assert printed.split()[:4] == ["condition", "model.states", "audio", "parameters"]
+    assert "on split 2 only" in printed and Path("out/toy/figures/sweep-clean.pdf").exists()
+    small, large = rows = read_rows("out/toy/sweep.csv")
+    assert [row["model.states"] for row in rows] == ["3", "4"]
+    assert [row["accuracy"] for row in rows] == [row["accuracy"] for row in read_rows("out/toy/results.csv")]
+    assert float(small["low"]) < float(small["accuracy"]) <= float(small["high"])
+    # A further state for each of three words: two Gaussians, of 39 and 6 columns, and two transitions.
+    assert int(large["parameters"]) - int(small["parameters"]) == 3 * (2 * 39 + 1 + 2 * 6 + 1 + 2)
+    assert float(large["train_seconds"]) > 0
+    variants = "--variant 'sweep;model.states=3' --variant-b 'sweep;model.states=4'"
+    assert "same 8 utterances" in avfuse(f"compare out/toy out/toy {variants}").stdout

@@ -1,0 +1,47 @@
+"""What each stream, heard alone, makes of an utterance: its best states, and the words that it prefers."""
+
+from collections.abc import Iterable
+
+from ...base.arrays import Array
+from ...hmm.model.scores import StreamScores
+from ...hmm.search.viterbi import best_path
+from ...recogniser.decoder import Decoder
+
+Text = tuple[str, ...]
+
+
+def state_names(decoder: Decoder) -> list[tuple[str, int]]:
+    """Each state's model and its number there, from 1. A state that models share goes by the first."""
+    table = decoder.table
+    names: dict[int, tuple[str, int]] = {}
+    for name, hmm in table.models.models.items():
+        for number, state in enumerate(table.states_of[hmm], 1):
+            names.setdefault(state, (name, number))
+    return [names[state] for state in range(len(names))]
+
+
+def best_states(scores: StreamScores) -> dict[str, Array]:
+    """(frames,) by stream: the likeliest state of each frame on its own, without any search."""
+    return {stream: values.argmax(axis=1) for stream, values in scores.items()}
+
+
+def preferences(
+    decoder: Decoder, scores: StreamScores, said: Text, heard: Iterable[Text]
+) -> dict[Text, dict[str, float]]:
+    """For each wrong text, by stream: its log likelihood less the reference's, where both have a path."""
+
+    def likelihoods(text: Text) -> dict[str, float]:
+        if not all(word in decoder.lexicon for word in text):
+            return {}
+        network = decoder.network_of(text)
+        paths = {
+            name: best_path(network, decoder.table, decoder.fuse(scores, name).scores) for name in scores
+        }
+        return {name: path.score for name, path in paths.items() if path}
+
+    reference = likelihoods(said)
+    wrong = {text: likelihoods(text) for text in dict.fromkeys(heard) if text != said}
+    return {
+        text: {name: own[name] - reference[name] for name in own if name in reference}
+        for text, own in wrong.items()
+    }

@@ -1,0 +1,27 @@
+"""The tables that a run prints."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ...base.files import read_text
+from ...report.terminal import NETWORK_RATES, caveat_lines, format_accuracies, format_rates
+from ...scoring.networks import read_networks
+from ...scoring.results import read_accuracies
+from ..steps.sweep import PRINTED_FILE
+
+
+def format_tables(files: Mapping[str, Path], caveats: Mapping[str, Sequence[str]]) -> str:
+    """files: those of the results, by name. caveats: by variant."""
+    rates = read_networks(files["networks.csv"], NETWORK_RATES) if "networks.csv" in files else {}
+    studies = {variant for variant, *_ in rates}
+    others = {
+        k: value for k, value in read_accuracies(files["results.csv"]).items() if k.variant not in studies
+    }
+    tables = []
+    if others and PRINTED_FILE in files:
+        tables += [read_text(files[PRINTED_FILE]), *caveat_lines(caveats, [key.variant for key in others])]
+    elif others:
+        tables.append(format_accuracies(others, caveats))
+    if rates:
+        tables.append(format_rates(rates, caveats))
+    return "\n".join(tables)

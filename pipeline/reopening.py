@@ -1,0 +1,77 @@
+"""Taking up the experiment that stands in OUT, for the commands that look into a finished run."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from ..base.conditions import CLEAN, Label
+from ..base.errors import AvfuseError, UsageError, did_you_mean
+from ..base.files import file_name
+from ..base.tables import read_table
+from ..recipe.schema import Recipe
+from ..recipe.variants import Variant
+from ..scoring.results import as_typed
+from .out.names import RECIPE_FILE, UTTERANCES_FILE
+from .out.provenance import earlier_recipes
+
+MOST_NAMES_LISTED = 40
+
+
+def chosen(option: str, name: str | None, known: list[str]) -> str:
+    if name is None and len(known) == 1:
+        return known[0]
+    if name not in known:
+        cause = f"{option} is missing" if name is None else f'{option}: there is no "{name}"'
+        listed = ", ".join(known[:MOST_NAMES_LISTED]) + " and more" * (len(known) > MOST_NAMES_LISTED)
+        raise UsageError(f"{cause}.\n{did_you_mean(name or '', known)}Name one of: {listed}.")
+    return name
+
+
+def folder_of(condition: Label) -> str:
+    """Of its hypotheses, for a condition that is known only from a table."""
+    noise, snr, video = condition
+    return file_name("_".join([noise, *([snr] if snr else []), *([video] if video != CLEAN else [])]))
+
+
+def chosen_condition(name: str, labels: Sequence[Label], folders: Sequence[str]) -> int:
+    """Its position. It may be named as tables show it, or as its folder of hypotheses."""
+    for at, (label, folder) in enumerate(zip(labels, folders, strict=True)):
+        if name.replace("−", "-").strip().casefold() in (str(label).casefold(), folder.casefold()):
+            return at
+    return folders.index(chosen("--condition", name, list(folders)))
+
+
+def stored_recipe(out: Path, name: str | None, option: str = "--variant") -> dict[str, Any]:
+    recipes = {str(recipe["name"]): recipe for recipe in earlier_recipes(out)}
+    if not recipes:
+        raise UsageError(f"{out}: it holds no readable {RECIPE_FILE}.\nGive the --out folder of a run.")
+    return recipes[chosen(option, name, list(recipes))]
+
+
+def stored_variant(out: Path, name: str | None, corpus: Path | None = None) -> Variant:
+    """corpus: where it is now, if it has moved."""
+    recipe = stored_recipe(out, name)
+    if corpus:
+        recipe["corpus"] = recipe.get("corpus", {}) | {"path": str(corpus.absolute())}
+    try:
+        return Variant(str(recipe["name"]), Recipe.model_validate(recipe))
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        key = ".".join(map(str, error["loc"]))
+        cause = error["msg"].removeprefix("Value error, ").partition("\n")[0].rstrip(".")
+        way_out = "Put back what has moved, give a missing --plugin, or run the recipe again."
+        if key == "corpus.path":
+            way_out = "Put it back, or give its new place to `avfuse inspect` or `avfuse run` as --corpus."
+        raise AvfuseError(f"{out / RECIPE_FILE}: {key}: {cause}.\n{way_out}") from None
+
+
+def stored_utterances(out: Path, variant: str) -> dict[str, dict[str, str]]:
+    """By id, the cells speaker, tested_in and text."""
+    if not (out / UTTERANCES_FILE).is_file():
+        raise AvfuseError(f"{out}: it holds no {UTTERANCES_FILE}.\nRun its recipe again with `avfuse run`.")
+    columns = ("variant", "id", "speaker", "tested_in", "text")
+    _, rows = read_table(out / UTTERANCES_FILE, set(columns).issubset, ", ".join(columns))
+    cells = ({name: as_typed(row.cells.get(name, "")) for name in columns} for row in rows)
+    return {row["id"]: row for row in cells if row["variant"] == variant}

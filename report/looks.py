@@ -1,0 +1,34 @@
+"""How each method and stream is drawn, the same in every figure and page."""
+
+from typing import NamedTuple
+
+
+class Look(NamedTuple):
+    """Colours are Okabe and Ito's, which colour-blind readers can tell apart. The rest does so in grey."""
+
+    colour: str
+    marker: str
+    line: str
+    filled: bool = True
+
+
+_LOOKS = {
+    "audio": Look("#0072B2", "o", "--", filled=False),
+    "video": Look("#009E73", "s", ":", filled=False),
+    "fixed": Look("#777777", "x", "-"),
+    "negative": Look("#56B4E9", "v", "-"),
+    "inverse": Look("#CC79A7", "^", "-"),
+    "plane": Look("#E69F00", "D", "-."),
+    "msp": Look("#8C6D31", "<", ":", filled=False),
+    "mwsp": Look("#6A3D9A", ">", ":", filled=False),
+    "agreement": Look("#D55E00", "o", "-"),
+    "oracle": Look("#000000", "*", ":"),
+}
+_OTHER_COLOURS = ("#882255", "#117733", "#332288", "#999933", "#44AA99", "#AA4499", "#555555")
+
+
+def look(name: str, position: int) -> Look:
+    """Those that have no look of their own go by their position in a list."""
+    colour = _OTHER_COLOURS[position % len(_OTHER_COLOURS)]
+    other = Look(colour, "pPhXd"[position % 5], ("-", "--", "-.")[position % 3], position % 2 == 0)
+    return _LOOKS.get(name, other)

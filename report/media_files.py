@@ -1,0 +1,66 @@
+"""An inspected utterance's sound, crops and arrays, as the bytes of files."""
+
+import io
+import wave
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from ..base.arrays import Array
+from .illustration import Inspection
+
+USUAL_PICTURE_RATE = 25
+
+
+def wav_bytes(samples: Array, rate: int) -> bytes:
+    """16 bits. Sound that noise has taken past full scale is turned down, not clipped."""
+    file = io.BytesIO()
+    with wave.open(file, "wb") as sound:
+        sound.setparams((1, 2, rate, len(samples), "NONE", ""))
+        sound.writeframes((32767 * samples / max(1, np.abs(samples).max())).round().astype("<i2").tobytes())
+    return file.getvalue()
+
+
+def video_bytes(times: Array, images: Array, duration: float) -> bytes:
+    """H.264 in MP4, at the crops' usual rate. It starts with the sound, and holds a crop over a gap."""
+    import av  # Slow to import.
+
+    step = float(np.median(np.diff(times))) if len(times) > 1 else 1 / USUAL_PICTURE_RATE
+    rate = Fraction(1 / step).limit_denominator(1001)
+    wanted = np.arange(max(1, round(duration * rate))) / float(rate)
+    shown = (np.searchsorted(times, wanted + step / 2) - 1).clip(min=0)
+    # Players need even sides.
+    even = np.pad(images, [(0, 0), *((0, side % 2) for side in images.shape[1:])], "edge")
+    file = io.BytesIO()
+    with av.open(file, "w", "mp4") as container:
+        track: Any = container.add_stream("libx264", rate, {"crf": "10", "threads": "1"})
+        track.height, track.width, track.pix_fmt = *even.shape[1:], "yuv420p"
+        for at in shown:
+            colours = np.repeat(even[at, ..., None], 3, axis=2)
+            container.mux(track.encode(av.VideoFrame.from_ndarray(colours, "rgb24")))
+        container.mux(track.encode())
+    return file.getvalue()
+
+
+def files_of(inspection: Inspection, scores: Mapping[str, Array], marks: Iterable[str]) -> dict[str, bytes]:
+    """By suffix. Only the arrays are there for every recording."""
+    shown, files = inspection.shown, {}
+    arrays = {"times": shown.times, "marks": np.array(list(marks), str)}
+    arrays["states"] = np.array([f"{model}[{number}]" for model, number in inspection.state_names])
+    if shown.sound:
+        files["wav"] = wav_bytes(*shown.sound)
+        arrays |= {"sound": shown.sound[0], "sound_rate": np.array(shown.sound[1])}
+    if shown.mouths:
+        files["mp4"] = video_bytes(*shown.mouths, shown.duration)
+        arrays |= {"mouths": shown.mouths[1], "mouth_times": shown.mouths[0]}
+    by_name = {"scores": scores, "entropy": shown.entropy, "best_states": inspection.best_states}
+    for kind, values in (by_name | {"weights": shown.weights}).items():
+        arrays |= {f"{kind}.{name}": each for name, each in values.items()}
+    for name, words in {"reference": shown.said, **shown.heard}.items():
+        arrays[f"words.{name}"] = np.array([word for word, *_ in words], str)
+        arrays[f"word_times.{name}"] = np.reshape([times for _, *times in words], (-1, 2))
+    file = io.BytesIO()
+    np.savez_compressed(file, allow_pickle=False, **arrays)
+    return files | {"npz": file.getvalue()}

@@ -1,0 +1,45 @@
+"""What the training data say of each word: how often it occurs, and how long it lasts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import median
+
+from ..base.words import Word
+
+
+class Vocabulary:
+    """examples: each word's fewest on any training side; empty where the model came from elsewhere.
+
+    timed: words by utterance, with times where they are known. were_found: by training, not in labels.
+    """
+
+    def __init__(
+        self, examples: Mapping[str, int], timed: Mapping[str, Sequence[Word]], were_found: bool
+    ) -> None:
+        self.examples, self.were_found = examples, were_found
+        # Each word's lengths in seconds, with the utterance of each.
+        self.lengths: dict[str, list[tuple[float, str]]] = defaultdict(list)
+        for utterance, words in timed.items():
+            for text, start, end in words:
+                if start is not None and end is not None:
+                    self.lengths[text].append((end - start, utterance))
+        self.usual = {word: median(seconds for seconds, _ in found) for word, found in self.lengths.items()}
+
+    @property
+    def header(self) -> list[str]:
+        return ["examples"] * bool(self.examples) + ["ms"] * bool(self.usual)
+
+    @property
+    def legend(self) -> str:
+        parts = {"examples": "Examples: the fewest in any split's training.", "ms": "ms: the median length."}
+        return " ".join(parts[name] for name in self.header)
+
+    def cells(self, word: str) -> list[str]:
+        length = f"{1000 * self.usual[word]:.0f}" if word in self.usual else ""
+        return [str(self.examples.get(word, 0))] * bool(self.examples) + [length] * bool(self.usual)
+
+
+def fewest_examples(sides: Iterable[Iterable[str]]) -> dict[str, int]:
+    """sides: the words of each training side."""
+    counts = [Counter(words) for words in sides]
+    return {word: min(each[word] for each in counts) for word in sorted({w for each in counts for w in each})}
