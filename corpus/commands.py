@@ -11,7 +11,7 @@ from ..base.errors import AvfuseError
 _WAY_OUT = "avfuse runs no command. Run it yourself into a file, and name that."
 # By program, the options that take a value and change only the coding of the sound.
 _CODING = {
-    "sox": "-t --type -r --rate -b --bits -e --encoding -c --channels -v --volume --endian -C",
+    "sox": "-t --type -r --rate -b --bits -e --encoding -c --channels -v --vol --volume --endian -C",
     "sph2pipe": "-f",
     "ffmpeg": "-f -ar -ac -acodec -c:a -codec:a -ab -b:a -v -loglevel -threads -sample_fmt",
     "flac": "",
@@ -25,18 +25,20 @@ _SWITCHES = {
     "flac": r"-[cds]+|--(stdout|decode|silent|totally-silent)",
     "cat": r"-u",
 }
+# An option with its value attached, as in -b16 and --rate=8k.
+_ATTACHED = re.compile(r"(-[rbcetf]|--\w+(?==))=?(\w.*)")
 _PIPES = ("-", "-p", "pipe:", "pipe:0", "pipe:1", "/dev/stdin", "/dev/stdout")
 _HARMLESS_EFFECTS = ("rate", "channels", "dither", "gain", "norm", "vol")
 _TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d*\.?\d+)")
 
 
 class Source(NamedTuple):
-    """start, end: the part of the file that is taken, in seconds. channel: where one is named."""
+    """start, end: the part of the file that is taken, in seconds. channel: from 0, where one is named."""
 
     file: str
     start: float = 0.0
     end: float | None = None
-    channel: str | None = None
+    channel: int | None = None
 
 
 def source_of(entry: str, origin: str) -> Source:
@@ -74,7 +76,7 @@ def _after(source: Source, words: Sequence[str]) -> Source:
     program = PurePosixPath(words[0]).name if words else ""
     if program not in _CODING:
         raise ValueError(f'"{program[:40]}" is none of {", ".join(_CODING)}')
-    rest = iter(words[1:])
+    rest = (part for word in words[1:] for part in _parted(word, program))
     files: list[str] = []
     times: dict[str, float] = {}
     for word in rest:
@@ -86,7 +88,9 @@ def _after(source: Source, words: Sequence[str]) -> Source:
         elif re.fullmatch(_SWITCHES[program], word) or (program, word) == ("ffmpeg", "-i"):
             continue
         elif (program, word) in (("sph2pipe", "-c"), ("ffmpeg", "-map_channel")):
-            source = source._replace(channel=_value(word, rest))
+            # ffmpeg names it as file.stream.channel, from 0.
+            number = _value(word, rest).removeprefix("0.0.").removeprefix("0.1.")
+            source = _on_channel(source, number, first=int(program != "ffmpeg"))
         elif (program, word) == ("sph2pipe", "-t"):
             first, _, last = _value(word, rest).partition(":")
             times |= {key: _seconds(text) for key, text in (("-ss", first), ("-to", last)) if text}
@@ -106,6 +110,11 @@ def _after(source: Source, words: Sequence[str]) -> Source:
     return source._replace(file=named[0]) if named else source
 
 
+def _parted(word: str, program: str) -> tuple[str, ...]:
+    attached = _ATTACHED.fullmatch(word) if program in ("sox", "sph2pipe") else None
+    return attached.groups() if attached and not re.fullmatch(_SWITCHES[program], word) else (word,)
+
+
 def _after_effects(source: Source, words: Sequence[str]) -> Source:
     """Of sox. Each is a name, followed by numbers and options."""
     effects: list[list[str]] = []
@@ -115,7 +124,9 @@ def _after_effects(source: Source, words: Sequence[str]) -> Source:
         effects[-1].append(word)
     for name, *values in effects:
         if name == "remix":
-            source = source._replace(channel=None if values == ["-"] else " ".join(values))
+            source = (
+                source if values in (["-"], ["1,2"], ["1-2"]) else _on_channel(source, " ".join(values), 1)
+            )
         elif name == "trim" and len(values) in (1, 2):
             start, length = _seconds(values[0].removeprefix("=")), values[-1]
             end = _seconds(length[1:]) if length.startswith("=") else start + _seconds(length)
@@ -123,6 +134,13 @@ def _after_effects(source: Source, words: Sequence[str]) -> Source:
         elif name not in _HARMLESS_EFFECTS:
             raise ValueError(f'"{name[:40]}" changes the sound, or is a second file')
     return source
+
+
+def _on_channel(source: Source, number: str, first: int) -> Source:
+    """first: the number that the program gives to the first channel."""
+    if not number.isdecimal() or int(number) < first:
+        raise ValueError(f'"{number[:40]}" is not one channel')
+    return source._replace(channel=int(number) - first) if source.channel is None else source
 
 
 def _part(source: Source, start: float, end: float | None) -> Source:

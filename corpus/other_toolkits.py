@@ -31,17 +31,10 @@ class Gathering:
     def __init__(self, corpus: Corpus, streams: Sequence[str]) -> None:
         self.corpus, self.streams = corpus, streams
         self._utterances: dict[str, Utterance] = {}
-        self._channels: dict[Path, str] = {}
 
-    def add(self, utterance: Utterance, channel: str | None) -> None:
-        """channel: the one that is meant, where the file may have others."""
-        if channel is not None:
-            file = utterance.sources["audio"]
-            if self._channels.setdefault(file, channel) != channel:
-                raise AvfuseError(
-                    f"{utterance.origin}: several channels of {file} are used apart, and avfuse mixes a "
-                    "file's channels.\nWrite each channel to a file of its own."
-                )
+    def add(self, utterance: Utterance) -> None:
+        if self.corpus.leaves_out(utterance.id, *utterance.sources.values()):
+            return
         # One set may be a part of another.
         first = self._utterances.setdefault(utterance.id, utterance)
         if replace(first, origin="") != replace(utterance, origin=""):
@@ -54,8 +47,6 @@ class Gathering:
         utterances, notes = list(self._utterances.values()), self.corpus.notes
         if len(sets) > 1:
             notes.append(f"These are read as one corpus, which `splits` divides: {', '.join(sets)}.")
-        if self._channels:
-            notes.append(f"A channel is named, as of {next(iter(self._channels))}, but all are mixed.")
         if len(utterances) > 1 and all(u.speaker == u.id for u in utterances):
             notes.append("Each utterance is given as its own speaker, so the speakers are taken as unknown.")
             utterances = [replace(u, speaker=ONE_SPEAKER) for u in utterances]

@@ -18,7 +18,7 @@ class Utterance:
 
     start, end: its part of a longer recording, in seconds. With `open_end`, the end is only a
     margin after the last word, and the recording may stop before it. labelled_until: where its
-    labels end, the closing silence included.
+    labels end, the closing silence included. channel: of its sound file, from 0; None mixes all.
     """
 
     id: str
@@ -31,6 +31,7 @@ class Utterance:
     end: float | None = None
     open_end: bool = False
     labelled_until: float = 0.0
+    channel: int | None = None
 
     @classmethod
     def of(

@@ -24,13 +24,16 @@ def sampling_rate(path: Path) -> int:
         return _track(container).codec_context.sample_rate
 
 
-def read_sound(path: Path, rate: int) -> Array:
-    """(samples,) float32. A track that starts late, or has gaps, gets zeros there, to stay in step."""
+def read_sound(path: Path, rate: int, channel: int | None = None) -> Array:
+    """(samples,) float32, of all channels or of that one, counted from 0.
+
+    A track that starts late, or has gaps, gets zeros there, to stay in step.
+    """
     mixers: dict[str, Mixer] = {}
-    samples = _read(path, rate, mixers)
+    samples = _read(path, rate, channel, mixers)
     # Decoding the odd file twice spares holding every file's channels.
     revised = [mixer.revise() for mixer in mixers.values()]
-    return _read(path, rate, mixers) if any(revised) else samples
+    return _read(path, rate, channel, mixers) if any(revised) else samples
 
 
 def resample(samples: Array, rate: int, new_rate: int) -> Array:
@@ -43,7 +46,7 @@ def resample(samples: Array, rate: int, new_rate: int) -> Array:
     return np.concatenate([samples[:0], *(piece.to_ndarray()[0] for piece in frames)])
 
 
-def _read(path: Path, rate: int, mixers: dict[str, Mixer]) -> Array:
+def _read(path: Path, rate: int, channel: int | None, mixers: dict[str, Mixer]) -> Array:
     """mixers: one for each layout of channels, added as they are met."""
     with opened(path) as container, np.errstate(invalid="ignore"):
         track = _track(container)
@@ -55,7 +58,7 @@ def _read(path: Path, rate: int, mixers: dict[str, Mixer]) -> Array:
                 mixers[layout] = Mixer(names.get(layout) or _names(av.AudioLayout(layout)))
             parts = []
             for time, frame in run:
-                mono = mixers[layout](_channels(frame))
+                mono = mixers[layout](_chosen(_channels(frame), channel))
                 if time is not None and time - clock > SHORTEST_GAP:
                     parts.append(np.zeros(round((time - clock) * frame_rate), np.float32))
                     clock = time
@@ -99,6 +102,14 @@ def _names(layout: av.AudioLayout) -> list[str]:
 
 def _form(frame: av.AudioFrame) -> tuple[int, str]:
     return frame.sample_rate, frame.layout.name
+
+
+def _chosen(channels: Array, channel: int | None) -> Array:
+    if channel is not None and channel >= len(channels):
+        raise MediaFault(
+            f"its channel {channel + 1} is named, but it has only {len(channels)}.\nName one that it has."
+        )
+    return channels if channel is None else channels[channel : channel + 1]
 
 
 def _channels(frame: av.AudioFrame) -> Array:

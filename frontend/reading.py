@@ -35,11 +35,12 @@ def read_recordings(
     for clip in clips:
         for path in clip.sources.values():
             needed_until[path] = max(needed_until.get(path, 0), np.inf if clip.end is None else clip.end)
-    held: dict[str, tuple[Path, FileTrack | Film | Fault]] = {}
+    held: dict[str, tuple[tuple[Path, int | None], FileTrack | Film | Fault]] = {}
     for clip in clips:
         for name, path in clip.sources.items():
-            if name not in held or held[name][0] != path:
-                held[name] = path, _read(name, path, settings, needed_until[path], read_features)
+            source = path, clip.channel if name == "audio" else None
+            if name not in held or held[name][0] != source:
+                held[name] = source, _read(name, *source, settings, needed_until[path], read_features)
         found = {name: held[name][1] for name in clip.sources}
         tracks = {name: track for name, track in found.items() if not isinstance(track, Fault)}
         recording, faults = cut_out(clip, tracks, settings) if tracks else (Recording(0.0, {}), [])
@@ -47,14 +48,19 @@ def read_recordings(
 
 
 def _read(
-    name: str, path: Path, settings: MediaSettings, until: float, read_features: FeatureReader
+    name: str,
+    path: Path,
+    channel: int | None,
+    settings: MediaSettings,
+    until: float,
+    read_features: FeatureReader,
 ) -> FileTrack | Film | Fault:
     try:
         if name in settings.ready:
             values, rate = (_read_npy(path), None) if path.suffix.lower() == ".npy" else read_features(path)
             return ready_track(values, settings.ready[name] or rate, name)
         if name == "audio":
-            samples = read_sound(path, settings.rate)
+            samples = read_sound(path, settings.rate, channel)
             return FileTrack(Sound(samples, settings.rate), len(samples) / settings.rate)
         film = film_of(
             read_lips(path) if path.suffix.lower() == ".mat" else read_pictures(path), settings, until

@@ -36,13 +36,14 @@ Track = Sound | Mouths | Frames
 
 
 class Clip(NamedTuple):
-    """Where a recording is. sources: a file for each track. The times are as in `Utterance`."""
+    """Where a recording is. sources: a file for each track. The rest is as in `Utterance`."""
 
     id: str
     sources: dict[str, Path]
     start: float = 0.0
     end: float | None = None
     open_end: bool = False
+    channel: int | None = None
 
 
 @dataclass(frozen=True)

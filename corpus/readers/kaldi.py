@@ -39,9 +39,7 @@ def read_kaldi(path: Path, corpus: Corpus, streams: Sequence[str], transcribed_e
         for name, line in data.listed.items():
             if not corpus.leaves_out(name):
                 with corpus.noting_faults():
-                    utterance, channel = data.utterance(name, line)
-                    if not corpus.leaves_out(name, *utterance.sources.values()):
-                        gathering.add(utterance, channel)
+                    gathering.add(data.utterance(name, line))
         corpus.faults += [
             f'{line.origin}: "{name[:80]}" is not in {data.listing}.\nAdd it there, or remove this line.'
             for name, line in (data.text or {}).items()
@@ -66,8 +64,7 @@ class _Folder:
         self.listing = "segments" if (folder / "segments").is_file() else "wav.scp"
         self.listed = _table(folder / "segments") if self.listing == "segments" else self.files["audio"]
 
-    def utterance(self, name: str, line: _Line) -> tuple[Utterance, str | None]:
-        """With the channel that its line of wav.scp names."""
+    def utterance(self, name: str, line: _Line) -> Utterance:
         recording, start, end = _segment(line) if self.listing == "segments" else (name, 0.0, None)
         sources: dict[str, Source] = {}
         paths = {}
@@ -84,7 +81,9 @@ class _Folder:
         text = _Line("", line.origin) if self.text is None else _entry(self.text, name, "text", line, True)
         words = spoken(map(Word, words_in(text.value)))
         first, last = sound.start + start, sound.end if end is None else sound.start + end
-        return Utterance(name, speaker, words, paths, text.origin, start=first, end=last), sound.channel
+        return Utterance(
+            name, speaker, words, paths, text.origin, start=first, end=last, channel=sound.channel
+        )
 
 
 def _table(path: Path) -> dict[str, _Line]:

@@ -32,11 +32,10 @@ def read_lhotse(path: Path, corpus: Corpus, streams: Sequence[str], transcribed_
         for segment in read_segments(manifest):
             if not corpus.leaves_out(name := segment.supervision.id):
                 with corpus.noting_faults():
-                    utterance, channel = _utterance(segment, recordings, manifest, transcribed_elsewhere)
-                    if not corpus.leaves_out(name, *utterance.sources.values()):
-                        gathering.add(utterance, channel)
-                        if _alignment(segment) and any(word.start is None for word in utterance.words):
-                            untimed.append(name)
+                    utterance = _utterance(segment, recordings, manifest, transcribed_elsewhere)
+                    gathering.add(utterance)
+                    if _alignment(segment) and any(word.start is None for word in utterance.words):
+                        untimed.append(name)
     if untimed:
         corpus.notes.append(
             f"{len(untimed)} word alignments, as of {untimed[0]}, do not fit their text, and are not used."
@@ -54,8 +53,7 @@ def _recordings_for(supervisions: Path) -> dict[str, Recording]:
 
 def _utterance(
     segment: Segment, recordings: dict[str, Recording], manifest: Path, transcribed_elsewhere: bool
-) -> tuple[Utterance, str | None]:
-    """With its channels, where its file has others too."""
+) -> Utterance:
     supervision, cut, origin = segment
     if not (recording := cut.recording if cut else recordings.get(supervision.recording_id)):
         raise AvfuseError(
@@ -86,11 +84,17 @@ def _utterance(
     end = start + supervision.duration
     last = source.end if abs(end - recording.duration) < ROUNDING else round(source.start + end, 6)
     speaker, words = supervision.speaker or ONE_SPEAKER, _words(segment, start)
-    utterance = Utterance(
-        supervision.id, speaker, words, files, origin, None, source.start + max(start, 0), last
-    )
-    is_part = not {*sound.channels} <= {*supervision.channel}
-    return utterance, str(supervision.channel) if is_part else source.channel
+    first, channel = source.start + max(start, 0), _channel(sound.channels, segment)
+    channel = channel if source.channel is None else source.channel
+    return Utterance(supervision.id, speaker, words, files, origin, start=first, end=last, channel=channel)
+
+
+def _channel(in_file: list[int], segment: Segment) -> int | None:
+    """Its place among the file's, or None for all of them."""
+    wanted = [at for at, channel in enumerate(in_file) if channel in segment.supervision.channel]
+    if 1 < len(wanted) < len(in_file):
+        raise AvfuseError(f"{segment.origin}: it has some of its file's channels.\nName one, or all.")
+    return wanted[0] if len(wanted) < len(in_file) else None
 
 
 def _alignment(segment: Segment) -> list[tuple[str, float, float]]:

@@ -22,4 +22,6 @@ class Transcript(NamedTuple):
 
 
 def clip_of(utterance: Utterance) -> Clip:
-    return Clip(utterance.id, utterance.sources, utterance.start, utterance.end, utterance.open_end)
+    return Clip(
+        utterance.id, utterance.sources, utterance.start, utterance.end, utterance.open_end, utterance.channel
+    )

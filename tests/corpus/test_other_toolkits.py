@@ -2,7 +2,9 @@ import gzip
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
+from scipy.io import wavfile
 from toy_corpus import means, read_rows, word_times, write_rows
 
 from avfuse.base.errors import AvfuseError
@@ -10,6 +12,9 @@ from avfuse.base.words import Word
 from avfuse.corpus.commands import Source, source_of
 from avfuse.corpus.readers.listing import read_list
 from avfuse.corpus.utterances import Corpus
+from avfuse.frontend.media_settings import MediaSettings
+from avfuse.frontend.reading import read_recordings
+from avfuse.pipeline.data.transcripts import clip_of
 from avfuse.report.textgrid import format_textgrid
 
 
@@ -45,14 +50,17 @@ def summary(corpus):
     [
         ("/data/b c.wav", ("/data/b c.wav",)),
         ("sox a.flac -r 16000 -b 16 -c 1 -t wav - |", ("a.flac",)),
-        ("/usr/bin/sox -t wav 'b c.wav' -t wav - rate -v 8k remix 2 trim 1.5 2|", ("b c.wav", 1.5, 3.5, "2")),
+        ("/usr/bin/sox -t wav 'b c.wav' -t wav - rate -v 8k remix 2 trim 1.5 2|", ("b c.wav", 1.5, 3.5, 1)),
+        ("sox a.wav -b16 --rate=8k --norm=-1 -twav - | sox --vol 0.7 -t wav - -t wav - |", ("a.wav",)),
+        ("sph2pipe -fwav -c2 a.sph |", ("a.sph", 0, None, 1)),
         ("sox a.wav -t wav - trim 0:01 =4 |", ("a.wav", 1, 4)),
-        ("$KALDI_ROOT/tools/sph2pipe -f wav -p -c 1 a.sph |", ("a.sph", 0, None, "1")),
+        ("$KALDI_ROOT/tools/sph2pipe -f wav -p -c 1 a.sph |", ("a.sph", 0, None, 0)),
         ("sph2pipe -f wav -t 2:9 a.sph | sox -t wav - -t wav - trim 1 |", ("a.sph", 3, 9)),
         ("ffmpeg -v 8 -i a.mp4 -ar 16000 -ac 1 -f wav -acodec pcm_s16le - 2>/dev/null |", ("a.mp4",)),
         ("ffmpeg -ss 2 -i a.mp4 -t 3 -f wav pipe:1 |", ("a.mp4", 2, 5)),
         ("ffmpeg -ss 2 -i a.mp4 -to 3 -f wav - |", ("a.mp4", 2, 5)),
         ("ffmpeg -i a.mp4 -ss 2 -to 3 -f wav - |", ("a.mp4", 2, 3)),
+        ("ffmpeg -i a.wav -map_channel 0.0.1 -f wav pipe:1 |", ("a.wav", 0, None, 1)),
         ("flac -c -d -s a.flac |", ("a.flac",)),
     ],
 )
@@ -103,7 +111,7 @@ def test_a_kaldi_folder_with_segments():
         ("utt2spk", "u1 anna\nu2", 'utt2spk has nothing for "u2"'),
         ("segments", "u1 r1 2 1\nu2 r2 0 1", "runs from 2 s to 1 s"),
         ("segments", "u1 r9 0 1\nu2 r2 0 1", 'wav.scp has nothing for "r9"'),
-        ("wav.scp", "r1 sph2pipe -c 1 a.wav |\nr2 sph2pipe -c 2 a.wav |", "several channels"),
+        ("wav.scp", "r1 sox a.wav -t wav - remix 1,3 |\nr2 a.wav", '"1,3" is not one channel'),
     ],
 )
 def test_no_utterance_of_a_kaldi_folder_is_dropped_in_silence(name, text, message):
@@ -169,6 +177,23 @@ def test_what_lhotse_would_load_otherwise_is_refused(recording, supervision, mes
     write(**{"m/recordings.jsonl": json.dumps(recording), "m/supervisions.jsonl": json.dumps(supervision)})
     (fault,) = read("m").faults
     assert message in fault
+
+
+@pytest.mark.parametrize("toolkit", ["kaldi", "lhotse"])
+def test_each_side_of_a_telephone_call_is_heard_alone(toolkit):
+    sides = np.random.default_rng(0).integers(-9000, 9000, (8000, 2), np.int16)
+    wavfile.write("a.wav", 8000, sides)
+    write(
+        **{"kaldi/wav.scp": "A sph2pipe -c 1 a.wav |\nB sph2pipe -c 2 a.wav |", "kaldi/text": "A one\nB two"}
+    )
+    call = {"id": "r", "duration": 1, "sources": [{"type": "file", "channels": [0, 1], "source": "a.wav"}]}
+    turns = [SUPERVISION | {"id": side, "start": 0, "channel": at} for at, side in enumerate("AB")]
+    write(**{"lhotse/recordings.json": json.dumps([call]), "lhotse/supervisions.json": json.dumps(turns)})
+    utterances = read(toolkit).utterances
+    clips = [*map(clip_of, utterances), clip_of(utterances[0])._replace(channel=2)]
+    *heard, (_, (fault,)) = read_recordings(clips, MediaSettings(rate=8000, mouth="frame", ready={}), None)
+    assert np.array_equal([recording.sound.samples * 2**15 for recording, _ in heard], sides.T)
+    assert "channel 3" in fault.cause
 
 
 def short_textgrid(*tiers):
