@@ -4,8 +4,7 @@ The decode stage and `avfuse recognize` both go through here.
 """
 
 import copy
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -15,22 +14,23 @@ from pydantic import ValidationError
 from ..base.arrays import Array
 from ..base.errors import AvfuseError
 from ..base.parts import FUSION_METHODS, Instance, Part
-from ..base.words import SILENCE
 from ..frontend.extractor import Extractor, StreamSetup, check_width
 from ..frontend.recording import Frames, Recording
-from ..fusion.method import Fused, alone, family, fuse
+from ..fusion.method import Fused, alone, family, fuse, needs_arrays
 from ..hmm.model.scores import StreamScores
 from ..hmm.model.state_table import StateTable
-from ..hmm.search.graph import WordGraph, transcript
-from ..hmm.search.lanes import best_words
-from ..hmm.search.network import Network, compile_network
-from ..hmm.search.viterbi import best_path
+from ..hmm.search.graph import WordGraph
+from ..hmm.search.network import Network
+from ..hmm.search.viterbi import WordSpan
+from ..hmm.search.word_posteriors import all_visits
 from ..htk.formats.dictionary import read_dictionary
 from ..htk.formats.models import read_mmf
 from ..htk.formats.slf import read_slf
 from ..neural.hybrid import Hybrid
 from .compensating import AudioCompensator
+from .confidence import FUSED, SCALE, Weights, frame_cues, misfits, word_cues
 from .folder import (
+    CONFIDENCE_FILE,
     DICTIONARY_FILE,
     FUSION_FILE,
     HYBRID_FILE,
@@ -40,15 +40,20 @@ from .folder import (
     load_folder,
     stream_file,
 )
+from .search import Search
 
 
 class RecognisedWord(NamedTuple):
-    """Times are in seconds. score: its fused log likelihood, with the penalty."""
+    """Times are in seconds. score: its fused log likelihood, with the penalty.
+
+    confidence: the probability that it is right, where that was asked for.
+    """
 
     word: str
     start: float
     end: float
     score: float
+    confidence: float | None = None
 
 
 class Decoder:
@@ -66,7 +71,7 @@ class Decoder:
         self.lexicon = read_dictionary(folder / DICTIONARY_FILE)
         graph = read_slf(folder / NETWORK_FILE).simplified()
         self._check_files_fit(graph)
-        self.network = compile_network(graph, self.lexicon, self.table)
+        self.search = Search(graph, self.lexicon, self.table, self.manifest.beam)
         self._hybrids = {
             name: Hybrid.from_arrays(self.learned[HYBRID_FILE.format(name)]) for name in self.manifest.hybrid
         }
@@ -131,7 +136,11 @@ class Decoder:
     @cached_property
     def _compensate(self) -> AudioCompensator | None:
         settings = self.manifest.compensation
-        return settings and AudioCompensator(self.extractors["audio"], self.table, self.lexicon, settings)
+        return (
+            AudioCompensator(self.extractors["audio"], self.table, self.lexicon, settings)
+            if settings
+            else None
+        )
 
     def with_parts(self, extractors: dict[str, Extractor], table: StateTable) -> "Decoder":
         """A copy for one speaker, which shares the search network."""
@@ -149,7 +158,7 @@ class Decoder:
         return fuse(self._methods[method], scores)
 
     def _method(self, method: Part) -> Instance:
-        if method.learns and not self.has_learned(method.name):
+        if needs_arrays(method) and not self.has_learned(method.name):
             raise AvfuseError(
                 f"{method.name}: the model is not calibrated for it: its recipe did not list it, or had too "
                 "few utterances to hold any out.\nTrain again with it among the methods, or choose another."
@@ -168,37 +177,36 @@ class Decoder:
             ) from None
         return Instance(choice, self.learned.get(FUSION_FILE.format(family(method))))
 
-    def words(self, fused: Fused, network: Network | None = None) -> list[RecognisedWord] | None:
+    def words(self, fused: Fused, search: Search | None = None) -> list[RecognisedWord] | None:
         """Without pauses. None where the frames are too few for any path."""
-        path = best_path(network or self.network, self.table, fused.scores, self.manifest.beam or math.inf)
-        if path is None:
+        path = (search or self.search).best_path(fused)
+        return self.timed(path.words()) if path else None
+
+    def words_with_cues(self, scores: StreamScores, fused: Fused) -> tuple[list[WordSpan], Array] | None:
+        """Without pauses, and each word's `word_cues`."""
+        if not (path := self.search.best_path(fused)):
             return None
-        return [
-            RecognisedWord(span.output, span.start / self.frame_rate, span.end / self.frame_rate, span.score)
-            for span in path.words()
-            if span.output
-        ]
+        space, spans = self.search.space(fused), [span for span in path.words() if span.output]
+        by_frame = frame_cues(space.scores, path.states(), misfits(scores, fused))
+        return spans, word_cues(space.network, all_visits(*space, SCALE), spans, by_frame, 0, self.frame_rate)
 
-    def words_under(
-        self, scores: StreamScores, exponents: Array, network: Network | None = None
-    ) -> list[tuple[str, ...]]:
-        """For each row of static exponents (settings, streams)."""
-        if self.manifest.beam is None:
-            return best_words(network or self.network, self.table, scores, exponents)
-        # Each row prunes in its own way, so they cannot share one search.
-        found = (self.words(Fused(scores.weighted(row)), network) or [] for row in exponents)
-        return [tuple(word.word for word in words) for words in found]
+    def confidence(self, method: str) -> Weights:
+        """Every fusion method takes those of the usual one."""
+        return Weights.of(self.learned.get(CONFIDENCE_FILE, {}), method if method in self.streams else FUSED)
 
-    def hears_speech(self, fused: Fused) -> bool:
-        """Whether any words that it can recognise fit better than silence alone."""
-        speech, silence = (best_path(n, self.table, fused.scores) for n in (self.network, self._silence))
-        if speech is None or silence is None:
-            return True
-        return any(span.output for span in speech.words()) and speech.score > silence.score
+    @property
+    def usual_method(self) -> str:
+        if len(self.streams) == 1:
+            return self.streams[0]
+        return "agreement" if self.has_learned("agreement") else "fixed"
 
-    @cached_property
-    def _silence(self) -> Network:
-        return self.network_of([])
+    def timed(self, spans: Iterable[WordSpan]) -> list[RecognisedWord]:
+        rate = self.frame_rate
+        return [RecognisedWord(s.output, s.start / rate, s.end / rate, s.score) for s in spans if s.output]
+
+    @property
+    def network(self) -> Network:
+        return self.search.network
 
     def network_of(self, words: Sequence[str]) -> Network:
-        return compile_network(transcript(words).with_optional(SILENCE), self.lexicon, self.table)
+        return self.search.for_words(list(words)).network

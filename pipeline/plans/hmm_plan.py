@@ -11,16 +11,20 @@ from ...frontend.conditions import Condition
 from ...frontend.degrading import Copy, numbered_copies
 from ...frontend.extractor import StreamSetup
 from ...frontend.settings import AUTO, Stream
+from ...fusion.methods.concatenated import CONCATENATED
 from ...recipe.schema import Train
 from ...recogniser.folder import Manifest
 from ..data.evaluation_set import EvaluationSide
+from ..data.held_out import HeldOutPart, HeldOutSide
 from ..data.inventory import has_times
 from ..data.language import Text
 from ..data.training_set import TrainingSide
 from ..data.transcripts import Transcript
 from ..engine.tasks import Bundle, Result, Step, Task
 from ..steps.adapt import AdaptSpeakers
-from ..steps.calibrate import Calibrate, ChoosePenalty, HeldOutPart
+from ..steps.calibrate import Calibrate, ChoosePenalty
+from ..steps.concatenated import TrainConcatenated
+from ..steps.confidence import CalibrateConfidence
 from ..steps.decode import DecodeMethods
 from ..steps.extract import ExtractFeatures
 from ..steps.package import PackageModel
@@ -170,6 +174,7 @@ class HmmSplit(SplitPlan):
             or setup.settings.choice.part.learns
             or self._adapts
             or getattr(setup.settings, "compensate", False)
+            or len(self.plan.streams) > 1
         }
         video = self.experiment.front_end.lips
         for round_ in range(1, video.realign + 1 if video and video.lda else 0):
@@ -178,12 +183,20 @@ class HmmSplit(SplitPlan):
         return learned
 
     def _learn(self, name: str, label: str, alignment: Task | None) -> Task:
-        step = LearnStream(self._side([name], self.word_times), _with(self.plan.streams[name]), alignment)
+        step = LearnStream(
+            self._side([name], self.word_times),
+            _with(self.plan.streams[name]),
+            alignment,
+            len(self.plan.streams) > 1,
+        )
         return self.plan.task(step, "features", f"{name}{label}, {self.label}")
 
     def _train(self, stage: str, label: str, learned: Mapping[str, Task], align: bool) -> Task:
+        return self.plan.task(self._training(learned, align), stage, label + self.label)
+
+    def _training(self, learned: Mapping[str, Task], align: bool) -> TrainModels:
         hybrid = {} if align else self.experiment.hybrid
-        step = TrainModels(
+        return TrainModels(
             side=self._side(self.plan.streams, self.word_times, 1 if align else self.recipe.model.mixtures),
             streams=[_with(setup) for setup in self.plan.streams.values()],
             learned=dict(learned),
@@ -194,7 +207,6 @@ class HmmSplit(SplitPlan):
             align=align,
             hybrid={name: settings.model_copy(update={"scale": 1.0}) for name, settings in hybrid.items()},
         )
-        return self.plan.task(step, stage, label + self.label)
 
     @cached_property
     def trained(self) -> Task:
@@ -207,13 +219,18 @@ class HmmSplit(SplitPlan):
     @cached_property
     def parts(self) -> list["HmmSplit"]:
         """What the penalty is chosen on, and methods are calibrated on. Each costs a training of its own."""
-        if self.within or not (self.experiment.calibrated or self._chooses_penalty):
+        decides_words = self.experiment.calibrated or self._chooses_penalty
+        if self.within or not (decides_words or self.recipe.decode.confidence):
             return []
         if self.split.dev:
             return [HmmSplit(self.plan, Split("dev", self.split.train, self.split.dev), self)]
         parts: list[HmmSplit] = []
         # Copies make each part dearer.
-        most = max(2, HELD_OUT_PARTS - len(self.experiment.copies_of(self._meets_new_speakers)))
+        most = (
+            max(2, HELD_OUT_PARTS - len(self.experiment.copies_of(self._meets_new_speakers)))
+            if decides_words
+            else 1
+        )
         for part in map(self.experiment.copies.purged, held_out(self.split.train, HELD_OUT_PARTS)):
             enough = sum(len(u.words) for done in parts for u in done.split.test) >= HELD_OUT_WORDS
             if not enough and len(parts) < most and any(utterance.words for utterance in part.train):
@@ -238,26 +255,65 @@ class HmmSplit(SplitPlan):
             return self.plan.task(CopyModel(self.recipe.trained), "package", self.label)
         given = self.recipe.decode.penalty
         penalty: float | Task = USUAL_PENALTY if isinstance(given, str) else given
+        conditions, audio = self.experiment.calibration_conditions, self.experiment.front_end.audio
         if self.parts and self._chooses_penalty:
-            step = ChoosePenalty(self._held_out(USUAL_PENALTY), self.experiment.language, self._choices)
+            # Without compensation, no penalty mends what noise does.
+            noises = tuple(
+                each for each in conditions if audio and audio.compensate and "audio" in each.struck
+            )
+            step = ChoosePenalty(
+                self._held_out(USUAL_PENALTY, noises), self.experiment.language, self._choices
+            )
             penalty = self.plan.task(step, "calibrate", f"penalty, {self.label}")
-        calibrations = [
+        learned = [
             self.plan.task(
-                Calibrate(self._held_out(penalty), method), "calibrate", f"{method.name}, {self.label}"
+                Calibrate(self._held_out(penalty, conditions), method),
+                "calibrate",
+                f"{method.name}, {self.label}",
             )
             for method in (self.experiment.calibrated if self.parts else ())
         ]
-        return self._package(penalty, calibrations, self.experiment.fusion_settings)
+        if self.parts and self.recipe.decode.confidence:
+            usual = [
+                task
+                for task, method in zip(learned, self.experiment.calibrated, strict=True)
+                if method.name == "agreement"
+            ]
+            step_of_confidence = CalibrateConfidence(self._held_out(penalty, conditions, usual))
+            learned.append(self.plan.task(step_of_confidence, "calibrate", f"confidence, {self.label}"))
+        if CONCATENATED in self.experiment.methods:
+            joined = TrainConcatenated(
+                self._training(self.learned, align=False),
+                self.trained,
+                self.recipe.method(CONCATENATED).settings["lda"],
+            )
+            learned.append(self.plan.task(joined, "train", f"{CONCATENATED}, {self.label}"))
+        return self._package(penalty, learned, self.experiment.fusion_settings)
 
     @cached_property
     def _choices(self) -> Bundle[Text]:
         return Bundle(self.experiment.language.choices(utterance.text for utterance in self.split.train))
 
-    def _held_out(self, penalty: float | Task) -> list[HeldOutPart]:
-        return [
-            HeldOutPart(part.evaluation(Condition(), part._package(penalty, [], {})), part.references)
+    def _held_out(
+        self,
+        penalty: float | Task,
+        conditions: tuple[Condition, ...],
+        calibrations: Sequence[Task] | None = None,
+    ) -> HeldOutSide:
+        talkers, fusion = (
+            self.experiment.front_end.sound is not None,
+            self.experiment.usual_fusion if calibrations is not None else {},
+        )
+        parts = [
+            HeldOutPart(
+                part.evaluation(
+                    Condition(), part._package(penalty, list(calibrations or ()), fusion), talkers
+                ),
+                part.references,
+            )
             for part in self.parts
         ]
+        return HeldOutSide(parts, conditions, self.recipe.seed)
 
     def _package(
         self, penalty: float | Task, calibrations: list[Task], fusion: dict[str, dict[str, Any]]
@@ -275,10 +331,12 @@ class HmmSplit(SplitPlan):
         step = PackageModel(self.trained, learned, experiment.language, self._choices, penalty, manifest)
         return self.plan.task(step, "package", self.label)
 
-    def evaluation(self, condition: Condition, model: Task | None = None) -> EvaluationSide:
+    def evaluation(
+        self, condition: Condition, model: Task | None = None, with_talkers: bool = False
+    ) -> EvaluationSide:
         """Of this split's model, unless another is given."""
         plan, test = self.plan, self.split.test
-        talkers = [u for u in self.split.train if u.words] if condition.needs_talkers else []
+        talkers = [u for u in self.split.train if u.words] if with_talkers or condition.needs_talkers else []
         side = EvaluationSide(
             model=model or self.model,
             media=plan.shards(plan.media, [*test, *talkers]),
