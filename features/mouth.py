@@ -47,6 +47,14 @@ def everyones_mouths(
     return people
 
 
+def window_of(region: Region) -> tuple[slice, slice] | None:
+    """The rows and columns that a given box is interpolated from."""
+    if isinstance(region, str):
+        return None
+    x, y, width, height = region
+    return slice(max(y - 2, 0), y + height + 2), slice(max(x - 2, 0), x + width + 2)
+
+
 def _without_blanks(found: list[tuple[float, Array]]) -> Mouths | None:
     times, crops = [time for time, _ in found], [crop for _, crop in found]
     contrast = np.array([cv2.meanStdDev(crop)[1][0, 0] for crop in crops])

@@ -26,6 +26,8 @@ _BLACK, _WHITE = 16, 235
 _AS_STORED: tuple[int, ...] = (1, 0, 0, 1)
 
 Timed = tuple[float | None, av.VideoFrame]
+# The rows and columns of a part of a picture.
+Window = tuple[slice, slice]
 
 
 class Shown:
@@ -45,16 +47,17 @@ class Shown:
         self._rotation: int | None = None
         self._matrix = _AS_STORED
 
-    def __call__(self, frame: av.VideoFrame) -> Array:
+    def __call__(self, frame: av.VideoFrame, needed: Window | None = None) -> Array:
         self._size = self._size or (min(round(frame.width * self._stretch), LONGEST_SIDE), frame.height)
         # Reading a frame's side data keeps it in memory until the next garbage collection.
         if frame.rotation != self._rotation:
             self._rotation, self._matrix = frame.rotation, _display_matrix(frame) or self._matrix
-        return _upright(_grey(frame, self._size, self._reformatter), *self._matrix)
+        needed = needed if self._matrix == _AS_STORED else None
+        return _upright(_grey(frame, self._size, self._reformatter, needed), *self._matrix)
 
 
-def read_pictures(path: Path) -> Iterator[tuple[float, Array]]:
-    """(seconds, (height, width) uint8), as a player shows them."""
+def read_pictures(path: Path, needed: Window | None = None) -> Iterator[tuple[float, Array]]:
+    """(seconds, (height, width) uint8), as a player shows them. What is not `needed` may be left black."""
     with opened(path) as container:
         track = default_track(container.streams.video)
         if not track:
@@ -63,7 +66,7 @@ def read_pictures(path: Path) -> Iterator[tuple[float, Array]]:
         clock = -shown.step
         for time, frame in _deinterlaced(decoded(container, track)):
             clock, count = clock + shown.step if time is None else time, count + 1
-            yield clock, shown(frame)
+            yield clock, shown(frame, needed)
         if count == 1 and container.streams.audio:
             raise TrackMissing("its only picture is a still picture.\nName a video of the speaker.")
         if count == 1:
@@ -115,20 +118,28 @@ def _upright(grey: Array, a: int, b: int, c: int, d: int) -> Array:
     return np.ascontiguousarray(grey[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1])
 
 
-def _grey(frame: av.VideoFrame, size: tuple[int, int], reformatter: VideoReformatter) -> Array:
+def _grey(frame: av.VideoFrame, size: tuple[int, int], reformatter: VideoReformatter, needed: Window | None) -> Array:
     if frame.color_trc in (PQ, HLG):
         fine: Array = reformatter.reformat(frame, *size, format="gray16le").to_ndarray()
         return ordinary_greys(frame.color_trc).take(fine)
     if frame.format.name in _PLANAR and size == (frame.width, frame.height):
-        return _first_plane(frame)
+        return _first_plane(frame, needed)
     return reformatter.reformat(frame, *size, format="gray").to_ndarray()
 
 
-def _first_plane(frame: av.VideoFrame) -> Array:
+def _first_plane(frame: av.VideoFrame, needed: Window | None) -> Array:
     """As the reformatter gives it, in a tenth of the time."""
     plane = frame.planes[0]
     luma = np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)[:, : frame.width]
     if frame.color_range == ColorRange.JPEG or "j" in frame.format.name:
         return luma.copy()
+    if needed is None or not luma[needed].size:
+        return _full_range(luma)
+    grey = np.zeros(luma.shape, np.uint8)
+    grey[needed] = _full_range(luma[needed])
+    return grey
+
+
+def _full_range(luma: Array) -> Array:
     gain = 255 / (_WHITE - _BLACK)
     return cv2.addWeighted(luma, gain, luma, 0, -_BLACK * gain)

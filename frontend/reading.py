@@ -12,7 +12,7 @@ from ..base.errors import AvfuseError
 from ..features.containers import MediaFault, TrackMissing
 from ..features.lips import Crop
 from ..features.matlab import read_lips
-from ..features.mouth import everyones_mouths
+from ..features.mouth import everyones_mouths, window_of
 from ..features.pictures import read_pictures
 from ..features.sound import read_sound
 from .cutting import Fault, FileTrack, Film, cut_out
@@ -62,9 +62,9 @@ def _read(
         if name == "audio":
             samples = read_sound(path, settings.rate, channel)
             return FileTrack(Sound(samples, settings.rate), len(samples) / settings.rate)
-        film = film_of(
-            read_lips(path) if path.suffix.lower() == ".mat" else read_pictures(path), settings, until
-        )
+        is_matlab = path.suffix.lower() == ".mat"
+        pictures = read_lips(path) if is_matlab else read_pictures(path, window_of(settings.mouth))
+        film = film_of(pictures, settings, until)
         with suppress(MediaFault):
             film = film._replace(sound=read_sound(path, settings.rate) if len(film.people) > 1 else None)
         return film
