@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from .tables import Cell, Table
 
 # In signs of \footnotesize: a column of a paper that has two, the text of a plain article, and a gap.
-COLUMN, PAGE, GAP = 60, 92, 2
+COLUMN, PAGE, GAP = 58, 86, 2
 MOST_LINES = 44
 _SIGNS = {
     **{sign: f"\\{sign}" for sign in "#$%&_{}"},

@@ -21,14 +21,16 @@ _LOOKS = {
     "plane": Look("#E69F00", "D", "-."),
     "msp": Look("#8C6D31", "<", ":", filled=False),
     "mwsp": Look("#6A3D9A", ">", ":", filled=False),
+    "concatenated": Look("#117733", "v", "--", filled=False),
+    "coupled": Look("#332288", "d", "-."),
     "agreement": Look("#D55E00", "o", "-"),
     "oracle": Look("#000000", "*", ":"),
 }
-_OTHER_COLOURS = ("#882255", "#117733", "#332288", "#999933", "#44AA99", "#AA4499", "#555555")
+_OTHER_COLOURS = ("#882255", "#999933", "#44AA99", "#AA4499", "#555555", "#6699CC", "#661100")
 
 
 def look(name: str, position: int) -> Look:
     """Those that have no look of their own go by their position in a list."""
     colour = _OTHER_COLOURS[position % len(_OTHER_COLOURS)]
-    other = Look(colour, "pPhXd"[position % 5], ("-", "--", "-.")[position % 3], position % 2 == 0)
+    other = Look(colour, "phXH8"[position % 5], ("-", "--", "-.")[position % 3], position % 2 == 0)
     return _LOOKS.get(name, other)

@@ -1,7 +1,9 @@
 """Accuracy in each condition: against the signal-to-noise ratio, as in Figure 3 of the weighting paper."""
 
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +13,17 @@ from .plots import ACCURACY, add_curves, add_dots
 from .section import ReportSection
 
 MOST_ROWS_OF_DOTS = 10
+# What else a condition has by degrees, as in "reverb@0.3". Clean speech has 0 of each.
+_MEASURES = {"reverb": "reverberation time (s)", "offset": "delay of the sound (s)"}
+_AMOUNT = re.compile(rf"({'|'.join(_MEASURES)})@(-?[\d.]+)")
+
+
+class _Curve(NamedTuple):
+    """points: in order, each one's place along the axis, its tick, and its condition's index."""
+
+    name: str
+    axis: str
+    points: list[tuple[float, str, int]]
 
 
 def add_noise_curves(
@@ -24,31 +37,22 @@ def add_noise_curves(
 ) -> None:
     """found: (conditions, methods). bars: what its margins are.
 
-    A noise at several levels gets a figure of curves. All other conditions share one of dots.
+    A noise, echo or delay at several levels gets a figure of curves. All other conditions share one of dots.
     """
-    levels: dict[Label, list[int]] = defaultdict(list)
-    for c, condition in enumerate(conditions):
-        if condition.snr:
-            levels[condition._replace(snr="")].append(c)
-    curves = {kind: shown for kind, shown in levels.items() if len(shown) > 1}
-    drawn: set[int] = set()
-    for kind, shown in curves.items():
-        shown = sorted(shown, key=lambda c: float(conditions[c].snr))
-        places, ticks = [float(conditions[c].snr) for c in shown], [conditions[c].snr for c in shown]
-        if (quiet := kind._replace(noise=CLEAN)) in conditions:
-            shown, ticks = [*shown, conditions.index(quiet)], [*ticks, CLEAN]
-            places.append(places[-1] + max(np.diff(places)))
-        drawn.update(shown)
+    curves = [*_by_snr(conditions), *_by_amount(conditions)]
+    for curve in curves:
+        places, ticks, shown = map(list, zip(*curve.points, strict=True))
         add_curves(
             section,
-            f"{name}-{kind.noise}" + f"-{kind.video}" * (kind.video != CLEAN),
-            f"The {measure} against the SNR: {kind}. {bars}",
+            f"{name}-{curve.name}",
+            f"The {measure} against the {curve.axis}. {bars}",
             [tick.replace("-", "−") for tick in ticks],
             np.array(places),
             methods,
             Estimate(found.value[shown], found.margin[shown]),
-            (f"SNR (dB): {kind}", measure),
+            (curve.axis, measure),
         )
+    drawn = {c for curve in curves for *_, c in curve.points}
     others = [c for c in range(len(conditions)) if c not in drawn]
     for first in range(0, len(others), MOST_ROWS_OF_DOTS):
         shown = others[first : first + MOST_ROWS_OF_DOTS]
@@ -61,3 +65,28 @@ def add_noise_curves(
             Estimate(found.value[shown], found.margin[shown]),
             measure,
         )
+
+
+def _by_snr(conditions: Sequence[Label]) -> Iterator[_Curve]:
+    levels: dict[Label, list[tuple[float, str, int]]] = defaultdict(list)
+    for c, condition in enumerate(conditions):
+        if condition.snr:
+            levels[condition._replace(snr="")].append((float(condition.snr), condition.snr, c))
+    for kind, points in levels.items():
+        if len(points) > 1:
+            points.sort()
+            if (quiet := kind._replace(noise=CLEAN)) in conditions:
+                places = [place for place, *_ in points]
+                points.append((places[-1] + max(np.diff(places)), CLEAN, conditions.index(quiet)))
+            yield _Curve(kind.noise + f"-{kind.video}" * (kind.video != CLEAN), f"SNR (dB): {kind}", points)
+
+
+def _by_amount(conditions: Sequence[Label]) -> Iterator[_Curve]:
+    levels: dict[str, list[tuple[float, str, int]]] = defaultdict(list)
+    for c, condition in enumerate(conditions):
+        if found := _AMOUNT.fullmatch(str(condition)):
+            levels[found[1]].append((float(found[2]), found[2], c))
+    clean = [(0.0, "0", conditions.index(Label()))] if Label() in conditions else []
+    for kind, points in levels.items():
+        if len(points) > 1:
+            yield _Curve(kind, _MEASURES[kind], sorted(points + clean))

@@ -38,6 +38,7 @@ def add_curves(
     """found: (ticks, methods), NaN where one did not run. labels: of the two axes.
 
     Of many methods, the single streams get a panel of their own, which leaves the rest a finer scale.
+    Where these are still many, their points are not joined, as the lines would cover each other.
     """
     every = list(range(len(methods)))
     alone = [m for m in every if methods[m] in ("audio", "video")]
@@ -47,11 +48,12 @@ def add_curves(
     step = min(np.diff(places), default=1)
     with section.figure(name, caption, 1.1 + 1.3 * len(panels) + _legend_height(methods)) as figure:
         grid = figure.subplots(len(panels), squeeze=False, height_ratios=[1, 2][: len(panels)])[:, 0]
-        lines = {}
+        lines: dict[int, Line2D] = {}
         for axes, shown in zip(grid, panels, strict=True):
             spread = min(0.7, 0.09 * len(shown)) * step
             for m, aside in zip(shown, _asides(len(shown), spread), strict=True):
-                lines[m] = _draw(axes, places + aside, found, methods, m, along="y")
+                line = _draw(axes, places + aside, found, methods, m, "y", len(shown) <= MOST_IN_ONE_PANEL)
+                lines.setdefault(m, line)
             # A band holds the points that belong to one tick.
             for place in places if len(shown) > 1 else ():
                 axes.axvspan(place - spread / 2, place + spread / 2, color=BAND, linewidth=0, zorder=0)
@@ -80,7 +82,7 @@ def add_dots(
     height = step * len(rows) + _legend_height(methods) if len(rows) > 1 else 0.15 + 0.17 * len(methods)
     with section.figure(name, caption, 0.5 + height) as figure:
         axes = figure.subplots()
-        lines = [_draw(axes, places + aside, found, methods, m, along="x") for m, aside in enumerate(asides)]
+        lines = [_draw(axes, places + aside, found, methods, m, "x", False) for m, aside in enumerate(asides)]
         for row in places[1::2]:
             axes.axhspan(row - 0.5, row + 0.5, color=BAND, linewidth=0, zorder=0)
         if len(rows) > 1:
@@ -98,8 +100,8 @@ def _asides(count: int, spread: float) -> Array:
     return spread * ((np.arange(count) + 0.5) / count - 0.5)
 
 
-def _draw(axes: Axes, places: Array, found: Estimate, methods: Sequence[str], m: int, along: str) -> Line2D:
-    """along: the axis of the accuracies. Only curves, along y, are joined by lines."""
+def _draw(axes: Axes, places: Array, found: Estimate, methods: Sequence[str], m: int, along: str, joined: bool) -> Line2D:
+    """along: the axis of the accuracies."""
     colour, marker, line, filled = look(methods[m], m)
     low, high = (end[:, m] for end in interval(found))
     # One line with gaps draws all bars, far faster than `errorbar` does.
@@ -107,7 +109,7 @@ def _draw(axes: Axes, places: Array, found: Estimate, methods: Sequence[str], m:
     points, order = (places, found.value[:, m]), 1 if along == "y" else -1
     axes.plot(*bars[::order], color=colour, linewidth=0.6, marker="_" if along == "y" else "|")
     style: dict[str, Any] = {"marker": marker, "markerfacecolor": colour if filled else "white", "zorder": 3}
-    return axes.plot(*points[::order], color=colour, linestyle=line if along == "y" else "none", **style)[0]
+    return axes.plot(*points[::order], color=colour, linestyle=line if joined else "none", **style)[0]
 
 
 def _named(methods: Sequence[str]) -> list[str]:

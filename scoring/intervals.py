@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from ..base.arrays import Array
 from ..base.seeds import generator
@@ -69,13 +68,15 @@ class Bootstrap:
     def lead(self, own: Index, other: "Bootstrap", theirs: Index) -> tuple[Estimate, Array]:
         """By how much some accuracies lead some of the same test sides, and the p of each lead.
 
-        The least deviation is that of the words on which the two differ, with one more for either.
+        The least deviation is that of the words on which the two differ, with one more for either
+        (Agresti and Min).
         """
         points = self._points[own] - other._points[theirs]
         differing = np.abs(points).sum(axis=-1) * self._words / 100
         draws = self._draws[(slice(None), *own)] - other._draws[(slice(None), *theirs)]
-        least = 100 * np.sqrt(differing + 2) / (self._words + 2)
-        found = self._estimate(self.values[own] - other.values[theirs], draws, least)
+        leads = self.values[own] - other.values[theirs]
+        scatter = differing - (leads * self._words / 100) ** 2 / (self._words + 2)
+        found = self._estimate(leads, draws, 100 * np.sqrt(scatter.clip(0) + 2) / (self._words + 2))
         by_unit = self._by_unit(points.reshape(-1, points.shape[-1]))
         return found, np.reshape([sign_flip_p(column) for column in by_unit.T], found.value.shape)
 
@@ -87,6 +88,8 @@ class Bootstrap:
 
     def _estimate(self, values: Array, draws: Array, least: Array) -> Estimate:
         """Few units may agree by chance, hence the least deviation; Student's t allows for their number."""
+        from scipy.special import stdtrit  # Slow to import, and every command that plans comes by here.
+
         freedom = self.units - 1
         if not freedom:
             return Estimate(values, np.full(np.shape(values), np.inf))

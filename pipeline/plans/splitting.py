@@ -59,7 +59,7 @@ class Splitter:
         if unused := len(self.corpus.utterances) - len(split.train) - len(split.dev) - len(split.test):
             self.decisions.append(f"{unused} utterances are in no list, and are not used.")
         if shared := sorted({u.speaker for u in split.train} & {u.speaker for u in split.test}):
-            self.decisions.append(f"{len(shared)} test speakers, such as {shared[0]}, are heard in training.")
+            self.decisions.append(f"Test speakers are heard in training: {len(shared)}, such as {shared[0]}.")
         if not self.recipe.splits.within:
             return split
         self.decisions.append("Development run: the dev list is tested, and the test list is not used.")
