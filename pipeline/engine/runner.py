@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from functools import cached_property
-from itertools import groupby
 from typing import Protocol
 
 from ...base.plugins import PlugIns
@@ -32,6 +31,17 @@ def behind(tasks: Iterable[Task], stop_at: Callable[[Task], bool] = lambda _: Fa
     return sorted(found.values(), key=lambda task: task.depth)
 
 
+def _levels(missing: list[Task]) -> list[list[Task]]:
+    """Each task waits only for those that are missing too, however deep in the plan it lies."""
+    levels: dict[int, list[Task]] = {}
+    level_of: dict[str, int] = {}
+    for task in missing:
+        level = 1 + max((level_of.get(need.fingerprint, 0) for need in task.needs), default=0)
+        level_of[task.fingerprint] = level
+        levels.setdefault(level, []).append(task)
+    return list(levels.values())
+
+
 class Runner:
     """compile_kernels: run once before the first task that uses numba, so that not every worker does."""
 
@@ -57,7 +67,7 @@ class Runner:
     def run(self, tasks: Iterable[Task]) -> None:
         missing = self.missing(tasks)
         uses_kernels = any("numba" in task.code.libraries for task in missing)
-        for _, level in groupby(missing, lambda task: task.depth):
+        for level in _levels(missing):
             ready = [
                 t for t in level if t.fingerprint not in self._failures and all(map(self.store.has, t.needs))
             ]

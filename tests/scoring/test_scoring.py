@@ -27,6 +27,7 @@ def test_the_alignment_holds_both_sentences_at_the_least_cost(said, heard):
     assert ["".join(pair[side] or "" for pair in pairs) for side in (0, 1)] == [said, heard]
     counts = Counts.of(pairs)
     assert 10 * counts.substitutions + 7 * (counts.deletions + counts.insertions) == least_cost(said, heard)
+    assert count_errors(tuple(said), tuple(heard)) == counts
 
 
 def test_nothing_heard_is_all_deletions_and_insertions_can_take_accuracy_below_zero():
