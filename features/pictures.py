@@ -118,7 +118,9 @@ def _upright(grey: Array, a: int, b: int, c: int, d: int) -> Array:
     return np.ascontiguousarray(grey[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1])
 
 
-def _grey(frame: av.VideoFrame, size: tuple[int, int], reformatter: VideoReformatter, needed: Window | None) -> Array:
+def _grey(
+    frame: av.VideoFrame, size: tuple[int, int], reformatter: VideoReformatter, needed: Window | None
+) -> Array:
     if frame.color_trc in (PQ, HLG):
         fine: Array = reformatter.reformat(frame, *size, format="gray16le").to_ndarray()
         return ordinary_greys(frame.color_trc).take(fine)

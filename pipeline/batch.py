@@ -119,6 +119,7 @@ class Batch:
 
         show: is given the table as soon as it is known, before any figure is drawn.
         """
+        noted: set[str] = set()
         with self.store.lock("gather"):
             done = {
                 plan: [
@@ -131,7 +132,7 @@ class Batch:
             for plan, splits in done.items():
                 with self._for(plan.experiment.name):
                     raise_faults(list(dict.fromkeys(plan.experiment.corpus.faults)))
-                    self._report_missing(plan, splits)
+                    self._report_missing(plan, splits, noted)
             done = {plan: splits for plan, splits in done.items() if splits and plan in self.plans}
             if not done:
                 return False
@@ -171,16 +172,20 @@ class Batch:
             return False
         return read_accuracies(new).keys() < read_accuracies(old).keys()
 
-    def _report_missing(self, plan: Plan, done: list[SplitPlan]) -> None:
+    def _report_missing(self, plan: Plan, done: list[SplitPlan], noted: set[str]) -> None:
+        """noted: what has been said for other variants."""
         missing = [split.name for split in plan.splits if split.split.test and split not in done]
         if not missing:
             return
         which = f"split {missing[0]} is" if len(missing) == 1 else f"splits {', '.join(missing)} are"
-        text = f"{plan.experiment.name}: {which} not decoded with these settings, so there is no mean."
+        text = f"{which} not decoded with these settings, so there is no mean."
         if self.only_split is None or self.only_split in missing:
-            self.errors[plan.experiment.name] = AvfuseError(f"{text}\n`avfuse run` decodes what is missing.")
-        else:
-            self.runner.messages.note(text)
+            self.errors[plan.experiment.name] = AvfuseError(
+                f"{plan.experiment.name}: {text}\n`avfuse run` decodes what is missing."
+            )
+        elif (note := f"{plan.recipe.name}: {text}") not in noted:
+            self.runner.messages.note(note)
+            noted.add(note)
 
     def _reach(self, stage: str) -> None:
         goals = {plan: self.goals(plan, stage) for plan in self.plans}

@@ -12,7 +12,7 @@ from ..scoring.paired import Comparison, paired
 from .finished_run import FinishedRun
 from .out.elsewhere import write_new
 from .out.provenance import earlier_recipes
-from .reopening import chosen, chosen_condition, folder_of
+from .reopening import chosen, chosen_condition, folder_of, variants_named
 
 
 def compare_runs(
@@ -26,7 +26,7 @@ def compare_runs(
 ) -> Comparison:
     """B takes A's method and variant, unless it is given its own or has only one variant."""
     a = FinishedRun(out_a, variant, "--variant")
-    if variant_b is None and variant in (recipe["name"] for recipe in earlier_recipes(out_b)):
+    if variant_b is None and variants_named(variant, [recipe["name"] for recipe in earlier_recipes(out_b)]):
         variant_b = variant
     b = FinishedRun(out_b, variant_b, "--variant-b")
     methods, conditions = _methods(a, b, method, method_b), _conditions(a, b, condition)

@@ -1,5 +1,7 @@
 """Taking up the experiment that stands in OUT, for the commands that look into a finished run."""
 
+import re
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -47,7 +49,22 @@ def stored_recipe(out: Path, name: str | None, option: str = "--variant") -> dic
     recipes = {str(recipe["name"]): recipe for recipe in earlier_recipes(out)}
     if not recipes:
         raise UsageError(f"{out}: it holds no readable {RECIPE_FILE}.\nGive the --out folder of a run.")
-    return recipes[chosen(option, name, list(recipes))]
+    fitting = variants_named(name, list(recipes))
+    if len(fitting) == 1:
+        return recipes[fitting[0]]
+    cause = (
+        f'{option} "{name}" fits {len(fitting) or "none"} of the variants' if name else f"{option} is missing"
+    )
+    listed = "".join(f"\n  {shlex.quote(each)}" for each in (fitting or list(recipes))[:MOST_NAMES_LISTED])
+    raise UsageError(f"{cause}.\nName one of these, or enough of its parts, as KEY=VALUE,KEY=VALUE:{listed}")
+
+
+def variants_named(name: str | None, known: list[str]) -> list[str]:
+    """The one of that name, or else all that have its parts."""
+    if name in known:
+        return [name]
+    parts = {part.strip() for part in re.split("[;,]", name)} if name else set()
+    return [each for each in known if parts <= {*each.split(";")}]
 
 
 def stored_variant(out: Path, name: str | None, corpus: Path | None = None) -> Variant:

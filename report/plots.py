@@ -100,7 +100,9 @@ def _asides(count: int, spread: float) -> Array:
     return spread * ((np.arange(count) + 0.5) / count - 0.5)
 
 
-def _draw(axes: Axes, places: Array, found: Estimate, methods: Sequence[str], m: int, along: str, joined: bool) -> Line2D:
+def _draw(
+    axes: Axes, places: Array, found: Estimate, methods: Sequence[str], m: int, along: str, joined: bool
+) -> Line2D:
     """along: the axis of the accuracies."""
     colour, marker, line, filled = look(methods[m], m)
     low, high = (end[:, m] for end in interval(found))

@@ -1,6 +1,7 @@
 """The variants of a batch in one table: their swept keys, accuracies, sizes and times."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +39,7 @@ class Sweep:
         self._estimates = [bootstrap.accuracies() for bootstrap in self._bootstraps]
         self._splits = [" ".join(split.name for split in each.splits) for each in self.outcomes]
         self.is_partial = any(outcome.missing for outcome in self.outcomes)
-        self._remarks = self._what_differs()
+        self._remarks, self._legend = self._what_differs()
 
     def values(self, v: int) -> list[str]:
         return [self.entries[v].keys.get(key, "") for key in self.keys]
@@ -91,8 +92,9 @@ class Sweep:
         caption = (
             f"Word accuracy (%), {self.basis}. The parameters are those of the first split's model. Times "
             "are processor seconds for all splits, conditions and methods shown; they vary from run to run."
+            + self._legend
         )
-        return Table(caption, [*header, *["remarks"] * len(self._remarks[0])], rows, 1 + len(self.keys), data)
+        return Table(caption, [*header, *["note"] * len(self._remarks[0])], rows, 1 + len(self.keys), data)
 
     def leads(self) -> Table:
         rows: list[list[Cell | str]] = []
@@ -124,9 +126,9 @@ class Sweep:
                 data.append([*names, *values, "yes" if real[m] else "no", marks])
         caption = (
             f"Points by which each variant leads the first with the same test sides, {self.basis}. "
-            f"Bold: {' Or: '.join(tests)}"
+            f"Bold: {' Or: '.join(tests)}{self._legend}"
         )
-        header = ["condition", *self.keys, "against", *self.methods, *["remarks"] * len(self._remarks[0])]
+        header = ["condition", *self.keys, "against", *self.methods, *["note"] * len(self._remarks[0])]
         return Table(caption, header, rows, 2 + len(self.keys), data)
 
     def _pairs(self) -> Iterator[tuple[Label, int, int, int]]:
@@ -141,11 +143,13 @@ class Sweep:
             for first, *others in groups.values():
                 yield from ((condition, v, first, len(others)) for v in others)
 
-    def _what_differs(self) -> list[list[str]]:
-        """For each variant, a cell with what holds for it and not for all; or no cell, if none needs one."""
+    def _what_differs(self) -> tuple[list[list[str]], str]:
+        """What holds for some variants only: each one's cell of numbered notes, if any; and their text."""
         is_uneven = self.is_partial and len({*self._splits}) > 1
         remarks = [
-            "; ".join([*(m for m in outcome.marks if m not in self.marks), *[f"splits {splits}"] * is_uneven])
+            [*(m for m in outcome.marks if m not in self.marks), *[f"Splits {splits}"] * is_uneven]
             for outcome, splits in zip(self.outcomes, self._splits, strict=True)
         ]
-        return [[remark] for remark in remarks] if any(remarks) else [[] for _ in remarks]
+        signs = {text: f"({n})" for n, text in enumerate(dict.fromkeys(chain(*remarks)), 1)}
+        cells = [[" ".join(signs[text] for text in own)] * bool(signs) for own in remarks]
+        return cells, "".join(f" {sign} {text}." for text, sign in signs.items())

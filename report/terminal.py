@@ -28,14 +28,15 @@ def format_text(table: Table) -> str:
     return "\n".join([*lines, textwrap.fill(table.caption, 110)]).replace("−", "-").replace("±", "+-")
 
 
-def caveat_lines(caveats: Mapping[str, Sequence[str]], variants: Sequence[str]) -> list[str]:
-    """Each once, with its variants unless it holds for all."""
+def caveat_lines(caveats: Mapping[str, Sequence[str]], variants: Sequence[str], some: str = "") -> list[str]:
+    """Each once. One that does not hold for all starts with `some`, or else with its variants."""
     holders: dict[str, list[str]] = {}
     for variant in dict.fromkeys(variants):
         for caveat in caveats.get(variant, ()):
             holders.setdefault(caveat, []).append(variant)
     return [
-        text if {*names} == {*variants} else f"{', '.join(names)}: {text}" for text, names in holders.items()
+        text if {*names} == {*variants} else f"{some or ', '.join(names)}: {text}"
+        for text, names in holders.items()
     ]
 
 

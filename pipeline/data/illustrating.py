@@ -44,7 +44,9 @@ def _timed(
     if len(labelled) == len(reference.words):
         return labelled, "those of its labels"
     if all(word in decoder.lexicon for word in reference.text):
-        if aligned := decoder.words(decoder.fuse(scores, method), decoder.search.for_words([*reference.text])):
+        if aligned := decoder.words(
+            decoder.fuse(scores, method), decoder.search.for_words([*reference.text])
+        ):
             return [word[:3] for word in aligned], f"aligned by {method}"
     each = duration / len(reference.words)
     return [(word, at * each, (at + 1) * each) for at, word in enumerate(reference.text)], "not known"

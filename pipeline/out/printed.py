@@ -19,7 +19,9 @@ def format_tables(files: Mapping[str, Path], caveats: Mapping[str, Sequence[str]
     }
     tables = []
     if others and PRINTED_FILE in files:
-        tables += [read_text(files[PRINTED_FILE]), *caveat_lines(caveats, [key.variant for key in others])]
+        # The table's own notes say which variants a caveat holds for.
+        every = list(dict.fromkeys(key.variant for key in others))
+        tables += [read_text(files[PRINTED_FILE]), *caveat_lines(caveats, every, "In some variants")]
     elif others:
         tables.append(format_accuracies(others, caveats))
     if rates:

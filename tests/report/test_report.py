@@ -113,5 +113,5 @@ def test_a_sweep_is_compared_on_the_one_split_that_is_finished(toy, avfuse):
     # A further state for each of three words: two Gaussians, of 39 and 6 columns, and two transitions.
     assert int(large["parameters"]) - int(small["parameters"]) == 3 * (2 * 39 + 1 + 2 * 6 + 1 + 2)
     assert float(large["train_seconds"]) > 0
-    variants = "--variant 'sweep;model.states=3' --variant-b 'sweep;model.states=4'"
+    variants = "--variant 'sweep;model.states=3' --variant-b model.states=4"
     assert "same 8 utterances" in avfuse(f"compare out/toy out/toy {variants}").stdout
