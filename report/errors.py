@@ -58,11 +58,13 @@ def _command(utterance: str, options: Sequence[str]) -> str:
 
 def _error_table(errors: Sequence[Error], what: str, vocabulary: Vocabulary) -> Table:
     streams = list(errors[0].alone)
+    # An isolated word has no place in a sentence.
+    has_places = any(error.places for error in errors)
     header = [
         "said",
         "recognised",
         "as in",
-        "most often",
+        *["most often"] * has_places,
         "times",
         "said in all",
         *(f"{name} right" for name in streams),
@@ -70,7 +72,8 @@ def _error_table(errors: Sequence[Error], what: str, vocabulary: Vocabulary) -> 
     rows = [
         [
             *(error.said or "∅", error.heard or "∅", error.utterances[0]),
-            "".join(f"{place} ({count})" for place, count in error.places.most_common(1) if count > 1),
+            *["".join(f"{at} ({count})" for at, count in error.places.most_common(1) if count > 1)]
+            * has_places,
             *(str(error.times), str(error.of or ""), *map(str, error.alone.values())),
             *vocabulary.cells(error.said or error.heard or ""),
         ]
@@ -79,7 +82,7 @@ def _error_table(errors: Sequence[Error], what: str, vocabulary: Vocabulary) -> 
     caption = f"The commonest errors of {what}. ∅ is a deletion or an insertion."
     if streams:
         caption += " Right: in how many of these cases a stream alone makes no error there."
-    return Table(f"{caption} {vocabulary.legend}", [*header, *vocabulary.header], rows, 4)
+    return Table(f"{caption} {vocabulary.legend}", [*header, *vocabulary.header], rows, 3 + has_places)
 
 
 def _worst_utterances(trials: Sequence[Trial], what: str) -> Table:

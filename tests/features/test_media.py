@@ -9,7 +9,7 @@ import pytest
 from media_files import remux, tone, write_channels, write_media
 
 from avfuse.features.containers import MediaFault, TrackMissing
-from avfuse.features.mouth import cut_mouths
+from avfuse.features.mouth import cut_mouths, window_of
 from avfuse.features.pictures import read_pictures
 from avfuse.features.sound import read_sound
 from avfuse.frontend.extractor import Extractor, StreamSetup
@@ -113,6 +113,15 @@ def test_a_wrong_frame_count_changes_nothing(tmp_path):
 def test_blank_opening_frames_are_left_out():
     pictures = [np.full_like(SHADE, 128)] * 4 + [SHADE] * 10
     np.testing.assert_array_equal(cut_mouths(enumerate(pictures), "frame").times, range(4, 14))
+
+
+@pytest.mark.parametrize("box", [(0, 0, 9, 7), (31, 17, 88, 66), (60, 20, 100, 100)])
+def test_a_box_needs_nothing_outside_its_window(tmp_path, box):
+    pictures = np.random.default_rng(0).integers(0, 256, (3, 120, 160), np.uint8)
+    path = write_media(tmp_path / "clip.mp4", pictures=list(pictures), video_codec="mpeg4")
+    whole, part = (cut_mouths(read_pictures(path, window), box).images for window in (None, window_of(box)))
+    np.testing.assert_array_equal(part, whole)
+    assert not next(read_pictures(path, window_of(box)))[1][-1, 0]
 
 
 def test_a_box_is_cut_where_it_says():

@@ -1,7 +1,6 @@
 """Recipes as users type them."""
 
 import re
-import time
 from pathlib import Path
 
 import pytest
@@ -93,8 +92,6 @@ def test_init_and_the_docs_explain_every_key():
 @pytest.mark.parametrize(
     "text", ["name: [" + "1, " * 300_000 + "]", "- 1\n" * 225_000], ids=["flow", "block"]
 )
-def test_a_long_flat_list_is_refused_quickly(avfuse, text):
-    Path("long.yaml").write_text(text)
-    started = time.process_time()
+def test_a_long_flat_list_is_refused_before_its_end_is_read(avfuse, text):
+    Path("long.yaml").write_text(text + "\n}")
     assert "100,000 values" in avfuse("run long.yaml", status=2).stderr
-    assert time.process_time() - started < 4

@@ -37,6 +37,7 @@ def test_the_sound_teaches_the_lips_and_the_figures_say_so(toy, unlike, avfuse, 
     assert all(
         "Adapted to each test speaker" in path.read_text() for path in Path("out/toy/tables").glob("*.tex")
     )
+    assert all("Adapted to each test speaker" in row["marks"] for row in read_rows("out/toy/results.csv"))
     assert "help" not in avfuse("run toy.yaml --split 1 --set 'adapt={by: speaker, teacher: own}'").stdout
 
 

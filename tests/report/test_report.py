@@ -3,11 +3,16 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from toy_corpus import read_rows, write_rows
 
+from avfuse.base.conditions import Label
 from avfuse.report.latex import format_latex
+from avfuse.report.noise_curves import add_noise_curves
+from avfuse.report.section import ReportSection
 from avfuse.report.tables import Table, p_number, p_text
+from avfuse.scoring.intervals import Estimate
 
 
 def test_the_report_is_one_offline_page_and_users_text_stays_text(toy, avfuse):
@@ -75,6 +80,14 @@ def test_a_large_latex_table_keeps_every_cell_and_one_label():
 @pytest.mark.parametrize("p", [0.0, 1e-200, 4e-5, 0.0004, 0.001, 0.03])
 def test_no_p_reads_as_zero(p):
     assert float(p_number(p)) > 0 and not p_number(p).startswith("0.0000") and p_text(p) != "0.000"
+
+
+def test_echoes_and_delays_are_at_several_levels_are_drawn_as_curves(tmp_path):
+    names = ["clean", "offset@0.1", "offset@-0.1", "reverb@0.3", "telephone"]
+    found = Estimate(np.full((5, 1), 50.0), np.ones((5, 1)))
+    with ReportSection(tmp_path) as section:
+        add_noise_curves(section, "accuracy", "", list(map(Label, names)), ["coupled"], found)
+    assert {path.stem for path in tmp_path.glob("figures/*")} == {"accuracy-offset", "accuracy-by-condition"}
 
 
 def test_only_methods_that_ran_have_figures(toy_source):

@@ -65,6 +65,11 @@ def test_two_speakers_with_one_more_word_right_each_prove_nothing():
     assert (lead.value, p) == (pytest.approx(5), 0.5) and lead.margin > lead.value
 
 
+def test_a_lead_over_a_method_that_gets_nothing_right_is_as_sure_as_the_accuracy():
+    accuracies, lead, _ = compared([0] * 40, [18] * 40, 20)
+    assert lead.margin == pytest.approx(accuracies.margin[1], rel=0.1)
+
+
 @pytest.mark.parametrize("speakers", [2, 5, 40])
 @pytest.mark.parametrize("hits", [0, 10, 20])
 def test_identical_speakers_still_have_a_margin(speakers, hits):
