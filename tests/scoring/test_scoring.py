@@ -27,6 +27,7 @@ def test_the_alignment_holds_both_sentences_at_the_least_cost(said, heard):
     assert ["".join(pair[side] or "" for pair in pairs) for side in (0, 1)] == [said, heard]
     counts = Counts.of(pairs)
     assert 10 * counts.substitutions + 7 * (counts.deletions + counts.insertions) == least_cost(said, heard)
+    assert count_errors(tuple(said), tuple(heard)) == counts
 
 
 def test_nothing_heard_is_all_deletions_and_insertions_can_take_accuracy_below_zero():
@@ -62,6 +63,11 @@ def compared(first, second, words):
 def test_two_speakers_with_one_more_word_right_each_prove_nothing():
     _, lead, p = compared([15, 17], [16, 18], 20)
     assert (lead.value, p) == (pytest.approx(5), 0.5) and lead.margin > lead.value
+
+
+def test_a_lead_over_a_method_that_gets_nothing_right_is_as_sure_as_the_accuracy():
+    accuracies, lead, _ = compared([0] * 40, [18] * 40, 20)
+    assert lead.margin == pytest.approx(accuracies.margin[1], rel=0.1)
 
 
 @pytest.mark.parametrize("speakers", [2, 5, 40])
