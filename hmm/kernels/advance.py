@@ -22,8 +22,8 @@ class Layout(NamedTuple):
     """By node: `stay` and `step`, its arcs from itself and from the node before; `run_end`, where the
     nodes with consecutive columns end; and room for `emitted` and `jumped`.
 
-    jumps: (target, source, arc) for nodes whose other arc comes from afar. irregular: the nodes that
-    no vector serves. Of each list, `before[n]` has how many precede node n.
+    jumps: (target, source, arc) for nodes whose other arc comes from afar. irregular: the emitting nodes
+    that no vector serves. Of these two lists and `junctions`, `before[n]` has how many precede node n.
     """
 
     stay: Array
@@ -33,6 +33,7 @@ class Layout(NamedTuple):
     jumped: Array
     jumps: Array
     irregular: Array
+    junctions: Array
     before: Array
 
 
@@ -41,8 +42,9 @@ def lay_out(topology: Topology, log_arcs: Array, columns: Array) -> Layout:
     nodes, first_arc, arc_source = len(columns), topology.first_arc, topology.arc_source
     stay, step, emitted, jumped = new_row(nodes), new_row(nodes), new_row(nodes), new_row(nodes)
     jumps, irregular = np.empty((nodes, 3), np.uint32), np.empty(nodes, np.uint32)
-    before, run_end = np.zeros((nodes + 1, 2), np.uint32), np.empty(nodes, np.int64)
-    jump_count = irregular_count = 0
+    junctions = np.empty(nodes, np.uint32)
+    before, run_end = np.zeros((nodes + 1, 3), np.uint32), np.empty(nodes, np.int64)
+    jump_count = irregular_count = junction_count = 0
     for node in range(nodes):
         others, other = 0, np.int64(0)
         for arc in range(first_arc[node], first_arc[node + 1]):
@@ -50,7 +52,10 @@ def lay_out(topology: Topology, log_arcs: Array, columns: Array) -> Layout:
                 stay[node] = log_arcs[arc]
             else:
                 others, other = others + 1, np.int64(arc)
-        if columns[node] == JUNCTION or others > 1:
+        if columns[node] == JUNCTION:
+            junctions[junction_count] = node
+            junction_count += 1
+        elif others > 1:
             irregular[irregular_count] = node
             irregular_count += 1
         elif others and arc_source[other] == node - 1:
@@ -59,6 +64,7 @@ def lay_out(topology: Topology, log_arcs: Array, columns: Array) -> Layout:
             jumps[jump_count, 0], jumps[jump_count, 1], jumps[jump_count, 2] = node, arc_source[other], other
             jump_count += 1
         before[node + 1, 0], before[node + 1, 1] = jump_count, irregular_count
+        before[node + 1, 2] = junction_count
     for node in range(nodes - 1, -1, -1):
         goes_on = node + 1 < nodes and columns[node] != JUNCTION
         if goes_on and columns[node + 1] == columns[node] + 1:
@@ -66,7 +72,7 @@ def lay_out(topology: Topology, log_arcs: Array, columns: Array) -> Layout:
         else:
             # A junction takes no score, so any will do.
             run_end[node] = node + 1 + (goes_on and columns[node + 1] == JUNCTION)
-    return Layout(stay, step, run_end, emitted, jumped, jumps, irregular, before)
+    return Layout(stay, step, run_end, emitted, jumped, jumps, irregular, junctions, before)
 
 
 @kernel
@@ -91,7 +97,7 @@ def take_scores(layout: Layout, columns: Array, scores: Array, frame: int, low: 
 def advance_regular(
     layout: Layout, log_arcs: Array, old: Array, new: Array, low: int, high: int, best_only: bool
 ) -> None:
-    """It writes the irregular nodes too, but wrongly."""
+    """The irregular nodes come out wrong, and the junctions as -inf."""
     jumps = layout.jumps
     for jump in range(layout.before[low, 0], layout.before[high, 0]):
         layout.jumped[jumps[jump, 0]] = old[jumps[jump, 1] + np.uint64(1)] + log_arcs[jumps[jump, 2]]
@@ -118,18 +124,58 @@ def advance_irregular(
     frames_left: int,
     best_only: bool,
 ) -> None:
-    first_arc, arc_source, one = topology.first_arc, topology.arc_source, np.uint64(1)
+    """All that `advance_regular` leaves, with -inf for the nodes that can no longer reach the end."""
+    advance_merging(layout, topology, log_arcs, old, new, low, high, frames_left, best_only)
+    advance_junctions(layout, topology, log_arcs, new, low, high, is_first, frames_left, best_only)
+
+
+@inlined
+def advance_merging(
+    layout: Layout,
+    topology: Topology,
+    log_arcs: Array,
+    old: Array,
+    new: Array,
+    low: int,
+    high: int,
+    frames_left: int,
+    best_only: bool,
+) -> None:
     for place in range(layout.before[low, 1], layout.before[high, 1]):
         node = layout.irregular[place]
-        emits = columns[node] != JUNCTION
-        value = 0.0 if is_first and node == topology.start else -np.inf
-        for arc in range(first_arc[node], first_arc[node + one]):
-            source = arc_source[arc] + one
-            other = (old[source] if emits else new[source]) + log_arcs[arc]
-            gap = abs(value - other)
-            value = other if other > value else value
-            if not best_only and gap < NEGLIGIBLE_GAP:
-                value += math.log1p(math.exp(-gap))
-        if emits:
-            value += layout.emitted[node]
-        new[node + one] = value if topology.remaining[node] <= frames_left else -np.inf
+        value = _arriving(topology, log_arcs, old, node, -np.inf, best_only) + layout.emitted[node]
+        new[node + np.uint64(1)] = value if topology.remaining[node] <= frames_left else -np.inf
+
+
+@inlined
+def advance_junctions(
+    layout: Layout,
+    topology: Topology,
+    log_arcs: Array,
+    new: Array,
+    low: int,
+    high: int,
+    is_first: bool,
+    frames_left: int,
+    best_only: bool,
+) -> None:
+    for place in range(layout.before[low, 2], layout.before[high, 2]):
+        node = layout.junctions[place]
+        opening = 0.0 if is_first and node == topology.start else -np.inf
+        value = _arriving(topology, log_arcs, new, node, opening, best_only)
+        new[node + np.uint64(1)] = value if topology.remaining[node] <= frames_left else -np.inf
+
+
+@inlined
+def _arriving(
+    topology: Topology, log_arcs: Array, row: Array, node: int, value: float, best_only: bool
+) -> float:
+    """The value, joined with what the node's arcs bring from a row."""
+    one = np.uint64(1)
+    for arc in range(topology.first_arc[node], topology.first_arc[node + one]):
+        other = row[topology.arc_source[arc] + one] + log_arcs[arc]
+        gap = abs(value - other)
+        value = other if other > value else value
+        if not best_only and gap < NEGLIGIBLE_GAP:
+            value += math.log1p(math.exp(-gap))
+    return value

@@ -1,69 +1,85 @@
-"""How kernels are compiled, and loaded again."""
+"""How kernels are declared and compiled. Numba is imported only for one whose machine code is not stored."""
 
-import zlib
-from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
-from pickle import UnpicklingError
-from typing import Any, TypeVar
+from collections.abc import Callable, Hashable
+from functools import cached_property, update_wrapper
+from typing import Any, TypeVar, cast
 
-import llvmlite
 import numpy as np
-from numba import config, njit
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 
-from .simd import LANES
+from .machine_code import MachineCode, Shelf
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Numba watches only a kernel's own file, but kernels take parts from others.
-_SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))))
-_SETTINGS = ("OPT", "BOUNDSCHECK", "LOOP_VECTORIZE", "SLP_VECTORIZE", "ENABLE_AVX", "DISABLE_INTEL_SVML")
-# Numba's own key has the processor that it compiles for, which NUMBA_CPU_NAME can part from LANES.
-_MACHINE_CODE = (
-    _SOURCES,
-    LANES,
-    llvmlite.__version__,
-    np.__version__,
-    *(repr(getattr(config, name)) for name in _SETTINGS),
-)
-
-
-class _Cache(FunctionCache):
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """Numba would first set up its whole compiler, which takes a third of a command's start-up."""
-        rtsys.initialize(target_context)
-        try:
-            return self._load_overload(sig, target_context)
-        except (OSError, EOFError, UnpicklingError):
-            self._forget()
-            return None
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        """The kernel is compiled, so a full disk or quota costs only the next command's time."""
-        try:
-            super().save_overload(sig, data)
-        except (OSError, EOFError, UnpicklingError):
-            self._forget()
-
-    def _forget(self) -> None:
-        """The index is written first, and may now name a file that holds older code."""
-        with suppress(OSError):
-            Path(self._cache_file._index_path).unlink()
-
-    def _index_key(self, sig: Any, codegen: Any) -> Any:
-        return *super()._index_key(sig, codegen), _MACHINE_CODE
+_C_ORDER, _FORTRAN_ORDER, _ALIGNED, _WRITEABLE = 0x1, 0x2, 0x100, 0x400
+_SCALARS = (int, float, np.number, np.bool_, type(None))
 
 
 def kernel(function: Function) -> Function:
-    """Numba keeps it beside the source, or in the user's cache where the installation is read-only."""
-    compiled = njit(function)
-    with suppress(RuntimeError):  # Neither can be written.
-        compiled._cache = _Cache(function)
-    return compiled
+    """It takes arrays, numbers and tuples of them, by position."""
+    return cast(Function, _Kernel(function))
 
 
 def inlined(function: Function) -> Function:
     """A part of a kernel. It allocates nothing, so it can do without counting references, which is slow."""
-    return njit(forceinline=True, _nrt=False)(function)
+    return cast(Function, _Kernel(function, forceinline=True, _nrt=False))
+
+
+class _Kernel:
+    def __init__(self, function: Callable[..., Any], **options: bool) -> None:
+        update_wrapper(self, function)
+        self._function, self._options = function, options
+        self._count, self._defaults = function.__code__.co_argcount, function.__defaults__ or ()
+        self._by_types: dict[Hashable, Callable[..., Any]] = {}
+
+    def __call__(self, *arguments: Any) -> Any:
+        if (missing := self._count - len(arguments)) > 0:
+            arguments += self._defaults[-missing:]
+        types = _types(arguments)
+        if (compiled := self._by_types.get(types)) is None:
+            compiled = self._by_types[types] = self._for(types, arguments)
+        return compiled(*arguments)
+
+    def _for(self, types: Hashable, arguments: tuple[Any, ...]) -> Callable[..., Any]:
+        shelf = Shelf(self._function, repr(types))
+        if (stored := shelf.take()) and (linked := stored.link()):
+            return linked
+        from numba import typeof
+
+        dispatcher, signature = self._compiler(), tuple(map(typeof, arguments))
+        dispatcher.compile(signature)
+        result = dispatcher.overloads[signature]
+        if not result.library.has_dynamic_globals:
+            shelf.put(MachineCode.of(result))
+        # The dispatcher owns the code.
+        self._by_types[dispatcher] = dispatcher
+        return result.entry_point
+
+    @cached_property
+    def _numba_type_(self) -> Any:
+        """Numba asks for this when another kernel calls this one."""
+        self._inner = self._compiler(no_cpython_wrapper=True)
+        return self._inner._numba_type_
+
+    def _compiler(self, **options: bool) -> Any:
+        from numba import njit
+
+        from . import intrinsics  # noqa: F401 (It teaches numba the vectors.)
+
+        return njit(no_cfunc_wrapper=True, **self._options, **options)(self._function)
+
+
+def _types(values: tuple[Any, ...]) -> tuple[Hashable, ...]:
+    """All that numba tells apart in the values."""
+    types: list[Hashable] = []
+    for value in values:
+        if isinstance(value, np.ndarray):
+            flags = value.flags.num
+            order = flags & _C_ORDER or flags & _FORTRAN_ORDER
+            types.append((value.dtype, value.ndim, order | flags & (_ALIGNED | _WRITEABLE)))
+        elif isinstance(value, _SCALARS):
+            types.append(type(value))
+        elif isinstance(value, tuple):
+            types.append((type(value), _types(value)))
+        else:
+            raise TypeError(f"a kernel takes arrays, numbers and tuples, but no {type(value).__name__}")
+    return tuple(types)

@@ -31,14 +31,8 @@ class Topology(NamedTuple):
     end: int
 
 
-def survey(first_arc: Array, arc_source: Array, columns: Array, start: int, end: int) -> Topology:
-    # Unsigned indices spare the kernels a check for negative ones.
-    first_arc, arc_source = first_arc.astype(np.uint32), arc_source.astype(np.uint32)
-    return Topology(first_arc, arc_source, *_reach(first_arc, arc_source, columns, end), start, end)
-
-
 @kernel
-def _reach(first_arc: Array, arc_source: Array, columns: Array, end: int) -> tuple[Array, Array, Array]:
+def survey(first_arc: Array, arc_source: Array, columns: Array, start: int, end: int) -> Topology:
     nodes = len(columns)
     remaining = np.full(nodes, UNREACHABLE, np.int32)
     low = np.full(nodes, nodes, np.int32)
@@ -63,4 +57,7 @@ def _reach(first_arc: Array, arc_source: Array, columns: Array, end: int) -> tup
                     furthest_this_frame[source] = max(furthest_this_frame[source], furthest)
     for node in range(1, nodes):
         low[-node - 1], high[node] = min(low[-node - 1], low[-node]), max(high[node], high[node - 1])
-    return remaining, low, high
+    # Unsigned indices spare the kernels a check for negative ones.
+    return Topology(
+        first_arc.astype(np.uint32), arc_source.astype(np.uint32), remaining, low, high, start, end
+    )

@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...base.arrays import Array
-from .advance import advance_irregular, advance_regular, lay_out, new_row, take_scores
+from .advance import advance_junctions, advance_merging, advance_regular, lay_out, new_row, take_scores
+from .beams import EDGES, MODELS, TOKENS, clear, drop_models, drop_tokens, drop_unlikely, within_beam
 from .compiling import inlined, kernel
-from .reach import JUNCTION, Topology
+from .reach import JUNCTION, UNREACHABLE, Topology
 from .simd import LANES, largest, load, maximum, splat, store
 
 CELLS_IN_A_PIECE = 16_000_000
@@ -39,12 +40,18 @@ class Piece(NamedTuple):
 
 
 def forward(
-    topology: Topology, log_arcs: Array, columns: Array, scores: Array, beam: float, best_only: bool
+    topology: Topology,
+    log_arcs: Array,
+    columns: Array,
+    scores: Array,
+    beam: float,
+    best_only: bool,
+    rule: int = EDGES,
 ) -> tuple[float, Iterator[Piece]]:
     """Sum over all paths through scores (frames, columns), or with `best_only` keep the best.
 
     Returns the total, -inf where no path reaches the end, and the pieces from last to first. All but
-    the last are computed again when they are asked for. The beam narrows the band from its edges.
+    the last are computed again when they are asked for. rule: how the beam acts; see `beams`.
     """
     length = max(1, CELLS_IN_A_PIECE // len(columns))
 
@@ -53,7 +60,9 @@ def forward(
         return Piece(
             begin,
             part,
-            _forward(topology, log_arcs, columns, part, beam, best_only, row, low, len(scores) - begin),
+            _forward(
+                topology, log_arcs, columns, part, float(beam), best_only, rule, row, low, len(scores) - begin
+            ),
         )
 
     openings = [(0, np.empty(0), 0)]
@@ -75,6 +84,7 @@ def _forward(
     scores: Array,
     beam: float,
     best_only: bool,
+    rule: int,
     opening: Array,
     opening_low: int,
     frames_left: int,
@@ -88,6 +98,7 @@ def _forward(
         farthest = max(farthest, needed)
 
     low, high, old_low, old_high = opening_low, opening_low + (len(opening) or nodes), 0, 0
+    floor = -np.inf
     for node in range(len(opening)):
         new[low + node + 1] = opening[node]
     for row in range(frames + 1):
@@ -95,17 +106,21 @@ def _forward(
         if used + high - low > len(values):
             values = _doubled(values)
         lows[row], offsets[row + 1] = low, used + high - low
-        left = frames_left - row
+        # At the edges, a node that can no longer reach the end must not set the beam.
+        left = frames_left - row if rule == EDGES else UNREACHABLE
         if row > 0:
             take_scores(layout, columns, scores, row - 1, low, high)
-            # A node that can no longer reach the end must not set the beam.
             for n in range(np.uint64(low), np.uint64(high if farthest > left else 0)):
                 layout.emitted[n] = layout.emitted[n] if remaining[n] <= left else -np.inf
             advance_regular(layout, log_arcs, old, new, low, high, best_only)
+            advance_merging(layout, topology, log_arcs, old, new, low, high, left, best_only)
+        if rule == TOKENS:
+            floor = drop_tokens(layout, columns, new, low, high, floor, beam, row == 0)
+        elif rule == MODELS and row > 0:
+            width = beam if row > 1 or len(opening) else np.inf
+            drop_models(layout, remaining, columns, new, low, high, width, frames_left - row)
         if row > 0 or len(opening) == 0:
-            advance_irregular(
-                layout, topology, log_arcs, columns, old, new, low, high, row == 0, left, best_only
-            )
+            advance_junctions(layout, topology, log_arcs, new, low, high, row == 0, left, best_only)
 
         bests = splat(new, -np.inf)
         for at in range(low, high, LANES):
@@ -116,14 +131,15 @@ def _forward(
         if best == -np.inf:
             offsets[-1] = 0
             return Trellis(values, offsets, lows, -np.inf)
-        first, last = _within_beam(new, low, high, best, beam)
+        first, last = within_beam(new, low, high, best, beam if rule == EDGES else np.inf)
         next_low = int(topology.next_low[first])
         next_high = max(next_low, int(topology.next_high[last]))
         # The next frame overwrites the rest of the older row.
-        _clear(old, old_low, min(old_high, next_low))
-        _clear(old, max(old_low, next_high), old_high)
+        clear(old, old_low, min(old_high, next_low))
+        clear(old, max(old_low, next_high), old_high)
         old, new, old_low, old_high, low, high = new, old, low, high, next_low, next_high
-    return Trellis(values, offsets, lows, old[topology.end + 1])
+    reached = old[topology.end + 1]
+    return Trellis(values, offsets, lows, reached if reached > floor else -np.inf)
 
 
 @kernel
@@ -132,22 +148,6 @@ def _doubled(values: Array) -> Array:
     for index in range(len(values)):
         grown[index] = values[index]
     return grown
-
-
-@inlined
-def _clear(row: Array, low: int, high: int) -> None:
-    for at in range(low, high, LANES):
-        store(row, at + 1, high + 1, splat(row, -np.inf))
-
-
-@inlined
-def _within_beam(values: Array, low: int, high: int, best: float, beam: float) -> tuple[int, int]:
-    first, last = low, high - 1
-    while values[first + 1] <= best - beam and values[first + 1] < best:
-        first += 1
-    while values[last + 1] <= best - beam and values[last + 1] < best:
-        last -= 1
-    return first, last
 
 
 @inlined
@@ -165,12 +165,13 @@ def posteriors(
     handed: Array,
     cells: Array,
     uses: Array,
+    least: float = 0.0,
 ) -> tuple[Array, Array, Array]:
     """The frame, emitting node and posterior of each visit that matters, from a summed trellis.
 
     A node hands its posterior back along its arcs in proportion to what they brought in, which needs
     no backward probabilities. handed: (nodes,), those after the piece; they become those before it.
-    Each arc's expected uses are added to its cell of `uses`.
+    Each arc's expected uses are added to its cell of `uses`. least: for `drop_unlikely`, in a chain.
     """
     first_arc, arc_source = topology.first_arc, topology.arc_source
     scores, (values, offsets, lows, _) = piece.scores, piece.trellis
@@ -181,11 +182,14 @@ def posteriors(
     low, high = 0, len(columns) - 1
     for row in range(len(scores), 0 if piece.begin else -1, -1):
         node, lowest, low, high = high + 1, low, len(columns), -1
+        top = bottom = -1
         while node > lowest:
             node -= 1
             share, now[node] = now[node], 0.0
             if share < NEGLIGIBLE_POSTERIOR:
                 continue
+            if share >= least:
+                top, bottom = max(top, node), node
             brought_in = _value(values, offsets, lows, row, node)
             emits = columns[node] != JUNCTION
             if emits:
@@ -204,6 +208,8 @@ def posteriors(
                     else:
                         now[source] += part
                         lowest = min(lowest, source)
+        if least > 0 and piece.begin + row > 1:
+            low, high = drop_unlikely(topology, columns, before, low, high, bottom, top, least)
         now, before = before, now
     for index in range(len(now)):
         handed[index] = now[index]

@@ -1,239 +1,39 @@
 """Vectors of LANES numbers for the kernels, since numba leaves short or branching loops scalar.
 
 They are LLVM's own vector type, so they compile for any processor. Arrays are C-contiguous and are
-indexed as if flat.
+indexed as if flat. The operations are written in `intrinsics`, which only the compiler loads.
 """
 
-import math
-import operator
-from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-from llvmlite import binding, ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_jitable, register_model
+from llvmlite import binding
 
+FEATURES = binding.get_host_cpu_features()
 # As many float32 as one register holds, so that the product's sums stay in registers.
-LANES = 16 if binding.get_host_cpu_features().get("avx512f") else 8
+LANES = 16 if FEATURES.get("avx512f") else 8
 # The bytes of a cache line.
 LINE = 64
-_INT32 = ir.IntType(32)
-# By the bits of a float: those of its mantissa, its exponent's bias, and the terms that a series needs.
-_FLOATS = {32: (23, 127, 7), 64: (52, 1023, 12)}
 
 
-class Vector(types.Type):
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(f"Vector({dtype})")
+class _Operation:
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Numba asks for this when it meets the operation in a kernel."""
+        from numba.core.registry import cpu_target
+
+        from . import intrinsics
+
+        cpu_target.typing_context.refresh()
+        return cpu_target.typing_context.resolve_value_type(getattr(intrinsics, self.name))
+
+    def __call__(self, *arguments: Any) -> Any:
+        raise TypeError(f"{self.name} works only inside a kernel")
 
 
-@register_model(Vector)
-class _Model(models.PrimitiveModel):
-    def __init__(self, manager: Any, vector: Vector) -> None:
-        super().__init__(manager, vector, ir.VectorType(manager.lookup(vector.dtype).get_value_type(), LANES))
-
-
-class _Code:
-    """The arguments of one call, and ways to write its instructions."""
-
-    def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
-        self.context, self.b, self.types, self.values = context, builder, signature.args, values
-        self.vector = next((t for t in (signature.return_type, *self.types) if isinstance(t, Vector)), None)
-        self.type = context.get_value_type(self.vector)
-
-    def scalar(self, index: int, dtype: Any) -> Any:
-        return self.context.cast(self.b, self.values[index], self.types[index], dtype)
-
-    def lanes(self, index: int) -> Any:
-        """An argument as a vector: a scalar goes into every lane."""
-        assert self.vector
-        is_vector = isinstance(self.types[index], Vector)
-        return self.values[index] if is_vector else self.splat(self.scalar(index, self.vector.dtype))
-
-    def splat(self, value: Any) -> Any:
-        one = self.b.insert_element(ir.VectorType(value.type, LANES)(ir.Undefined), value, _INT32(0))
-        return self.b.shuffle_vector(one, one, ir.VectorType(_INT32, LANES)(None))
-
-    def address(self) -> Any:
-        array = self.context.make_array(self.types[0])(self.context, self.b, self.values[0])
-        return self.b.bitcast(self.b.gep(array.data, [self.scalar(1, types.intp)]), self.type.as_pointer())
-
-    def mask(self) -> tuple[Any, Any]:
-        """Whether all lanes lie before the end, and which do."""
-        left = self.b.sub(self.scalar(2, types.intp), self.scalar(1, types.intp))
-        inside = self.b.icmp_signed(
-            "<", ir.VectorType(_INT32, LANES)(list(range(LANES))), self.splat(self.b.trunc(left, _INT32))
-        )
-        return self.b.icmp_signed(">=", left, left.type(LANES)), inside
-
-    def call(self, name: str, returns: Any, *arguments: Any) -> Any:
-        signature = ir.FunctionType(returns, [argument.type for argument in arguments])
-        name = name.format(f"v{LANES}{self.type.element.intrinsic_name}")
-        return self.b.call(cgutils.get_or_insert_function(self.b.module, signature, name), arguments)
-
-    def fma(self, a: Any, b: Any, c: Any) -> Any:
-        return self.call("llvm.fmuladd.{}", self.type, a, b, c)
-
-    def maximum(self, a: Any, b: Any) -> Any:
-        return self.b.select(self.b.fcmp_ordered(">", a, b), a, b)
-
-    def series(self, x: Any, coefficients: list[float]) -> Any:
-        result = self.type(coefficients[-1])
-        for coefficient in coefficients[-2::-1]:
-            result = self.fma(result, x, self.type(coefficient))
-        return result
-
-    def fold(self, combine: Callable[[Any, Any], Any]) -> Any:
-        vector = self.values[0]
-        for half in (LANES >> step for step in range(1, LANES.bit_length())):
-            swapped = ir.VectorType(_INT32, LANES)([lane ^ half for lane in range(LANES)])
-            vector = combine(vector, self.b.shuffle_vector(vector, vector, swapped))
-        return self.b.extract_element(vector, _INT32(0))
-
-
-def _typed(signature: Any, write: Callable[[_Code], Any]) -> Any:
-    return signature, lambda *call: write(_Code(*call))
-
-
-@intrinsic
-def load_whole(_: Any, array: Any, at: Any) -> Any:
-    return _typed(Vector(array.dtype)(array, at), lambda c: c.b.load(c.address(), align=1))
-
-
-@intrinsic
-def store_whole(_: Any, array: Any, at: Any, vector: Any) -> Any:
-    def write(c: _Code) -> None:
-        c.b.store(c.values[2], c.address(), align=1)
-
-    return _typed(types.void(array, at, vector), write) if vector == Vector(array.dtype) else None
-
-
-@intrinsic
-def load(_: Any, array: Any, at: Any, end: Any, fill: Any) -> Any:
-    """Lanes from `end` on are `fill`."""
-
-    def write(c: _Code) -> Any:
-        (whole, inside), address, result = c.mask(), c.address(), cgutils.alloca_once(c.b, c.type)
-        with c.b.if_else(whole, likely=True) as (usual, last):
-            with usual:
-                c.b.store(c.b.load(address, align=1), result)
-            with last:
-                part = c.call("llvm.masked.load.{0}.p0{0}", c.type, address, _INT32(1), inside, c.lanes(3))
-                c.b.store(part, result)
-        return c.b.load(result)
-
-    return _typed(Vector(array.dtype)(array, at, end, fill), write)
-
-
-@intrinsic
-def store(_: Any, array: Any, at: Any, end: Any, vector: Any) -> Any:
-    """Lanes from `end` on are left out."""
-
-    def write(c: _Code) -> None:
-        (whole, inside), address, value = c.mask(), c.address(), c.values[3]
-        with c.b.if_else(whole, likely=True) as (usual, last):
-            with usual:
-                c.b.store(value, address, align=1)
-            with last:
-                c.call("llvm.masked.store.{0}.p0{0}", ir.VoidType(), value, address, _INT32(1), inside)
-
-    return _typed(types.void(array, at, end, vector), write) if vector == Vector(array.dtype) else None
-
-
-@intrinsic
-def splat(_: Any, like: Any, value: Any) -> Any:
-    """The value in every lane, in the type of the array `like`."""
-    return _typed(Vector(like.dtype)(like, value), lambda c: c.lanes(1))
-
-
-@intrinsic
-def widen(_: Any, vector: Any) -> Any:
-    return _typed(Vector(types.float64)(vector), lambda c: c.b.fpext(c.values[0], c.type))
-
-
-@intrinsic
-def fma(_: Any, vector: Any, factor: Any, added: Any) -> Any:
-    return _typed(vector(vector, factor, added), lambda c: c.fma(*map(c.lanes, range(3))))
-
-
-@intrinsic
-def maximum(_: Any, vector: Any, other: Any) -> Any:
-    """`other` where the vector is NaN."""
-    return _typed(vector(vector, other), lambda c: c.maximum(c.lanes(0), c.lanes(1)))
-
-
-@intrinsic
-def where_greater(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
-    def write(c: _Code) -> Any:
-        return c.b.select(c.b.fcmp_ordered(">", *c.values[:2]), c.lanes(2), c.lanes(3))
-
-    return _typed(otherwise(a, b, then, otherwise), write)
-
-
-@intrinsic
-def total(_: Any, vector: Any) -> Any:
-    return _typed(vector.dtype(vector), lambda c: c.fold(c.b.fadd))
-
-
-@intrinsic
-def largest(_: Any, vector: Any) -> Any:
-    return _typed(vector.dtype(vector), lambda c: c.fold(c.maximum))
-
-
-@intrinsic
-def exp(_: Any, vector: Any) -> Any:
-    """Of values within 80 of 0: a power of two, times a series for what remains."""
-    mantissa, _, terms = _FLOATS[vector.dtype.bitwidth]
-
-    def write(c: _Code) -> Any:
-        x, bits = c.values[0], ir.VectorType(ir.IntType(vector.dtype.bitwidth), LANES)
-        # Adding this rounds to a whole number, which then stands in the lowest bits.
-        rounder = c.type(1.5 * 2**mantissa)
-        shifted = c.fma(x, c.type(1 / math.log(2)), rounder)
-        power = c.b.fsub(shifted, rounder)
-        rest = c.fma(power, c.type(0.6875 - math.log(2)), c.fma(power, c.type(-0.6875), x))
-        series = c.series(rest, [1 / math.factorial(k) for k in range(terms)])
-        scale = c.b.shl(c.b.bitcast(shifted, bits), bits(mantissa))
-        return c.b.bitcast(c.b.add(c.b.bitcast(series, bits), scale), c.type)
-
-    return _typed(vector(vector), write)
-
-
-@intrinsic
-def log(_: Any, vector: Any) -> Any:
-    """Of positive values: the exponent's share, and a series for a mantissa near one."""
-    mantissa, bias, terms = _FLOATS[vector.dtype.bitwidth]
-
-    def write(c: _Code) -> Any:
-        bits = ir.VectorType(ir.IntType(vector.dtype.bitwidth), LANES)
-        x = c.b.bitcast(c.values[0], bits)
-        power = c.b.ashr(c.b.sub(x, bits(round((bias - 2 + math.sqrt(2)) * 2**mantissa))), bits(mantissa))
-        near_one = c.b.bitcast(c.b.sub(x, c.b.shl(power, bits(mantissa))), c.type)
-        s = c.b.fdiv(c.b.fsub(near_one, c.type(1.0)), c.b.fadd(near_one, c.type(1.0)))
-        series = c.series(c.b.fmul(s, s), [2 / (2 * k + 1) for k in range(terms - 3)])
-        return c.fma(c.b.sitofp(power, c.type), c.type(math.log(2)), c.b.fmul(s, series))
-
-    return _typed(vector(vector), write)
-
-
-@register_jitable
-def aligned(room: Any) -> Any:
-    """A flat array, less up to LINE bytes, so that it starts a cache line. Loads across two are slow."""
-    return room[-np.int64(room.ctypes.data) % LINE // room.itemsize :]
-
-
-def _define(function: Any, instruction: str) -> None:
-    @intrinsic
-    def apply(_: Any, a: Any, b: Any) -> Any:
-        return _typed(a(a, b), lambda c: getattr(c.b, instruction)(c.lanes(0), c.lanes(1)))
-
-    @overload(function)
-    def choose(a, b):  # type: ignore[no-untyped-def]
-        return (lambda a, b: apply(a, b)) if isinstance(a, Vector) else None
-
-
-for _function, _instruction in {operator.add: "fadd", operator.sub: "fsub", operator.mul: "fmul"}.items():
-    _define(_function, _instruction)
+load, load_whole, store, store_whole = map(_Operation, ("load", "load_whole", "store", "store_whole"))
+splat, widen, total, largest = map(_Operation, ("splat", "widen", "total", "largest"))
+fma, maximum, where_greater, exp, log = map(_Operation, ("fma", "maximum", "where_greater", "exp", "log"))
+aligned, lowest_bit = map(_Operation, ("aligned", "lowest_bit"))

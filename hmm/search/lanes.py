@@ -17,10 +17,7 @@ def best_words(
     network: Network, table: StateTable, scores: StreamScores, exponents: Array
 ) -> list[tuple[str, ...]]:
     """The output of the best path under each row of exponents (settings, streams); empty if none fits."""
-    outputs = [
-        instance.pronunciation.output if instance.position == len(instance.pronunciation.models) - 1 else ""
-        for instance in network.instances
-    ]
+    outputs = [instance.pronunciation.output if instance.is_last else "" for instance in network.instances]
     says = np.array([*map(bool, outputs), False])[network.arc_instance]
     arc_word = np.where(says, network.arc_instance, NO_RECORD).astype(np.int32)
     log_arcs = network.log_arcs(table).astype(np.float32)

@@ -3,7 +3,7 @@
 import heapq
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
@@ -11,28 +11,9 @@ from ...base.arrays import Array
 from ...base.errors import AvfuseError
 from ..kernels.compiling import kernel
 from ..kernels.reach import JUNCTION, Topology, survey
-from ..model.parameters import Hmm
 from ..model.state_table import ENTRY, EXIT, StateTable
-from .graph import Lexicon, Pronunciation, WordGraph
-
-# (a junction of the word graph, 1, 0), or (the one that a word ends in, 0, serial) inside that word.
-Junction = tuple[int, int, int]
-
-
-class ModelInstance(NamedTuple):
-    """One use of a model: number `position` in a pronunciation of `word`."""
-
-    hmm: Hmm
-    word: str
-    pronunciation: Pronunciation
-    position: int
-
-
-class _Edge(NamedTuple):
-    source: Junction
-    target: Junction
-    weight: float
-    instance: ModelInstance | None
+from .graph import Lexicon, WordGraph
+from .spelling import Contexts, Edge, Junction, ModelInstance, ends_of, spell_across_words, spell_out
 
 
 @dataclass(frozen=True)
@@ -60,14 +41,35 @@ class Network:
     def fewest_frames(self) -> int:
         return int(self.topology.remaining[self.topology.start])
 
+    @cached_property
+    def arc_word_end(self) -> Array:
+        """By arc: its instance if it leaves a word's last model, or else -1."""
+        is_last = np.array([*(instance.is_last for instance in self.instances), False])
+        leaves = is_last[self.arc_instance] & (self.node_state[self.arc_target] == JUNCTION)
+        return np.where(leaves, self.arc_instance, -1).astype(np.int32)
+
+    def columns_for(self, scores: Array, table: StateTable) -> Array:
+        """By node, its column in scores (frames, the table's states) or (frames, the network's states)."""
+        return self.node_state if scores.shape[1] == len(table.states) else self.node_column
+
     def log_arcs(self, table: StateTable) -> Array:
         return self.arc_weight + table.log_transitions[self.arc_cell]
 
 
-def compile_network(graph: WordGraph, lexicon: Lexicon, table: StateTable) -> Network:
-    """Every word of the graph must be in the lexicon, and every model of theirs in the table."""
-    edges = _spell_out(graph, lexicon, table)
-    start, end = (graph.start, 1, 0), (graph.end, 1, 0)
+def compile_network(
+    graph: WordGraph, lexicon: Lexicon, table: StateTable, contexts: Contexts | None = None
+) -> Network:
+    """Every word of the graph must be in the lexicon, and every model of theirs in the table.
+
+    With `contexts` the lexicon holds phones, whose models depend on their neighbours, also across words.
+    """
+    models = table.models.models
+    edges = (
+        spell_across_words(graph, lexicon, models, contexts)
+        if contexts
+        else spell_out(graph, lexicon, models)
+    )
+    start, end = ends_of(graph, contexts)
     arriving: dict[Junction, list[int]] = defaultdict(list)
     for index, edge in enumerate(edges):
         arriving[edge.target].append(index)
@@ -89,7 +91,7 @@ def compile_network(graph: WordGraph, lexicon: Lexicon, table: StateTable) -> Ne
 
     instances: list[ModelInstance] = []
     rows = []
-    for index, (source, target, _, instance) in enumerate(edges):
+    for index, (source, target, _, _, instance) in enumerate(edges):
         ends = junction_node[source], junction_node[target]
         if instance:
             rows.append((*ends, first_node[index], table.hmms[instance.hmm], len(instances)))
@@ -97,8 +99,8 @@ def compile_network(graph: WordGraph, lexicon: Lexicon, table: StateTable) -> Ne
         else:
             rows.append((*ends, 0, len(table.hmms), -1))
     states = np.array(node_state, dtype=np.int32)
-    weights = np.array([edge.weight for edge in edges], float)
-    first_arc, arcs, arc_weight = _arcs(
+    weights = np.array([edge[2:4] for edge in edges], float).reshape(-1, 2)
+    first_arc, arcs, arc_weight = expand_edges(
         np.array(rows, int).reshape(-1, 5), weights, *table.steps, len(states)
     )
     arc_target, arc_source, arc_cell, arc_instance = arcs
@@ -118,12 +120,13 @@ def compile_network(graph: WordGraph, lexicon: Lexicon, table: StateTable) -> Ne
 
 
 @kernel
-def _arcs(
+def expand_edges(
     edges: Array, weights: Array, steps: Array, first_step: Array, nodes: int
 ) -> tuple[Array, Array, Array]:
     """Each node's first arc; the arcs' targets, sources, cells and instances; and their weights.
 
-    An edge is its source and target junctions, its first node, its model and its instance.
+    An edge is its source and target junctions, its first node, its model and its instance. Its two
+    weights are those of entering and of leaving it.
     """
     first_arc = np.full(nodes + 2, 0)
     for edge in edges:
@@ -139,30 +142,12 @@ def _arcs(
             first_arc[target + 1] += 1
             arcs[0, arc], arcs[1, arc] = target, edge[0] if step[0] == ENTRY else edge[2] + step[0]
             arcs[2, arc], arcs[3, arc] = step[2], edge[4]
-            arc_weight[arc] = weights[index] if step[0] == ENTRY else 0.0
+            arc_weight[arc] = weights[index, 0] if step[0] == ENTRY else 0.0
+            arc_weight[arc] += weights[index, 1] if step[1] == EXIT else 0.0
     return first_arc[:-1], arcs, arc_weight
 
 
-def _spell_out(graph: WordGraph, lexicon: Lexicon, table: StateTable) -> list[_Edge]:
-    edges: list[_Edge] = []
-    for link in graph.links:
-        source, target = (link.source, 1, 0), (link.target, 1, 0)
-        if link.word is None:
-            edges.append(_Edge(source, target, link.weight, None))
-            continue
-        for pronunciation in lexicon[link.word]:
-            here, weight = source, link.weight + pronunciation.weight
-            if not pronunciation.models:
-                edges.append(_Edge(source, target, weight, None))
-            for position, name in enumerate(pronunciation.models):
-                there = target if position == len(pronunciation.models) - 1 else (link.target, 0, len(edges))
-                instance = ModelInstance(table.models.models[name], link.word, pronunciation, position)
-                edges.append(_Edge(here, there, weight, instance))
-                here, weight = there, 0.0
-    return edges
-
-
-def _in_order(edges: list[_Edge], ends: set[Junction]) -> list[Junction]:
+def _in_order(edges: list[Edge], ends: set[Junction]) -> list[Junction]:
     """Junctions by number, except that each follows those that reach it without using a frame."""
     waiting = dict.fromkeys(ends.union(*(edge[:2] for edge in edges)), 0)
     instant: dict[Junction, list[Junction]] = defaultdict(list)

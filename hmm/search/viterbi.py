@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Array
+from ..kernels.beams import EDGES
 from ..kernels.reach import JUNCTION
 from ..kernels.recursions import forward, trace_back
 from ..model.state_table import StateTable
@@ -33,6 +34,12 @@ class BestPath:
     totals: Array
     score: float
 
+    @classmethod
+    def along(cls, network: Network, arcs: Array, totals: Array, score: float) -> "BestPath":
+        return cls(
+            network, arcs, np.cumsum(network.node_state[network.arc_target[arcs]] != JUNCTION), totals, score
+        )
+
     def states(self) -> Array:
         """(frames,): the table's state in each frame."""
         states = self.network.node_state[self.network.arc_target[self.arcs]]
@@ -40,28 +47,30 @@ class BestPath:
 
     def words(self) -> list[WordSpan]:
         network = self.network
-        instances = network.arc_instance[self.arcs]
-        leaves_model = (network.node_state[network.arc_target[self.arcs]] == JUNCTION) & (instances >= 0)
+        ends = network.arc_word_end[self.arcs]
+        steps = np.flatnonzero(ends >= 0)
         spans: list[WordSpan] = []
         start, score_before = 0, 0.0
-        exits = (values[leaves_model].tolist() for values in (instances, self.frames, self.totals))
+        exits = (values[steps].tolist() for values in (ends, self.frames, self.totals))
         for instance, end, score in zip(*exits, strict=True):
-            _, word, pronunciation, position = network.instances[instance]
-            if position == len(pronunciation.models) - 1:
-                spans.append(WordSpan(word, pronunciation.output, start, end, score - score_before))
-                start, score_before = end, score
+            _, word, pronunciation, _ = network.instances[instance]
+            spans.append(WordSpan(word, pronunciation.output, start, end, score - score_before))
+            start, score_before = end, score
         return spans
 
 
-def best_path(network: Network, table: StateTable, scores: Array, beam: float = math.inf) -> BestPath | None:
+def best_path(
+    network: Network, table: StateTable, scores: Array, beam: float = math.inf, rule: int = EDGES
+) -> BestPath | None:
     """None where no path fits the frames.
 
     scores: already fused, (frames, the table's states) or, to save work, (frames, the network's states).
+    rule: how the beam acts; see `kernels.beams`.
     """
-    columns = network.node_state if scores.shape[1] == len(table.states) else network.node_column
+    columns = network.columns_for(scores, table)
     log_arcs = network.log_arcs(table)
     scores = np.ascontiguousarray(scores)
-    total, pieces = forward(network.topology, log_arcs, columns, scores, beam, True)
+    total, pieces = forward(network.topology, log_arcs, columns, scores, beam, True, rule)
     if total == -math.inf:
         return None
     node, traced = network.topology.end, []
@@ -69,5 +78,4 @@ def best_path(network: Network, table: StateTable, scores: Array, beam: float = 
         *found, node = trace_back(network.topology, log_arcs, columns, piece, node)
         traced.append(found)
     arcs, totals = (np.concatenate(parts)[::-1] for parts in zip(*traced, strict=True))
-    frames = np.cumsum(network.node_state[network.arc_target[arcs]] != JUNCTION)
-    return BestPath(network, arcs, frames, totals, total)
+    return BestPath.along(network, arcs, totals, total)

@@ -72,7 +72,7 @@ def accumulate(
         frames, nodes, shares = posteriors(
             network.topology, log_arcs, network.node_column, piece, handed, network.arc_cell, into.transitions
         )
-        _add_visits(into, table, expanded, frames, network.node_state[nodes], shares)
+        add_visits(into, table, expanded, frames, network.node_state[nodes], shares)
     for instance in network.instances:
         into.examples[table.hmms[instance.hmm]] += 1
     into.log_likelihood += likelihood
@@ -83,13 +83,20 @@ def accumulate(
 def accumulate_labelled(into: Statistics, table: StateTable, streams: Sequence[Array], states: Array) -> None:
     """Add frames whose states (frames,) are given. Transitions are not counted."""
     frames = np.arange(len(states), dtype=np.int32)
-    _add_visits(into, table, table.expand(streams), frames, states.astype(np.int32), np.ones(len(states)))
+    add_visits(into, table, table.expand(streams), frames, states.astype(np.int32), np.ones(len(states)))
     into.frames += len(states)
 
 
-def _add_visits(into: Statistics, table: StateTable, expanded: list[Array], *visits: Array) -> None:
+def add_visits(
+    into: Statistics,
+    table: StateTable,
+    expanded: list[Array],
+    *visits: Array,
+    least: float = NEGLIGIBLE_OCCUPANCY,
+) -> None:
+    """visits: frames, states and posteriors. least: the smallest share of a frame that a component gets."""
     for moments, emissions, rows in zip(into.moments, table.streams, expanded, strict=True):
-        _add_moments(moments, emissions.coefficients, emissions.first, rows, *visits)
+        _add_moments(moments, emissions.coefficients, emissions.first, rows, *visits, least)
 
 
 @kernel
@@ -101,11 +108,12 @@ def _add_moments(
     frames: Array,
     states: Array,
     shares: Array,
+    least: float,
 ) -> None:
     # A frame occupies a handful of states, so this beats a dense product, and sums in float64.
     columns, odds = expanded.shape[1], np.empty(len(coefficients))
     for visit in range(len(shares)):
-        if shares[visit] < NEGLIGIBLE_OCCUPANCY:
+        if shares[visit] < least:
             continue
         source, low, high = frames[visit] * columns, first[states[visit]], first[states[visit] + 1]
         odds[low] = all_odds = 1.0
@@ -123,7 +131,7 @@ def _add_moments(
                 all_odds += odds[row]
         for row in range(low, high):
             share = shares[visit] * odds[row] / all_odds
-            if share >= NEGLIGIBLE_OCCUPANCY:
+            if share >= least:
                 target, end = row * columns, (row + 1) * columns
                 for at in range(0, columns, LANES):
                     wide = widen(load(expanded, source + at, source + columns, 0))

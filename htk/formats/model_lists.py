@@ -1,4 +1,4 @@
-"""Model lists: lines of `logical [physical]`, and names with contexts, as in left-centre+right."""
+"""Model lists: lines of `logical [physical]`."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -37,10 +37,3 @@ def htk_rank(name: str) -> int:
     for byte in as_bytes(name):
         rank = (31 * rank + byte) % 2**32
     return rank % 250_007
-
-
-def split_contexts(name: str) -> tuple[str, str, str]:
-    """The left context, the centre and the right context; an absent context is empty."""
-    left, _, rest = name.partition("-") if "-" in name else ("", "", name)
-    centre, _, right = rest.rpartition("+") if "+" in rest else (rest, "", "")
-    return left, centre, right

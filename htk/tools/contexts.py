@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from ...base.errors import AvfuseError, did_you_mean
+from ...hmm.model.triphones import split_contexts
 from ...hmm.search.graph import Lexicon, Pronunciation
-from ..formats.model_lists import split_contexts
 from ..formats.strings import place_of
 from .settings import Settings
 

@@ -1,6 +1,5 @@
 """HHEd's commands. Each reads its own arguments from the script."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +7,9 @@ import numpy as np
 
 from ...hmm.model.mixtures import grow
 from ...hmm.model.parameters import Gaussian, Hmm, Mixture, ModelSet, Parameter, State, distinct
+from ...hmm.model.triphones import copy_of, split_contexts
 from ..formats.macros import MACRO_TYPES, Macro, Part, uses_within
-from ..formats.model_lists import format_model_list, htk_rank, read_model_list, split_contexts
+from ..formats.model_lists import format_model_list, htk_rank, read_model_list
 from ..formats.model_reader import MOST_COMPONENTS, MOST_STATES
 from ..formats.strings import place_of
 from .edit_script import MIXTURE, EditScript, Item
@@ -162,24 +162,6 @@ class Editor:
 
     def _parts(self, letter: str) -> list[Any]:
         return distinct(item.get() for item in self._items(letter))
-
-
-def copy_of(part: Any) -> Any:
-    """An unnamed copy that shares only the macros within."""
-
-    def inner(part: Any) -> Any:
-        return part if part is None or part.name is not None else copy_of(part)
-
-    if isinstance(part, Hmm):
-        return replace(
-            part, states=[inner(state) for state in part.states], transitions=inner(part.transitions)
-        )
-    if isinstance(part, State):
-        mixtures = [Mixture(m.weights.copy(), [inner(g) for g in m.gaussians]) for m in part.mixtures]
-        return State(mixtures, inner(part.exponents))
-    if isinstance(part, Gaussian):
-        return Gaussian(inner(part.mean), inner(part.variance))
-    return Parameter(part.values.copy())
 
 
 def _shape(part: Part) -> tuple[int, ...]:

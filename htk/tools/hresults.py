@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ...base.errors import AvfuseError
+from ...hmm.model.triphones import split_contexts
 from ...scoring.alignment import HTK_COSTS, NIST_COSTS, Counts, Pair, align
 from ..formats.labels import Transcription, is_mlf, read_labels, read_mlf
-from ..formats.model_lists import read_model_list, split_contexts
+from ..formats.model_lists import read_model_list
 from ..formats.scripts import renamed
 from ..formats.strings import place_of
 from .command import Call, Flag, Tool

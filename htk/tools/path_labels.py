@@ -8,10 +8,10 @@ import numpy as np
 
 from ...hmm.kernels.reach import JUNCTION
 from ...hmm.model.state_table import StateTable
+from ...hmm.model.triphones import split_contexts
 from ...hmm.search.network import ModelInstance
 from ...hmm.search.viterbi import BestPath
 from ..formats.labels import Label
-from ..formats.model_lists import split_contexts
 
 STYLE_LETTERS = "NCSTWMX"
 NEGLIGIBLE_SCORE = 1e-9
@@ -64,6 +64,7 @@ class Style:
     models: bool
     states: bool
     letters: str
+    penalty: float = 0.0
 
     def labels(self, path: BestPath, table: StateTable, period: float) -> list[Label]:
         if self.models or self.states:
@@ -78,9 +79,9 @@ class Style:
 
     def _below_words(self, walk: _Walk, period: float) -> Iterator[Label]:
         language = {
-            last: float(
-                walk.weights[previous + 1 : last + 1].sum() - walk.instance(last).pronunciation.weight
-            )
+            last: float(walk.weights[previous + 1 : last + 1].sum())
+            - walk.instance(last).is_last * (walk.instance(last).pronunciation.weight - self.penalty)
+            + (not walk.instance(last).is_last) * self.penalty
             for previous, last in pairwise([-1, *walk.exits])
             if walk.instance(last).position == 0
         }

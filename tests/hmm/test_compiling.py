@@ -1,38 +1,60 @@
-"""Numba's cache never stops a run, and never gives code that was made for something else."""
+"""Stored machine code spares importing numba, never stops a run, and is never used for something else."""
 
-import errno
 import os
 import subprocess
 import sys
 
-from numba.core.caching import IndexDataCacheFile
+import numpy as np
+import pytest
 
 from avfuse.hmm.kernels.compiling import kernel
 
-WIDTH = """
+SCRIPT = """
 import sys
+from typing import NamedTuple
+import numpy as np
 from avfuse.hmm.kernels import simd
 simd.LANES = int(sys.argv[1])
 from avfuse.hmm.kernels.compiling import kernel
+from avfuse.hmm.kernels.reach import Topology
 @kernel
-def width():
-    return simd.LANES
-print(width(), len(width.stats.cache_hits))
+def width(values, step=1):
+    if step < 0:
+        raise ValueError("backwards")
+    return Topology(np.zeros(simd.LANES), values, 0, 0, 0, step, 0)
+made = width(np.ones(2))
+try:
+    width(np.ones(2), -1)
+except ValueError as error:
+    print(len(made.first_arc), made.arc_source.sum(), error, "numba" in sys.modules)
 """
 
 
-def test_the_vector_width_is_in_the_key(tmp_path):
-    (tmp_path / "width.py").write_text(WIDTH)
-    command, settings = [sys.executable, tmp_path / "width.py"], {"NUMBA_CACHE_DIR": str(tmp_path)}
-    printed = [subprocess.check_output([*command, n], env=os.environ | settings) for n in ("8", "16", "8")]
-    assert printed == [b"8 0\n", b"16 0\n", b"8 1\n"]
+def test_code_is_compiled_again_only_for_another_width_source_or_a_damaged_file(tmp_path):
+    def run(lanes):
+        settings = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        return subprocess.check_output([sys.executable, script, lanes], env=settings, text=True).split()
+
+    (script := tmp_path / "width.py").write_text(SCRIPT)
+    assert run("8") == ["8", "2.0", "backwards", "True"]
+    assert run("8") == ["8", "2.0", "backwards", "False"]
+    (stored,) = (tmp_path / "cache").iterdir()
+    stored.write_bytes(stored.read_bytes()[:-9])
+    assert run("8") == ["8", "2.0", "backwards", "True"]
+    assert run("16") == ["16", "2.0", "backwards", "True"]
+    script.write_text(SCRIPT.replace("backwards", "negative"))
+    assert run("16") == ["16", "2.0", "negative", "True"]
 
 
-def test_a_full_quota_costs_only_the_cache(tmp_path, monkeypatch):
-    def full(*_):
-        raise OSError(errno.EDQUOT, "Disk quota exceeded")
-
-    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr(IndexDataCacheFile, "_save_data", full)
+def test_a_cache_that_cannot_be_written_costs_only_time(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "file" / "cache"))
     assert kernel(lambda x: x + 1)(1) == 2
-    assert list(tmp_path.iterdir()) and not list(tmp_path.rglob("*.nbi"))
+
+
+def test_each_type_and_layout_gets_code_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    second, values = kernel(lambda x: x[1]), np.arange(6.0)
+    assert [second(x) for x in (values, values[::2], values.astype(np.int8), (7, 8))] == [1, 2, 1, 8]
+    with pytest.raises(TypeError, match="no list"):
+        second([1, 2])

@@ -70,7 +70,12 @@ def test_every_library_is_in_the_key_and_none_is_imported(tmp_path):
     code = code_of_file(path)
     names = ("PyYAML", "scikit-learn", "llvmlite", "numba", "numpy")
     assert code.libraries == {name: version(name) for name in names}
-    assert code.sources.keys() == {"mine", "avfuse.hmm", "avfuse.hmm.kernels", "avfuse.hmm.kernels.simd"}
+    assert code.sources.keys() == {
+        "mine",
+        "avfuse.hmm",
+        "avfuse.hmm.kernels",
+        *(f"avfuse.hmm.kernels.{name}" for name in ("simd", "intrinsics")),
+    }
     script = (
         "import pathlib, sys; from avfuse.pipeline.engine.code_key import code_of_file as key;"
         "print(key(pathlib.Path(sys.argv[1])).digest, *{'yaml', 'sklearn', 'numba'} & set(sys.modules))"

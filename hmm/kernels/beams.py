@@ -1,0 +1,125 @@
+"""The three ways in which a beam drops paths from a row of the trellis, where node n is at n + 1.
+
+EDGES narrows the band from its ends, and never drops every path that can reach the end.
+TOKENS is token passing's: a step is taken only within the beam of the frame's best state.
+MODELS is for a chain of models, taken backwards: it drops whole models from the ends of the band.
+The last two keep the same paths as HVite and HERest.
+"""
+
+import numpy as np
+
+from ...base.arrays import Array
+from .advance import Layout
+from .compiling import inlined
+from .reach import JUNCTION, Topology
+from .simd import LANES, largest, load, load_whole, maximum, splat, store, where_greater
+
+EDGES, TOKENS, MODELS = range(3)
+
+
+@inlined
+def clear(row: Array, low: int, high: int) -> None:
+    for at in range(low, high, LANES):
+        store(row, at + 1, high + 1, splat(row, -np.inf))
+
+
+@inlined
+def within_beam(row: Array, low: int, high: int, best: float, beam: float) -> tuple[int, int]:
+    """The first and the last such node."""
+    first, last = low, high - 1
+    while row[first + 1] <= best - beam and row[first + 1] < best:
+        first += 1
+    while row[last + 1] <= best - beam and row[last + 1] < best:
+        last -= 1
+    return first, last
+
+
+@inlined
+def drop_tokens(
+    layout: Layout, columns: Array, row: Array, low: int, high: int, floor: float, beam: float, opens: bool
+) -> float:
+    """Drops the states that were stepped into below the last frame's floor, and returns this frame's."""
+    if opens:
+        best = -np.inf
+        for node in range(low, high):
+            best = best if columns[node] == JUNCTION else max(best, row[node + 1])
+        return best - beam
+    nothing = bests = splat(row, -np.inf)
+    for at in range(low, high, LANES):
+        values = load(row, at + 1, high + 1, -np.inf)
+        values = where_greater(values, load_whole(layout.emitted, at) + floor, values, nothing)
+        store(row, at + 1, high + 1, values)
+        bests = maximum(values, bests)
+    return largest(bests) - beam
+
+
+@inlined
+def drop_models(
+    layout: Layout, remaining: Array, columns: Array, row: Array, low: int, high: int, beam: float, left: int
+) -> None:
+    """The beam is on backward probabilities, which lack the frame's own score.
+
+    Models that the frames `left` cannot reach go too. Each model's states lie between two junctions.
+    """
+    emitted, bests = layout.emitted, splat(row, -np.inf)
+    for at in range(low, high, LANES):
+        bests = maximum(load(row, at + 1, high + 1, -np.inf) - load_whole(emitted, at), bests)
+    floor, first, last = largest(bests) - beam, low, high - 1
+    while first < high and not row[first + 1] - emitted[first] >= floor:
+        first += 1
+    while last > first and not row[last + 1] - emitted[last] >= floor:
+        last -= 1
+    while columns[last] != JUNCTION:
+        last += 1
+    first = min(first, high - 1)
+    while first < last and (columns[first] != JUNCTION or remaining[first] > left):
+        first += 1
+    if remaining[first] > left:
+        first = high
+    else:
+        first = max(first - 1, 0)
+        while columns[first] != JUNCTION:
+            first -= 1
+    clear(row, low, first)
+    clear(row, last, high)
+
+
+@inlined
+def drop_unlikely(
+    topology: Topology,
+    columns: Array,
+    handed: Array,
+    low: int,
+    high: int,
+    bottom: int,
+    top: int,
+    least: float,
+) -> tuple[int, int]:
+    """Of the posteriors handed to a chain's next frame, keeps those of the models that matter.
+
+    These reach from node `bottom` to `top`, which had the posterior `least`, or further if so much is
+    handed to a model's entry. Returns the first and the last node that may be left.
+    """
+    if top < 0:
+        return low, high
+    for node in range(max(low, 1), bottom):
+        if columns[node] == JUNCTION and handed[node] >= least:
+            bottom = node
+            break
+    while columns[top] != JUNCTION:
+        top += 1
+    while bottom > 0:
+        entry = bottom
+        while columns[entry] != JUNCTION:
+            entry += 1
+        bottom -= 1
+        while columns[bottom] != JUNCTION:
+            bottom -= 1
+        # After a model that can be skipped, the next one counts too.
+        if topology.remaining[bottom] > topology.remaining[entry]:
+            break
+    for node in range(low, bottom + 1):
+        handed[node] = 0.0
+    for node in range(top + 1, high + 1):
+        handed[node] = 0.0
+    return max(low, bottom + 1), min(high, top)
