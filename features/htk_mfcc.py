@@ -1,9 +1,10 @@
-"""Mel cepstra and filter banks with the numbers that HTK's HCopy gives."""
+"""Mel cepstra, filter banks and linear prediction with the numbers that HTK's HCopy gives."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -11,13 +12,16 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ..base.arrays import Array
 from ..base.errors import AvfuseError
 from .deltas import deltas
+from .linear_prediction import auditory_correlations, correlations, prediction_cepstra, predictor
 
 TICKS_PER_SECOND = 1e7
-FRAMES_PER_BLOCK = 1024
+FRAMES_PER_BLOCK = 64
 MOST_CHANNELS = 1000
 LONGEST_WINDOW = 1 << 15
 # HTK's logarithm of zero, which digital silence gets as its energy.
 LOG_ZERO = -1e10
+
+Base = Literal["MFCC", "FBANK", "MELSPEC", "PLP", "LPC", "LPREFC", "LPCEPSTRA"]
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class HtkCoding:
     HTK has no default for TARGETRATE. A negative lofreq or hifreq leaves that edge open.
     """
 
-    base: Literal["MFCC", "FBANK", "MELSPEC"] = "MFCC"
+    base: Base = "MFCC"
     c0: bool = False
     energy: bool = False
     derivatives: int = 0
@@ -51,6 +55,14 @@ class HtkCoding:
     deltawindow: int = 2
     accwindow: int = 2
     thirdwindow: int = 2
+    lpcorder: int = 12
+    compressfact: float = 0.33
+    cepscale: float = 1.0
+    doublefft: bool = False
+    adddither: float = 0.0
+    warpfreq: float = 1.0
+    warplcutoff: float = 0.0
+    warpucutoff: float = 0.0
 
     @property
     def derivative_windows(self) -> tuple[int, ...]:
@@ -65,13 +77,14 @@ def htk_features(samples: Array, rate: float, coding: HtkCoding) -> Array:
     period = TICKS_PER_SECOND / rate
     window, shift = int(coding.windowsize / period), int(coding.targetrate / period)
     _check(coding, window, shift, rate)
+    if coding.adddither:
+        samples = samples + coding.adddither * np.random.default_rng(0).uniform(-1, 1, len(samples))
     windows = (
         sliding_window_view(samples, window)[::shift] if len(samples) >= window else np.empty((0, window))
     )
-    fft_size = 1 << (window - 1).bit_length()
-    filters = _mel_filters(coding, fft_size, int(period))
+    bank = _mel_bank(coding, 1 << (window - 1).bit_length() + coding.doublefft, int(period))
     blocks = np.split(windows, range(FRAMES_PER_BLOCK, len(windows), FRAMES_PER_BLOCK))
-    statics = np.concatenate([_statics(block, coding, fft_size, filters) for block in blocks])
+    statics = np.concatenate([_statics(block, coding, bank) for block in blocks])
 
     if coding.energy and coding.enormalise and len(statics):
         statics[:, -1] = _normalised_energy(statics[:, -1], coding)
@@ -108,6 +121,12 @@ def _check(coding: HtkCoding, window: int, shift: int, rate: float) -> None:
             f"NUMCHANS is {coding.numchans} and NUMCEPS {coding.numceps}.\n"
             f"Use 2 to {MOST_CHANNELS} channels, and no more cepstra than channels."
         )
+    if coding.warpfreq != 1 and not (
+        0.5 <= coding.warpfreq <= 2 and 0 < coding.warplcutoff <= coding.warpucutoff
+    ):
+        raise AvfuseError(
+            f"WARPFREQ is {coding.warpfreq:g}.\nGive 0.5 to 2, and a WARPLCUTOFF above 0 and up to WARPUCUTOFF."
+        )
     if not max(coding.lofreq, 0) < (coding.hifreq if coding.hifreq >= 0 else rate / 2) <= rate / 2:
         raise AvfuseError(
             f"LOFREQ is {coding.lofreq:g} and HIFREQ {coding.hifreq:g}.\n"
@@ -119,43 +138,95 @@ def _mel(hertz: Array | float) -> Array:
     return 1127 * np.log1p(np.divide(hertz, 700))
 
 
-def _mel_filters(coding: HtkCoding, fft_size: int, whole_period: int) -> Array:
-    """(bins, channels). HTK spaces the bins by the sample period cut to whole 100 ns units."""
+class _Bank(NamedTuple):
+    """filters: (bins, channels). centres: (channels,), in Hz."""
+
+    filters: Array
+    centres: Array
+
+
+@lru_cache(maxsize=8)
+def _mel_bank(coding: HtkCoding, fft_size: int, whole_period: int) -> _Bank:
+    """HTK spaces the bins by the sample period cut to whole 100 ns units."""
     spacing = TICKS_PER_SECOND / (whole_period * fft_size)
     bins = np.arange(fft_size // 2 + 1)
     low, high = max(coding.lofreq, 0), coding.hifreq if coding.hifreq >= 0 else bins[-1] * spacing
     last = min(int(high / spacing - 0.5), bins[-1] - 1)
     used = (bins >= int(low / spacing + 1.5)) & (bins <= last)
-    in_channels = (_mel(bins * spacing) - _mel(low)) * (coding.numchans + 1) / (_mel(high) - _mel(low))
+    corners = 700 * np.expm1(np.linspace(_mel(low), _mel(high), coding.numchans + 2) / 1127)
+    if coding.warpfreq != 1:
+        # Between the cut-offs the frequencies are scaled, and the band's edges stay.
+        knees = np.array([coding.warplcutoff, coding.warpucutoff]) * 2 / (1 + 1 / coding.warpfreq)
+        corners = np.interp(corners, [low, *knees, high], [low, *knees / coding.warpfreq, high])
+    in_channels = np.interp(_mel(bins * spacing), _mel(corners), np.arange(len(corners)))
     triangles = 1 - np.abs(in_channels[:, None] - np.arange(1, coding.numchans + 1))
-    return triangles.clip(min=0) * used[:, None]
+    return _Bank(triangles.clip(min=0) * used[:, None], corners[1:-1])
 
 
-def _statics(windows: Array, coding: HtkCoding, fft_size: int, filters: Array) -> Array:
+_hamming = lru_cache(maxsize=8)(np.hamming)
+
+
+def _statics(windows: Array, coding: HtkCoding, bank: _Bank) -> Array:
     raw = windows.astype(np.float64)
     if coding.zmeansource:
         raw -= raw.mean(axis=1, keepdims=True)
-    shaped = raw - coding.preemcoef * np.hstack([raw[:, :1], raw[:, :-1]])
+    padded = np.zeros((len(raw), 2 * (len(bank.filters) - 1)))
+    shaped = padded[:, : raw.shape[1]]
+    shaped[:, 0], shaped[:, 1:] = (
+        raw[:, 0] * (1 - coding.preemcoef),
+        raw[:, 1:] - coding.preemcoef * raw[:, :-1],
+    )
     if coding.usehamming:
-        shaped *= np.hamming(shaped.shape[1])
-    spectrum = np.abs(np.fft.rfft(shaped, fft_size))
-    channels = (spectrum**2 if coding.usepower else spectrum) @ filters
-    log_channels = np.log(channels.clip(min=1.0))
-
-    if coding.base == "MFCC":
-        columns = [cepstra(log_channels, np.arange(1, coding.numceps + 1), coding.ceplifter)]
-    else:
-        columns = [log_channels if coding.base == "FBANK" else channels]
-    if coding.c0:
-        columns.append(cepstra(log_channels, np.zeros(1), 0))
+        shaped *= _hamming(shaped.shape[1])
+    columns = _predicted(shaped, coding) if coding.base.startswith("LP") else _filtered(padded, coding, bank)
     if coding.energy:
         power = np.square(raw if coding.rawenergy else shaped).sum(axis=1, keepdims=True)
         columns.append(np.log(power, out=np.full_like(power, LOG_ZERO), where=power > 0))
     return np.hstack(columns)
 
 
+def _predicted(shaped: Array, coding: HtkCoding) -> list[Array]:
+    coefficients, reflections, _ = predictor(correlations(shaped, coding.lpcorder))
+    if coding.base == "LPCEPSTRA":
+        return [_prediction_cepstra(coefficients, coding)]
+    return [coefficients if coding.base == "LPC" else reflections]
+
+
+def _prediction_cepstra(coefficients: Array, coding: HtkCoding) -> Array:
+    lifter = _lifter(np.arange(1, coding.numceps + 1), coding.ceplifter)
+    return coding.cepscale * lifter * prediction_cepstra(coefficients, coding.numceps)
+
+
+def _filtered(padded: Array, coding: HtkCoding, bank: _Bank) -> list[Array]:
+    spectrum = np.abs(np.fft.rfft(padded))
+    channels = (spectrum**2 if coding.usepower else spectrum) @ bank.filters
+    if coding.base == "MELSPEC":
+        return [channels]
+    channels = np.maximum(channels, 1.0)
+    if coding.base == "PLP":
+        coefficients, _, error = predictor(
+            auditory_correlations(channels, bank.centres, coding.compressfact, coding.lpcorder)
+        )
+        return [
+            _prediction_cepstra(coefficients, coding),
+            *[coding.cepscale * np.log(error)[:, None]] * coding.c0,
+        ]
+    if coding.base == "FBANK":
+        return [np.log(channels)]
+    orders = np.array([*range(1, coding.numceps + 1), *[0] * coding.c0])
+    return [coding.cepscale * cepstra(np.log(channels), orders, coding.ceplifter)]
+
+
 def cepstra(log_channels: Array, orders: Array, lifter: int) -> Array:
     """(frames, orders): the liftered cosine transform of (frames, channels)."""
-    count = log_channels.shape[1]
+    return log_channels @ _cosines(log_channels.shape[1], tuple(orders.tolist()), lifter)
+
+
+@lru_cache(maxsize=8)
+def _cosines(count: int, orders: tuple[int, ...], lifter: int) -> Array:
     cosines = math.sqrt(2 / count) * np.cos(np.pi / count * np.outer(np.arange(count) + 0.5, orders))
-    return log_channels @ cosines * (1 + lifter / 2 * np.sin(np.pi * orders / lifter) if lifter > 0 else 1)
+    return cosines * _lifter(np.array(orders), lifter)
+
+
+def _lifter(orders: Array, length: int) -> Array:
+    return 1 + length / 2 * np.sin(np.pi * orders / length) if length > 0 else np.ones(len(orders))

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.linear import likeliest_rows
-from .gaussians import Gaussians, with_one
+from .gaussians import Gaussians, weighted_squares, with_one
 
 
 class FmllrStatistics:
@@ -18,7 +18,7 @@ class FmllrStatistics:
         self.gaussians, self.frames = gaussians, prior_frames
         shares = prior_frames * gaussians.weights / gaussians.weights.sum()
         precisions, means = shares[:, None] / gaussians.variances, with_one(gaussians.means)
-        self.squares = _weighted_squares(precisions, means)
+        self.squares = weighted_squares(precisions, means)
         diagonal = np.arange(gaussians.means.shape[1])
         self.squares[:, diagonal, diagonal] += precisions.T @ gaussians.variances
         self.products = (precisions * gaussians.means).T @ means
@@ -26,14 +26,10 @@ class FmllrStatistics:
     def add(self, frames: Array, owners: Array) -> None:
         """frames: (frames, width), as they are before any map. owners: (frames,), their Gaussians."""
         precisions, extended = 1 / self.gaussians.variances[owners], with_one(frames)
-        self.squares += _weighted_squares(precisions, extended)
+        self.squares += weighted_squares(precisions, extended)
         self.products += (precisions * self.gaussians.means[owners]).T @ extended
         self.frames += len(frames)
 
     def transform(self) -> Array:
         """(width, width + 1)."""
         return likeliest_rows(self.squares, self.products, self.frames)
-
-
-def _weighted_squares(weights: Array, vectors: Array) -> Array:
-    return (weights.T[:, None, :] * vectors.T) @ vectors

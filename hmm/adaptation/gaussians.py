@@ -41,3 +41,8 @@ class Gaussians(NamedTuple):
 def with_one(vectors: Array) -> Array:
     """(vectors, width + 1), so that one matrix both scales and shifts them."""
     return np.column_stack([vectors, np.ones(len(vectors))])
+
+
+def weighted_squares(weights: Array, vectors: Array) -> Array:
+    """(width, size, size): sums of the outer squares of vectors (count, size) under weights (count, width)."""
+    return (weights.T[:, None, :] * vectors.T) @ vectors

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...base.arrays import Array
-from .gaussians import Gaussians, with_one
+from .gaussians import Gaussians, weighted_squares, with_one
 
 
 class MeanStatistics:
@@ -22,11 +22,18 @@ class MeanStatistics:
         means, variances, weights, _ = self.gaussians
         prior, extended = prior_frames * weights[:, None] / weights.sum(), with_one(means)
         precisions, targets = (self.counts + prior) / variances, (self.sums + prior * means) / variances
-        squares = (precisions.T[:, None, :] * extended.T) @ extended
-        # With fewer Gaussians than columns many maps fit alike, and all give the same means.
-        rows = np.linalg.pinv(squares, hermitian=True) @ (targets.T @ extended)[:, :, None]
-        return extended @ rows[:, :, 0].T
+        return extended @ regression_rows(extended, precisions, targets).T
 
     def map_means(self, prior_means: Array, prior_frames: float) -> Array:
         """By Gauvain and Lee (1994): with so many frames of its own, a Gaussian moves halfway to them."""
         return (prior_frames * prior_means + self.sums) / (prior_frames + self.counts)
+
+
+def regression_rows(inputs: Array, precisions: Array, targets: Array) -> Array:
+    """(width, size): the map of inputs (gaussians, size) to the likeliest means.
+
+    precisions, targets: (gaussians, width), each one's count and sum of frames over its variances.
+    """
+    # With fewer Gaussians than columns many maps fit alike, and all give the same means.
+    inverses = np.linalg.pinv(weighted_squares(precisions, inputs), hermitian=True)
+    return (inverses @ (targets.T @ inputs)[:, :, None])[:, :, 0]

@@ -31,6 +31,28 @@ def grow(mixture: Mixture, size: int, spared: Collection[Gaussian] = ()) -> None
     mixture.weights = np.array(weights)
 
 
+def shrink(mixture: Mixture, size: int) -> None:
+    """Merge components in place until there are `size`, each time the pair that loses least likelihood."""
+    alive = np.flatnonzero(mixture.weights)
+    weights, gaussians = mixture.weights[alive], [mixture.gaussians[at] for at in alive]
+    while len(gaussians) > size:
+        means, variances = np.array([(g.mean.values, g.variance.values) for g in gaussians]).swapaxes(0, 1)
+        first, second = np.triu_indices(len(gaussians), 1)
+        together = weights[first] + weights[second]
+        share, gap = (weights[first] / together)[:, None], means[first] - means[second]
+        merged = share * variances[first] + (1 - share) * variances[second] + share * (1 - share) * gap**2
+        own = weights * np.log(variances).sum(axis=1)
+        best = int(np.argmin(together * np.log(merged).sum(axis=1) - own[first] - own[second]))
+        mean = means[second[best]] + share[best] * gap[best]
+        gaussians[first[best]], weights[first[best]] = (
+            Gaussian(Parameter(mean), Parameter(merged[best])),
+            together[best],
+        )
+        del gaussians[second[best]]
+        weights = np.delete(weights, second[best])
+    mixture.weights, mixture.gaussians = weights, gaussians
+
+
 def cluster(frames: Array, size: int) -> Array:
     """(frames,): a cluster for each of (frames, width), by k-means that splits the widest up to `size`.
 

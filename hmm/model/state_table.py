@@ -1,6 +1,7 @@
 """A model set flattened into numbered states and arrays, ready to compute with."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -30,14 +31,9 @@ class StateTable:
         self.models = models
         self.hmms = numbered(models.hmms())
         self.states = numbered(models.states())
-        self.streams = [
-            Emissions([state.mixtures[stream] for state in self.states])
-            for stream in range(len(models.widths))
-        ]
-        dtype = np.float32 if all(emissions.suits_float32 for emissions in self.streams) else np.float64
-        for emissions in self.streams:
-            emissions.coefficients = emissions.coefficients.astype(dtype)
-        self.peaks = np.array([emissions.peaks for emissions in self.streams])
+        self._take(
+            [Emissions([state.mixtures[at] for state in self.states]) for at in range(len(models.widths))]
+        )
 
         matrices = distinct(hmm.transitions for hmm in self.hmms)
         starts = np.cumsum([0, *(matrix.values.size for matrix in matrices)]).tolist()
@@ -45,6 +41,18 @@ class StateTable:
         # All matrices end to end, then a certain transition, which NO_TRANSITION indexes.
         cells = np.concatenate([*(matrix.values.ravel() for matrix in matrices), [1.0]])
         self.log_transitions = np.log(cells, out=np.full(len(cells), -np.inf), where=cells > 0)
+
+    def _take(self, streams: list[Emissions]) -> None:
+        dtype = np.float32 if all(emissions.suits_float32 for emissions in streams) else np.float64
+        for emissions in streams:
+            emissions.coefficients = emissions.coefficients.astype(dtype)
+        self.streams, self.peaks = streams, np.array([emissions.peaks for emissions in streams])
+
+    def with_streams(self, streams: list[Emissions]) -> "StateTable":
+        """The same states and transitions with other densities, such as those of one speaker."""
+        table = copy(self)
+        table._take(streams)
+        return table
 
     @cached_property
     def states_of(self) -> dict[Hmm, list[int]]:

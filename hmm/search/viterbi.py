@@ -45,6 +45,11 @@ class BestPath:
         states = self.network.node_state[self.network.arc_target[self.arcs]]
         return states[states != JUNCTION]
 
+    def whole_words(self) -> "BestPath":
+        """An unfinished path up to the end of its last word. The score stays that of all frames."""
+        end = np.flatnonzero(self.network.arc_word_end[self.arcs] >= 0).max(initial=-1) + 1
+        return BestPath(self.network, self.arcs[:end], self.frames[:end], self.totals[:end], self.score)
+
     def words(self) -> list[WordSpan]:
         network = self.network
         ends = network.arc_word_end[self.arcs]

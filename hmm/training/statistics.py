@@ -1,7 +1,7 @@
 """The expectation step: sufficient statistics that add up over utterances, shards and jobs."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,6 +45,12 @@ class Statistics:
             self.frames + other.frames,
         )
 
+    def count(self, models: Iterable[int], log_likelihood: float, frames: int) -> None:
+        """One more utterance, with the numbers of its models."""
+        np.add.at(self.examples, list(models), 1)
+        self.log_likelihood += log_likelihood
+        self.frames += frames
+
     def state_occupancy(self, table: StateTable) -> Array:
         return np.add.reduceat(self.moments[0][:, -1], table.streams[0].first[:-1])
 
@@ -73,10 +79,7 @@ def accumulate(
             network.topology, log_arcs, network.node_column, piece, handed, network.arc_cell, into.transitions
         )
         add_visits(into, table, expanded, frames, network.node_state[nodes], shares)
-    for instance in network.instances:
-        into.examples[table.hmms[instance.hmm]] += 1
-    into.log_likelihood += likelihood
-    into.frames += len(fused)
+    into.count((table.hmms[instance.hmm] for instance in network.instances), likelihood, len(fused))
     return likelihood
 
 

@@ -9,7 +9,7 @@ from .strings import excerpt, numbered_lines
 
 MOST_INCLUDES = 100
 
-_SETTING = re.compile(r"""(?:(\w+)\s*:\s*)?(\w+)\s*=\s*("[^"]*"|'[^']*'|[^\s#"']+)\s*(?:#.*)?""")
+_SETTING = re.compile(r"""(?:(\w+)\s*:\s*)?(\w+)\s*=\s*("[^"]*"|'[^']*'|[^\s#"']+)\s*""")
 _INCLUDE = re.compile(r"""#include\s+["']([^"'\0]+)["']""")
 
 
@@ -34,10 +34,13 @@ def read_configuration(path: Path, included: list[Path] | None = None) -> list[S
                     "See that no file includes itself."
                 )
             settings += read_configuration(included[-1], included)
-        elif match := _SETTING.fullmatch(line):
+            continue
+        rest = line
+        while match := _SETTING.match(rest):
             module, name, value = match.groups("")
             settings.append(Setting(module.upper(), name.upper(), value.strip("\"'"), place(path, number)))
-        elif not line.startswith("#"):
+            rest = rest[match.end() :]
+        if rest and not rest.startswith("#"):
             raise AvfuseError(
                 f"{place(path, number)}: {excerpt(line)} is not a setting.\nWrite one NAME = value a line."
             )

@@ -1,13 +1,13 @@
 """From a file's parameter kind to the one that TARGETKIND asks for, and from frames to streams."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple, NoReturn, cast
+from typing import Any, NamedTuple, NoReturn, cast, get_args
 
 import numpy as np
 
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
-from ...features.htk_mfcc import TICKS_PER_SECOND, HtkCoding, cepstra, htk_features, with_derivatives
+from ...features.htk_mfcc import TICKS_PER_SECOND, Base, HtkCoding, cepstra, htk_features, with_derivatives
 from .parameters import Kind, Parameters
 
 # Each can be made from sound, and from those before it.
@@ -48,8 +48,8 @@ def converted(source: Parameters, target: Kind, coding: HtkCoding, origin: objec
     coding = replace(coding, derivatives=derivatives)
 
     if kind.base == "WAVEFORM":
-        if target.base not in CODED_BASES or (target.has("0") and target.base != "MFCC"):
-            refuse("only MFCC, and FBANK and MELSPEC without _0, are supported")
+        if target.base not in get_args(Base) or (target.has("0") and target.base not in ("MFCC", "PLP")):
+            refuse(f"sound is coded as {', '.join(get_args(Base))}, and with _0 only as MFCC or PLP")
         frames, period = _coded(source, target, coding, origin), coding.targetrate
     else:
         layout = Layout.of(kind, source.frames.shape[1])

@@ -9,42 +9,45 @@ from ...hmm.search.graph import Lexicon, Pronunciation
 from .strings import NUMBER, number_in, numbered_lines, quote, quoted, split_fields, unescape, unquote
 
 _BRACKETED = re.compile(r"\[(.*)\]")
+_MORE_THAN_NAMES = re.compile(r"""[^ -~\t]|[\[\\]|(?:^|\s)["']|\s[-+.\d]""")
 _COMMENT = re.compile(r"^;;;.*|\s#\s+[a-z]{3}.*")
 _NUMBERED = re.compile(r"^(\S+)\(\d+\)(?=\s|$)")
-_QUOTED_WORD = re.compile(r"""(["']).*\1(\s|$)""")
 
 
 def read_dictionary(path: Path, like_cmudict: bool = False) -> dict[str, list[Pronunciation]]:
-    """like_cmudict: also take comments, WORD(2) as a further pronunciation, and words such as 'EM."""
+    """like_cmudict: also take comments, and WORD(2) as a further pronunciation."""
     lexicon: dict[str, list[Pronunciation]] = {}
     for number, line in numbered_lines(path):
-        if like_cmudict and not (line := _from_cmudict(line)):
+        if like_cmudict and not (line := _NUMBERED.sub(r"\1", _COMMENT.sub("", line))):
             continue
-        spelled, *fields = split_fields(line, path, number)
-        word = output = unquote(spelled)
-        if fields and fields[0].startswith(("[", '"[', "'[")):
-            field = fields.pop(0)
-            bracketed = _BRACKETED.fullmatch(field if field[0] == "[" else field[1:-1])
-            if not bracketed:
-                raise AvfuseError(
-                    f"{place(path, number)}: the output symbol has no closing bracket.\n"
-                    'Write it as [symbol], or as "[two words]".'
-                )
-            output = unescape(bracketed[1])
-        probability = number_in(fields[0]) if fields else None
-        if probability is not None and not 0 < probability <= 1:
-            raise AvfuseError(
-                f"{place(path, number)}: the pronunciation's probability is {fields[0]}.\n"
-                "Give one above 0 and up to 1, or quote a model's name that is a number."
-            )
-        models = tuple(unquote(field) for field in fields[probability is not None :])
-        lexicon.setdefault(word, []).append(Pronunciation(models, output, math.log(probability or 1)))
+        word, pronunciation = entry_in(line, path, number)
+        lexicon.setdefault(word, []).append(pronunciation)
     return lexicon
 
 
-def _from_cmudict(line: str) -> str:
-    line = _NUMBERED.sub(r"\1", _COMMENT.sub("", line))
-    return line if _QUOTED_WORD.match(line) or not line.startswith(("'", '"')) else f"\\{line}"
+def entry_in(line: str, path: Path, number: int) -> tuple[str, Pronunciation]:
+    if not _MORE_THAN_NAMES.search(line):
+        word, *models = line.split()
+        return word, Pronunciation(tuple(models), word)
+    spelled, *fields = split_fields(line)
+    word = output = unquote(spelled)
+    if fields and fields[0].startswith(("[", '"[', "'[")):
+        field = fields.pop(0)
+        bracketed = _BRACKETED.fullmatch(field if field[0] == "[" else field[1:-1])
+        if not bracketed:
+            raise AvfuseError(
+                f"{place(path, number)}: the output symbol has no closing bracket.\n"
+                'Write it as [symbol], or as "[two words]".'
+            )
+        output = unescape(bracketed[1])
+    probability = number_in(fields[0]) if fields else None
+    if probability is not None and not 0 < probability <= 1:
+        raise AvfuseError(
+            f"{place(path, number)}: the pronunciation's probability is {fields[0]}.\n"
+            "Give one above 0 and up to 1, or quote a model's name that is a number."
+        )
+    names = tuple(unquote(field) for field in fields[probability is not None :])
+    return word, Pronunciation(names, output, math.log(probability or 1))
 
 
 def format_dictionary(lexicon: Lexicon) -> str:

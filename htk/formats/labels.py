@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from .strings import excerpt, number_in, numbered_lines, quote, quoted, split_fi
 MLF_HEADER = "#!MLF!#"
 ALTERNATIVE = "///"
 
+_BARE = re.compile(r"[!#-&(-\[\]-~]+")
 _WILDCARD = re.compile(r"[*?%]")
 _LIKE_A_NUMBER = re.compile(r"[-+.]?[0-9.]")
 
@@ -25,6 +27,22 @@ class Label(NamedTuple):
     end: float | None = None
     score: float | None = None
     auxiliary: tuple[tuple[str, float | None], ...] = ()
+
+
+class Labels(list[Label]):
+    """A file's first list of labels. others: the alternatives after ///, as of an N-best list."""
+
+    others: Sequence[list[Label]] = ()
+
+    @classmethod
+    def of(cls, lists: Sequence[list[Label]]) -> "Labels":
+        first = cls(lists[0])
+        first.others = lists[1:]
+        return first
+
+
+def alternatives(labels: Iterable[Label]) -> list[list[Label]]:
+    return [list(labels), *(labels.others if isinstance(labels, Labels) else ())]
 
 
 class Redirection(NamedTuple):
@@ -45,6 +63,21 @@ class Transcription(NamedTuple):
 def matches(pattern: str, name: str) -> bool:
     """HTK's patterns: * is any text, and ? or % any one character."""
     return fnmatchcase(name, pattern.replace("[", "[[]").replace("%", "?"))
+
+
+def matching(pattern: str, names: Iterable[str]) -> list[str]:
+    # Looking for its longest fixed part first rules out most names at a tenth of the cost.
+    fixed = max(_WILDCARD.split(pattern), key=len)
+    return [name for name in names if fixed in name and matches(pattern, name)]
+
+
+def masked(mask: str, name: str) -> str | None:
+    """The characters of a name under the mask's % signs, as name a speaker; None if it does not match."""
+    pattern = "".join(
+        {"*": ".*?", "?": ".", "%": "(.)"}.get(sign, re.escape(sign)) for sign in re.sub(r"\*+", "*", mask)
+    )
+    match = re.fullmatch(pattern, name)
+    return "".join(match.groups()) if match else None
 
 
 class Mlf:
@@ -94,13 +127,13 @@ class Mlf:
 
 
 def read_labels(path: Path) -> list[Label]:
-    labels = []
+    lists: list[list[Label]] = [[]]
     for number, line in numbered_lines(path):
         if line == MLF_HEADER:
             raise AvfuseError(f"{path}: this is an MLF, not one file's labels.\nGive it as an MLF (-I).")
         if line != ".":
-            labels.append(_label(line, path, number))
-    return labels
+            _add_line(lists, line, path, number)
+    return Labels.of(lists)
 
 
 def is_mlf(path: Path) -> bool:
@@ -116,7 +149,7 @@ def read_mlf(path: Path) -> Mlf:
     for number, line in lines:
         if line == MLF_HEADER:
             continue
-        pattern, *rest = split_fields(line, path, number)
+        pattern, *rest = split_fields(line)
         if len(rest) == 2 and rest[0] in ("->", "=>"):
             mlf.add(unquote(pattern), Redirection(Path(unquote(rest[1])), rest[0] == "=>"), number)
         elif rest or pattern[0] not in "\"'":
@@ -130,26 +163,35 @@ def read_mlf(path: Path) -> Mlf:
 
 
 def _entry(lines: Iterator[tuple[int, str]], path: Path, first_line: int) -> list[Label]:
-    labels: list[Label] = []
+    """As in HTK, the end of the file does for the last full stop."""
+    lists: list[list[Label]] = [[]]
     for number, line in lines:
         if line == ".":
-            return labels
-        if line.startswith('"') and line.endswith(('.lab"', '.rec"')):
             break
-        labels.append(_label(line, path, number))
-    raise AvfuseError(
-        f"{place(path, first_line)}: the entry that begins here has no end.\n"
-        "End each entry with a line that holds only a full stop."
-    )
+        if line[0] == '"' and line.endswith(('.lab"', '.rec"')):
+            raise AvfuseError(
+                f"{place(path, first_line)}: the entry that begins here has no end.\n"
+                "End each entry with a line that holds only a full stop."
+            )
+        _add_line(lists, line, path, number)
+    return Labels.of(lists)
+
+
+def _add_line(lists: list[list[Label]], line: str, path: Path, number: int) -> None:
+    if line == ALTERNATIVE:
+        lists.append([])
+    else:
+        lists[-1].append(_bare_label(line) or _label(line, path, number))
+
+
+@lru_cache(maxsize=1 << 16)
+def _bare_label(line: str) -> Label | None:
+    """Most lines are one of a few names alone."""
+    return Label(line) if _BARE.fullmatch(line) else None
 
 
 def _label(line: str, path: Path, number: int) -> Label:
-    if line == ALTERNATIVE:
-        raise AvfuseError(
-            f"{place(path, number)}: alternative transcriptions (///, N-best) are not supported.\n"
-            "Keep one transcription for each file."
-        )
-    fields = split_fields(line, path, number)
+    fields = split_fields(line)
     if len(fields) == 1:
         return Label(unquote(fields[0]))
     values = [number_in(field) for field in fields]
@@ -172,8 +214,10 @@ def _label(line: str, path: Path, number: int) -> Label:
 
 def format_labels(labels: Iterable[Label], *, quote_numbers: bool = True) -> str:
     """HTK cannot read a label that is a number unless it is quoted, though HVite writes it bare."""
+    if len(lists := alternatives(labels)) > 1:
+        return f"{ALTERNATIVE}\n".join(format_labels(some, quote_numbers=quote_numbers) for some in lists)
     lines = []
-    for label in labels:
+    for label in lists[0]:
         times = () if label.start is None else (label.start, label.end)
         fields = [str(round(time)) for time in times if time is not None]
         for name, score in ((label.name, label.score), *label.auxiliary):

@@ -1,17 +1,17 @@
 """Model lists: lines of `logical [physical]`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ...base.errors import AvfuseError, place
-from .strings import as_bytes, numbered_lines, quote, split_fields, unquote
+from .strings import as_bytes, names_in, numbered_lines, quote
 
 
 def read_model_list(path: Path) -> dict[str, str]:
     """The physical name of each logical one."""
     names: dict[str, str] = {}
     for number, line in numbered_lines(path):
-        fields = [unquote(field) for field in split_fields(line, path, number)]
+        fields = names_in(line)
         if len(fields) > 2:
             raise AvfuseError(
                 f"{place(path, number)}: the line holds {len(fields)} names.\n"
@@ -29,6 +29,10 @@ def format_model_list(names: Mapping[str, str]) -> str:
         quote(logical) + ("" if logical == physical else f" {quote(physical)}") + "\n"
         for logical, physical in names.items()
     )
+
+
+def in_htk_order(names: Iterable[str]) -> list[str]:
+    return sorted(reversed(list(names)), key=htk_rank)
 
 
 def htk_rank(name: str) -> int:

@@ -24,8 +24,8 @@ _UNSUPPORTED = {
     for feature, symbols in {
         "full covariances": "FULLC INVCOVAR LLTC LLTCOVAR ~i ~c",
         "inverse variances": "INVDIAGC",
-        "transforms": "XFORMC XFORM INPUTXFORM PARENTXFORM PROJSIZE ~x ~a ~j ~f ~g ~y",
-        "regression classes": "RCLASS ~r ~b",
+        "transforms within models": "XFORMC XFORM INPUTXFORM PARENTXFORM PROJSIZE ~x ~a ~j ~f ~g ~y",
+        "regression classes within models": "RCLASS ~r ~b",
         "duration models": "POISSOND GAMMAD RELD GEND DURATION ~d",
         "tied-mixture systems": "TMIX",
         "discrete models": "DPROB DISCRETE",

@@ -1,6 +1,7 @@
 """The keywords, names and numbers of model files. In a binary file, a keyword is a colon and a code."""
 
 import re
+import struct
 from pathlib import Path
 from typing import NoReturn
 
@@ -23,8 +24,16 @@ LARGEST_VALUE = float(np.finfo(np.float32).max)
 _BY_CODE = {code: keyword for keyword, code in CODES.items()}
 _SYMBOL = re.compile(rb"\s*(?:<(\w{1,40})>|(~[A-Za-z])|:(.)|(\Z)|)", re.DOTALL)
 _NAME = re.compile(rb"\s*(" + STRING.encode() + rb")")
+_WORD = re.compile(rb"\s*([^\s<]+)")
+_BRACED = re.compile(rb"\s*(\{[^}]*\})")
 _INTEGER = re.compile(rb"\s*(\d{1,9})(?![\d.])")
 _UP_TO_SYMBOL = re.compile(rb"[^<~:]*")
+
+
+def holds_transforms(path: Path) -> bool:
+    """Whether a file of macros has those of adaptation, and not models."""
+    with path.open("rb") as file:
+        return bool(re.match(rb"(\xef\xbb\xbf)?\s*~[abr]", file.read(256)))
 
 
 class Tokens:
@@ -35,6 +44,7 @@ class Tokens:
         self._data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
         self._position = self._last = 0
         self._binary = self._any_binary = False
+        self._order = ""
         self._peeked = (-1, "", 0, False)
 
     def peek(self) -> str:
@@ -60,16 +70,37 @@ class Tokens:
     def take_if(self, symbol: str) -> bool:
         return self.peek() == symbol and bool(self.take())
 
+    def expect(self, symbol: str) -> None:
+        if not self.take_if(symbol):
+            self.unexpected(symbol if symbol[0] == "~" else f"<{symbol}>")
+
+    def word(self) -> str:
+        """As `name`, but it needs no space before the next keyword."""
+        return self._text(_WORD, "a word")
+
     def name(self) -> str:
-        match = _NAME.match(self._data, self._position)
-        if not match:
-            self.unexpected("a name")
+        return unquote(self._text(_NAME, "a name"))
+
+    def braced(self) -> str:
+        return self._text(_BRACED, "an item list in { }")
+
+    def _text(self, pattern: re.Pattern[bytes], what: str) -> str:
+        if not (match := pattern.match(self._data, self._position)):
+            self.unexpected(what)
         self._position = match.end()
-        return unquote(match[1].decode(errors="surrogateescape"))
+        return match[1].decode(errors="surrogateescape")
+
+    @property
+    def line(self) -> int:
+        """Of the last symbol."""
+        return self._data.count(b"\n", 0, self._last) + 1
 
     def integer(self, what: str, least: int, most: int) -> int:
         if self._binary:
-            value = int.from_bytes(self._bytes(2), "big", signed=True)
+            stored = self._bytes(2)
+            # A file's first number is a small count, which tells its byte order.
+            self._order = self._order or ("<" if stored[1] == 0 else ">")
+            (value,) = struct.unpack(self._order + "h", stored)
         elif match := _INTEGER.match(self._data, self._position):
             value, self._position = int(match[1]), match.end()
         else:
@@ -81,7 +112,7 @@ class Tokens:
     def reals(self, count: int) -> Array:
         if self._binary:
             with np.errstate(invalid="ignore"):
-                values = np.frombuffer(self._bytes(4 * count), ">f4").astype(np.float64)
+                values = np.frombuffer(self._bytes(4 * count), (self._order or ">") + "f4").astype(np.float64)
         else:
             match = _UP_TO_SYMBOL.match(self._data, self._position)
             assert match
@@ -115,5 +146,5 @@ class Tokens:
         if self._any_binary:
             where = f"{self.path}, byte {self._last}"
         else:
-            where = place(self.path, self._data.count(b"\n", 0, self._last) + 1)
+            where = place(self.path, self.line)
         raise AvfuseError(f"{where}: {cause}.\n{way_out}")

@@ -22,10 +22,11 @@ def format_macros(
     names: Mapping[Part, str],
     *,
     binary: bool = False,
+    order: str = ">",
     decimals: int = HTK_DECIMALS,
 ) -> bytes:
     """names: the objects to refer to by name, whether this file or an earlier one defines them."""
-    writer = _Writer(names, binary, f" %.{decimals}e".encode())
+    writer = _Writer(names, binary, order, f" %.{decimals}e".encode())
     writer.options(options)
     for macro in sorted(macros, key=lambda macro: MACRO_TYPES.index(macro.letter)):
         writer.header(macro.letter, macro.name)
@@ -34,8 +35,8 @@ def format_macros(
 
 
 class _Writer:
-    def __init__(self, names: Mapping[Part, str], binary: bool, real_format: bytes) -> None:
-        self.names, self.binary, self.real_format = names, binary, real_format
+    def __init__(self, names: Mapping[Part, str], binary: bool, order: str, real_format: bytes) -> None:
+        self.names, self.binary, self.order, self.real_format = names, binary, order, real_format
         self.line_end = b"" if binary else b"\n"
         self.pieces: list[bytes] = []
 
@@ -103,13 +104,15 @@ class _Writer:
 
     def _keyword(self, keyword: str, *integers: int) -> None:
         if self.binary:
-            self.pieces.append(struct.pack(f">cB{len(integers)}h", b":", CODES[keyword], *integers))
+            self.pieces.append(
+                struct.pack(f"{self.order}cB{len(integers)}h", b":", CODES[keyword], *integers)
+            )
         else:
             self.pieces.append(f"<{keyword}>".encode() + b" %d" * len(integers) % integers)
 
     def _reals(self, values: Array) -> None:
         if self.binary:
-            self.pieces.append(values.astype(">f4").tobytes())
+            self.pieces.append(values.astype(self.order + "f4").tobytes())
         else:
             self.pieces.append(
                 self.real_format * len(values) % tuple(values.astype(np.float32).tolist()) + b"\n"

@@ -1,4 +1,7 @@
-"""Parameter files: a 12-byte header, then big-endian frames, perhaps compressed and checksummed."""
+"""Parameter files: a 12-byte header, then frames, perhaps compressed and checksummed.
+
+HTK's own are big-endian. The header tells a little-endian one, as only one reading fits the file's size.
+"""
 
 import os
 import struct
@@ -26,6 +29,7 @@ BASE_BITS = 0x3F
 HEADER = struct.Struct(">iihH")
 LARGEST_SHORT = 32767
 CHECKSUM_MODULUS = 36897
+CHECKSUM_STRIDE = (1 << 14) - 1
 # A compressed file's two float32 vectors take the room of four int16 frames, and count as such.
 SCALE_ROWS = 4
 
@@ -74,10 +78,11 @@ class Header(NamedTuple):
     period: int
     row_bytes: int
     kind: Kind
+    order: str = ">"
 
     @property
     def stored_as(self) -> np.dtype:
-        return stored_as(self.kind)
+        return stored_as(self.kind).newbyteorder(self.order)
 
     @property
     def frames(self) -> int:
@@ -95,7 +100,7 @@ def read_parameters(path: Path, segment: tuple[int, int] | None = None) -> Param
         status = os.fstat(file.fileno())
         header = _checked_header(file.read(HEADER.size), status.st_size, path)
         if header.kind.has("K"):
-            _verify_checksum(path.absolute(), status.st_size, status.st_ctime_ns)
+            _verify_checksum(path.absolute(), status.st_size, status.st_ctime_ns, header.order)
         first, count = segment_range(segment, header.frames, path)
         width = header.row_bytes // header.stored_as.itemsize
         scales = file.read((header.rows - header.frames) * header.row_bytes)
@@ -105,7 +110,7 @@ def read_parameters(path: Path, segment: tuple[int, int] | None = None) -> Param
     with np.errstate(all="ignore"):
         frames = stored.astype(np.float32)
         if header.kind.has("C"):
-            scale, offset = np.frombuffer(scales, ">f4").reshape(2, width)
+            scale, offset = np.frombuffer(scales, header.order + "f4").reshape(2, width)
             frames = (frames + offset) / scale
         elif header.kind.base == "IREFC":
             frames /= LARGEST_SHORT
@@ -128,7 +133,7 @@ def segment_range(segment: tuple[int, int] | None, frames: int, path: Path) -> t
     return first, last - first + 1
 
 
-def write_parameters(path: Path, parameters: Parameters) -> None:
+def write_parameters(path: Path, parameters: Parameters, order: str = ">") -> None:
     frames, period, kind = parameters
     if not np.isfinite(frames).all():
         raise AvfuseError(f"{path}: not written, as the frames hold a value that is not a number.")
@@ -140,48 +145,64 @@ def write_parameters(path: Path, parameters: Parameters) -> None:
             f"It holds up to {LARGEST_SHORT // cell.itemsize} columns, and a period in 100 ns units."
         )
     if kind.has("C"):
-        body = _compressed(frames)
+        body = _compressed(frames, order)
     elif cell.kind == "i":
-        body = _shorts(frames * LARGEST_SHORT if kind.base == "IREFC" else frames)
+        body = _shorts(frames * LARGEST_SHORT if kind.base == "IREFC" else frames, order)
     else:
-        body = frames.astype(cell).tobytes()
-    header = HEADER.pack(len(body) // row_bytes, int(period), row_bytes, kind.code)
-    write_whole(path, header + body + (_checksum(body).to_bytes(2, "big") if kind.has("K") else b""))
+        body = frames.astype(order + "f4").tobytes()
+    header = struct.pack(order + HEADER.format[1:], len(body) // row_bytes, int(period), row_bytes, kind.code)
+    write_whole(
+        path, header + body + (struct.pack(order + "H", _checksum(body, order)) if kind.has("K") else b"")
+    )
 
 
 def stored_as(kind: Kind) -> np.dtype:
     return np.dtype(">i2" if kind.has("C") or kind.base in ("WAVEFORM", "IREFC", "DISCRETE") else ">f4")
 
 
-def _compressed(frames: Array) -> bytes:
+def _compressed(frames: Array, order: str) -> bytes:
     values = frames.astype(np.float64)
     spanned = values if len(values) else np.zeros((1, values.shape[1]))
     low, high = spanned.min(axis=0), spanned.max(axis=0)
     varies = high - low > 1e-30
     scale = np.where(varies, 2 * LARGEST_SHORT / np.where(varies, high - low, 1), 1).astype(np.float32)
     offset = (scale * (high + low) / 2).astype(np.float32)
-    return np.array([scale, offset], ">f4").tobytes() + _shorts(values * scale - offset)
+    return np.array([scale, offset], order + "f4").tobytes() + _shorts(values * scale - offset, order)
 
 
-def _shorts(values: Array) -> bytes:
+def _shorts(values: Array, order: str) -> bytes:
     rounded = np.trunc(values + np.copysign(0.5, values))
-    return rounded.clip(-LARGEST_SHORT - 1, LARGEST_SHORT).astype(">i2").tobytes()
+    return rounded.clip(-LARGEST_SHORT - 1, LARGEST_SHORT).astype(order + "i2").tobytes()
 
 
-def _checksum(block: bytes, so_far: int = 0) -> int:
-    # HTK's running sum over 16-bit words is the remainder of the bytes read as one number.
-    return int.from_bytes(so_far.to_bytes(2, "big") + block, "big") % CHECKSUM_MODULUS
+def _checksum(block: bytes, order: str, so_far: int = 0) -> int:
+    """HTK's running sum: the remainder of the 16-bit words read as the digits of one number."""
+    words = np.frombuffer(block, order + "u2")
+    for start in range(0, len(words), CHECKSUM_STRIDE):
+        digits = words[start : start + CHECKSUM_STRIDE]
+        powers = _powers()[CHECKSUM_STRIDE - len(digits) :]
+        so_far = (so_far * int(powers[0]) + int(digits @ powers[1:])) % CHECKSUM_MODULUS
+    return so_far
+
+
+@cache
+def _powers() -> Array:
+    """The remainders of the digits' place values, from the highest down. Their sums are exact in float64."""
+    powers = np.ones(1, np.int64)
+    while len(powers) <= CHECKSUM_STRIDE:
+        powers = np.append(powers * pow(1 << 16, len(powers), CHECKSUM_MODULUS) % CHECKSUM_MODULUS, powers)
+    return powers[-CHECKSUM_STRIDE - 1 :].astype(np.float64)
 
 
 @lru_cache(maxsize=64)
-def _verify_checksum(path: Path, size: int, changed: int) -> None:
+def _verify_checksum(path: Path, size: int, changed: int, order: str) -> None:
     """Cached by the file's size and time, as a script may take thousands of segments from one file."""
     checksum = 0
     with path.open("rb") as file:
         file.seek(HEADER.size)
         while left := size - 2 - file.tell():
-            checksum = _checksum(file.read(min(left, 1 << 20)), checksum)
-        if checksum != int.from_bytes(file.read(2), "big"):
+            checksum = _checksum(file.read(min(left, 1 << 20)), order, checksum)
+        if (checksum,) != struct.unpack(order + "H", file.read(2)):
             raise AvfuseError(f"{path}: the checksum fails, so the file is damaged.\nMake the file again.")
 
 
@@ -194,7 +215,7 @@ def _plausible_header(data: bytes, order: str) -> Header | None:
     rows, period, row_bytes, code = struct.unpack(order + HEADER.format[1:], data)
     if code & BASE_BITS >= len(BASES) or period <= 0 or row_bytes <= 0:
         return None
-    header = Header(rows, period, row_bytes, _kind_of(code))
+    header = Header(rows, period, row_bytes, _kind_of(code), order)
     return header if header.frames >= 0 and row_bytes % header.stored_as.itemsize == 0 else None
 
 
@@ -205,7 +226,7 @@ def _checked_header(data: bytes, size: int, path: Path) -> Header:
     if header and header.file_bytes == size:
         return header
     if (swapped := _plausible_header(data, "<")) and swapped.file_bytes == size:
-        raise AvfuseError(f"{path}: the file is little-endian.\nWrite it big-endian, as HTK does by default.")
+        return swapped
     if data.startswith((b"RIFF", b"NIST")):
         name = "WAV" if data.startswith(b"RIFF") else "NIST"
         raise AvfuseError(

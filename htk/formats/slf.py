@@ -2,17 +2,18 @@
 
 import math
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
 from ...base.errors import AvfuseError, place
 from ...hmm.search.graph import Link, WordGraph
-from .strings import STRING, excerpt, number_in, numbered_lines, quote, unquote
+from .strings import FIELD, escape, excerpt, number_in, numbered_lines, unquote
 from .tidy import tidied
 
 NULL_WORD = "!NULL"
 
-_FIELD = re.compile(rf"([A-Za-z]+)=({STRING})|\S+", re.ASCII)
+_FIELD = re.compile(rf"([A-Za-z]+)=({FIELD})|\S+", re.ASCII)
 _SHORT_NAMES = {"NODES": "N", "LINKS": "L", "WORD": "W", "START": "S", "END": "E", "language": "l"}
 
 
@@ -124,9 +125,15 @@ def format_slf(graph: WordGraph) -> str:
     arcs.append((1 + graph.end, len(words), 0.0))
     words.append(NULL_WORD)
 
-    weighted = any(link.weight for link in graph.links)
-    lines = ["VERSION=1.0", f"N={len(words):<4} L={len(arcs)}"]
-    lines += [f"I={index:<4} W={quote(word)}" for index, word in enumerate(words)]
+    return format_network(words, arcs, ".9g" if any(link.weight for link in graph.links) else None)
+
+
+def format_network(words: Sequence[str], arcs: Sequence[tuple[int, int, float]], digits: str | None) -> str:
+    """words: of the nodes. arcs: source, target and log probability. digits: its format, if it is written."""
+    lines = ["VERSION=1.0", f"N={len(words):<4} L={len(arcs):<5}"]
+    lines += [f"I={index:<4} W={escape(word):<19} " for index, word in enumerate(words)]
     for index, (source, target, weight) in enumerate(arcs):
-        lines.append(f"J={index:<5} S={source:<4} E={target:<4}" + (f" l={weight:.9g}" if weighted else ""))
-    return "".join(line.rstrip() + "\n" for line in lines)
+        lines.append(
+            f"J={index:<5} S={source:<4} E={target:<4} " + (f"l={weight:<8{digits}} " if digits else "")
+        )
+    return "".join(line + "\n" for line in lines)

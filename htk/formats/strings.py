@@ -6,6 +6,7 @@ Octal escapes are bytes of UTF-8. Bytes that are not UTF-8 are kept as surrogate
 import math
 import re
 from collections.abc import Iterator
+from contextvars import ContextVar
 from pathlib import Path
 
 from ...base.errors import AvfuseError, place
@@ -14,32 +15,51 @@ from ...base.files import read_text
 STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|(?:[^\s"'\\]|\\.)(?:[^\s\\]|\\.)*"""
 NUMBER = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 
-_FIELD = re.compile(rf"({STRING})|\S", re.ASCII)
+# HTK reads text as bytes, so its tools take any encoding that extends ASCII. Recipes need UTF-8.
+ANY_ENCODING = ContextVar("ANY_ENCODING", default=False)
+
+# A quote that nothing closes belongs to the word, as in 'EM.
+FIELD = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')(?!\S)|(?:[^\s\\]|\\.?)+"""
+
+_FIELD = re.compile(FIELD, re.ASCII)
+_NEEDS_CARE = re.compile(r"""["'\\]|[^ -~\t]""")
 _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)", re.DOTALL)
 _PLAIN = re.compile(r"[!#-&(-\[\]-~]+")
 
 
+def text_of(path: Path) -> str:
+    if not ANY_ENCODING.get():
+        return read_text(path)
+    text = path.read_text(encoding="utf-8-sig", errors="surrogateescape")
+    if "\0" in text:
+        raise AvfuseError(f"{path}: this is not UTF-8 text.\nSave it as UTF-8.")
+    return text
+
+
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, without the white space at their ends."""
-    for number, line in enumerate(read_text(path).split("\n"), start=1):
+    for number, line in enumerate(text_of(path).split("\n"), start=1):
         if stripped := line.strip(" \t\v\f"):
             escaped_space = stripped.endswith("\\") and not line.endswith("\\")
             yield number, line.lstrip(" \t\v\f") if escaped_space else stripped
 
 
-def split_fields(line: str, path: object, number: int | None = None) -> list[str]:
+def split_fields(line: str) -> list[str]:
     """The fields as they are spelled, so that the label "1" differs from the number 1."""
-    fields = _FIELD.findall(line)
-    if "" in fields:
-        raise AvfuseError(
-            f"{place(path, number)}: a quote or a backslash is left open.\n"
-            "Close the quote, or put a backslash before one that belongs to the name, as in \\'em."
-        )
-    return fields
+    return _FIELD.findall(line) if _NEEDS_CARE.search(line) else line.split()
+
+
+def names_in(line: str) -> list[str]:
+    return [unquote(field) for field in _FIELD.findall(line)] if _NEEDS_CARE.search(line) else line.split()
+
+
+def first_name(line: str) -> str:
+    first = line.split(None, 1)[0]
+    return names_in(line)[0] if _NEEDS_CARE.search(first) else first
 
 
 def unquote(field: str) -> str:
-    if field.startswith(('"', "'")):
+    if field[:1] in "\"'" and field[1:].endswith(field[:1]):
         field = field[1:-1]
     return unescape(field)
 
@@ -65,6 +85,13 @@ def quote(name: str) -> str:
         return name
     spelled = quoted(name)
     return spelled if not name or " " in name or name[0] in "\"'" else spelled[1:-1]
+
+
+def escape(name: str) -> str:
+    """The name as one field without quotes, as dictionaries have it."""
+    if _PLAIN.fullmatch(name):
+        return name
+    return "\\" * name.startswith("'") + quoted(name)[1:-1].replace(" ", "\\ ")
 
 
 def _escaped(byte: int) -> str:

@@ -2,6 +2,7 @@
 
 import io
 import re
+import struct
 import wave
 from pathlib import Path
 
@@ -58,9 +59,21 @@ def read_nist(path: Path, stereo_mode: str | None = None) -> Parameters:
     return _waveform(samples, channels, rate, stereo_mode, path)
 
 
-def read_headerless(path: Path, period: float, *, little_endian: bool) -> Parameters:
+def read_timit(path: Path) -> Parameters:
+    """The prototype TIMIT's: six 16-bit words of header, of which the first says so. It is sampled at 16 kHz."""
     data = path.read_bytes()
-    samples = _samples(data, "<i2" if little_endian else ">i2", (len(data) + 1) // 2, path)
+    if data.startswith(b"NIST_1A"):
+        return read_nist(path)
+    order = {b"\6\0": "<", b"\0\6": ">"}.get(data[:2])
+    if order is None or len(data) < 12:
+        raise AvfuseError(f"{path}: the header is not that of a TIMIT file.\nCorrect SOURCEFORMAT.")
+    (count,) = struct.unpack(order + "i", data[8:12])
+    return _waveform(_samples(data[12:], order + "i2", count, path), 1, 16_000, None, path)
+
+
+def read_headerless(path: Path, period: float, *, little_endian: bool, skipped: int = 0) -> Parameters:
+    data = path.read_bytes()[skipped:]
+    samples = _samples(data, "<i2" if little_endian else ">i2", len(data) // 2, path)
     return Parameters(samples[:, None], period, Kind("WAVEFORM"))
 
 
@@ -78,5 +91,8 @@ def _waveform(samples: Array, channels: int, rate: int, stereo_mode: str | None,
     if not 1 <= rate <= TICKS_PER_SECOND:
         raise AvfuseError(f"{path}: the header gives a sampling rate of {rate} Hz.\nMake the file again.")
     columns = samples.reshape(-1, channels)
-    mono = columns[:, 0 if stereo_mode == "LEFT" else -1] if stereo_mode else np.trunc(columns.mean(axis=1))
+    if stereo_mode or channels == 1:
+        mono = columns[:, 0 if stereo_mode == "LEFT" else -1]
+    else:
+        mono = np.trunc((columns[:, 0] + columns[:, 1]) / 2)
     return Parameters(mono[:, None], TICKS_PER_SECOND / rate, Kind("WAVEFORM"))

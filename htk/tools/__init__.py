@@ -1,1 +1,1 @@
-"""HTK's ten tools: each h*.py has one, as TOOL, and the other modules hold what they share."""
+"""HTK's tools: each h*.py has one, as TOOL, and the other modules hold what they share."""

@@ -1,6 +1,7 @@
 """The flag -t: a beam, and the wider ones to try where it loses every path."""
 
 import math
+from collections.abc import Sequence
 
 from .command import Call, Flag
 
@@ -8,9 +9,9 @@ MOST_TRIES = 100
 BEAM_FLAG = Flag("-t", "F [F F]", "beam; then its step and limit for further tries")
 
 
-def beams(call: Call) -> list[float]:
-    first, *widening = (float(value) for value in call.given.get("-t", [["0"]])[-1])
-    step, limit = widening or (0.0, first)
+def beams(call: Call, default: Sequence[float] = ()) -> list[float]:
+    given = [float(value) for value in call.given["-t"][-1]] if call.has("-t") else default
+    first, step, limit = [*given, 0.0, 0.0, 0.0][:3]
     if min(first, step) < 0 or (step and limit - first > step * MOST_TRIES):
         raise call.misuse(
             "-t is out of range", f"Give a positive beam that widens at most {MOST_TRIES} times."

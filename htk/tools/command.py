@@ -4,14 +4,15 @@ import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from ...base.errors import UsageError
 from ..formats.configuration import read_configuration
 from ..formats.scripts import Source, read_script
-from ..formats.strings import number_in
-from .output import show
+from ..formats.strings import ANY_ENCODING, number_in
+from .output import show, warn
 from .settings import Settings
 
 
@@ -27,8 +28,8 @@ STANDARD_FLAGS = (
     Flag("-A", "", "print the command line"),
     Flag("-C", "FILE", "read a configuration file"),
     Flag("-D", "", "print the configuration"),
-    Flag("-F", "FORMAT", "format of the data files: HTK, WAV, NIST or NOHEAD"),
-    Flag("-G", "FORMAT", "format of the label files: HTK"),
+    Flag("-F", "FORMAT", "format of the data files: HTK, WAV, NIST, TIMIT, NOHEAD or ALIEN"),
+    Flag("-G", "FORMAT", "format of the label files: HTK or TIMIT"),
     Flag("-H", "MMF", "load a model file"),
     Flag("-I", "MLF", "load a master label file"),
     Flag("-L", "FOLDER", "look for label files here"),
@@ -38,6 +39,7 @@ STANDARD_FLAGS = (
     Flag("-V", "", "print the version"),
     Flag("-X", "EXTENSION", "extension of the label files (lab)"),
 )
+TEXT_FLAG = Flag("-b", "", "has no effect: networks are written as text")
 
 
 @dataclass
@@ -74,8 +76,12 @@ class Call:
     def sources(self, first: int) -> list[Source]:
         return [Source.parse(operand) for operand in self.operands[first:]]
 
+    @cached_property
+    def traces(self) -> bool:
+        return bool(self.number("-T", 0))
+
     def trace(self, line: str) -> None:
-        if self.number("-T", 0):
+        if self.traces:
             show(line + "\n")
 
     def misuse(self, cause: str, way_out: str) -> UsageError:
@@ -93,6 +99,13 @@ class Tool:
     refused: Mapping[str, str] = field(default_factory=dict)
 
     def main(self, arguments: Sequence[str]) -> None:
+        before = ANY_ENCODING.set(True)
+        try:
+            self._main(arguments)
+        finally:
+            ANY_ENCODING.reset(before)
+
+    def _main(self, arguments: Sequence[str]) -> None:
         if not arguments or arguments[0] == "--help":
             show(self.usage())
             return
@@ -109,7 +122,10 @@ class Tool:
         if not call.operands and given.keys() & {"-A", "-D", "-V"} and "-S" not in given:
             return
         wanted = self.operands.split()
-        if len(call.operands) < len(wanted) or (len(call.operands) > len(wanted) and "..." not in wanted[-1]):
+        if "..." not in wanted[-1] and len(call.operands) > len(wanted):
+            warn(f"{self.name} takes {len(wanted)} operands, and as in HTK the others have no effect.")
+            del call.operands[len(wanted) :]
+        if len(call.operands) < len(wanted):
             raise call.misuse(
                 f"the operands are {self.operands}, but the line has {len(call.operands)}",
                 "Put every flag before them, and see that the script file (-S) is not empty.",
@@ -150,10 +166,10 @@ class Tool:
                     f"`avfuse htk {self.name}` lists those that are."
                 )
             required, _, optional = (part.split() for part in flags[name].values.rstrip("]").partition("["))
-            if optional and len(rest) > len(required):
-                following = rest[len(required)]
-                if _fits(following, optional[0]) and not following.startswith("-"):
-                    required += optional
+            for wanted, following in zip(optional, rest[len(required) :], strict=False):
+                if not _fits(following, wanted) or following.startswith("-"):
+                    break
+                required.append(wanted)
             values, rest = rest[: len(required)], rest[len(required) :]
             if len(values) < len(required) or not all(map(_fits, values, required)):
                 raise UsageError(

@@ -1,52 +1,81 @@
-"""From a dictionary's phones to the listed models, with word-internal contexts where they are needed."""
+"""From a dictionary's phones to the listed models: as they are, by contexts within words, or across words."""
 
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from ...base.errors import AvfuseError, did_you_mean
-from ...hmm.model.triphones import split_contexts
+from ...hmm.model.triphones import in_context, neighbours, split_contexts
 from ...hmm.search.graph import Lexicon, Pronunciation
+from ...hmm.search.spelling import Contexts
 from ..formats.strings import place_of
 from .settings import Settings
 
+# A word without phones is said by this model, so that it is still on the path, in no time.
+NO_MODEL = ""
+
 
 class Speller:
-    """Phones get contexts if the dictionary has one that is no model, or if FORCECXTEXP is set."""
+    """It takes the simplest way that finds every model, unless the settings force another.
+
+    contexts: set where models depend on the neighbouring words, so that `lexicon` leaves the phones.
+    """
 
     def __init__(self, lexicon: Lexicon, path: Path, models: Collection[str], settings: Settings) -> None:
-        self._lexicon, self._path, self._models = lexicon, path, models
+        self._lexicon, self._path, self._models, get = lexicon, path, models, settings.get
         phones = {phone for forms in lexicon.values() for form in forms for phone in form.models}
-        needed = settings.get("FORCECXTEXP", False) or not phones <= set(models)
-        self._expands = needed and settings.get("ALLOWCXTEXP", True)
-        parts = [split_contexts(name) for name in models]
-        self._left = {left for left, _, _ in parts if left}
-        self._right = {right for _, _, right in parts if right}
+        forced = get("FORCECXTEXP") or get("FORCELEFTBI") or get("FORCERIGHTBI")
+        self._expands = get("ALLOWCXTEXP", True) and (forced or not all(phone in models for phone in phones))
+        parts = [split_contexts(name) for name in models] if self._expands else []
+        lefts, rights = ({part[side] for part in parts} - {""} for side in (0, 2))
+        self._has_left, self._has_right = (
+            bool(lefts) and not get("FORCERIGHTBI"),
+            bool(rights) and not get("FORCELEFTBI"),
+        )
         self._dependent = {centre for left, centre, right in parts if left or right}
+        # Such a phone, as a short pause is, gives no context to its neighbours.
+        self._free = {NO_MODEL, *phones} - lefts - rights - self._dependent
+        self._free_ends_words = get("CFWORDBOUNDARY", True)
+
+        self.contexts: Contexts | None = None
+        if self._dependent and get("ALLOWXWRDEXP"):
+            spelled = (self._within(form.models) for forms in lexicon.values() for form in forms)
+            if forced or not all(name in models for names in spelled for name in names):
+                self.contexts = Contexts(self._across, self._free)
 
     def lexicon(self, words: Iterable[str]) -> dict[str, list[Pronunciation]]:
         return {
-            word: [form._replace(models=self._spell(word, form.models)) for form in self._lexicon[word]]
+            word: [
+                form._replace(models=self._spell(word, form.models) or (NO_MODEL,))
+                for form in self._lexicon[word]
+            ]
             for word in words
         }
 
     def _spell(self, word: str, phones: Sequence[str]) -> tuple[str, ...]:
-        names = list(phones)
-        for at, phone in enumerate(phones):
-            if self._expands and phone in self._dependent:
-                # A phone that is no model's context, such as a short pause, ends the word for its neighbours.
-                left = phones[at - 1] if at and self._is_context(phones[at - 1]) and self._left else ""
-                right = (
-                    phones[at + 1]
-                    if phones[at + 1 :] and self._is_context(phones[at + 1]) and self._right
-                    else ""
-                )
-                names[at] = (f"{left}-" if left else "") + phone + (f"+{right}" if right else "")
-            if names[at] not in self._models:
+        names = self._within(phones) if self._expands and not self.contexts else phones
+        for name in names:
+            if name not in self._models and not (self.contexts and name in self._dependent):
                 raise AvfuseError(
-                    f'{place_of(word, self._path)}: "{word}" needs the unlisted model "{names[at]}".\n'
-                    f"{did_you_mean(names[at], self._models)}Correct the dictionary, or the model list."
+                    f'{place_of(word, self._path)}: "{word}" needs the unlisted model "{name}".\n'
+                    f"{did_you_mean(name, self._models)}Correct the dictionary, or the model list."
                 )
         return tuple(names)
 
-    def _is_context(self, phone: str) -> bool:
-        return phone in self._left or phone in self._right
+    def _within(self, phones: Sequence[str]) -> list[str]:
+        lefts, rights = neighbours(phones, *((self._free, ()) if self._free_ends_words else ((), self._free)))
+        return list(map(self._name, lefts, phones, rights))
+
+    def _across(self, left: str, phone: str, right: str) -> str:
+        if (name := self._name(left, phone, right)) not in self._models:
+            raise AvfuseError(
+                f'across words, the network needs the unlisted model "{name}".\n'
+                "Add every context to the model list, as HHEd's AU can."
+            )
+        return name
+
+    def _name(self, left: str, phone: str, right: str) -> str:
+        """As in HTK, the phone's own model stands in for one that is not listed."""
+        if phone not in self._dependent:
+            return phone
+        name = in_context(left * self._has_left, phone, right * self._has_right)
+        return phone if name not in self._models and phone in self._models else name

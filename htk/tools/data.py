@@ -1,6 +1,7 @@
 """Loading the data files of a command line as its configuration asks."""
 
 from dataclasses import fields
+from pathlib import Path
 
 from ...base.arrays import Array
 from ...base.errors import AvfuseError, UsageError
@@ -9,61 +10,80 @@ from ..formats.conversion import converted, stream_columns
 from ..formats.macros import Definitions
 from ..formats.parameters import Kind, Parameters, read_parameters, segment_range
 from ..formats.scripts import Source
-from ..formats.waveforms import read_headerless, read_nist, read_wav
+from ..formats.waveforms import read_headerless, read_nist, read_timit, read_wav
+from .output import warn
 from .settings import Settings
 
 ANY_BASE = "ANON"
+RATE_TOLERANCE = 0.01
 
 
 class Loader:
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+        self.settings, self._warned = settings, False
         self.format = settings.get("SOURCEFORMAT", "HTK")
         values = {field.name: settings.get(field.name.upper()) for field in fields(HtkCoding)}
         self._coding = HtkCoding(**{name: value for name, value in values.items() if value is not None})
-        self._kind("SOURCEKIND", Kind("USER"))
+        settings.check(("SIMPLEDIFFS", "V1COMPAT", "MATTRANFN", "CMEANMASK", "VARSCALEMASK"))
+        self._kinds: dict[Kind, Kind] = {}
         self.target_kind(Kind("USER"))
 
     def load(self, source: Source) -> Parameters:
         return self.convert(self.read(source), source)
 
     def read(self, source: Source) -> Parameters:
-        """As the file holds them."""
+        """As the file holds them, except that SOURCERATE overrules a sound file's own."""
         if self.format == "HTK":
-            return read_parameters(source.path, source.segment)
-        if self.format == "NOHEAD":
-            if self.settings.get("SOURCERATE", 0) < 1:
-                raise UsageError(
-                    f"{source.path}: NOHEAD needs SOURCERATE.\nSet it, in 100 ns: 625 is 16 kHz."
-                )
-            little_endian = self.settings.get("BYTEORDER", "VAX") == "VAX"
-            sound = read_headerless(source.path, self.settings.get("SOURCERATE"), little_endian=little_endian)
+            stored = read_parameters(source.path, source.segment)
         else:
-            sound = (read_wav if self.format == "WAV" else read_nist)(
-                source.path, self.settings.get("STEREOMODE")
-            )
-        first, count = segment_range(source.segment, len(sound.frames), source.path)
-        return sound._replace(frames=sound.frames[first : first + count])
+            stored = self._sound(source.path)
+            first, count = segment_range(source.segment, len(stored.frames), source.path)
+            stored = stored._replace(frames=stored.frames[first : first + count])
+        if stored.kind.base != "WAVEFORM" or (period := self.settings.get("SOURCERATE", 0)) <= 0:
+            return stored
+        if abs(period / stored.period - 1) > RATE_TOLERANCE and not self._warned:
+            self._warned = True
+            warn(f"{source.path}: as in HTK, SOURCERATE = {period:g} replaces the file's {stored.period:g}.")
+        return stored._replace(period=period)
+
+    def _sound(self, path: Path) -> Parameters:
+        settings = self.settings
+        if self.format == "TIMIT":
+            return read_timit(path)
+        if self.format not in ("NOHEAD", "ALIEN"):
+            return (read_nist if self.format == "NIST" else read_wav)(path, settings.get("STEREOMODE"))
+        if settings.get("SOURCERATE", 0) < 1:
+            raise UsageError(f"{path}: {self.format} needs SOURCERATE.\nSet it, in 100 ns: 625 is 16 kHz.")
+        return read_headerless(
+            path,
+            settings.get("SOURCERATE"),
+            little_endian=settings.get("BYTEORDER", "VAX") == "VAX",
+            skipped=settings.get("HEADERSIZE", 0) if self.format == "ALIEN" else 0,
+        )
 
     def convert(self, stored: Parameters, source: Source) -> Parameters:
         target = self.target_kind(stored.kind)
-        if stored.kind.base == "WAVEFORM" != target.base and not self.settings.get("TARGETRATE"):
-            raise UsageError(
-                f"{source.path}: coding sound needs TARGETRATE.\nSet it, in 100 ns: 100000 is 10 ms."
-            )
+        if stored.kind.base == "WAVEFORM" != target.base:
+            self.settings.check(["USESILDET"])
+            if not self.settings.get("TARGETRATE"):
+                raise UsageError(
+                    f"{source.path}: coding sound needs TARGETRATE.\nSet it, in 100 ns: 100000 is 10 ms."
+                )
         return converted(stored, target, self._coding, source.path)
 
     def target_kind(self, stored: Kind) -> Kind:
-        return self._kind("TARGETKIND", stored)
+        if stored not in self._kinds:
+            self._kinds[stored] = self._asked_for(stored)
+        return self._kinds[stored]
 
-    def _kind(self, setting: str, stored: Kind) -> Kind:
-        text = self.settings.get(setting, ANY_BASE)
+    def _asked_for(self, stored: Kind) -> Kind:
+        text = self.settings.get("TARGETKIND", ANY_BASE)
         if text == ANY_BASE:
             return stored.minus("CK")
         try:
             return Kind.parse(text.replace(ANY_BASE, stored.base))
         except AvfuseError as error:
-            raise UsageError(f"{self.settings.place(setting)}: {error}") from None
+            raise UsageError(f"{self.settings.place('TARGETKIND')}: {error}") from None
 
 
 class StreamLoader:

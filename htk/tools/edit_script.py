@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from ...base.errors import AvfuseError, place
-from ...base.files import read_text
-from ...hmm.model.parameters import Hmm, ModelSet, State
-from ..formats.labels import matches
-from ..formats.strings import excerpt, number_in, unquote
+from ...hmm.model.parameters import Gaussian, Hmm, ModelSet, State, distinct
+from ..formats.labels import matching as matching_names
+from ..formats.strings import excerpt, number_in, text_of, unquote
 
 # The type of a whole mixture, beside those of macros.
 MIXTURE = "p"
@@ -24,11 +23,15 @@ _RANGE = re.compile(r"(\d{1,9})(?:\s*-\s*(\d{1,9}))?")
 
 
 class Item(NamedTuple):
-    """A place that holds an object: an element of a list or dict, or an attribute of another holder."""
+    """A place that holds an object: an element of a list or dict, or an attribute of another holder.
+
+    owner: the name of the model by which it was reached.
+    """
 
     letter: str
     holder: Any
     key: Any
+    owner: str = ""
 
     def get(self) -> Any:
         return (
@@ -52,12 +55,15 @@ class _Path(NamedTuple):
 
 
 class EditScript:
-    def __init__(self, path: Path) -> None:
-        self.path, self._text = path, read_text(path)
+    def __init__(self, path: Path, text: str | None = None) -> None:
+        self.path, self._text = path, text_of(path) if text is None else text
         self._position = self._last = 0
 
     def at_end(self) -> bool:
         return self._skip() == len(self._text)
+
+    def at_line_end(self) -> bool:
+        return not self._text[self._position :].partition("\n")[0].strip()
 
     def next_is(self, sign: str) -> bool:
         return self._text.startswith(sign, self._skip())
@@ -94,8 +100,17 @@ class EditScript:
             for pattern in patterns:
                 for name in matching(pattern, models):
                     for item in _items_in(name, models, path):
-                        places[id(item.holder), item.key] = item
+                        places[id(item.holder), item.key] = item._replace(owner=name)
         return list(places.values())
+
+    def gaussians(self, models: ModelSet) -> list[Gaussian]:
+        """Those of an item list of states, mixtures or components."""
+        found = []
+        for item in self.items(models, "sm" + MIXTURE):
+            part = item.get()
+            mixtures = part.mixtures if item.letter == "s" else [part]
+            found += [part] if item.letter == "m" else [g for mixture in mixtures for g in mixture.gaussians]
+        return distinct(found)
 
     def patterns(self) -> list[str]:
         """A list of names alone, as a question has."""
@@ -189,7 +204,7 @@ class EditScript:
 def matching(pattern: str, models: ModelSet) -> list[str]:
     if not re.search(r"[*?%]", pattern):
         return [pattern] if pattern in models.models else []
-    return [name for name in models.models if matches(pattern, name)]
+    return matching_names(pattern, models.models)
 
 
 def _chosen(ranges: tuple[range, ...], count: int, first_number: int) -> list[int]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...hmm.model.mixtures import grow
+from ...hmm.model.mixtures import grow, shrink
 from ...hmm.model.parameters import Gaussian, Hmm, Mixture, ModelSet, Parameter, State, distinct
 from ...hmm.model.triphones import copy_of, split_contexts
 from ..formats.macros import MACRO_TYPES, Macro, Part, uses_within
@@ -70,6 +70,11 @@ class Editor:
                 mixture, min(size + relative * len(mixture.weights), MOST_COMPONENTS), collapsed
             )
 
+    def mix_down(self) -> None:
+        size = self.script.integer("the number of components", 1, MOST_COMPONENTS)
+        for mixture in self._parts(MIXTURE):
+            shrink(mixture, size)
+
     def set_stream_weight(self) -> None:
         script, streams = self.script, len(self.models.widths)
         stream, word = script.integer("the stream", 1, streams) - 1, script.word("the weight")
@@ -81,7 +86,7 @@ class Editor:
             )
         weight = script.checked(word, "the weight", 0, LARGEST_STREAM_WEIGHT)
         if listed:
-            states = [item.get() if item.letter == "s" else item.holder for item in self._items("sw")]
+            states = [item.get() if item.letter == "s" else item.holder for item in self.items("sw")]
         else:
             states = self.models.states()
         for state in states:
@@ -90,7 +95,7 @@ class Editor:
 
     def tie(self) -> None:
         name = self.script.word("the macro's name")
-        if items := self._items(MACRO_TYPES):
+        if items := self.items(MACRO_TYPES):
             self.tie_items(name, items)
 
     def tie_items(self, name: str, items: list[Item], kept: Any = None) -> None:
@@ -111,8 +116,14 @@ class Editor:
         self.files.definitions.add(Macro(letter, name, kept, old.file if old else None))
         self.forget([part for part in parts if part is not kept])
 
+    def make_macros(self) -> None:
+        name = self.script.word("the macros' name")
+        items = [item for item in self.items(MACRO_TYPES[:-1]) if item.get() and item.get().name is None]
+        for number, item in enumerate(items, start=1):
+            self.tie_items(f"{name}{number}", [item])
+
     def untie(self) -> None:
-        items = self._items("uvwtms")
+        items = self.items("uvwtms")
         parts = [item.get() for item in items]
         for item, part in zip(items, parts, strict=True):
             if part:
@@ -154,14 +165,14 @@ class Editor:
             for key in [key for key, macro in self.macros.items() if macro.part in unused]:
                 del self.macros[key]
 
-    def _items(self, letters: str) -> list[Item]:
+    def items(self, letters: str) -> list[Item]:
         items = self.script.items(self.models, letters)
         if not items:
             warn(f"{self.script.place()}: the item list matches nothing.")
         return items
 
     def _parts(self, letter: str) -> list[Any]:
-        return distinct(item.get() for item in self._items(letter))
+        return distinct(item.get() for item in self.items(letter))
 
 
 def _shape(part: Part) -> tuple[int, ...]:

@@ -13,7 +13,10 @@ from .model_files import ModelFiles
 def run(call: Call) -> None:
     files = ModelFiles(call)
     models, folder = files.load_one(call.operands[0]), files.folder()
-    least, floor_share = call.number("-v", 0, least=0), call.number("-f", 0, least=0)
+    least, floor_share = (
+        call.number("-v", call.settings.get("MINVARFLOOR", 0), least=0),
+        call.number("-f", 0, least=0),
+    )
     mean, variance = mean_and_variance(np.hstack(example.streams) for example in examples(call, files))
     if not variance.any():
         raise AvfuseError(
@@ -32,7 +35,7 @@ def run(call: Call) -> None:
         for stream, mixture in enumerate(state.mixtures):
             for gaussian in mixture.gaussians:
                 gaussian.variance.values = variances[stream]
-                if call.has("-m"):
+                if call.has("-m") or call.settings.get("UPDATEMEANS"):
                     gaussian.mean.values = means[stream]
     floors = (
         {folder / "vFloors": _floor_macros([floor_share * some for some in variances])} if floor_share else {}

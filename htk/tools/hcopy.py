@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ...base.errors import AvfuseError
 from ..formats.labels import Label
@@ -22,24 +21,23 @@ def run(call: Call) -> None:
     labelled = any(map(call.has, ("-i", "-l", "-n", "-x", "-I", "-L", "-X")))
     finder = LabelFinder(call) if labelled else None
     writer = LabelWriter(call, call.text("-X") or "lab", quote_numbers=True)
-    with threadpool_limits(1):
-        for sources, target in list(_jobs(call)):
-            pieces: list[Parameters] = []
-            labels: list[Label] = []
-            for source in sources:
-                piece = loader.load(source)
-                own = finder.find(source.name).labels if finder else []
-                if call.has("-n") or call.has("-x"):
-                    own = _chosen(call, source, own)
-                start, end = _span(call, source, piece, own)
-                labels += _moved(own, start, end, sum(len(p.frames) * p.period for p in pieces))
-                pieces.append(
-                    piece._replace(frames=piece.frames[int(start / piece.period) : int(end / piece.period)])
-                )
-            write_parameters(Path(target), _as_stored(call, loader, _joined(pieces, sources)))
-            if finder:
-                writer.add(target, labels)
-            call.trace(f"{' + '.join(source.name for source in sources)} -> {target} ")
+    for sources, target in list(_jobs(call)):
+        pieces: list[Parameters] = []
+        labels: list[Label] = []
+        for source in sources:
+            piece = loader.load(source)
+            own = finder.find(source.name).labels if finder else []
+            if call.has("-n") or call.has("-x"):
+                own = _chosen(call, source, own)
+            start, end = _span(call, source, piece, own)
+            labels += _moved(own, start, end, sum(len(p.frames) * p.period for p in pieces))
+            pieces.append(
+                piece._replace(frames=piece.frames[int(start / piece.period) : int(end / piece.period)])
+            )
+        write_parameters(Path(target), _as_stored(call, loader, _joined(pieces, sources)))
+        if finder:
+            writer.add(target, labels)
+        call.trace(f"{' + '.join(source.name for source in sources)} -> {target} ")
     writer.finish()
 
 

@@ -1,99 +1,178 @@
-"""HERest: one Baum-Welch pass over whole utterances, for all models at once."""
+"""HERest: one Baum-Welch pass over whole utterances, for all models at once or for speakers' transforms."""
 
 import math
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import add
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from threadpoolctl import threadpool_limits
-
+from ...base.arrays import Array
 from ...base.errors import AvfuseError
 from ...hmm.model.state_table import StateTable
-from ...hmm.training.statistics import Statistics, accumulate
+from ...hmm.training.chains import Chains, Visits
+from ...hmm.training.statistics import Statistics, add_visits
 from ...hmm.training.update import LikeHerest
-from ..formats.strings import quoted
-from .accumulators import format_accumulators, read_accumulators
+from ..formats.occupancies import format_occupancies
+from ..formats.scripts import Source, renamed
 from .beams import BEAM_FLAG, beams
 from .command import Call, Flag, Tool
+from .cores import by_shards
 from .data import StreamLoader
-from .model_files import FOLDER_FLAGS, OUTPUT_FLAGS, ModelFiles
+from .model_files import FOLDER_FLAGS, OUTPUT_FLAGS, TRANSFORM_FLAGS, ModelFiles
 from .output import check_folder, listed, show, warn, write_files
-from .training import UPDATE_FLAGS, chain, reestimate, update_rule
+from .training import UPDATE_FLAGS, reestimate, update_rule
 from .transcriptions import LabelFinder, check_labels
 
-NETWORKS_KEPT = 256
+if TYPE_CHECKING:
+    from .speakers import Speakers
 
 
 def run(call: Call) -> None:
+    call.settings.check(["ALIGNMODELMMF", "ALIGNHMMLIST", "VARFLOORPERCENTILE", "UPDATEMODE"])
+    letters = call.letters("-u", "tmvw", "tmvwap")
+    files = ModelFiles(call)
+    table = StateTable(files.load_list(Path(call.operands[0])))
+    if "a" not in letters:
+        _train(call, files, table)
+    elif letters == "a" and not call.has("-p"):
+        _adapt(_Pass(call, files, table))
+    else:
+        raise call.misuse(
+            "-u a estimates only transforms, and in one job", "Remove -p and the other letters."
+        )
+
+
+def _train(call: Call, files: ModelFiles, table: StateTable) -> None:
     fewest, job = int(call.number("-m", 3, least=0)), int(call.number("-p", -1, least=-1))
     rule = update_rule(call, like_herest=LikeHerest(fewest))
-    files = ModelFiles(call)
-    models, folder = files.load_list(Path(call.operands[0])), files.folder()
+    folder = files.folder()
     if stats := call.text("-s"):
         check_folder(Path(stats).parent)
-    table = StateTable(models)
     if job == 0:
-        statistics = sum(
-            (read_accumulators(Path(name), table) for name in call.operands[1:]), Statistics.empty(table)
-        )
-    else:
-        with threadpool_limits(1):
-            statistics = _gather(call, files, table)
+        from .accumulators import read_accumulators
 
-    outputs = {Path(stats): _occupancies(table, statistics).encode()} if stats else {}
+        statistics = reduce(add, (read_accumulators(Path(name), table) for name in call.operands[1:]))
+    else:
+        one_pass = _Pass(call, files, table)
+        statistics = reduce(add, by_shards(one_pass.gather, one_pass.sources))
+
+    frames = dict(zip(table.states, statistics.state_occupancy(table).tolist(), strict=True))
+    examples = list(zip(table.hmms, statistics.examples.tolist(), strict=True))
+    outputs = {Path(stats): format_occupancies(examples, frames).encode()} if stats else {}
     if job > 0:
+        from .accumulators import format_accumulators
+
         write_files({**outputs, folder / f"HER{job}.acc": format_accumulators(statistics, table)})
         return
-    if not statistics.frames:
-        raise AvfuseError(
-            "HERest: no utterance could be used, so no model is written.\nCheck the labels and the data."
-        )
-    if rare := [hmm.name for hmm, index in table.hmms.items() if statistics.examples[index] < fewest]:
+    _check_used(statistics.frames)
+    if rule.like_herest and (
+        rare := [hmm.name for hmm, count in examples if count < rule.like_herest.fewest_examples]
+    ):
         warn(f"not re-estimated, as they have fewer than {fewest} examples (-m): {listed(rare)}.")
     reestimate(table, statistics, rule)
-    write_files({**outputs, **files.contents(models)})
+    write_files({**outputs, **files.contents(table.models)})
     average = statistics.log_likelihood / statistics.frames
     call.trace(f"Reestimation complete - average log prob per frame = {average:e}")
     call.trace(f"     - total frames seen          = {statistics.frames:e}")
 
 
-def _gather(call: Call, files: ModelFiles, table: StateTable) -> Statistics:
-    sources, finder, widths = call.sources(1), LabelFinder(call), beams(call)
-    transcriptions = [finder.find(source.name) for source in sources]
-    check_labels(transcriptions, table.models.models, f"the model list {call.operands[0]}")
-    pruning = " ".join(f"{float(value):.1f}" for value in call.given.get("-t", [[]])[-1])
-    show("Pruning-Off\n" if widths == [math.inf] else f"Pruning-On[{pruning}]\n")
+def _adapt(one_pass: "_Pass") -> None:
+    from .speakers import Estimator
 
-    loader = StreamLoader(call.settings, files.definitions)
-    network_for = lru_cache(NETWORKS_KEPT)(lambda names: chain(names, table))
-    statistics = Statistics.empty(table)
-    exponents = [1.0] * len(table.streams)
-    for source, (labels, *_) in zip(sources, transcriptions, strict=True):
-        call.trace(f" Processing Data: {source.name}; Label {finder.name_for(source.name)}")
-        streams, _ = loader.load(source)
-        if not labels:
+    call, table = one_pass.call, one_pass.table
+    assert one_pass.speakers
+    estimator, most = Estimator(one_pass.speakers), int(call.number("-l", 0, least=0)) or None
+
+    def estimate(turns: Sequence[tuple[str, list[Source]]]) -> tuple[dict[str, str], float, int]:
+        texts, totals = {}, Statistics.empty(table)
+        for name, sources in turns:
+            statistics = estimator.statistics(sources[0])
+            for source in sources[:most]:
+                for streams, _, visits in one_pass.visits(source, totals):
+                    estimator.add(statistics, source, streams, visits, one_pass.least)
+            texts[name] = estimator.text(name, sources[0], statistics)
+        return texts, totals.log_likelihood, totals.frames
+
+    texts, likelihoods, frames = zip(*by_shards(estimate, estimator.turns(one_pass.sources), 1), strict=True)
+    _check_used(sum(frames))
+    estimator.write({name: text for some in texts for name, text in some.items()}, call.text("-z"))
+    average = sum(likelihoods) / sum(frames)
+    call.trace(f"Reestimation complete - average log prob per frame = {average:e} ({sum(frames)} frames)")
+
+
+def _check_used(frames: int) -> None:
+    if not frames:
+        raise AvfuseError(
+            "HERest: no utterance could be used, so nothing is written.\nCheck the labels and the data."
+        )
+
+
+class _Pass:
+    """least: the smallest posterior that counts, of a model and of a Gaussian."""
+
+    def __init__(self, call: Call, files: ModelFiles, table: StateTable) -> None:
+        self.call, self.table, self.sources, get = call, table, call.sources(1), call.settings.get
+        self._finder, self._chains = LabelFinder(call), Chains(table)
+        transcriptions = {source.name: self._finder.find(source.name) for source in self.sources}
+        check_labels(transcriptions.values(), table.models.models, f"the model list {call.operands[0]}")
+        self._labels = {name: found.labels for name, found in transcriptions.items()}
+        self._loader = StreamLoader(call.settings, files.definitions)
+        self.least = math.exp(-call.number("-c", get("MINFORPROB", 10.0), least=0))
+
+        pruning = [float(value) for value in call.given.get("-t", [[]])[-1]]
+        pruning = pruning or [get(name) for name in ("PRUNEINIT", "PRUNEINC", "PRUNELIM") if get(name)]
+        self._beams = beams(call, pruning)
+        show(
+            "Pruning-Off\n"
+            if self._beams == [math.inf]
+            else f"Pruning-On[{' '.join(f'{p:.1f}' for p in pruning)}]\n"
+        )
+
+        self.speakers: Speakers | None = None
+        if call.has("-a") or call.has("-E") or "a" in (call.text("-u") or ""):
+            from . import speakers
+
+            self.speakers = speakers.Speakers(call, table, files.transform_files, applies=call.has("-a"))
+
+    def gather(self, sources: Sequence[Source]) -> Statistics:
+        statistics = Statistics.empty(self.table)
+        for source in sources:
+            for streams, expanded, visits in self.visits(source, statistics):
+                if self.speakers:
+                    self.speakers.add_moments(statistics, source, streams, visits, self.least)
+                else:
+                    add_visits(statistics, self.table, expanded, *visits, least=self.least)
+        return statistics
+
+    def visits(self, source: Source, into: Statistics) -> Iterator[tuple[list[Array], list[Array], Visits]]:
+        """With the streams from the last frame to the first, plain and expanded. All but the moments are counted."""
+        call = self.call
+        if call.traces:
+            names = (renamed(name, "") for name in (source.name, self._finder.name_for(source.name)))
+            call.trace(" Processing Data: {}; Label {}".format(*names))
+        streams = [frames[::-1] for frames in self._loader.load(source)[0]]
+        if not (models := [self._chains.number[label.name] for label in self._labels[source.name]]):
             warn(f"{source.name}: left out, as its transcription is empty.")
-            continue
-        network, frames = network_for(tuple(label.name for label in labels)), len(streams[0])
-        if frames < (needed := max(network.fewest_frames, 1)):
+            return
+        chain, frames = self._chains.of(models), len(streams[0])
+        if frames < (needed := max(chain.fewest_frames, 1)):
             warn(f"{source.name}: left out, as it has {frames} frames and its models need {needed}.")
-            continue
-        for beam in widths:
-            if (total := accumulate(statistics, table, network, streams, exponents, beam)) > -math.inf:
-                call.trace(f" Utterance prob per frame = {total / frames:e}")
+            return
+        table = self.speakers.aligning(source).table if self.speakers else self.table
+        expanded = table.expand(streams)
+        scores = table.fused(expanded, [1.0] * len(streams), chain.states)
+        for beam in self._beams:
+            total, pieces = chain.visits(scores, beam, self.least, into.transitions)
+            if total > -math.inf:
                 break
         else:
             warn(f"{source.name}: left out, as no path within the beam (-t) fits its frames.")
-    return statistics
-
-
-def _occupancies(table: StateTable, statistics: Statistics) -> str:
-    occupancy = statistics.state_occupancy(table)
-    return "".join(
-        f"{index + 1:4} {quoted(hmm.name):>14} {statistics.examples[index]:4.0f} "
-        + "".join(f" {occupancy[table.states[state]]:10f}" for state in hmm.states)
-        + "\n"
-        for hmm, index in table.hmms.items()
-    )
+            return
+        call.trace(f" Utterance prob per frame = {total / frames:e}")
+        into.count(models, total, frames)
+        for visits in pieces:
+            yield streams, expanded, visits
 
 
 TOOL = Tool(
@@ -101,13 +180,21 @@ TOOL = Tool(
     "list data...",
     (
         BEAM_FLAG,
+        Flag("-c", "F", "drop models and Gaussians whose log posterior is further below 0 (10)"),
         Flag("-m", "N", "leave a model with fewer examples as it is (3)"),
         Flag("-p", "N", "only write HER<N>.acc; with 0, update from such files in place of data"),
         Flag("-s", "FILE", "write each state's occupancy"),
-        *UPDATE_FLAGS,
+        Flag(
+            "-u", "tmvwpa", "update only transitions, means, variances, weights; p by MAP; or a, transforms"
+        ),
+        *UPDATE_FLAGS[1:],
         *FOLDER_FLAGS,
         *OUTPUT_FLAGS,
+        Flag("-a", "", "align with the transforms of -J"),
+        *TRANSFORM_FLAGS,
+        Flag("-l", "N", "most files for one transform"),
+        Flag("-z", "[FILE]", "the file for all transforms, with KEEPXFORMDISTINCT = F (TMF)"),
     ),
     run,
-    {"transforms": "-a -h -l -z -E -J -K", "component pruning": "-c", "single-pass retraining": "-r"},
+    {"single-pass retraining": "-r"},
 )

@@ -3,42 +3,82 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from ...hmm.model.parameters import ModelSet
 from ..formats.strings import excerpt
 from .command import Call, Flag, Tool
 from .edit_script import EditScript
 from .editing import Editor
 from .model_files import FOLDER_FLAGS, OUTPUT_FLAGS, ModelFiles
-from .output import write_files
+from .output import show, write_files
+from .reshaping import Reshaper
+from .tying import Tier
 
 
 def run(call: Call) -> None:
     script, files = EditScript(Path(call.operands[0])), ModelFiles(call)
     editor = Editor(files, files.load_list(Path(call.operands[1])), script)
+    tier = Tier(editor)
+    reshaper = Reshaper(tier)
     commands: dict[str, Callable[[], object]] = {
         "AT": editor.add_transition,
+        "AU": tier.add_unseen,
         "CL": editor.clone,
         "CO": editor.compact,
+        "FA": reshaper.floor_by_average,
+        "FV": reshaper.load_floors,
+        "HK": reshaper.set_sharing,
+        "LS": tier.load_statistics,
+        "LT": tier.load_trees,
+        "MD": editor.mix_down,
+        "MM": editor.make_macros,
         "MU": editor.mix_up,
+        "NC": lambda: tier.cluster(by_count=True),
+        "QS": tier.question,
+        "RC": tier.regression_classes,
+        "RN": reshaper.rename_set,
+        "RO": tier.remove_outliers,
         "RT": editor.remove_transition,
+        "SH": lambda: show(_summary(editor.models)),
+        "SK": reshaper.set_kind,
+        "SS": lambda: reshaper.split_streams(by_widths=False),
+        "ST": tier.save_trees,
+        "SU": lambda: reshaper.split_streams(by_widths=True),
         "SW": editor.set_stream_weight,
+        "TB": tier.tree,
+        "TC": lambda: tier.cluster(by_count=False),
         "TI": editor.tie,
-        "TR": lambda: call.given.update({"-T": [[str(script.integer("the trace level", 0, 1 << 16))]]}),
+        "TR": lambda: script.integer("the trace level", 0, 1 << 16),
         "UT": editor.untie,
     }
+    name = ""
     while not script.at_end():
         name = script.word("a command")
         if name not in commands:
             script.fail(f"the command {excerpt(name)} is not supported", f"These are: {' '.join(commands)}.")
         call.trace(f"{script.place()}: {name}")
         commands[name]()
-    only = call.text("-w")
-    write_files({**editor.outputs, **files.contents(editor.models, only=Path(only) if only else None)})
+    tier.warn_of_idle_questions()
+    only = Path(call.paths("-w")[-1]) if call.has("-w") else None
+    # As in HTK, RC leaves the models as they are, and does not write them again.
+    write_files(editor.outputs | ({} if name == "RC" else files.contents(editor.models, only=only)))
+
+
+def _summary(models: ModelSet) -> str:
+    return "".join(
+        f"{name}: {hmm.name}, with the states {' '.join(state.name or '-' for state in hmm.states)}\n"
+        for name, hmm in models.models.items()
+    )
 
 
 TOOL = Tool(
     "HHEd",
     "script list",
-    (Flag("-w", "MMF", "write everything to this one file"), *FOLDER_FLAGS, *OUTPUT_FLAGS),
+    (
+        Flag("-w", "MMF", "write everything to this one file"),
+        Flag("-z", "", "drop the list's logical names"),
+        *FOLDER_FLAGS,
+        *OUTPUT_FLAGS,
+    ),
     run,
-    {"removing aliases": "-z", "command summary": "-Q"},
+    {"command summary": "-Q"},
 )

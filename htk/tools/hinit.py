@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
@@ -26,20 +25,19 @@ def run(call: Call) -> None:
     models = files.load_one(call.operands[0])
     files.folder()
     examples = long_enough(call, files, len(models.hmms()[0].states))
-    with threadpool_limits(1):
-        if not call.has("-n"):
-            table = StateTable(models)
-            reestimate(table, _evenly_split(table, examples), replace(rule, transitions=False))
-        previous = -np.inf
-        for iteration in range(1, int(call.number("-i", 20, least=0)) + 1):
-            table = StateTable(models)
-            statistics = _aligned(models, table, examples)
-            average = statistics.log_likelihood / len(examples)
-            call.trace(f"Iteration {iteration}: Average LogP ={average:12.5f}")
-            if abs(average - previous) < call.number("-e", 1e-4):
-                break
-            reestimate(table, statistics, rule)
-            previous = average
+    if not call.has("-n"):
+        table = StateTable(models)
+        reestimate(table, _evenly_split(table, examples), replace(rule, transitions=False))
+    previous = -np.inf
+    for iteration in range(1, int(call.number("-i", 20, least=0)) + 1):
+        table = StateTable(models)
+        statistics = _aligned(models, table, examples)
+        average = statistics.log_likelihood / len(examples)
+        call.trace(f"Iteration {iteration}: Average LogP ={average:12.5f}")
+        if abs(average - previous) < call.number("-e", 1e-4):
+            break
+        reestimate(table, statistics, rule)
+        previous = average
     write_model(call, files, models)
 
 

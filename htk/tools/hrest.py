@@ -2,8 +2,6 @@
 
 import math
 
-from threadpoolctl import threadpool_limits
-
 from ...hmm.model.state_table import StateTable
 from ...hmm.training.statistics import Statistics, accumulate
 from .command import Call, Flag, Tool
@@ -21,24 +19,23 @@ def run(call: Call) -> None:
     examples = long_enough(call, files, 1 if call.has("-t") else len(models.hmms()[0].states))
     exponents = [1.0] * len(models.widths)
     previous = -math.inf
-    with threadpool_limits(1):
-        for iteration in range(1, int(call.number("-i", 20, least=1)) + 1):
-            table = StateTable(models)
-            network, statistics = chain(list(models.models), table), Statistics.empty(table)
-            fitting = []
-            for example in examples:
-                if accumulate(statistics, table, network, example.streams, exponents) > -math.inf:
-                    fitting.append(example)
-                else:
-                    warn(f"{example.name}: left out, as no path through the model fits its frames.")
-            examples = fitting
-            check_enough(call, len(examples))
-            reestimate(table, statistics, rule)
-            average = statistics.log_likelihood / len(examples)
-            call.trace(f"Ave LogProb at iter {iteration} = {average:10.5f} using {len(examples)} examples")
-            if abs(average - previous) < call.number("-e", 1e-4):
-                break
-            previous = average
+    for iteration in range(1, int(call.number("-i", 20, least=1)) + 1):
+        table = StateTable(models)
+        network, statistics = chain(list(models.models), table), Statistics.empty(table)
+        fitting = []
+        for example in examples:
+            if accumulate(statistics, table, network, example.streams, exponents) > -math.inf:
+                fitting.append(example)
+            else:
+                warn(f"{example.name}: left out, as no path through the model fits its frames.")
+        examples = fitting
+        check_enough(call, len(examples))
+        reestimate(table, statistics, rule)
+        average = statistics.log_likelihood / len(examples)
+        call.trace(f"Ave LogProb at iter {iteration} = {average:10.5f} using {len(examples)} examples")
+        if abs(average - previous) < call.number("-e", 1e-4):
+            break
+        previous = average
     write_model(call, files, models)
 
 

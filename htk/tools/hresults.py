@@ -1,28 +1,39 @@
 """HResults: compares recognised labels with the references."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ...base.errors import AvfuseError
 from ...hmm.model.triphones import split_contexts
 from ...scoring.alignment import HTK_COSTS, NIST_COSTS, Counts, Pair, align
-from ..formats.labels import Transcription, is_mlf, read_labels, read_mlf
+from ..formats.labels import Label, Transcription, alternatives, masked
 from ..formats.model_lists import read_model_list
 from ..formats.scripts import renamed
 from ..formats.strings import place_of
 from .command import Call, Flag, Tool
 from .output import listed, show, warn
 from .result_tables import NARROW, WIDE, NistTables, PlainTables, Tally, alignment, confusion_matrix
-from .transcriptions import LabelFinder
+from .transcriptions import LabelFinder, LabelReader, level_of
+
+# The flags that a configuration can give instead.
+_SETTINGS = {
+    "IGNORECASE": "-c",
+    "STRIPCONTEXT": "-s",
+    "NISTSCORE": "-n",
+    "PHRASELABEL": "-a",
+    "PHONELABEL": "-b",
+    "SPEAKERMASK": "-k",
+}
 
 
 def run(call: Call) -> None:
+    for name, flag in _SETTINGS.items():
+        if value := call.settings.get(name):
+            call.given.setdefault(flag, [[] if value is True else [value]])
     scoring = _Scoring(call)
     most = call.number("-m", float("inf"), least=1)
     lines: list[str] = []
-    for name, hypothesis in _hypotheses(call.operands[1:]):
+    for name, hypothesis in LabelReader(call, call.text("-g") or "HTK").each(call.operands[1:]):
         lines += scoring.add(name, hypothesis)
         if scoring.overall.sentences >= most:
             lines += ["", f"** HResults terminated after {most:.0f} files **", ""]
@@ -36,15 +47,6 @@ def run(call: Call) -> None:
             f"{call.operands[1]}: there is no hypothesis to score.\nCheck the recogniser's output."
         )
     show("".join(line + "\n" for line in scoring.report(lines)))
-
-
-def _hypotheses(names: Iterable[str]) -> Iterator[tuple[str, Transcription]]:
-    for name in names:
-        if is_mlf(path := Path(name)):
-            for pattern, labels in read_mlf(path).entries:
-                yield pattern.removeprefix("*/"), Transcription(labels, path)
-        else:
-            yield name, Transcription(read_labels(path), path)
 
 
 class _Scoring:
@@ -69,14 +71,18 @@ class _Scoring:
             self.empty.append(name)
             return []
         reference = self.finder.find(name)
-        pairs = align(
-            self._words(reference), self._words(hypothesis), NIST_COSTS if call.has("-n") else HTK_COSTS
+        said, costs = (
+            self._words(reference, reference.labels, "REFLEVEL"),
+            NIST_COSTS if call.has("-n") else HTK_COSTS,
         )
+        tried = alternatives(hypothesis.labels)[: int(call.number("-d", 1, least=1))]
+        alignments = (align(said, self._words(hypothesis, labels, "TESTLEVEL"), costs) for labels in tried)
+        pairs = min(alignments, key=lambda pairs: Counts.of(pairs).errors)
         counts = Counts.of(pairs)
         self.overall.add(counts)
         self.pairs.update(pairs)
         if mask := call.text("-k"):
-            if (speaker := _speaker(mask, name)) is None:
+            if (speaker := masked(mask, name)) is None:
                 self.unmatched += 1
             else:
                 self.speakers[speaker].add(counts)
@@ -85,9 +91,9 @@ class _Scoring:
             lines += alignment(self.finder.name_for(name), name, pairs)
         return lines
 
-    def _words(self, transcription: Transcription) -> list[str]:
+    def _words(self, transcription: Transcription, labels: list[Label], level: str) -> list[str]:
         call, words = self.call, []
-        for label in transcription.labels:
+        for label in level_of(labels, chosen) if (chosen := call.settings.get(level)) else labels:
             word = split_contexts(label.name)[1] if call.has("-s") else label.name
             # HTK applies the last -e first, and each to the result of the one before.
             for new, old in reversed(call.given.get("-e", [])):
@@ -126,13 +132,6 @@ class _Scoring:
         return lines
 
 
-def _speaker(mask: str, name: str) -> str | None:
-    """The characters under the mask's % signs."""
-    pattern = "".join({"*": ".*", "?": ".", "%": "(.)"}.get(sign, re.escape(sign)) for sign in mask)
-    match = re.fullmatch(pattern, name)
-    return "".join(match.groups()) if match else None
-
-
 TOOL = Tool(
     "HResults",
     "list hypotheses...",
@@ -147,10 +146,12 @@ TOOL = Tool(
         Flag("-p", "", "print the confusion matrix"),
         Flag("-k", "MASK", "print figures by speaker, named by the % signs of the mask"),
         Flag("-h", "", "print in NIST's style"),
+        Flag("-d", "N", "score the best of the first N alternatives (1)"),
+        Flag("-g", "FORMAT", "format of the hypotheses: HTK or TIMIT"),
         Flag("-m", "N", "score only the first N files"),
         Flag("-a", "TEXT", "name of the sentence line (SENT)"),
         Flag("-b", "TEXT", "name of the word line (WORD)"),
     ),
     run,
-    {"N-best lists": "-d", "word spotting": "-w -u", "other label formats": "-g"},
+    {"word spotting": "-w -u"},
 )

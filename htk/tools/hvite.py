@@ -1,36 +1,38 @@
 """HVite: recognises with a word network, or aligns with the transcriptions."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+import math
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from ...base.errors import AvfuseError, did_you_mean
-from ...hmm.model.parameters import Hmm, ModelSet, Parameter
+from ...base.arrays import Array
+from ...hmm.kernels.beams import TOKENS
 from ...hmm.model.state_table import StateTable
-from ...hmm.search.graph import WordGraph, transcript
-from ...hmm.search.network import Network, compile_network
+from ...hmm.search.network import Network
+from ...hmm.search.token_passing import TokenPassing
 from ...hmm.search.viterbi import BestPath, best_path
-from ..formats.dictionary import read_dictionary
+from ..formats.labels import Label, Labels
 from ..formats.scripts import Source, renamed
-from ..formats.slf import read_slf
-from ..formats.strings import place_of
 from .beams import BEAM_FLAG, beams
 from .command import Call, Flag, Tool
-from .contexts import Speller
+from .cores import by_shards
 from .data import StreamLoader
-from .model_files import FOLDER_FLAGS, ModelFiles
-from .output import warn
+from .model_files import BINARY_FLAG, FOLDER_FLAGS, TRANSFORM_FLAGS, ModelFiles
+from .networks import Networks, with_empty_model
+from .output import as_written, warn, write_files
 from .path_labels import STYLE_LETTERS, Style
-from .transcriptions import LabelFinder, LabelWriter, check_labels
+from .transcriptions import LabelWriter
 from .weighting import WEIGHTING_FLAGS, scorer
 
-NETWORKS_KEPT = 256
-# A word without phones is said by this model, so that it is still on the path, in no time.
-NO_MODEL = ""
+if TYPE_CHECKING:
+    from .speakers import Speakers
+
+# With a beam and more nodes than this, it is quicker to visit only those that are active.
+MOST_NODES_SWEPT = 3000
+Results = list[tuple[str, list[Label]]]
 
 
 def run(call: Call) -> None:
@@ -38,36 +40,115 @@ def run(call: Call) -> None:
         raise call.misuse(
             "the task is unclear", "Give -w NETWORK to recognise, or -a (and perhaps -b) to align."
         )
-    style = Style(call.has("-m"), call.has("-f"), call.letters("-o", "", STYLE_LETTERS))
-    widths, sources = beams(call), call.sources(2)
-    writer = LabelWriter(call, call.text("-y") or "rec", quote_numbers=False)
-    files = ModelFiles(call)
-    table = StateTable(_with_empty_model(files.load_list(Path(call.operands[1]))))
-    network_for = _Networks(call, table).for_sources(sources)
-    loader = StreamLoader(call.settings, files.definitions)
-
-    with threadpool_limits(1):
-        score = scorer(call, table, loader, network_for)
-        for source in sources:
-            call.trace(f"{'Aligning File' if call.has('-a') else 'File'}: {source.name}")
-            network = network_for(source)
-            streams, period = loader.load(source)
-            scores = score(network, streams)
-            path = next(filter(None, (best_path(network, table, scores, beam) for beam in widths)), None)
-            if path is None or not len(scores):
-                warn(
-                    f"{source.name}: left out, as no path through the network fits its {len(scores)} frames."
-                )
-                continue
-            writer.add(source.name, style.labels(path, table, period))
-            if call.has("-T"):
-                call.trace(_summary(path, len(scores)))
+    writer, sources = LabelWriter(call, call.text("-y") or "rec", quote_numbers=False), call.sources(2)
+    decoder = _Decoder(call, sources)
+    for results in [decoder.adapt(sources)] if call.has("-K") else by_shards(decoder.decode, sources, 4):
+        for name, labels in results:
+            writer.add(name, labels)
     writer.finish()
 
 
-def _with_empty_model(models: ModelSet) -> ModelSet:
-    empty = Hmm(NO_MODEL, [], Parameter(np.array([[0.0, 1.0], [0.0, 0.0]])))
-    return replace(models, models={**models.models, NO_MODEL: empty})
+class _Decoder:
+    def __init__(self, call: Call, sources: Sequence[Source]) -> None:
+        self.call, self.beams, files = call, beams(call), ModelFiles(call)
+        self.style = Style(
+            call.has("-m"), call.has("-f"), call.letters("-o", "", STYLE_LETTERS), call.number("-p", 0)
+        )
+        self.most = int(float([*call.given.get("-n", [[]])[-1], "1", "1"][1])) if not call.has("-z") else 1
+        if self.most > 1 and (call.has("-m") or call.has("-f")):
+            raise call.misuse("N-best lists have words only", "Remove -m and -f, or ask for one hypothesis.")
+        self.table = table = StateTable(with_empty_model(files.load_list(Path(call.operands[1]))))
+        self.networks = Networks(call, table)
+        self.network_for = self.networks.for_sources(sources)
+        self.loader = StreamLoader(call.settings, files.definitions)
+        self.scorer = lru_cache(2)(lambda table: scorer(call, table, self.loader, self.network_for))
+        self.scorer(table)
+        self._search: TokenPassing | None = None
+        self.speakers: Speakers | None = None
+        if call.has("-k") or call.has("-K"):
+            from . import speakers
+
+            self.speakers = speakers.Speakers(call, table, files.transform_files, applies=call.has("-k"))
+
+    def decode(self, sources: Sequence[Source]) -> Results:
+        return [(source.name, found[0]) for source in sources if (found := self._decode(source))]
+
+    def adapt(self, sources: Sequence[Source]) -> Results:
+        """Decodes, and estimates each speaker's transform from the best paths."""
+        from .speakers import Estimator
+
+        assert self.speakers
+        estimator, texts, labels = Estimator(self.speakers), {}, {}
+        for name, own in estimator.turns(sources):
+            statistics = estimator.statistics(own[0])
+            for source in own:
+                if found := self._decode(source):
+                    labels[source], states = found[0], found[1].states()
+                    estimator.add(
+                        statistics,
+                        source,
+                        found[2],
+                        (np.arange(len(states)), states, np.ones(len(states))),
+                        0,
+                    )
+            texts[name] = estimator.text(name, own[0], statistics)
+        estimator.write(texts)
+        return [(source.name, labels[source]) for source in sources if source in labels]
+
+    def _decode(self, source: Source) -> tuple[list[Label], BestPath, list[Array]] | None:
+        call = self.call
+        call.trace(f"{'Aligning File' if call.has('-a') else 'File'}: {source.name}")
+        network, (streams, period) = self.network_for(source), self.loader.load(source)
+        scores = self.scorer(self.speakers.aligning(source).table if self.speakers else self.table)(
+            network, streams
+        )
+        for beam in self.beams:
+            if path := self._best_path(network, scores, beam):
+                labels = self._labels(source, path, scores, beam, period)
+                break
+            if beam < self.beams[-1]:
+                call.trace(f"No tokens survived to final node of network at beam {beam:.1f}")
+        else:
+            call.trace("No tokens survived to final node of network")
+            if not (path := call.settings.get("FORCEOUT") and self._unfinished(network, scores)):
+                warn(
+                    f"{source.name}: left out, as no path through the network fits its {len(scores)} frames."
+                )
+                return None
+            labels = self.style.labels(path, self.table, period)
+        if call.traces:
+            call.trace(_summary(path, len(scores)))
+        return labels, path, streams
+
+    def _tokens(self, network: Network) -> TokenPassing:
+        if not self._search or self._search.network is not network:
+            self._search = TokenPassing(network, self.table)
+        return self._search
+
+    def _best_path(self, network: Network, scores: Array, beam: float) -> BestPath | None:
+        if not len(scores):
+            return None
+        if beam < math.inf and len(network.node_state) > MOST_NODES_SWEPT:
+            return self._tokens(network).best_path(scores, beam)
+        return best_path(network, self.table, scores, beam, TOKENS)
+
+    def _unfinished(self, network: Network, scores: Array) -> BestPath | None:
+        path = self._tokens(network).best_path(scores, self.beams[-1], unfinished=True)
+        return path and path.whole_words()
+
+    def _labels(
+        self, source: Source, path: BestPath, scores: Array, beam: float, period: float
+    ) -> list[Label]:
+        call = self.call
+        if self.most > 1 or call.has("-z"):
+            from .alternatives import Alternatives
+
+            alternatives = Alternatives(self.networks, self._tokens(path.network), scores, beam)
+            if self.most > 1:
+                return Labels.of(alternatives.lists(self.most, self.style, period))
+            text = as_written(alternatives.lattice_text(source, period), call.settings.get("NONUMESCAPES"))
+            write_files({Path(renamed(source.name, call.text("-l"), call.text("-z"))): text})
+        return self.style.labels(path, self.table, period)
 
 
 def _summary(path: BestPath, frames: int) -> str:
@@ -75,63 +156,6 @@ def _summary(path: BestPath, frames: int) -> str:
     words = " ".join(span.word for span in path.words())
     scores = f"{path.score / frames:.4f} [Ac={path.score - language:.1f} LM={language:.1f}]"
     return f"{words}  ==  [{frames} frames] {scores}"
-
-
-class _Networks:
-    def __init__(self, call: Call, table: StateTable) -> None:
-        self.call, self.table = call, table
-        self.dictionary = Path(call.operands[0])
-        self.lexicon = read_dictionary(self.dictionary)
-        self.speller = Speller(self.lexicon, self.dictionary, table.models.models, call.settings)
-
-    def for_sources(self, sources: Sequence[Source]) -> Callable[[Source], Network]:
-        """Labels and words are checked here, before any decoding."""
-        call = self.call
-        if name := call.text("-w"):
-            network = self._from_file(Path(name))
-            return lambda _: network
-        if call.has("-w"):
-            return lambda source: self._from_file(
-                Path(renamed(source.name, call.text("-L"), call.text("-X") or "lat"))
-            )
-
-        finder = LabelFinder(call)
-        transcriptions = {source: finder.find(source.name) for source in sources}
-        check_labels(transcriptions.values(), self.lexicon, f"the dictionary {self.dictionary}")
-        boundary = call.given.get("-b", [[]])[-1]
-        self._check_words(boundary, lambda _: "HVite -b")
-        compiled = lru_cache(NETWORKS_KEPT)(
-            lambda words: self._compile(transcript([*boundary, *words, *boundary]), self.dictionary)
-        )
-        return lambda source: compiled(tuple(label.name for label in transcriptions[source].labels))
-
-    def _from_file(self, path: Path) -> Network:
-        graph = read_slf(path)
-        self._check_words(graph.words(), lambda word: place_of(word, path))
-        return self._compile(graph, path)
-
-    def _check_words(self, words: Sequence[str], place: Callable[[str], str]) -> None:
-        for word in words:
-            if word not in self.lexicon:
-                raise AvfuseError(
-                    f'{place(word)}: "{word}" is missing from the dictionary {self.dictionary}.\n'
-                    f"{did_you_mean(word, self.lexicon)}Correct the word, or add it there."
-                )
-
-    def _compile(self, graph: WordGraph, origin: Path) -> Network:
-        call = self.call
-        scale = call.number("-r", 1, least=0)
-        lexicon = {
-            word: [
-                form._replace(models=form.models or (NO_MODEL,), weight=scale * form.weight) for form in forms
-            ]
-            for word, forms in self.speller.lexicon(graph.words()).items()
-        }
-        graph = graph.weighted(scale=call.number("-s", 1, least=0), penalty=call.number("-p", 0))
-        try:
-            return compile_network(graph, lexicon, self.table)
-        except AvfuseError as error:
-            raise AvfuseError(f"{origin}: {error}") from None
 
 
 TOOL = Tool(
@@ -145,6 +169,9 @@ TOOL = Tool(
         Flag("-p", "F", "log probability added for each word (0)"),
         Flag("-r", "F", "scale of the pronunciations' log probabilities (1)"),
         BEAM_FLAG,
+        Flag("-u", "N", "has no effect: the active models are not limited"),
+        Flag("-v", "F", "has no effect: word ends have the beam of -t"),
+        Flag("-c", "F", "has no effect: it is for tied mixtures"),
         Flag("-m", "", "label models"),
         Flag("-f", "", "label states"),
         Flag(
@@ -154,14 +181,17 @@ TOOL = Tool(
         Flag("-l", "FOLDER", "folder of the label files; '*' with -i"),
         Flag("-y", "EXTENSION", "their extension (rec)"),
         Flag("-P", "FORMAT", "their format: HTK"),
+        Flag("-n", "N [N]", "keep so many words before each word's end; then the hypotheses to write (1)"),
+        Flag("-z", "EXTENSION", "write lattices, and only the best hypothesis"),
+        Flag(
+            "-q", "Atvalr", "A words on arcs; t times, v variants, a l r scores of sound, language, variant"
+        ),
         *FOLDER_FLAGS,
+        Flag("-k", "", "use the transforms of -J"),
+        *TRANSFORM_FLAGS,
+        BINARY_FLAG._replace(help="has no effect: transforms are written as text"),
         *WEIGHTING_FLAGS,
     ),
     run,
-    {
-        "N-best lists and lattices": "-n -q -z",
-        "transforms": "-h -j -k -B -E -J -K",
-        "live audio": "-e -g",
-        "pruning other than -t": "-c -u -v",
-    },
+    {"incremental adaptation": "-j", "live audio": "-e -g"},
 )

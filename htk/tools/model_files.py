@@ -5,8 +5,9 @@ from pathlib import Path
 from ...base.errors import AvfuseError, did_you_mean
 from ...hmm.model.parameters import Hmm, ModelSet, distinct
 from ..formats.macros import Definitions, Macro, uses_within
-from ..formats.model_lists import htk_rank, read_model_list
+from ..formats.model_lists import htk_rank, in_htk_order, read_model_list
 from ..formats.model_reader import read_definitions
+from ..formats.model_tokens import holds_transforms
 from ..formats.model_writer import format_macros
 from ..formats.scripts import renamed
 from ..formats.strings import place_of
@@ -19,20 +20,31 @@ FOLDER_FLAGS = (
     Flag("-x", "EXTENSION", "extension of those files"),
 )
 OUTPUT_FLAGS = (Flag("-o", "EXTENSION", "extension of those files when written (KEEPDISTINCT)"), BINARY_FLAG)
+TRANSFORM_FLAGS = (
+    Flag("-h", "MASK", "a file's speaker is what the mask's % signs match"),
+    Flag("-J", "FOLDER [EXTENSION]", "look here for input transforms, classes and trees"),
+    Flag("-E", "FOLDER [EXTENSION]", "estimate on top of these parent transforms"),
+    Flag("-K", "FOLDER [EXTENSION]", "write the speakers' transforms here"),
+)
 # Where HTK puts models and macros when no -H file is there to take them.
-ORPHANS = Path("newMacros")
+ORPHANS = "newMacros"
 
 
 class ModelFiles:
     def __init__(self, call: Call) -> None:
         self.call = call
         self.definitions = Definitions()
-        self.files = distinct(call.paths("-H"))
+        call.settings.check(["HMMSETKIND"])
+        given = distinct(call.paths("-H"))
+        self.transform_files = [path for path in given if holds_transforms(path)]
+        self.files = [path for path in given if path not in self.transform_files]
         for path in self.files:
             read_definitions(path, self.definitions)
 
     def load_list(self, path: Path) -> ModelSet:
         names = read_model_list(path)
+        if self.call.tool == "HHEd" and self.call.has("-z"):
+            names = {name: name for name in names.values()}
         defined = self.definitions.of_type("h")
         for name in distinct(names.values()):
             if name not in defined:
@@ -45,7 +57,7 @@ class ModelFiles:
                         f"{did_you_mean(name, defined)}Load its file with -H, or with -d and -x."
                     )
                 defined[name] = self._load_own_file(file, name)
-        return self._model_set({logical: defined[names[logical]] for logical in sorted(names, key=htk_rank)})
+        return self._model_set({logical: defined[names[logical]] for logical in in_htk_order(names)})
 
     def load_one(self, operand: str) -> ModelSet:
         """The model that a -H file defines under the operand's base name, or else the file that it names."""
@@ -87,7 +99,9 @@ class ModelFiles:
         names = {macro.part: macro.name for macro in macros}
         binary = self.call.has("-B") or self.call.settings.get("SAVEBINARY", False)
         return {
-            path: format_macros(self.definitions, some, names, binary=binary)
+            path: format_macros(
+                self.definitions, some, names, binary=binary, order=self.call.settings.byte_order
+            )
             for path, some in targets.items()
         }
 
@@ -102,7 +116,7 @@ class ModelFiles:
     def _spread(self, macros: list[Macro], distinct_files: bool) -> dict[Path, list[Macro]]:
         """A macro stays in its file, and a new one joins the other macros; none follows its first use."""
         distinct_files = distinct_files or self.call.settings.get("KEEPDISTINCT", False)
-        files = self.files or [ORPHANS]
+        files = self.files or [Path(self.call.settings.get("ORPHANMACFILE", ORPHANS))]
         apart = [m for m in macros if distinct_files and m.letter == "h" and m.file not in self.files]
         shared = {m.file for m in macros if m.letter != "h" and not m.name.startswith("varFloor")}
         with_macros = next((file for file in files if file in shared), files[-1])

@@ -1,8 +1,10 @@
 """What the tools print and write."""
 
+import re
 import sys
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from ...base.errors import AvfuseError
@@ -10,22 +12,57 @@ from ...base.files import replacing
 from ..formats.strings import as_bytes
 
 MOST_NAMES_SHOWN = 20
+_HIGH_OCTAL = re.compile(rb"\\\\|\\([23][0-7]{2})")
+
+
+# What a worker has printed, for its parent to pass on: whether each is a warning, and its text.
+Printed = list[tuple[bool, str]]
+_held: ContextVar[Printed | None] = ContextVar("held", default=None)
 
 
 def show(text: str) -> None:
-    """As bytes, so that names come out as they went in, in any locale."""
-    sys.stdout.buffer.write(as_bytes(text))
+    release([(False, text)])
 
 
 def warn(message: str) -> None:
-    sys.stdout.flush()
-    print(f"warning: {message}", file=sys.stderr)
+    release([(True, f"warning: {message}\n")])
+
+
+@contextmanager
+def held_back() -> Iterator[Printed]:
+    printed: Printed = []
+    before = _held.set(printed)
+    try:
+        yield printed
+    finally:
+        _held.reset(before)
+
+
+def release(printed: Printed) -> None:
+    if (held := _held.get()) is not None:
+        held += printed
+        return
+    for is_warning, text in printed:
+        if is_warning:
+            sys.stdout.flush()
+            sys.stderr.write(text)
+        else:
+            # As bytes, so that names come out as they went in, in any locale.
+            sys.stdout.buffer.write(as_bytes(text))
 
 
 def listed(names: Iterable[str]) -> str:
     names = list(names)
     more = len(names) - MOST_NAMES_SHOWN
     return ", ".join(names[:MOST_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+
+
+def as_written(text: str, raw_bytes: bool) -> bytes:
+    """raw_bytes: NONUMESCAPES, under which a byte beyond ASCII is not written in octal."""
+    content = as_bytes(text)
+    return (
+        _HIGH_OCTAL.sub(lambda m: bytes([int(m[1], 8)]) if m[1] else m[0], content) if raw_bytes else content
+    )
 
 
 def check_folder(folder: Path) -> None:

@@ -1,6 +1,6 @@
 """A best path as HVite's labels: of words, of models (-m) or of states (-f), in the style of -o."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -10,7 +10,7 @@ from ...hmm.kernels.reach import JUNCTION
 from ...hmm.model.state_table import StateTable
 from ...hmm.model.triphones import split_contexts
 from ...hmm.search.network import ModelInstance
-from ...hmm.search.viterbi import BestPath
+from ...hmm.search.viterbi import BestPath, WordSpan
 from ..formats.labels import Label
 
 STYLE_LETTERS = "NCSTWMX"
@@ -69,11 +69,14 @@ class Style:
     def labels(self, path: BestPath, table: StateTable, period: float) -> list[Label]:
         if self.models or self.states:
             return list(self._below_words(_Walk(path, table), period))
+        return self.of_words(path.words(), period)
+
+    def of_words(self, spans: Iterable[WordSpan], period: float) -> list[Label]:
         return [
             self._label(
                 [(span.output, self._score(span.score, span.end - span.start))], span.start, span.end, period
             )
-            for span in path.words()
+            for span in spans
             if span.output
         ]
 

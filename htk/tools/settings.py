@@ -1,4 +1,4 @@
-"""The configuration settings that the tools obey. Any other is refused."""
+"""The configuration settings. As scripts share one file among the tools, a value is judged when it is needed."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -6,31 +6,32 @@ from typing import Any
 from ...base.errors import UsageError, did_you_mean
 from ..formats.configuration import Setting
 from ..formats.strings import number_in
+from .names import TOOLS
+from .output import warn
 
 LARGEST_COUNT = 1000
 LARGEST_NUMBER = 2e9
-TOOLS = {"HCOPY", "HLIST", "HCOMPV", "HINIT", "HREST", "HEREST", "HHED", "HPARSE", "HVITE", "HRESULTS"}
 
 Reader = Callable[[str], Any]
 
 
 def _truth(text: str) -> bool:
-    if text not in ("T", "TRUE", "F", "FALSE"):
-        raise ValueError("T or F")
-    return text.startswith("T")
+    if text.upper() not in ("T", "TRUE", "F", "FALSE"):
+        raise ValueError("Give T or F")
+    return text[0] in "Tt"
 
 
 def _number(text: str) -> float:
     if (value := number_in(text)) is None or abs(value) > LARGEST_NUMBER:
-        raise ValueError(f"a number up to {LARGEST_NUMBER:g}")
+        raise ValueError(f"Give a number up to {LARGEST_NUMBER:g}")
     return value
 
 
-def _count(least: int) -> Reader:
+def _count(least: int, most: int = LARGEST_COUNT) -> Reader:
     def read(text: str) -> int:
         value = number_in(text)
-        if value is None or not value.is_integer() or not least <= value <= LARGEST_COUNT:
-            raise ValueError(f"a whole number from {least} to {LARGEST_COUNT}")
+        if value is None or not value.is_integer() or not least <= value <= most:
+            raise ValueError(f"Give a whole number from {least} to {most}")
         return int(value)
 
     return read
@@ -38,45 +39,104 @@ def _count(least: int) -> Reader:
 
 def _one_of(*choices: str) -> Reader:
     def read(text: str) -> str:
-        if text not in choices and number_in(text) not in {number_in(choice) for choice in choices} - {None}:
-            raise ValueError(" or ".join(choices))
-        return text
+        if text.upper() not in choices:
+            raise ValueError(f"Give {' or '.join(choices)}")
+        return text.upper()
 
     return read
+
+
+def _sizes(text: str) -> list[int]:
+    words = text.split()
+    if words[:1] != ["IntVec"] or not all(word.isdecimal() and len(word) < 5 for word in words[1:]):
+        raise ValueError('Give the number of blocks and their sizes, as in "IntVec 3 13 13 13"')
+    return [int(word) for word in words[2:]]
+
+
+def _off(text: str) -> None:
+    """Of a feature that is not supported."""
+    if text.upper() not in ("F", "FALSE", "0", ""):
+        raise ValueError("Remove it")
 
 
 def _each(names: str, reader: Reader) -> dict[str, Reader]:
     return dict.fromkeys(names.split(), reader)
 
 
-_OFF, _ON = _one_of("F", "FALSE"), _one_of("T", "TRUE")
+_FILTERS = "HWAVE HPARM HLANGMOD HMMLIST HMMDEF HLABEL HNET HDICT".split()  # noqa: SIM905
 
-# By the modules that may prefix them. Of a feature that is not supported, only the value for "off" passes.
+# By the modules and tools that may prefix them.
 READERS: dict[str, dict[str, Reader]] = {
-    "HPARM HWAVE": {
-        **_each("SOURCEKIND TARGETKIND BYTEORDER", str),
+    "HPARM HWAVE HAUDIO HLABEL HCOPY HLIST": {
+        **_each("SOURCEKIND TARGETKIND BYTEORDER", str.upper),
         **_each("SOURCERATE TARGETRATE WINDOWSIZE PREEMCOEF LOFREQ HIFREQ ESCALE SILFLOOR", _number),
+        **_each("COMPRESSFACT CEPSCALE ADDDITHER WARPFREQ WARPLCUTOFF WARPUCUTOFF", _number),
         **_each("NUMCHANS NUMCEPS DELTAWINDOW ACCWINDOW THIRDWINDOW LPCORDER", _count(1)),
-        **_each("ZMEANSOURCE USEHAMMING USEPOWER RAWENERGY ENORMALISE SAVECOMPRESSED SAVEWITHCRC", _truth),
-        **_each("SIMPLEDIFFS V1COMPAT DOUBLEFFT USESILDET MEASURESIL", _OFF),
+        **_each("ZMEANSOURCE USEHAMMING USEPOWER RAWENERGY ENORMALISE DOUBLEFFT", _truth),
+        **_each("SAVECOMPRESSED SAVEWITHCRC", _truth),
+        **_each("SIMPLEDIFFS V1COMPAT USESILDET MATTRANFN SAVEASVQ CMEANMASK VARSCALEMASK", _off),
         "CEPLIFTER": _count(0),
-        "SOURCEFORMAT": _one_of("HTK", "WAV", "NIST", "NOHEAD"),
+        "HEADERSIZE": _count(0, 1 << 20),
+        "SOURCEFORMAT": _one_of("HTK", "WAV", "WAVE", "NIST", "TIMIT", "NOHEAD", "ALIEN"),
         "TARGETFORMAT": _one_of("HTK"),
         "STEREOMODE": _one_of("LEFT", "RIGHT"),
-        "ADDDITHER": _one_of("0"),
-        **_each("WARPFREQ CEPSCALE", _one_of("1")),
     },
-    "HSHELL HPARM HWAVE": {**_each("NATURALREADORDER NATURALWRITEORDER", _OFF), "EXTENDFILENAMES": _ON},
-    "HSHELL": {"NONUMESCAPES": _truth},
-    "HLABEL": _each("SOURCELABEL TARGETLABEL", _one_of("HTK")),
-    "HMODEL": {**_each("SAVEBINARY KEEPDISTINCT", _truth), "ALLOWOTHERHMMS": _ON},
-    "HNET": {
-        **_each("ALLOWCXTEXP FORCECXTEXP", _truth),
-        **_each("ALLOWXWRDEXP FORCELEFTBI FORCERIGHTBI", _OFF),
+    "HSHELL HPARM HWAVE": {
+        **_each("NATURALREADORDER NATURALWRITEORDER NONUMESCAPES", _truth),
+        # They would run a file's text as commands.
+        **{f"{kind}{way}FILTER": _off for kind in _FILTERS for way in ("", "O")},
+        "EXTENDFILENAMES": _truth,
     },
-    "HREC": {"FORCEOUT": _OFF},
+    "HLABEL": {
+        "SOURCELABEL": _one_of("HTK", "TIMIT"),
+        "TARGETLABEL": _one_of("HTK"),
+        "STRIPTRIPHONES": _truth,
+        **_each("TRANSALT TRANSLEV", _count(0)),
+    },
+    "HMODEL HEREST HCOMPV HADAPT": {
+        **_each("SAVEBINARY KEEPDISTINCT", _truth),
+        "ORPHANMACFILE": str,
+        "HMMSETKIND": _one_of("PLAIN", "SHARED", "PLAINHS", "SHAREDHS"),
+    },
+    "HNET": _each("ALLOWCXTEXP FORCECXTEXP ALLOWXWRDEXP FORCELEFTBI FORCERIGHTBI CFWORDBOUNDARY", _truth),
+    "HREC": {"FORCEOUT": _truth},
+    "HFB": _each("MINFORPROB PRUNEINIT PRUNEINC PRUNELIM", _number),
+    "HTRAIN": _each("MAXCLUSTITER MINCLUSTSIZE", _count(1)),
+    "HMAP": _each("MAPTAU MINEGS MINVAR MIXWEIGHTFLOOR", _number),
+    "HADAPT": {
+        "TRANSKIND": _one_of("MLLRMEAN", "CMLLR"),
+        "ADAPTKIND": _one_of("BASE", "TREE"),
+        **_each("BASECLASS REGTREE", str),
+        **_each("USEBIAS MLLRDIAGCOV KEEPXFORMDISTINCT", _truth),
+        **_each("SPLITTHRESH MLLRMEANSPLITTHRESH MLLRCOVSPLITTHRESH CMLLRSPLITTHRESH", _number),
+        "BLOCKSIZE": _sizes,
+        "SAVESPKRMODELS": _off,
+    },
+    "HEREST HVITE": {
+        **_each("INXFORMMASK PAXFORMMASK", str),
+        **_each("ALIGNMODELMMF ALIGNHMMLIST VARFLOORPERCENTILE", _off),
+        "UPDATEMODE": _one_of("UPDATE"),
+    },
+    "HCOMPV": {"UPDATEMEANS": _truth, "MINVARFLOOR": _number},
+    "HHED": {**_each("TREEMERGE USELEAFSTATS APPLYVFLOOR", _truth), "MMFIDMASK": str},
+    "HLSTATS": {"DISCOUNT": _number},
+    "HRESULTS": {
+        **_each("IGNORECASE STRIPCONTEXT NISTSCORE", _truth),
+        **_each("PHRASELABEL PHONELABEL SPEAKERMASK", str),
+        **_each("REFLEVEL TESTLEVEL", _count(0)),
+    },
+    "HLM": {"RAWMITFORMAT": _truth},
 }
+# They ask for diagnostics, devices or ways of storing, or serve features that are off. No result depends on them.
+WITHOUT_EFFECT = """
+    TRACE ABORTONERR MAXTRYOPEN PROTECTSTAKS CHKHMMDEFS ALLOWOTHERHMMS SAVEGLOBOPTS BINARYACCFORMAT BINARYACFORMAT
+    SAVEREGTREE SAVEBASECLASS SAVEINPUTXFORM DISCRETELZERO LABELSQUOTE FACTORLM PDE NSAMPLES NSTREAMS MAXWORDLEN
+    LINEOUT PHONESOUT SPEAKEROUT LINEIN MICIN AUDIOSIG MEASURESIL OUTSILWARN SPEECHTHRESH SILENERGY SPCSEQCOUNT
+    SPCGLCHCOUNT SILSEQCOUNT SILGLCHCOUNT SILMARGIN RECOUTPREFIX RECOUTSUFFIX VQTABLE STARTWORD ENDWORD
+    CMEANDIR CMEANPATHMASK VARSCALEDIR VARSCALEFN VARSCALEPATHMASK MAXXFORMITER MAXSEMITIEDITER
+""".split()  # noqa: SIM905
 _KNOWN = {name: (modules.split(), read) for modules, group in READERS.items() for name, read in group.items()}
+_TOOLS = {name.upper() for name in (*TOOLS, "HDecode", "HLRescore", "HMMIRest", "HQuant", "HSLab", "HSmooth")}
 
 
 class Settings:
@@ -84,33 +144,51 @@ class Settings:
 
     def __init__(self, tool: str, lines: Iterable[Setting]) -> None:
         self._lines = list(lines)
+        self._given: dict[str, tuple[str, str]] = {}
         self._values: dict[str, Any] = {}
-        self._places: dict[str, str] = {}
         for module, name, value, place in sorted(self._lines, key=lambda line: bool(line.module)):
-            # A module's TRACE asks for HTK's own diagnostics, and changes no result.
-            if name == "TRACE" or module in TOOLS - {tool.upper()}:
+            if name in WITHOUT_EFFECT or module in _TOOLS - {tool.upper()}:
                 continue
-            if name in _KNOWN and module and module not in _KNOWN[name][0]:
-                raise UsageError(f"{place}: {module} has no setting {name}.\nRemove the prefix {module}:.")
-            self.put(name, value, place)
+            if name not in _KNOWN:
+                warn(
+                    f"{place}: the setting {name} is unknown, and has no effect. {did_you_mean(name, _KNOWN)}".strip()
+                )
+            elif module and module not in _KNOWN[name][0]:
+                warn(f"{place}: {module} has no setting {name}, so the line has no effect.")
+            else:
+                self.put(name, value, place)
+        self.check(name for name in self._given if name.endswith("FILTER"))
 
     def put(self, name: str, value: str, place: str) -> None:
-        if name not in _KNOWN:
-            raise UsageError(
-                f"{place}: the setting {name} is not supported.\n"
-                f"{did_you_mean(name, _KNOWN)}Correct or remove it."
-            )
-        try:
-            self._values[name], self._places[name] = _KNOWN[name][1](value.upper()), place
-        except ValueError as error:
-            raise UsageError(f"{place}: {name} = {value} is not supported.\nGive {error}.") from None
+        self._given[name] = value, place
 
     def get(self, name: str, default: Any = None) -> Any:
-        return self._values.get(name, default)
+        if name not in self._given:
+            return default
+        if name not in self._values:
+            value, place = self._given[name]
+            try:
+                self._values[name] = _KNOWN[name][1](value)
+            except ValueError as error:
+                raise UsageError(f"{place}: {name} = {value} is not supported.\n{error}.") from None
+        return self._values[name]
+
+    def check(self, names: Iterable[str]) -> None:
+        """Refuses those that ask for what is not supported."""
+        for name in names:
+            self.get(name)
+
+    @property
+    def byte_order(self) -> str:
+        """Of the binary files to write."""
+        return "=" if self.get("NATURALWRITEORDER") else ">"
 
     def place(self, name: str) -> str:
-        return self._places[name]
+        return self._given[name][1]
 
     def table(self) -> str:
-        rows = [f"  {module:<16}{name:<16}{value:>16}\n" for module, name, value, _ in self._lines]
-        return f"\nHTK Configuration Parameters[{len(rows)}]\n" + "".join(rows) + "\n"
+        rows = [f"  {module:<16}{name:<16}{value:>16}\n" for module, name, value, _ in reversed(self._lines)]
+        if not rows:
+            return "\nNo HTK Configuration Parameters Set\n\n"
+        heading = f"\nHTK Configuration Parameters[{len(rows)}]\n  Module/Tool     Parameter                  Value\n"
+        return heading + "".join(rows) + "\n"

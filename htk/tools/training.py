@@ -25,7 +25,7 @@ UPDATE_FLAGS = (
 def update_rule(
     call: Call, *, variance_floor: float = 0.0, like_herest: LikeHerest | None = None
 ) -> UpdateRule:
-    letters = call.letters("-u", "tmvw", "tmvw")
+    letters = call.letters("-u", "tmvw", "tmvw" + "p" * bool(like_herest))
     return UpdateRule(
         means="m" in letters,
         variances="v" in letters,

@@ -1,21 +1,85 @@
 """Finding the labels of a data file (-I, -L, -X), and writing labels (-i, -l)."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ...base.errors import AvfuseError, did_you_mean
-from ..formats.labels import Label, Transcription, format_labels, format_mlf, read_labels, read_mlf
+from ...hmm.model.triphones import split_contexts
+from ..formats.labels import (
+    Label,
+    Labels,
+    Transcription,
+    alternatives,
+    format_labels,
+    format_mlf,
+    is_mlf,
+    read_labels,
+    read_mlf,
+)
 from ..formats.scripts import renamed
 from ..formats.strings import place_of
 from .command import Call
-from .output import check_folder, write_files
+from .output import as_written, check_folder, write_files
 
-_HIGH_OCTAL = re.compile(rb"\\\\|\\([23][0-7]{2})")
+TIMIT_PERIOD = 625
 
 
-class LabelFinder:
+def level_of(labels: Sequence[Label], level: int) -> list[Label]:
+    """Level 1 is the labels themselves. Each of a higher level lasts until the next."""
+    if level <= 1:
+        return [label._replace(auxiliary=()) for label in labels]
+    found: list[Label] = []
+    for label in labels:
+        if len(label.auxiliary) >= level - 1:
+            name, score = label.auxiliary[level - 2]
+            found.append(Label(name, label.start, label.end, score))
+        elif found:
+            found[-1] = found[-1]._replace(end=label.end)
+    return found
+
+
+class LabelReader:
+    """Labels as the configuration asks to see them."""
+
+    def __init__(self, call: Call, label_format: str | None = None) -> None:
+        get = call.settings.get
+        self._in_samples = (label_format or get("SOURCELABEL")) == "TIMIT"
+        self._strips, self._alternative, self._level = get("STRIPTRIPHONES"), get("TRANSALT"), get("TRANSLEV")
+
+    def seen(self, found: Transcription) -> Transcription:
+        if not (self._in_samples or self._strips or self._alternative or self._level):
+            return found
+        lists = alternatives(found.labels)
+        lists = lists[self._alternative - 1 :][:1] or [[]] if self._alternative else lists
+        return found._replace(labels=Labels.of([self._changed(labels) for labels in lists]))
+
+    def _changed(self, labels: list[Label]) -> list[Label]:
+        labels = level_of(labels, self._level) if self._level else labels
+        if self._strips:
+            labels = [label._replace(name=split_contexts(label.name)[1]) for label in labels]
+        if self._in_samples:
+            labels = [
+                label._replace(
+                    start=label.start and label.start * TIMIT_PERIOD,
+                    end=label.end and label.end * TIMIT_PERIOD,
+                )
+                for label in labels
+            ]
+        return labels
+
+    def each(self, names: Iterable[str]) -> Iterator[tuple[str, Transcription]]:
+        """Of label files and MLFs that are operands."""
+        for name in names:
+            if is_mlf(path := Path(name)):
+                for pattern, labels in read_mlf(path).entries:
+                    yield pattern.removeprefix("*/"), self.seen(Transcription(labels, path))
+            else:
+                yield name, self.seen(Transcription(read_labels(path), path))
+
+
+class LabelFinder(LabelReader):
     def __init__(self, call: Call) -> None:
+        super().__init__(call)
         self.mlfs = [read_mlf(path) for path in call.paths("-I")]
         self._folder, self._extension = call.text("-L"), call.text("-X") or "lab"
 
@@ -23,12 +87,23 @@ class LabelFinder:
         return renamed(data_name, self._folder, self._extension)
 
     def find(self, data_name: str) -> Transcription:
-        name = self.name_for(data_name)
+        return self.named(self.name_for(data_name), data_name)
+
+    def operands(self, names: Iterable[str]) -> Iterator[tuple[str, Transcription]]:
+        """A name that is no file is looked for in the MLFs."""
+        for name in names:
+            yield from (
+                self.each([name])
+                if Path(name).exists() or not self.mlfs
+                else [(name, self.named(name, name))]
+            )
+
+    def named(self, name: str, data_name: str) -> Transcription:
         for mlf in self.mlfs:
             if found := mlf.locate(name):
-                return found
+                return self.seen(found)
         if Path(name).is_file():
-            return Transcription(read_labels(Path(name)), Path(name))
+            return self.seen(Transcription(read_labels(Path(name)), Path(name)))
         searched = "".join(f"no pattern in {mlf.path} matches it, and " for mlf in self.mlfs)
         raise AvfuseError(
             f"{data_name}: its labels, {name}, are missing: {searched}there is no such file.\n"
@@ -36,9 +111,8 @@ class LabelFinder:
         )
 
 
-def check_labels(transcriptions: Iterable[Transcription], known: Iterable[str], listing: str) -> None:
+def check_labels(transcriptions: Iterable[Transcription], known: Collection[str], listing: str) -> None:
     """listing: what holds the known names, as in "the dictionary words.dic"."""
-    known = set(known)
     for labels, path, line in transcriptions:
         for label in labels:
             if label.name not in known:
@@ -54,6 +128,7 @@ class LabelWriter:
     def __init__(self, call: Call, extension: str, *, quote_numbers: bool) -> None:
         self._mlf, self._folder, self._extension = call.text("-i"), call.text("-l"), extension
         self._raw_bytes, self._quote_numbers = call.settings.get("NONUMESCAPES"), quote_numbers
+        call.settings.check(["TARGETLABEL"])
         self._entries: list[tuple[str, Sequence[Label]]] = []
         check_folder(Path(self._mlf).parent if self._mlf else Path(self._folder or "."))
 
@@ -69,9 +144,4 @@ class LabelWriter:
             self._write(self._mlf, format_mlf(self._entries, quote_numbers=self._quote_numbers))
 
     def _write(self, name: str, text: str) -> None:
-        content = text.encode()
-        if self._raw_bytes:
-            content = _HIGH_OCTAL.sub(
-                lambda match: bytes([int(match[1], 8)]) if match[1] else match[0], content
-            )
-        write_files({Path(name): content})
+        write_files({Path(name): as_written(text, self._raw_bytes)})

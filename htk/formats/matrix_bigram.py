@@ -1,0 +1,50 @@
+"""Bigrams as a matrix: a line for each word, with the probability of each word after it. p*n is p, n times."""
+
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.errors import AvfuseError, place
+from .strings import escape, excerpt, number_in, numbered_lines, split_fields, unquote
+
+MOST_WORDS = 5000
+
+
+def format_matrix(words: list[str], matrix: Array) -> str:
+    lines = []
+    for word, row in zip(words, matrix.astype(np.float32).tolist(), strict=True):
+        runs = [(value, len(list(same))) for value, same in groupby(row)]
+        cells = (
+            f"{value:{'.0f' if value in (0, 1) else 'e'}}" + f"*{count}" * (count > 1)
+            for value, count in runs
+        )
+        lines.append(f"{escape(word):<9} {' '.join(cells)}\n")
+    return "".join(lines)
+
+
+def read_matrix(path: Path) -> tuple[list[str], Array]:
+    """The first word opens a sentence, and the last closes it."""
+    lines, words = list(numbered_lines(path)), []
+    if not 2 <= len(lines) <= MOST_WORDS:
+        raise AvfuseError(f"{path}: it has {len(lines)} lines.\nA matrix bigram has 2 to {MOST_WORDS} words.")
+    matrix = np.zeros((len(lines), len(lines)))
+    for row, (number, line) in zip(matrix, lines, strict=True):
+        word, *cells = split_fields(line)
+        words.append(unquote(word))
+        filled = 0
+        for cell in cells:
+            text, _, times = cell.partition("*")
+            value, count = number_in(text), number_in(times or "1")
+            if value is None or count is None or not 0 <= value <= 1.001 or count < 1:
+                raise AvfuseError(
+                    f"{place(path, number)}: {excerpt(cell)} is not a probability.\nFor an ARPA file, give -n."
+                )
+            row[filled : filled + int(count)] = value
+            filled += int(count)
+        if filled != len(lines):
+            raise AvfuseError(
+                f"{place(path, number)}: {filled} probabilities are given for {len(lines)} words.\nGive one each."
+            )
+    return words, matrix

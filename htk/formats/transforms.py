@@ -1,0 +1,221 @@
+"""The macros of adaptation, as text: base classes (~b), regression trees (~r) and transforms (~a)."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...hmm.adaptation.class_tree import ClassTree
+from ...hmm.adaptation.transforms import KINDS, Affine
+from .model_reader import MOST_COLUMNS, MOST_STREAMS
+from .model_tokens import END, Tokens
+from .strings import quoted
+
+MOST_CLASSES = 100_000
+MOST_PARENTS = 20
+
+
+class BaseClasses(NamedTuple):
+    """item_lists: each class's Gaussians as HHEd would name them, with the line where that begins."""
+
+    item_lists: list[tuple[str, int]]
+    path: Path
+
+
+class StoredTree(NamedTuple):
+    classes: str
+    tree: ClassTree
+
+
+class StoredTransform(NamedTuple):
+    """classes: their macro's name. numbers: by class, its map's, counted from 1; or 0 for none."""
+
+    by_tree: bool
+    classes: str
+    parent: "StoredTransform | str | None"
+    kind: str
+    maps: list[Affine]
+    numbers: list[int]
+
+
+def read_adaptation(path: Path) -> dict[tuple[str, str], Any]:
+    """The file's macros, by their type and name."""
+    tokens, macros = Tokens(path), {}
+    readers = {"~a": _transform, "~b": _classes, "~r": _tree}
+    while (symbol := tokens.peek()) != END:
+        if symbol not in readers:
+            tokens.unexpected("~a, ~b or ~r, as text")
+        tokens.take()
+        name = tokens.name()
+        macros[symbol[1], name] = readers[symbol](tokens)
+    return macros
+
+
+def _choice(tokens: Tokens, keyword: str, choices: Sequence[str]) -> str:
+    tokens.expect(keyword)
+    if (word := tokens.word().upper()) not in choices:
+        tokens.fail(f"<{keyword}> {word} is not supported", f"These are: {' '.join(choices)}.")
+    return word
+
+
+def _numbered(tokens: Tokens, keyword: str, number: int) -> None:
+    tokens.expect(keyword)
+    tokens.integer(f"the number after <{keyword}>", number, number)
+
+
+def _count(tokens: Tokens, keyword: str, least: int, most: int) -> int:
+    tokens.expect(keyword)
+    return tokens.integer(f"<{keyword}>", least, most)
+
+
+def _classes(tokens: Tokens) -> BaseClasses:
+    tokens.expect("MMFIDMASK")
+    tokens.word()
+    _choice(tokens, "PARAMETERS", ["MIXBASE"])
+    if tokens.take_if("STREAMINFO"):
+        for _ in range(tokens.integer("the number of streams", 1, MOST_STREAMS)):
+            tokens.integer("a stream's width", 1, MOST_COLUMNS)
+    item_lists = []
+    for number in range(1, _count(tokens, "NUMCLASSES", 1, MOST_CLASSES) + 1):
+        _numbered(tokens, "CLASS", number)
+        item_lists.append((tokens.braced(), tokens.line))
+    return BaseClasses(item_lists, tokens.path)
+
+
+def _classes_named(tokens: Tokens) -> str:
+    if not tokens.take_if("BASECLASSES"):
+        tokens.expect("BASECLASS")
+    tokens.expect("~b")
+    return tokens.name()
+
+
+def _tree(tokens: Tokens) -> StoredTree:
+    classes, tree, waiting = _classes_named(tokens), ClassTree(), {1}
+    while waiting:
+        if not (is_leaf := tokens.take_if("TNODE")):
+            tokens.expect("NODE")
+        node, count = (tokens.integer(what, 1, MOST_CLASSES) for what in ("the node's number", "its size"))
+        below = [tokens.integer("a node or class", 1, MOST_CLASSES) for _ in range(count)]
+        known = {*waiting, *tree.children, *tree.classes}
+        if node not in waiting or (not is_leaf and len({*below} - known) < count):
+            tokens.fail(f"node {node} does not fit into a tree", "Define each node once, after its parent.")
+        waiting.remove(node)
+        if is_leaf:
+            tree.classes[node] = [number - 1 for number in below]
+        else:
+            tree.children[node] = below
+            waiting.update(below)
+    return StoredTree(classes, tree)
+
+
+def _transform(tokens: Tokens, depth: int = 0) -> StoredTransform:
+    by_tree, classes = _choice(tokens, "ADAPTKIND", ["BASE", "TREE"]) == "TREE", _classes_named(tokens)
+    parent: StoredTransform | str | None = None
+    if depth < MOST_PARENTS and tokens.take_if("PARENTXFORM"):
+        parent = tokens.name() if tokens.take_if("~a") else _transform(tokens, depth + 1)
+    tokens.expect("XFORMSET")
+    kind, maps = _choice(tokens, "XFORMKIND", KINDS), []
+    for number in range(1, _count(tokens, "NUMXFORMS", 0, MOST_CLASSES) + 1):
+        _numbered(tokens, "LINXFORM", number)
+        maps.append(_affine(tokens))
+        if kind != "MLLRMEAN" and not np.isfinite(maps[-1].log_determinant):
+            tokens.fail("the matrix is singular", "Estimate the transform again, from more data.")
+        if kind == "MLLRVAR" and maps[-1].matrix.diagonal().min() <= 0:
+            tokens.fail("a scale of the variances is not above zero", "Estimate the transform again.")
+    tokens.expect("XFORMWGTSET")
+    numbers: list[int] = []
+    while tokens.peek() == "CLASSXFORM":
+        _numbered(tokens, "CLASSXFORM", len(numbers) + 1)
+        numbers.append(tokens.integer("the transform's number", 0, len(maps)))
+    return StoredTransform(by_tree, classes, parent, kind, maps, numbers)
+
+
+def _affine(tokens: Tokens) -> Affine:
+    width, bias = _count(tokens, "VECSIZE", 1, MOST_COLUMNS), None
+    if tokens.take_if("OFFSET"):
+        bias = tokens.reals(_count(tokens, "BIAS", width, width))
+    if tokens.take_if("LOGDET"):
+        tokens.reals(1)
+    blocks = tuple(
+        tokens.integer("a block's size", 1, width) for _ in range(_count(tokens, "BLOCKINFO", 1, width))
+    )
+    if sum(blocks) != width:
+        tokens.fail(
+            f"the blocks have {sum(blocks)} columns, but the vector size is {width}", "Make them agree."
+        )
+    matrix = np.zeros((width, width))
+    for number, span in enumerate(_spans(blocks), start=1):
+        size = span.stop - span.start
+        _numbered(tokens, "BLOCK", number)
+        _numbered(tokens, "XFORM", size)
+        tokens.integer("the block's size", size, size)
+        matrix[span, span] = tokens.reals(size * size).reshape(size, size)
+    return Affine(matrix, bias, blocks)
+
+
+def _spans(blocks: Sequence[int]) -> list[slice]:
+    return [slice(end - size, end) for size, end in zip(blocks, np.cumsum(blocks).tolist(), strict=True)]
+
+
+def _lines(lines: Iterable[str]) -> str:
+    return "".join(line + "\n" for line in lines)
+
+
+def format_classes(name: str, mask: str, item_lists: Sequence[str]) -> str:
+    heading = [
+        f"~b {quoted(name)}",
+        f"<MMFIDMASK> {mask}",
+        "<PARAMETERS> MIXBASE",
+        f"<NUMCLASSES> {len(item_lists)}",
+    ]
+    return _lines(
+        [*heading, *(f"<CLASS> {number} {items}" for number, items in enumerate(item_lists, start=1))]
+    )
+
+
+def format_tree(name: str, stored: StoredTree) -> str:
+    lines = [f"~r {quoted(name)}", f"<BASECLASS>~b {quoted(stored.classes)}"]
+    for node in sorted([*stored.tree.children, *stored.tree.classes]):
+        if children := stored.tree.children.get(node):
+            lines.append(f"<NODE> {node} {len(children)} {_spaced(children)} ")
+        else:
+            classes = [number + 1 for number in stored.tree.classes[node]]
+            lines.append(f"<TNODE> {node} {len(classes)} {_spaced(classes)}")
+    return _lines(lines)
+
+
+def format_transform(name: str, stored: StoredTransform) -> str:
+    return f"~a {quoted(name)}\n{_body(stored)}"
+
+
+def _body(stored: StoredTransform) -> str:
+    by_tree, classes, parent, kind, maps, numbers = stored
+    lines = [f"<ADAPTKIND>{'TREE' if by_tree else 'BASE'}", f"<BASECLASS>~b {quoted(classes)}"]
+    if parent:
+        lines.append(
+            "<PARENTXFORM>" + (f"~a {quoted(parent)}" if isinstance(parent, str) else _body(parent)[:-1])
+        )
+    lines += ["<XFORMSET>", f"<XFORMKIND>{kind}", f"<NUMXFORMS> {len(maps)}"]
+    for number, affine in enumerate(maps, start=1):
+        lines += [f"<LINXFORM> {number}", f"<VECSIZE> {len(affine.matrix)}"]
+        if affine.bias is not None:
+            lines += ["<OFFSET>", f"<BIAS> {len(affine.bias)}", _reals(affine.bias)]
+        if kind != "MLLRMEAN":
+            # It is what the transform adds to, or takes from, a Gaussian's GCONST.
+            lines.append(f"<LOGDET> {affine.log_determinant * (1 if kind == 'MLLRVAR' else 2):e}")
+        lines.append(f"<BLOCKINFO> {len(affine.blocks)} {_spaced(affine.blocks)}")
+        for block, span in enumerate(_spans(affine.blocks), start=1):
+            rows = affine.matrix[span, span]
+            lines += [f"<BLOCK> {block}", f"<XFORM> {len(rows)} {len(rows)}", *map(_reals, rows)]
+    lines += ["<XFORMWGTSET>", *(f"<CLASSXFORM> {at} {number}" for at, number in enumerate(numbers, start=1))]
+    return _lines(lines)
+
+
+def _spaced(numbers: Iterable[int]) -> str:
+    return " ".join(map(str, numbers))
+
+
+def _reals(values: Array) -> str:
+    return " %e" * len(values) % tuple(values.tolist())

@@ -1,0 +1,213 @@
+"""Each speaker's transforms: those to apply (-J, -E), and those to estimate and write (-K)."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.errors import AvfuseError
+from ...hmm.adaptation.class_tree import ClassTree
+from ...hmm.adaptation.estimation import Classes, ClassStatistics, Form, add_moments, gaussian_visits
+from ...hmm.adaptation.transforms import Adapted, Transform
+from ...hmm.model.parameters import ModelSet
+from ...hmm.model.state_table import StateTable
+from ...hmm.training.statistics import Statistics
+from ..formats.labels import masked
+from ..formats.scripts import Source, renamed
+from ..formats.strings import as_bytes
+from ..formats.transforms import MOST_PARENTS, StoredTransform, format_transform, read_adaptation
+from .command import Call
+from .edit_script import EditScript
+from .output import check_folder, warn, write_files
+
+_WHAT = {"a": "transform", "b": "base classes", "r": "regression tree"}
+
+
+class Speakers:
+    """applies: whether the input transforms are used. files: those of -H that hold macros of adaptation."""
+
+    def __init__(self, call: Call, table: StateTable, files: Iterable[Path], *, applies: bool) -> None:
+        self.call, self.table, self._applies = call, table, applies
+        self._macros = {key: macro for path in files for key, macro in read_adaptation(path).items()}
+        self.classes = cache(self._classes)
+        self._adapted = lru_cache(4)(lambda name: Adapted(table, self._chain(name) if name else []))
+
+    def aligning(self, source: Source) -> Adapted:
+        return self._adapted(self.name(source, "-J", "INXFORMMASK") if self._applies else None)
+
+    def parent_name(self, source: Source) -> str | None:
+        return self.name(source, "-E", "PAXFORMMASK") if self.call.has("-E") else None
+
+    def parent(self, source: Source) -> Adapted:
+        return self._adapted(self.parent_name(source))
+
+    def add_moments(
+        self,
+        into: Statistics,
+        source: Source,
+        streams: Sequence[Array],
+        visits: Sequence[Array],
+        least: float,
+    ) -> None:
+        """For training the models, on the frames as the parent transform has them."""
+        parent = self.parent(source)
+        if not all(stream.keeps_gaussians for stream in parent.streams):
+            raise self.call.misuse("models are trained only under CMLLR transforms", "Give others to -E.")
+        found = gaussian_visits(self.aligning(source), parent, streams, visits, least)
+        for moments, emissions, (rows, shares, vectors) in zip(
+            into.moments, self.table.streams, found, strict=True
+        ):
+            add_moments(moments, rows, shares, vectors - emissions.centre)
+
+    def name(self, source: Source, flag: str, setting: str = "") -> str:
+        """Of the file's transform, with the extension that the flag gives."""
+        mask = self.call.settings.get(setting) or self.call.text("-h")
+        speaker = masked(mask, source.name) if mask else renamed(source.name, "", "")
+        if not speaker:
+            raise AvfuseError(
+                f'{source.name}: the mask "{mask}" finds no speaker in this name.\n'
+                "Give -h a pattern of the whole name, with % for each character of the speaker's."
+            )
+        extensions = [values[1] for values in self.call.given.get(flag, []) if values[1:]]
+        return ".".join([speaker, *extensions[:1]])
+
+    def macro(self, letter: str, name: str) -> Any:
+        folders = [*self.call.paths("-J"), *self.call.paths("-E"), Path()]
+        if (letter, name) not in self._macros:
+            path = next((folder / name for folder in folders if (folder / name).is_file()), None)
+            found = (
+                [macro for (kind, _), macro in read_adaptation(path).items() if kind == letter]
+                if path
+                else []
+            )
+            if not found:
+                raise AvfuseError(
+                    f'the {_WHAT[letter]} "{name}" is in none of the folders {", ".join(map(str, folders))}.\n'
+                    "Give its folder with -J, or its file with -H."
+                )
+            self._macros[letter, name] = found[0]
+        return self._macros[letter, name]
+
+    def _classes(self, name: str) -> Classes:
+        item_lists, path = self.macro("b", name)
+        models = self.table.models
+        named = ModelSet(models.widths, {hmm.name: hmm for hmm in models.hmms()} | models.models)
+        return [EditScript(path, "\n" * (line - 1) + text).gaussians(named) for text, line in item_lists]
+
+    def _chain(self, name: str) -> list[Transform]:
+        """The transform after its parents."""
+        chain: list[Transform] = []
+        stored: Any = name
+        while stored:
+            stored = self.macro("a", stored) if isinstance(stored, str) else stored
+            classes = self.classes(stored.classes)
+            map_of = {
+                g: at - 1 for members, at in zip(classes, stored.numbers, strict=False) if at for g in members
+            }
+            sizes_fit = all(len(g.mean.values) == len(stored.maps[at].matrix) for g, at in map_of.items())
+            if len(classes) != len(stored.numbers) or not sizes_fit or len(chain) > MOST_PARENTS:
+                raise AvfuseError(
+                    f'the transform "{name}" does not fit the models and the classes "{stored.classes}", or is '
+                    "its own parent.\nEstimate it again, with these models."
+                )
+            chain.insert(0, Transform(stored.kind, stored.maps, map_of))
+            stored = stored.parent
+        return chain
+
+
+class Estimator:
+    """The output transforms, as the configuration describes them."""
+
+    def __init__(self, speakers: Speakers) -> None:
+        self.speakers, self.call = speakers, speakers.call
+        settings = self.call.settings
+        settings.check(["SAVESPKRMODELS"])
+        self.kind, self.by_tree = settings.get("TRANSKIND", "MLLRMEAN"), settings.get("ADAPTKIND") == "TREE"
+        self.form = Form(settings.get("USEBIAS", False), tuple(settings.get("BLOCKSIZE", ())))
+        self.least_frames = settings.get(f"{self.kind}SPLITTHRESH", settings.get("SPLITTHRESH", 1000.0))
+        if not (name := settings.get("REGTREE" if self.by_tree else "BASECLASS")):
+            raise self.call.misuse(
+                "no classes are named for the transforms", "Set BASECLASS, or ADAPTKIND = TREE and REGTREE."
+            )
+        self.classes_name, self.tree = speakers.macro("r", name) if self.by_tree else (name, ClassTree())
+        self.classes = speakers.classes(self.classes_name)
+        if max(self.tree.classes_under(1), default=0) >= len(self.classes):
+            raise AvfuseError(
+                f'the tree "{name}" has more classes than "{self.classes_name}".\nMake both again.'
+            )
+        if self.form.blocks and {sum(self.form.blocks)} != {*speakers.table.models.widths}:
+            raise AvfuseError(
+                f"{settings.place('BLOCKSIZE')}: the blocks do not fill a stream.\nCorrect them."
+            )
+        self.folder = Path(self.call.text("-K") or ".")
+        check_folder(self.folder)
+
+    def turns(self, sources: Sequence[Source]) -> list[tuple[str, list[Source]]]:
+        """Each transform's name and files."""
+        named = sorted(
+            ((self.speakers.name(source, "-K"), source) for source in sources), key=lambda pair: pair[0]
+        )
+        return [
+            (name, [source for _, source in pairs]) for name, pairs in groupby(named, lambda pair: pair[0])
+        ]
+
+    def statistics(self, source: Source) -> list[ClassStatistics]:
+        streams = self.speakers.parent(source).streams
+        return [ClassStatistics(stream, self.classes, of_frames=self.kind == "CMLLR") for stream in streams]
+
+    def add(
+        self,
+        into: list[ClassStatistics],
+        source: Source,
+        streams: Sequence[Array],
+        visits: Sequence[Array],
+        least: float,
+    ) -> None:
+        found = gaussian_visits(
+            self.speakers.aligning(source), self.speakers.parent(source), streams, visits, least
+        )
+        for statistics, own in zip(into, found, strict=True):
+            statistics.add(*own)
+
+    def text(self, name: str, source: Source, by_stream: list[ClassStatistics]) -> str:
+        """Of the transform that the statistics give."""
+        numbers, maps, scales = [0] * len(self.classes), [], []
+        for statistics in by_stream:
+            for pooled, users in self._sharing(statistics):
+                try:
+                    estimate = statistics.frame_map if self.kind == "CMLLR" else statistics.mean_map
+                    maps.append(estimate(pooled, self.form))
+                except np.linalg.LinAlgError:
+                    raise AvfuseError(
+                        f"{name}: a class has too few different frames for a transform.\nRaise SPLITTHRESH."
+                    ) from None
+                scales.append(statistics.variance_map(pooled, maps[-1]))
+                for number in set(users).intersection(statistics.class_of.tolist()):
+                    numbers[number] = len(maps)
+        if not maps:
+            warn(
+                f"{name}: the transform changes nothing, as no class has {self.least_frames:g} frames (SPLITTHRESH)."
+            )
+        parent = self.speakers.parent_name(source)
+        stored = StoredTransform(self.by_tree, self.classes_name, parent, self.kind, maps, numbers)
+        if self.kind == "MLLRMEAN" and self.call.settings.get("MLLRDIAGCOV"):
+            stored = stored._replace(parent=stored, kind="MLLRVAR", maps=scales)
+        return format_transform(name, stored)
+
+    def _sharing(self, statistics: ClassStatistics) -> Iterator[tuple[list[int], list[int]]]:
+        def enough(classes: list[int]) -> bool:
+            return statistics.frames(classes) > max(self.least_frames, 0)
+
+        if self.by_tree:
+            return self.tree.sharing(enough)
+        return (([number], [number]) for number in range(len(self.classes)) if enough([number]))
+
+    def write(self, texts: dict[str, str], together: str | None = None) -> None:
+        """together: the name of one file for all, if they are not kept apart."""
+        if not self.call.settings.get("KEEPXFORMDISTINCT", True):
+            texts = {together or "TMF": "".join(texts.values())}
+        write_files({self.folder / name: as_bytes(text) for name, text in texts.items()})
