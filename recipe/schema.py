@@ -36,6 +36,7 @@ from ..frontend.settings import Audio, Auto, Splice, Stream, StreamName, Streams
 from ..fusion.method import family
 from ..fusion.methods.entropy import MAPPINGS
 from ..fusion.weights import Weight
+from ..hmm.compensation.settings import Compensation
 from ..neural.architectures import ARCHITECTURES
 from ..recogniser.adaptation_settings import Adaptation
 from ..scoring.results import ORACLE
@@ -45,6 +46,15 @@ States = Annotated[int, Field(ge=1, le=100)]
 GivenWeight = Annotated[
     Weight, described("Give the audio's share from 0 to 1, or each stream's, as {audio: 0.7, video: 0.3}.")
 ]
+
+
+# No white or recorded noise, and no patch, jitter or burst: a test under those meets the unknown.
+CALIBRATION_CONDITIONS: Any = (
+    {"noise": "coloured", "snr": [20, 10, 0, -10]},
+    {"noise": "babble", "snr": [10, 0]},
+    {"video": ["grain", "freeze", "reshape"]},
+    {"video": "reshape", "strength": 0.4},
+)
 
 
 class Demo(Section):
@@ -135,6 +145,8 @@ class Decode(Section):
     beam: Positive | None = None
     weight: GivenWeight = None
     window: float = Field(default=0.0, ge=0, le=600)
+    compensation: Compensation = Compensation()
+    calibrate_under: RepeatableConditions = Field(default=CALIBRATION_CONDITIONS, validate_default=True)
 
     @field_validator("network", mode="before")
     @classmethod
@@ -263,6 +275,8 @@ class Recipe(Streams):
     def method(self, name: str) -> Choice:
         """A fusion method with all its settings."""
         method = FUSION_METHODS[name]
-        in_decode: dict[str, dict[str, Any]] = {"fixed": {"weight": self.decode.weight}}
+        in_decode: dict[str, dict[str, Any]] = {
+            name: {"weight": self.decode.weight} for name in ("fixed", "coupled")
+        }
         in_decode |= {mapping: {"window": self.decode.window} for mapping in MAPPINGS}
         return method.choose(in_decode.get(name, {}) | self.fusion.get(family(method), {}))

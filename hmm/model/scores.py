@@ -33,6 +33,25 @@ class StreamScores(Mapping[str, Array]):
         _, self.frames, self.states = stacked.shape
         self.max_entropy = math.log2(self.states)
         self._by_sharpness: dict[float, tuple[Array, Array]] = {}
+        self._other_peaks: list[tuple[int, Array, Array]] = []
+        # By stream, the frames (frames, columns) that were scored, where they are at hand.
+        self.features: Mapping[str, Array] = {}
+
+    def rescore(self, name: str, frames: Array, scores: Array, peaks: Array) -> None:
+        """Some frames' scores under other Gaussians, with those peaks. Before anything is derived."""
+        stream = self._names.index(name)
+        self.stacked[stream, frames] = scores
+        self._other_peaks.append((stream, frames, peaks[scores.argmax(axis=1)]))
+
+    def delayed(self, delays: Array) -> "StreamScores":
+        """Each stream by so many frames (frames, streams). Its first or last frame is held."""
+        sources = np.arange(len(self))[:, None], (np.arange(self.frames) - delays.T).clip(0, self.frames - 1)
+        moved = self.with_scores(self.stacked[sources])
+        moved._best_and_peak = self._best_and_peak[0][sources], self._best_and_peak[1][sources]
+        return moved
+
+    def with_scores(self, stacked: Array) -> "StreamScores":
+        return StreamScores(stacked, self.peaks, self._names, self.all_names, self.frame_rate)
 
     def __getitem__(self, name: str) -> Array:
         """Read-only, as all methods share it."""
@@ -50,7 +69,10 @@ class StreamScores(Mapping[str, Array]):
     def _best_and_peak(self) -> tuple[Array, Array]:
         from ..kernels.posteriors import best_scores
 
-        return best_scores(self.stacked, self.peaks)
+        best, peak = best_scores(self.stacked, self.peaks)
+        for stream, frames, peaks in self._other_peaks:
+            peak[stream, frames] = peaks
+        return best, peak
 
     @property
     def best(self) -> Array:
