@@ -7,7 +7,8 @@ import numpy as np
 
 from ...base.arrays import Array
 
-SHIFT_IN_DEVIATIONS = 0.2
+SHARE_OF_VARIANCE = 0.2
+LEAST_GAIN = 1e-5
 MOST_PASSES = 500
 # A node is split only if it has so many Gaussians for each column, as a transform needs enough of them.
 GAUSSIANS_PER_COLUMN = 3
@@ -53,7 +54,7 @@ def grow_class_tree(
 
     def spread(node: int) -> float:
         own, weights = means[members[node]], frames[members[node]]
-        return float(weights @ ((own - _centre(own, weights)) ** 2).sum(axis=1))
+        return float(weights @ np.linalg.norm(own - _centre(own, weights), axis=1))
 
     if 0 < len(apart) < len(means) and most > 1:
         split(1, ~np.isin(members[1], apart))
@@ -78,12 +79,13 @@ def _centre(vectors: Array, weights: Array) -> Array:
 def _halves(means: Array, variances: Array, frames: Array) -> Array:
     """(rows,): whether each belongs to the second."""
     centre = _centre(means, frames)
-    shift = SHIFT_IN_DEVIATIONS * np.sqrt(_centre(variances + (means - centre) ** 2, frames))
-    centres, second = [centre + shift, centre - shift], np.zeros(len(means), bool)
+    shift = SHARE_OF_VARIANCE * _centre(variances + (means - centre) ** 2, frames)
+    centres, costs = [centre + shift, centre - shift], [np.inf]
     for _ in range(MOST_PASSES):
-        to_first, to_second = (((means - own) ** 2).sum(axis=1) for own in centres)
-        previous, second = second, to_second <= to_first
-        if np.array_equal(previous, second):
+        distances = np.array([np.linalg.norm(means - own, axis=1) for own in centres])
+        second = distances[1] <= distances[0]
+        if len(costs) > 2 and costs[-2] - costs[-1] < LEAST_GAIN:
             break
+        costs.append(float(_centre(distances.min(axis=0), frames)))
         centres = [_centre(means[half], frames[half]) for half in (~second, second)]
     return second

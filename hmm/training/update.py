@@ -1,5 +1,6 @@
 """The maximisation step: new parameters from summed statistics, with ties kept."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -98,7 +99,8 @@ def _update_gaussians(
             first_user = {
                 gaussian.mean: gaussian for gaussian in reversed(gaussians) if gaussian in may_change
             }
-            exact = [g.variance.name is None and first_user.get(g.mean) is g for g in gaussians]
+            users = Counter(gaussian.variance for gaussian in set(gaussians))
+            exact = [users[g.variance] == 1 and first_user.get(g.mean) is g for g in gaussians]
             # HERest subtracts the squared shift of the mean, also where other users caused it.
             scatter = _scatter(squares, sums, counts, old_means)
             scatter -= np.array(exact)[:, None] * counts * (about - old_means) ** 2

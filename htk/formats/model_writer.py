@@ -7,7 +7,7 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...hmm.model.parameters import Gaussian, Hmm, State
-from .macros import MACRO_TYPES, Definitions, Macro, Part
+from .macros import Definitions, Macro, Part
 from .model_tokens import CODES
 from .strings import quoted
 
@@ -28,7 +28,8 @@ def format_macros(
     """names: the objects to refer to by name, whether this file or an earlier one defines them."""
     writer = _Writer(names, binary, order, f" %.{decimals}e".encode())
     writer.options(options)
-    for macro in sorted(macros, key=lambda macro: MACRO_TYPES.index(macro.letter)):
+    # Components, states and models come after what they may use. The others keep their order.
+    for macro in sorted(macros, key=lambda macro: "msh".find(macro.letter)):
         writer.header(macro.letter, macro.name)
         writer.body(macro.letter, macro.part)
     return b"".join(writer.pieces)

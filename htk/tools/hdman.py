@@ -2,10 +2,11 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
+from ...hmm.model.triphones import split_contexts
 from ..formats.dictionary import entry_in
 from ..formats.strings import as_bytes, escape, first_name, numbered_lines
 from .command import Call, Flag, Tool
@@ -71,8 +72,7 @@ def run(call: Call) -> None:
             tally.words, tally.words_used = tally.words + 1, tally.words_used + bool(forms)
             tally.forms, tally.forms_used = tally.forms + len(entry.forms), tally.forms_used + len(forms)
             lines += _lines(call, entry._replace(forms=forms), names)
-            for form in forms:
-                phones.update(form.phones)
+            phones.update(phone for form in forms for phone in form.phones)
         else:
             missing.append(word)
 
@@ -80,8 +80,11 @@ def run(call: Call) -> None:
         warn(f"no dictionary has {listed(missing)}.")
     outputs = {} if call.has("-o") else {target: "".join(lines)}
     if listing := call.text("-n"):
-        outputs[listing] = "".join(f"{escape(phone)}\n" for phone in dict.fromkeys([*known, *phones]))
+        outputs[listing] = "".join(f"{escape(phone)}\n" for phone in _new_names(known, phones))
     if log := call.text("-l"):
+        by_name, phones = phones, Counter()
+        for name, count in by_name.items():
+            phones[split_contexts(name)[1]] += count
         absent = [one.script for one in (overall, *(source.editor for source in sources)) if not one.exists]
         report = [f"WARNING: no script file {script}" for script in absent]
         report += ["Missing Words", "-------------", *missing] if missing else []
@@ -99,6 +102,16 @@ def run(call: Call) -> None:
 
 def _first_names(name: str | None) -> list[str]:
     return [first_name(line) for _, line in numbered_lines(Path(name))] if name else []
+
+
+def _new_names(known: list[str], used: Iterable[str]) -> Iterator[str]:
+    """As in HTK, a phone that has stood between contexts is not listed again on its own."""
+    yield from known
+    seen = set(known)
+    for name in used:
+        if name not in seen:
+            yield name
+        seen |= {name, split_contexts(name)[1]}
 
 
 def _merged(word: str, sources: list[_Source], from_all: bool) -> Entry | None:

@@ -8,7 +8,7 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
 from ...hmm.model.emission import Emissions
-from ...hmm.model.mixtures import cluster
+from ...hmm.model.codebook import quantise
 from ...hmm.model.parameters import ModelSet
 from ...hmm.model.state_table import StateTable
 from ...hmm.search.viterbi import best_path
@@ -27,7 +27,7 @@ def run(call: Call) -> None:
     examples = long_enough(call, files, len(models.hmms()[0].states))
     if not call.has("-n"):
         table = StateTable(models)
-        reestimate(table, _evenly_split(table, examples), replace(rule, transitions=False))
+        reestimate(table, _evenly_split(call, table, examples), replace(rule, transitions=False))
     previous = -np.inf
     for iteration in range(1, int(call.number("-i", 20, least=0)) + 1):
         table = StateTable(models)
@@ -41,9 +41,10 @@ def run(call: Call) -> None:
     write_model(call, files, models)
 
 
-def _evenly_split(table: StateTable, examples: Sequence[Segment]) -> Statistics:
+def _evenly_split(call: Call, table: StateTable, examples: Sequence[Segment]) -> Statistics:
     """Each state takes an equal share of every example, and its components share that by clustering."""
     (hmm,) = table.hmms
+    limits = call.settings.get("MAXCLUSTITER", 10), call.settings.get("MINCLUSTSIZE", 3)
     in_order = np.array([table.states[state] for state in hmm.states])
     lengths = [len(example.streams[0]) for example in examples]
     states = np.concatenate([in_order[np.arange(length) * len(in_order) // length] for length in lengths])
@@ -52,8 +53,8 @@ def _evenly_split(table: StateTable, examples: Sequence[Segment]) -> Statistics:
         frames = np.concatenate([example.streams[stream] for example in examples])
         for state, mixture in enumerate(emissions.mixtures):
             own = frames[states == state]
-            clusters = cluster(own, len(mixture.gaussians))
-            if len(np.unique(clusters)) < len(mixture.gaussians):
+            clusters = quantise(own, len(mixture.gaussians), *limits)
+            if clusters is None:
                 raise AvfuseError(
                     f"{hmm.name}: a state's {len(own)} frames form no {len(mixture.gaussians)} clusters.\n"
                     "Give more data, or fewer components."

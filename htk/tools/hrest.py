@@ -1,9 +1,11 @@
 """HRest: Baum-Welch training of one model on its examples, until the likelihood settles."""
 
 import math
+from dataclasses import replace
 
 from ...hmm.model.state_table import StateTable
 from ...hmm.training.statistics import Statistics, accumulate
+from ...hmm.training.update import LikeHerest
 from .command import Call, Flag, Tool
 from .examples import EXAMPLE_FLAGS, ITERATION_FLAGS, check_enough, long_enough, write_model
 from .model_files import ModelFiles
@@ -12,10 +14,13 @@ from .training import UPDATE_FLAGS, chain, reestimate, update_rule
 
 
 def run(call: Call) -> None:
-    rule = update_rule(call)
+    rule = replace(update_rule(call), like_herest=LikeHerest(0))
     files = ModelFiles(call)
     models = files.load_one(call.operands[0])
     files.folder()
+    if any(letter in "ms" for letter, _ in files.definitions.macros):
+        warn("as in HTK, only the transitions are re-estimated, since states or components are shared.")
+        rule = replace(rule, means=False, variances=False, weights=False)
     examples = long_enough(call, files, 1 if call.has("-t") else len(models.hmms()[0].states))
     exponents = [1.0] * len(models.widths)
     previous = -math.inf

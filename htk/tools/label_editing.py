@@ -162,7 +162,7 @@ class LabelEditor:
         """Where the command gives no context for an end of the utterance, the label there stays as it is."""
         names, ends = [label.name for label in labels], context_ends(command)
         lefts, rights = neighbours(names, self._boundaries, self._skipped, ends)
-        kept = () if command.arguments else (0, len(names) - 1) if command.name != "LC" else (0,)
+        kept = () if command.arguments else (0, len(names) - 1)
         return [
             label
             if at in kept or label.name in self._boundaries

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from ...base.errors import AvfuseError, did_you_mean
-from ...hmm.model.parameters import Hmm, ModelSet, distinct
+from ...hmm.model.parameters import Hmm, ModelSet, Parameter, distinct
 from ..formats.macros import Definitions, Macro, uses_within
 from ..formats.model_lists import htk_rank, in_htk_order, read_model_list
 from ..formats.model_reader import read_definitions
@@ -83,7 +85,10 @@ class ModelFiles:
             raise AvfuseError(
                 f"{file}: no parameter kind is given.\nAdd one, such as <USER>, after <VECSIZE>."
             )
-        return ModelSet(self.definitions.widths, models, self.definitions.floors())
+        found = ModelSet(self.definitions.widths, models, self.definitions.floors())
+        for state in found.states() if len(found.widths) > 1 else ():
+            state.exponents = state.exponents or Parameter(np.ones(len(found.widths)))
+        return found
 
     def folder(self) -> Path:
         """Where -M sends the output."""
@@ -136,7 +141,7 @@ class ModelFiles:
                 raise AvfuseError(
                     f"{file}: another -H file has the same name, and -M would write both to one.\nRename one."
                 )
-            if rank or self.files:
+            if rank or self.files or any(macro.file is None for macro in apart):
                 targets[self._target(file)] = [macro for macro in macros if rank.get(macro.part) == index]
         for macro in apart:
             extension = self.call.text("-o") if self.call.tool in ("HERest", "HHEd") else None
