@@ -29,7 +29,7 @@ class ClassTree:
 
     def sharing(self, enough: Callable[[list[int]], bool]) -> Iterator[tuple[list[int], list[int]]]:
         """For each transform, the classes that it is estimated from, and those that use it."""
-        waiting = [1] if enough(self.classes_under(1)) else []
+        found, waiting = [], [1] if enough(self.classes_under(1)) else []
         while waiting:
             children = self.children.get(node := waiting.pop(), [])
             able = [child for child in children if enough(self.classes_under(child))]
@@ -37,8 +37,9 @@ class ClassTree:
                 number for child in children if child not in able for number in self.classes_under(child)
             ]
             if users := users or self.classes.get(node, []):
-                yield self.classes_under(node), users
-            waiting += reversed(able)
+                found.append((self.classes_under(node), users))
+            waiting += able
+        return reversed(found)
 
 
 def grow_class_tree(

@@ -65,7 +65,8 @@ class _Reader:
                 name = tokens.name()
             else:
                 self._unexpected("a macro such as ~h")
-            if earlier := self.definitions.macros.get((symbol[1], name)):
+            # As in HTK, a model may be defined again, which scripts use to replace one.
+            if symbol != "~h" and (earlier := self.definitions.macros.get((symbol[1], name))):
                 tokens.fail(f'{symbol} "{name}" is already defined in {earlier.file}', "Keep one of the two.")
             if tokens.peek() == symbol:
                 self._unexpected("the macro's definition")

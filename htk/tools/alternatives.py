@@ -52,12 +52,12 @@ class Alternatives:
             lines.append(f"I={at:<4} {time}" + word_fields(at) * ("A" not in letters))
         for at, (start, end, score, weight) in enumerate(arcs):
             said = nodes[end].pronunciation
-            language = weight - (said.weight + networks.penalty if said else 0.0)
+            language = weight - (said.weight if said else 0.0)
             fields = {
                 "A": word_fields(end),
                 "a": f"a={score - weight:<9.2f} ",
                 "l": f"l={round(language / (networks.scale or 1), 6) + 0.0:<7.3f} ",
-                "r": f"r={(said.weight if said else 0.0) / (networks.pronunciation_scale or 1):<6.2f} ",
+                "r": f"r={(said.weight - networks.penalty if said else 0.0) / (networks.pronunciation_scale or 1):<6.2f} ",
             }
             chosen = "".join(text for letter, text in fields.items() if letter in letters)
             lines.append(f"J={at:<5} S={start:<4} E={end:<4} {chosen}")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from .command import Call, Flag
 
-MOST_TRIES = 100
+MOST_TRIES = 10_000
 BEAM_FLAG = Flag("-t", "F [F F]", "beam; then its step and limit for further tries")
 
 
@@ -14,7 +14,7 @@ def beams(call: Call, default: Sequence[float] = ()) -> list[float]:
     first, step, limit = [*given, 0.0, 0.0, 0.0][:3]
     if min(first, step) < 0 or (step and limit - first > step * MOST_TRIES):
         raise call.misuse(
-            "-t is out of range", f"Give a positive beam that widens at most {MOST_TRIES} times."
+            "-t is out of range", f"Give a positive beam that widens at most {MOST_TRIES:,} times."
         )
     if first == 0:
         return [math.inf]

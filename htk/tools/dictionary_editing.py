@@ -43,9 +43,9 @@ class Entry(NamedTuple):
 class DictionaryEditor:
     """A script that does not exist does nothing. raw: whether it says that quotes and escapes are plain text."""
 
-    def __init__(self, script: Path, boundary: str, sources: list[str]) -> None:
-        self.script, self.exists = script, script.is_file()
-        self._commands = read_commands(script, SIZES, {}) if self.exists else []
+    def __init__(self, script: str, boundary: str, sources: list[str]) -> None:
+        self.script, self.exists = script, Path(script).is_file()
+        self._commands = read_commands(Path(script), SIZES, {}) if self.exists else []
         self._sets, self._boundary, self._sources = ContextSets(self._commands), boundary, sources
         self.raw = any(command.name == "IR" for command in self._commands)
         self._renames = [command for command in self._commands if command.name in ("LW", "UW", "RW")]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ...hmm.model.triphones import split_contexts
 from ..formats.dictionary import entry_in
+from ..formats.scripts import renamed
 from ..formats.strings import as_bytes, escape, first_name, numbered_lines
 from .command import Call, Flag, Tool
 from .dictionary_editing import DictionaryEditor, Entry, Form
@@ -37,7 +38,12 @@ class _Source:
                 word = line.split(None, 1)[0] if editor.raw else first_name(line)
                 self.lines[editor.renamed(word)].append((number, line))
         self.tally = _Tally(self.path.stem)
-        self.tally.words, self.tally.forms = len(self.lines), sum(map(len, self.lines.values()))
+
+    def count(self, last: bytes) -> _Tally:
+        """HTK reads no further than the last word that is wanted."""
+        read = [lines for word, lines in self.lines.items() if as_bytes(word) <= last]
+        self.tally.words, self.tally.forms = len(read), sum(map(len, read))
+        return self.tally
 
     def entry(self, word: str) -> Entry:
         parsed = [
@@ -53,7 +59,7 @@ def run(call: Call) -> None:
     folder, boundary = call.text("-e"), call.text("-b") or "#"
 
     def editor(script: str) -> DictionaryEditor:
-        return DictionaryEditor(Path(folder, Path(script).name) if folder else Path(script), boundary, names)
+        return DictionaryEditor(renamed(script, folder), boundary, names)
 
     overall = editor(call.text("-g") or "global.ded")
     if call.has("-g") and not overall.exists:
@@ -88,7 +94,9 @@ def run(call: Call) -> None:
         absent = [one.script for one in (overall, *(source.editor for source in sources)) if not one.exists]
         report = [f"WARNING: no script file {script}" for script in absent]
         report += ["Missing Words", "-------------", *missing] if missing else []
-        report += _usage([*(source.tally for source in sources), tally])
+        report += _usage(
+            [*(source.count(max(map(as_bytes, wanted), default=b"")) for source in sources), tally]
+        )
         report += ["", f"{len(wanted)} words required, {len(missing)} missing", ""]
         report += _phone_counts("Def", known, phones) + _phone_counts(
             "New", [p for p in phones if p not in known], phones

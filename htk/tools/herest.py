@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import reduce
 from operator import add
 from pathlib import Path
@@ -21,7 +22,7 @@ from .cores import by_shards
 from .data import StreamLoader
 from .model_files import FOLDER_FLAGS, OUTPUT_FLAGS, TRANSFORM_FLAGS, ModelFiles
 from .output import check_folder, listed, show, warn, write_files
-from .training import UPDATE_FLAGS, reestimate, update_rule
+from .training import LEAST_WEIGHT, UPDATE_FLAGS, reestimate, update_rule
 from .transcriptions import LabelFinder, check_labels
 
 if TYPE_CHECKING:
@@ -44,8 +45,13 @@ def run(call: Call) -> None:
 
 
 def _train(call: Call, files: ModelFiles, table: StateTable) -> None:
-    fewest, job = int(call.number("-m", 3, least=0)), int(call.number("-p", -1, least=-1))
+    get, by_map, job = call.settings.get, "p" in (call.text("-u") or ""), int(call.number("-p", -1, least=-1))
+    fewest = int(get("MINEGS", 0) if by_map else call.number("-m", 3, least=0))
     rule = update_rule(call, like_herest=LikeHerest(fewest))
+    if by_map:
+        rule = replace(
+            rule, variance_floor=get("MINVAR", 0.0), weight_floor=LEAST_WEIGHT * get("MIXWEIGHTFLOOR", 0)
+        )
     folder = files.folder()
     if stats := call.text("-s"):
         check_folder(Path(stats).parent)
@@ -66,11 +72,9 @@ def _train(call: Call, files: ModelFiles, table: StateTable) -> None:
         write_files({**outputs, folder / f"HER{job}.acc": format_accumulators(statistics, table)})
         return
     _check_used(statistics.frames)
-    if rule.like_herest and (
-        rare := [hmm.name for hmm, count in examples if count < rule.like_herest.fewest_examples]
-    ):
+    if rare := [hmm.name for hmm, count in examples if count < fewest]:
         warn(f"not re-estimated, as they have fewer than {fewest} examples (-m): {listed(rare)}.")
-    reestimate(table, statistics, rule)
+    reestimate(table, statistics, rule, max(get("MAPTAU", 20.0), 0) if by_map else None)
     write_files({**outputs, **files.contents(table.models)})
     average = statistics.log_likelihood / statistics.frames
     call.trace(f"Reestimation complete - average log prob per frame = {average:e}")

@@ -126,7 +126,7 @@ class _Decoder:
         return self._search
 
     def _best_path(self, network: Network, scores: Array, beam: float) -> BestPath | None:
-        if not len(scores):
+        if len(scores) < max(network.fewest_frames, 1):
             return None
         if beam < math.inf and len(network.node_state) > MOST_NODES_SWEPT:
             return self._tokens(network).best_path(scores, beam)

@@ -29,7 +29,9 @@ def with_empty_model(models: ModelSet) -> ModelSet:
 
 
 class Networks:
-    """spelled: the words met so far, in models and with their weights scaled."""
+    """spelled: the words met so far, in models. As in HTK, the penalty is paid with a pronunciation's
+    weight, on leaving the word, which matters to the beam.
+    """
 
     def __init__(self, call: Call, table: StateTable) -> None:
         self.call, self.table = call, table
@@ -81,10 +83,10 @@ class Networks:
             word for word in graph.words() if word not in self.spelled
         ).items():
             self.spelled[word] = [
-                form._replace(weight=self.pronunciation_scale * form.weight) for form in forms
+                form._replace(weight=self.pronunciation_scale * form.weight + self.penalty) for form in forms
             ]
-        if (self.scale, self.penalty) != (1, 0):
-            graph = graph.weighted(scale=self.scale, penalty=self.penalty)
+        if self.scale != 1:
+            graph = graph.weighted(scale=self.scale)
         try:
             return compile_network(graph, self.spelled, self.table, self.speller.contexts)
         except AvfuseError as error:

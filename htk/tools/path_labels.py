@@ -21,8 +21,8 @@ Level = tuple[str, float | None]
 class _Walk:
     """A path by steps. exits: the steps that leave a model. before: the acoustic score up to each step."""
 
-    def __init__(self, path: BestPath, table: StateTable) -> None:
-        self._path, network = path, path.network
+    def __init__(self, path: BestPath, table: StateTable, penalty: float) -> None:
+        self._path, network, self._penalty = path, path.network, penalty
         self._nodes, self._instances = network.arc_target[path.arcs], network.arc_instance[path.arcs]
         self._transitions = table.log_transitions[network.arc_cell[path.arcs]]
         self._is_exit = (network.node_state[self._nodes] == JUNCTION) & (self._instances >= 0)
@@ -52,7 +52,7 @@ class _Walk:
             score -= self._transitions[entry] if entry > first else 0.0
             _, _, pronunciation, position = self.instance(charged)
             if with_rest and leaving == last and position == len(pronunciation.models) - 1:
-                score += pronunciation.weight
+                score += pronunciation.weight - self._penalty
             number = self._path.network.node_number[nodes[entry]] + 1
             yield number, self.frames_before(entry), leaving - entry, score
 
@@ -68,7 +68,7 @@ class Style:
 
     def labels(self, path: BestPath, table: StateTable, period: float) -> list[Label]:
         if self.models or self.states:
-            return list(self._below_words(_Walk(path, table), period))
+            return list(self._below_words(_Walk(path, table, self.penalty), period))
         return self.of_words(path.words(), period)
 
     def of_words(self, spans: Iterable[WordSpan], period: float) -> list[Label]:

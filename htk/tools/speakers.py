@@ -127,7 +127,7 @@ class Estimator:
         settings = self.call.settings
         settings.check(["SAVESPKRMODELS"])
         self.kind, self.by_tree = settings.get("TRANSKIND", "MLLRMEAN"), settings.get("ADAPTKIND") == "TREE"
-        self.form = Form(settings.get("USEBIAS", False), tuple(settings.get("BLOCKSIZE", ())))
+        self.form = Form(settings.get("USEBIAS", True), tuple(settings.get("BLOCKSIZE", ())))
         self.least_frames = settings.get(f"{self.kind}SPLITTHRESH", settings.get("SPLITTHRESH", 1000.0))
         if not (name := settings.get("REGTREE" if self.by_tree else "BASECLASS")):
             raise self.call.misuse(

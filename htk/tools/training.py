@@ -37,11 +37,19 @@ def update_rule(
     )
 
 
-def reestimate(table: StateTable, statistics: Statistics, rule: UpdateRule) -> None:
+def reestimate(
+    table: StateTable, statistics: Statistics, rule: UpdateRule, prior_frames: float | None = None
+) -> None:
+    """prior_frames: for MAP estimation."""
     mixtures = [mixture for emissions in table.streams for mixture in emissions.mixtures]
     if rule.weight_floor * (most := max(len(mixture.weights) for mixture in mixtures)) >= 1:
         raise UsageError(f"-w: {most} weights of {rule.weight_floor:g} leave nothing to estimate.\nLower it.")
-    update(table, statistics, rule)
+    if prior_frames is None:
+        update(table, statistics, rule)
+    else:
+        from ...hmm.adaptation.prior import update_with_prior
+
+        update_with_prior(table, statistics, rule, prior_frames)
     for mixture in mixtures:
         mixture.weights = np.where(mixture.weights < LEAST_WEIGHT, 0.0, mixture.weights)
 

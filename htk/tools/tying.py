@@ -8,10 +8,10 @@ import numpy as np
 from ...base.arrays import Array
 from ...hmm.adaptation.class_tree import grow_class_tree
 from ...hmm.model.parameters import Gaussian, Hmm, State, distinct
-from ...hmm.model.triphones import split_contexts
+from ...hmm.model.triphones import copy_of, split_contexts
 from ...hmm.training.clustering import Clusters
 from ...hmm.training.trees import Limits, Question, Trees, grow_tree, pooled_state
-from ..formats.model_lists import in_htk_order, read_model_list
+from ..formats.model_lists import read_model_list
 from ..formats.occupancies import read_occupancies
 from ..formats.strings import as_bytes, escape, place_of
 from ..formats.transforms import MOST_CLASSES, StoredTree, format_classes, format_tree
@@ -109,7 +109,7 @@ class Tier:
         path, known = Path(self.script.word("a model list")), self.models.models
         examples = {split_contexts(name)[1]: hmm for name, hmm in reversed(known.items())}
         hmms = {}
-        for name in in_htk_order(read_model_list(path)):
+        for name in read_model_list(path):
             if name in known:
                 hmms[name] = known[name]
                 continue
@@ -121,7 +121,7 @@ class Tier:
                     "Grow a tree for each of its states with TB, or remove it from the list.",
                 )
             states = [self.trees[phone, place].state_for(name) for place in places]
-            hmms[name] = Hmm(name, states, examples[phone].transitions)
+            hmms[name] = copy_of(Hmm(name, states, examples[phone].transitions))
         self.editor.replace_models(
             {hmm.name: hmm for hmm in hmms.values()}, {n: hmm.name for n, hmm in hmms.items()}
         )
