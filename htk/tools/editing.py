@@ -98,14 +98,14 @@ class Editor:
         if items := self.items(MACRO_TYPES):
             self.tie_items(name, items)
 
-    def tie_items(self, name: str, items: list[Item], kept: Any = None) -> None:
+    def tie_items(self, name: str, items: list[Item]) -> None:
         letter = items[0].letter
         if (letter, name) in self.macros:
             self.script.fail(f'the macro ~{letter} "{name}" exists already', "Choose another name.")
         parts: list[Any] = [item.get() or Parameter(np.ones(len(self.models.widths))) for item in items]
         if len({_shape(part) for part in parts}) > 1:
             self.script.fail("the items to tie differ in size", "Tie only items of one size.")
-        kept = kept or (
+        kept = (
             max(parts, key=lambda state: sum(_gconsts([state]).values())) if letter == "s" else parts[0]
         )
         if letter in "uv":
@@ -149,7 +149,8 @@ class Editor:
             self.models.models[name] = alike.setdefault((hmm.transitions, *hmm.states), hmm)
         names = {name: hmm.name for name, hmm in self.models.models.items()}
         self.replace_models({hmm.name: hmm for hmm in alike.values()}, names)
-        self.outputs[path] = format_model_list(names).encode()
+        order = sorted(names, key=lambda name: (htk_rank(name), name == names[name]))
+        self.outputs[path] = format_model_list({name: names[name] for name in order}).encode()
 
     def replace_models(self, physical: dict[str, Hmm], names: dict[str, str]) -> None:
         old = {name: self.macros.pop((letter, name)) for letter, name in list(self.macros) if letter == "h"}

@@ -37,7 +37,7 @@ class _Source:
             if number > skipped and not line.startswith(comments):
                 word = line.split(None, 1)[0] if editor.raw else first_name(line)
                 self.lines[editor.renamed(word)].append((number, line))
-        self.tally = _Tally(self.path.stem)
+        self.tally = _Tally(self.path.name)
 
     def count(self, last: bytes) -> _Tally:
         """HTK reads no further than the last word that is wanted."""
@@ -68,7 +68,7 @@ def run(call: Call) -> None:
     wanted = set(_first_names(call.text("-w"))) if call.has("-w") else {w for s in sources for w in s.lines}
     known = _first_names(call.text("-p"))
 
-    tally, missing, lines = _Tally(Path(target).stem), [], []
+    tally, missing, lines = _Tally(Path(target).name), [], []
     phones: Counter[str] = Counter()
     for word in sorted(wanted, key=as_bytes):
         if entry := _merged(word, sources, call.has("-m")):
@@ -154,7 +154,7 @@ def _usage(tallies: list[_Tally]) -> list[str]:
         "  Dictionary    TotalWords WordsUsed  TotalProns PronsUsed",
     ]
     return heading + [
-        f"{t.name:>12} {t.words:9} {t.words_used:10} {t.forms:10} {t.forms_used:10}" for t in tallies
+        f"{t.name:>12.12} {t.words:9} {t.words_used:10} {t.forms:10} {t.forms_used:10}" for t in tallies
     ]
 
 

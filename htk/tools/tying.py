@@ -74,10 +74,11 @@ class Tier:
             names, states, frames, questions, limits, self.settings.get("TREEMERGE", True)
         )
         for number, members in enumerate(reversed(clusters), start=1):
-            pooled = None
+            pooled = pooled_state([states[at] for at in members], frames[members], self.models.floors)
+            tied = self._tie(f"{name}{number}", [items[at] for at in members])
             if self.settings.get("USELEAFSTATS", True):
-                pooled = pooled_state([states[at] for at in members], frames[members], self.models.floors)
-            self._tie(f"{name}{number}", [items[at] for at in members], pooled)
+                # In place, as models outside the list may share the state.
+                tied.mixtures = pooled.mixtures
         for leaf in root.leaves():
             leaf.state = items[leaf.members[0]].get()
         self.trees[split_contexts(names[0])[1], items[0].key] = root
@@ -99,17 +100,18 @@ class Tier:
         for number, members in enumerate(clusters.members, start=1):
             self._tie(f"{name}{number}", [items[at] for at in members])
 
-    def _tie(self, name: str, items: list[Item], kept: State | None = None) -> None:
+    def _tie(self, name: str, items: list[Item]) -> State:
         states = distinct(item.get() for item in items)
-        self.editor.tie_items(name, items, kept)
+        self.editor.tie_items(name, items)
         if self.frames is not None:
             self.frames[items[0].get()] = float(self.occupancy(states).sum())
+        return items[0].get()
 
     def add_unseen(self) -> None:
         path, known = Path(self.script.word("a model list")), self.models.models
         examples = {split_contexts(name)[1]: hmm for name, hmm in reversed(known.items())}
         hmms = {}
-        for name in read_model_list(path):
+        for name in reversed(read_model_list(path)):
             if name in known:
                 hmms[name] = known[name]
                 continue
