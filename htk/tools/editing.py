@@ -105,9 +105,7 @@ class Editor:
         parts: list[Any] = [item.get() or Parameter(np.ones(len(self.models.widths))) for item in items]
         if len({_shape(part) for part in parts}) > 1:
             self.script.fail("the items to tie differ in size", "Tie only items of one size.")
-        kept = (
-            max(parts, key=lambda state: sum(_gconsts([state]).values())) if letter == "s" else parts[0]
-        )
+        kept = max(parts, key=lambda state: sum(_gconsts([state]).values())) if letter == "s" else parts[0]
         if letter in "uv":
             kept.values = (np.mean if letter == "u" else np.max)([part.values for part in parts], axis=0)
         for item in items:
