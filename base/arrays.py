@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +20,8 @@ class _FileArrays(dict[str, Array]):
 
 
 def read_arrays(path: Path) -> dict[str, Array]:
+    from zipfile import BadZipFile
+
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
             found = _FileArrays(arrays)
@@ -32,6 +33,8 @@ def read_arrays(path: Path) -> dict[str, Array]:
 
 def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
     """As numpy.savez, which cannot take every name."""
+    from zipfile import ZipFile, ZipInfo
+
     with ZipFile(path, "w") as archive:
         for name, values in arrays.items():
             with archive.open(ZipInfo(f"{name}.npy"), "w", force_zip64=True) as file:

@@ -1,6 +1,5 @@
 """Faults that a user can mend, each with its place, its cause and the way out."""
 
-import difflib
 from collections.abc import Iterable, Sequence
 
 MOST_FAULTS_SHOWN = 20
@@ -24,6 +23,8 @@ def place(path: object, line: int | None = None) -> str:
 
 def nearest(name: str, known: Iterable[str]) -> str | None:
     """The known name that a mistyped one most likely meant."""
+    import difflib
+
     by_folded = {candidate.casefold(): candidate for candidate in known}
     matches = difflib.get_close_matches(name.casefold(), by_folded, n=1)
     return by_folded[matches[0]] if matches else None

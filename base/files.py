@@ -1,9 +1,10 @@
-"""Reading text, and writing files whole or not at all."""
+"""Reading text, and writing files whole or not at all.
 
-import hashlib
-import json
+Every HTK tool loads this, so what they do not need is imported where it is used.
+"""
+
+import os
 import re
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,7 +23,7 @@ def read_text(path: Path) -> str:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch path beside `path`, which takes its place only if the block ends well."""
-    scratch = path.with_name(f".{uuid.uuid4().hex}.part")
+    scratch = path.with_name(f".{os.urandom(16).hex()}.part")
     try:
         yield scratch
         scratch.replace(path)
@@ -40,6 +41,8 @@ def write_whole(path: Path, content: str | bytes) -> None:
 
 
 def file_digest(path: Path) -> str:
+    import hashlib
+
     digest = hashlib.sha256()
     with path.open("rb") as file:
         while block := file.read(1 << 20):
@@ -48,6 +51,8 @@ def file_digest(path: Path) -> str:
 
 
 def read_json(path: Path) -> Any:
+    import json
+
     try:
         return json.loads(read_text(path))
     except json.JSONDecodeError as error:
@@ -57,6 +62,8 @@ def read_json(path: Path) -> Any:
 
 
 def write_json(path: Path, content: object, indent: int | None = 1) -> None:
+    import json
+
     write_whole(path, json.dumps(content, indent=indent, ensure_ascii=False) + "\n")
 
 

@@ -1,11 +1,10 @@
 """`avfuse htk TOOL ARGS...`. The tools read their own arguments, as HTK's flags do not fit Click."""
 
-import importlib
 from pathlib import Path
 
 import click
 
-from ..htk.tools.names import TOOLS
+from ..htk.tools.names import TOOLS, run_tool
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -29,6 +28,6 @@ def htk(link: Path | None, tool: str | None, args: tuple[str, ...]) -> None:
         link_tools(link)
         click.echo(f"{len(TOOLS)} commands are in {link}. To use them, put that folder first on the PATH.")
     elif tool and not link:
-        importlib.import_module(f"..htk.tools.{tool.lower()}", __package__).TOOL.main(args)
+        run_tool(tool, args)
     else:
         raise click.UsageError("Give a TOOL, or --link DIR.")

@@ -8,9 +8,10 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.linear import likeliest_rows
 from ..model.parameters import Gaussian
+from .adapted import Adapted, AdaptedStream
 from .gaussians import weighted_squares, with_one
 from .mllr import regression_rows
-from .transforms import Adapted, AdaptedStream, Affine
+from .transforms import Affine
 
 # The Gaussians of each base class.
 Classes = Sequence[Sequence[Gaussian]]

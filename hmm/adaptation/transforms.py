@@ -1,4 +1,4 @@
-"""Models under linear transforms that differ by the class of the Gaussian (Gales, 1998).
+"""Linear transforms that differ by the class of the Gaussian (Gales, 1998).
 
 MLLRMEAN maps the means, and MLLRVAR scales the variances. CMLLR maps the frames, and MLLRCOV maps the
 frames and the means alike.
@@ -10,10 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Array
-from ..model.emission import Emissions
-from ..model.parameters import Gaussian, Mixture, Parameter
-from ..model.state_table import StateTable
-from .gaussians import Gaussians
+from ..model.parameters import Gaussian
 
 KINDS = ("MLLRMEAN", "MLLRVAR", "MLLRCOV", "CMLLR")
 
@@ -39,83 +36,3 @@ class Transform(NamedTuple):
     kind: str
     maps: Sequence[Affine]
     map_of: Mapping[Gaussian, int]
-
-
-class AdaptedStream:
-    """One stream under transforms, the first applied first.
-
-    Gaussians that see the same frames are a group. routes: the maps that each group's frames go through.
-    """
-
-    def __init__(self, emissions: Emissions, transforms: Sequence[Transform]) -> None:
-        self.original, self.gaussians = emissions, Gaussians.of(emissions)
-        means, variances = self.gaussians[:2]
-        self.groups = np.zeros(len(means), int)
-        self.routes: list[tuple[Affine, ...]] = [()]
-        self.keeps_gaussians = all(transform.kind == "CMLLR" for transform in transforms)
-        for kind, maps, map_of in transforms:
-            chosen = np.array([map_of.get(gaussian, -1) for gaussian in emissions.gaussians])
-            for at in set(chosen.tolist()) - {-1}:
-                if kind == "MLLRVAR":
-                    variances[chosen == at] *= maps[at].matrix.diagonal()
-                elif kind != "CMLLR":
-                    means[chosen == at] = maps[at](means[chosen == at])
-            if kind in ("CMLLR", "MLLRCOV"):
-                pairs, groups = np.unique(np.column_stack([self.groups, chosen]), axis=0, return_inverse=True)
-                self.routes = [self.routes[old] + ((maps[at],) if at >= 0 else ()) for old, at in pairs]
-                self.groups = groups.ravel()
-        self.log_jacobians = np.array([sum(one.log_determinant for one in route) for route in self.routes])
-
-    def seen(self, frames: Array) -> Array:
-        """(groups, frames, width)."""
-        by_group = np.array([frames] * len(self.routes), float)
-        for own, route in zip(by_group, self.routes, strict=True):
-            for affine in route:
-                own[:] = affine(own)
-        return by_group
-
-    def components(
-        self, stream: Array, frames: Array, states: Array, shares: Array
-    ) -> tuple[Array, Array, Array]:
-        """Visits to states as visits to their Gaussians: the frames, the rows and the shares."""
-        means, variances, weights, first = self.gaussians
-        sizes = np.diff(first)[states]
-        if sizes.max(initial=1) == 1:
-            return frames, first[states], shares
-        starts, frames = sizes.cumsum() - sizes, frames.repeat(sizes)
-        rows = np.arange(len(frames)) + (first[states] - starts).repeat(sizes)
-        gaps = self.seen(stream)[self.groups[rows], frames] - means[rows]
-        scores = np.log(weights[rows] + 1e-300) + self.log_jacobians[self.groups[rows]]
-        scores -= 0.5 * (gaps**2 / variances[rows] + np.log(variances[rows])).sum(axis=1)
-        scores -= np.logaddexp.reduceat(scores, starts).repeat(sizes)
-        return frames, rows, shares.repeat(sizes) * np.exp(scores)
-
-
-class _AdaptedEmissions(Emissions):
-    """The expanded frames have each group's [x * x, x] side by side, and a Gaussian weighs only its own."""
-
-    def __init__(self, stream: AdaptedStream) -> None:
-        means, variances, weights, first = stream.gaussians
-        gaussians = [Gaussian(Parameter(m), Parameter(v)) for m, v in zip(means, variances, strict=True)]
-        super().__init__(
-            [Mixture(weights[a:b], gaussians[a:b]) for a, b in zip(first, first[1:], strict=False)]
-        )
-        self._stream = stream
-        spread = np.zeros((len(means), len(stream.routes), 2 * len(self.centre)))
-        spread[np.arange(len(means)), stream.groups] = self.coefficients[:, :-1]
-        constants = self.coefficients[:, -1] + stream.log_jacobians[stream.groups]
-        self.coefficients = np.column_stack([spread.reshape(len(means), -1), constants])
-
-    def expand(self, frames: Array) -> Array:
-        parts = [power for x in self._stream.seen(frames) - self.centre for power in (x * x, x)]
-        return np.hstack([*parts, np.ones((len(frames), 1))], dtype=self.coefficients.dtype)
-
-
-class Adapted:
-    """table: scores with the transforms, in the original's numbering."""
-
-    def __init__(self, original: StateTable, transforms: Sequence[Transform]) -> None:
-        self.streams = [AdaptedStream(emissions, transforms) for emissions in original.streams]
-        self.table = (
-            original.with_streams(list(map(_AdaptedEmissions, self.streams))) if transforms else original
-        )

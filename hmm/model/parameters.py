@@ -3,11 +3,15 @@
 A tied object may carry a name, under which model files store it once.
 """
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from ...base.arrays import Array
+# The tools that handle only text use this module, and must not wait for numpy.
+if TYPE_CHECKING:
+    from ...base.arrays import Array
 
 Item = TypeVar("Item", bound=Hashable)
 

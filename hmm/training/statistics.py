@@ -47,7 +47,7 @@ class Statistics:
 
     def count(self, models: Iterable[int], log_likelihood: float, frames: int) -> None:
         """One more utterance, with the numbers of its models."""
-        np.add.at(self.examples, list(models), 1)
+        self.examples += np.bincount(list(models), minlength=len(self.examples))
         self.log_likelihood += log_likelihood
         self.frames += frames
 

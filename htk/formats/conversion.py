@@ -29,75 +29,92 @@ class Layout(NamedTuple):
         return None if left_over or block < energies else cls(block - energies, energies, orders)
 
 
-def converted(source: Parameters, target: Kind, coding: HtkCoding, origin: object) -> Parameters:
-    """The result's kind has no _C or _K, which belong to files. Of `coding`, the kind plays no part."""
-    kind, target = source.kind.minus("CK"), target.minus("CK")
-    if kind == target:
-        return source._replace(kind=kind)
+class Converter:
+    """From one kind to another, neither with _C or _K, which belong to files. Of `coding`, the kind is ignored.
 
-    def refuse(reason: str) -> NoReturn:
-        raise AvfuseError(f"{origin}: {kind} cannot be converted to {target}: {reason}.\nChange TARGETKIND.")
+    origin: the first file to be converted, for messages.
+    """
 
-    derivatives = sum(map(target.has, DERIVATIVES))
-    if not all(map(target.has, DERIVATIVES[:derivatives])):
-        refuse("_A needs _D, and _T needs _A")
-    if target.has("N") and not (target.has("D") and target.has("E") != target.has("0")):
-        refuse("_N needs _D, and one of _E and _0")
-    if target.has("V"):
-        refuse("vector quantisation (_V) is not supported")
-    coding = replace(coding, derivatives=derivatives)
+    def __init__(self, kind: Kind, target: Kind, coding: HtkCoding, origin: object) -> None:
+        self.kind, self.target = kind, target
+        derivatives = sum(map(target.has, DERIVATIVES))
+        options = {"c0": target.has("0"), "energy": target.has("E"), "zero_mean": target.has("Z")}
+        self.coding = replace(coding, base=cast(Any, target.base), derivatives=derivatives, **options)
+        if kind != target and (reason := self._obstacle()):
+            self._refuse(reason, origin)
 
-    if kind.base == "WAVEFORM":
-        if target.base not in get_args(Base) or (target.has("0") and target.base not in ("MFCC", "PLP")):
-            refuse(f"sound is coded as {', '.join(get_args(Base))}, and with _0 only as MFCC or PLP")
-        frames, period = _coded(source, target, coding, origin), coding.targetrate
-    else:
-        layout = Layout.of(kind, source.frames.shape[1])
-        if layout is None:
-            refuse(f"{source.frames.shape[1]} columns do not fit the file's kind")
-        if kind.has("N") or any(target.has(letter) and not kind.has(letter) for letter in "E0"):
-            refuse("the file lacks the energy or c0")
-        if kind.base != target.base and not (
+    def _obstacle(self) -> str | None:
+        kind, target = self.kind, self.target
+        if not all(map(target.has, DERIVATIVES[: self.coding.derivatives])):
+            return "_A needs _D, and _T needs _A"
+        if target.has("N") and not (target.has("D") and target.has("E") != target.has("0")):
+            return "_N needs _D, and one of _E and _0"
+        if target.has("V"):
+            return "vector quantisation (_V) is not supported"
+        if kind.base == "WAVEFORM":
+            if target.base not in get_args(Base) or (target.has("0") and target.base not in ("MFCC", "PLP")):
+                return f"sound is coded as {', '.join(get_args(Base))}, and with _0 only as MFCC or PLP"
+        elif kind.has("N") or any(target.has(letter) and not kind.has(letter) for letter in "E0"):
+            return "the file lacks the energy or c0"
+        elif kind.base != target.base and not (
             target.base in CODED_BASES and kind.base in CODED_BASES[: CODED_BASES.index(target.base)]
         ):
-            refuse(f"{target.base} cannot be made from {kind.base}")
-        frames, period = _reshaped(source, layout, target, coding), source.period
-    if target.has("N"):
-        frames = np.delete(frames, frames.shape[1] // (1 + derivatives) - 1, axis=1)
-    return Parameters(frames, period, target)
+            return f"{target.base} cannot be made from {kind.base}"
+        return None
 
+    def _refuse(self, reason: str, origin: object) -> NoReturn:
+        raise AvfuseError(
+            f"{origin}: {self.kind} cannot be converted to {self.target}: {reason}.\nChange TARGETKIND."
+        )
 
-def _coded(source: Parameters, target: Kind, coding: HtkCoding, origin: object) -> Array:
-    base = cast(Any, target.base)
-    coding = replace(coding, base=base, c0=target.has("0"), energy=target.has("E"), zero_mean=target.has("Z"))
-    try:
-        frames = htk_features(source.frames[:, 0], TICKS_PER_SECOND / source.period, coding)
-    except AvfuseError as error:
-        raise AvfuseError(f"{origin}: {error}") from None
-    if not len(frames):
-        raise AvfuseError(f"{origin}: the sound is shorter than one window.\nLeave it out.")
-    return frames
+    def __call__(self, source: Parameters, origin: object) -> Parameters:
+        frames, period, _ = source
+        if self.kind == self.target:
+            return Parameters(frames, period, self.target)
+        if self.kind.base == "WAVEFORM":
+            frames, period = self._coded(source, origin), self.coding.targetrate
+        elif layout := Layout.of(self.kind, frames.shape[1]):
+            frames = self._reshaped(frames, layout)
+        else:
+            self._refuse(f"{frames.shape[1]} columns do not fit the file's kind", origin)
+        if self.target.has("N"):
+            frames = np.delete(frames, frames.shape[1] // (1 + self.coding.derivatives) - 1, axis=1)
+        return Parameters(frames, period, self.target)
 
+    def _coded(self, source: Parameters, origin: object) -> Array:
+        try:
+            frames = htk_features(source.frames[:, 0], TICKS_PER_SECOND / source.period, self.coding)
+        except AvfuseError as error:
+            raise AvfuseError(f"{origin}: {error}") from None
+        if not len(frames):
+            raise AvfuseError(f"{origin}: the sound is shorter than one window.\nLeave it out.")
+        return frames
 
-def _reshaped(source: Parameters, layout: Layout, target: Kind, coding: HtkCoding) -> Array:
-    """As in HTK, the file's derivatives are kept unless the target needs more of them."""
-    kind = source.kind
-    energies = [letter for letter in "0E" if kind.has(letter)]
-    kept = [*range(layout.own), *(layout.own + at for at, name in enumerate(energies) if target.has(name))]
-    orders = [block[:, kept] for block in np.hsplit(source.frames, layout.orders)][: 1 + coding.derivatives]
-    if kind.base != target.base:
-        own, energy = np.hsplit(orders[0].astype(np.float64), [layout.own])
-        if kind.base == "MELSPEC":
-            own = np.log(own.clip(min=1.0))
-        if target.base == "MFCC":
-            own = cepstra(own, np.arange(1, coding.numceps + 1), coding.ceplifter)
-        orders = [np.hstack([own, energy])]
-    if target.has("Z") and not kind.has("Z") and len(source.frames):
-        spectral = orders[0][:, : orders[0].shape[1] - target.has("E")]
-        spectral -= spectral.mean(axis=0, dtype=np.float64)
-    if len(orders) <= coding.derivatives:
-        orders = [with_derivatives(orders[0], coding.derivative_windows)]
-    return np.hstack(orders).astype(np.float32, copy=False)
+    def _reshaped(self, frames: Array, layout: Layout) -> Array:
+        """As in HTK, the file's derivatives are kept unless the target needs more of them."""
+        kind, target, coding = self.kind, self.target, self.coding
+        energies = [letter for letter in "0E" if kind.has(letter)]
+        kept = [
+            *range(layout.own),
+            *(layout.own + at for at, name in enumerate(energies) if target.has(name)),
+        ]
+        size, count = layout.own + layout.energies, min(layout.orders, 1 + coding.derivatives)
+        orders = [frames[:, at * size : (at + 1) * size] for at in range(count)]
+        orders = [block.take(kept, axis=1) if len(kept) < size else block for block in orders]
+        if kind.base != target.base:
+            own, energy = np.hsplit(orders[0].astype(np.float64), [layout.own])
+            if kind.base == "MELSPEC":
+                own = np.log(own.clip(min=1.0))
+            if target.base == "MFCC":
+                own = cepstra(own, np.arange(1, coding.numceps + 1), coding.ceplifter)
+            orders = [np.hstack([own, energy])]
+        if target.has("Z") and not kind.has("Z") and len(frames):
+            orders[0] = orders[0].copy()
+            spectral = orders[0][:, : orders[0].shape[1] - target.has("E")]
+            spectral -= spectral.mean(axis=0, dtype=np.float64)
+        if len(orders) <= coding.derivatives:
+            return with_derivatives(orders[0], coding.derivative_windows).astype(np.float32, copy=False)
+        return np.hstack(orders, dtype=np.float32)
 
 
 def standard_streams(kind: Kind, width: int, count: int) -> list[Array] | None:

@@ -5,10 +5,9 @@ HTK's own are big-endian. The header tells a little-endian one, as only one read
 
 import os
 import struct
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,8 +33,7 @@ CHECKSUM_STRIDE = (1 << 14) - 1
 SCALE_ROWS = 4
 
 
-@dataclass(frozen=True)
-class Kind:
+class Kind(NamedTuple):
     """A base such as MFCC, and qualifiers as single characters."""
 
     base: str
@@ -82,7 +80,7 @@ class Header(NamedTuple):
 
     @property
     def stored_as(self) -> np.dtype:
-        return stored_as(self.kind).newbyteorder(self.order)
+        return stored_as(self.kind, self.order)
 
     @property
     def frames(self) -> int:
@@ -95,23 +93,31 @@ class Header(NamedTuple):
 
 def read_parameters(path: Path, segment: tuple[int, int] | None = None) -> Parameters:
     """The whole file, or only the frames of a segment: the first and the last, counted from 0."""
-    # A buffer that usual files fit saves a system call for each part.
-    with path.open("rb", buffering=1 << 18) as file:
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (Thousands are read, and this is quicker.)
         status = os.fstat(file.fileno())
-        header = _checked_header(file.read(HEADER.size), status.st_size, path)
-        if header.kind.has("K"):
-            _verify_checksum(path.absolute(), status.st_size, status.st_ctime_ns, header.order)
+        data = file.read(HEADER.size if segment else -1)
+        header = _checked_header(data[: HEADER.size], status.st_size, path)
         first, count = segment_range(segment, header.frames, path)
-        width = header.row_bytes // header.stored_as.itemsize
-        scales = file.read((header.rows - header.frames) * header.row_bytes)
-        file.seek(first * header.row_bytes, os.SEEK_CUR)
-        stored = np.frombuffer(file.read(count * header.row_bytes), header.stored_as).reshape(count, width)
+        scale_bytes = (header.rows - header.frames) * header.row_bytes
+        if segment:
+            data += file.read(scale_bytes)
+            file.seek(first * header.row_bytes, os.SEEK_CUR)
+            data += file.read(count * header.row_bytes)
+    if header.kind.has("K") and segment:
+        _verify_file(path.absolute(), status.st_size, status.st_ctime_ns, header.order)
+    elif header.kind.has("K"):
+        _verify(data, header.order, path)
 
+    width = header.row_bytes // (cell := header.stored_as).itemsize
+    frames = np.frombuffer(data, cell, count * width, HEADER.size + scale_bytes).reshape(count, width)
     with np.errstate(all="ignore"):
-        frames = stored.astype(np.float32)
-        if header.kind.has("C"):
-            scale, offset = np.frombuffer(scales, header.order + "f4").reshape(2, width)
-            frames = (frames + offset) / scale
+        frames = frames.astype(np.float32)
+        if scale_bytes:
+            scale, offset = (
+                np.frombuffer(data, header.order + "f4", 2 * width, HEADER.size).astype("f4").reshape(2, -1)
+            )
+            frames += offset
+            frames /= scale
         elif header.kind.base == "IREFC":
             frames /= LARGEST_SHORT
     if not np.isfinite(frames).all():
@@ -156,8 +162,11 @@ def write_parameters(path: Path, parameters: Parameters, order: str = ">") -> No
     )
 
 
-def stored_as(kind: Kind) -> np.dtype:
-    return np.dtype(">i2" if kind.has("C") or kind.base in ("WAVEFORM", "IREFC", "DISCRETE") else ">f4")
+@cache
+def stored_as(kind: Kind, order: str = ">") -> np.dtype:
+    return np.dtype(
+        order + ("i2" if kind.has("C") or kind.base in ("WAVEFORM", "IREFC", "DISCRETE") else "f4")
+    )
 
 
 def _compressed(frames: Array, order: str) -> bytes:
@@ -175,13 +184,13 @@ def _shorts(values: Array, order: str) -> bytes:
     return rounded.clip(-LARGEST_SHORT - 1, LARGEST_SHORT).astype(order + "i2").tobytes()
 
 
-def _checksum(block: bytes, order: str, so_far: int = 0) -> int:
+def _checksum(block: bytes | memoryview, order: str) -> int:
     """HTK's running sum: the remainder of the 16-bit words read as the digits of one number."""
-    words = np.frombuffer(block, order + "u2")
+    words, so_far = np.frombuffer(block, order + "u2"), 0
     for start in range(0, len(words), CHECKSUM_STRIDE):
         digits = words[start : start + CHECKSUM_STRIDE]
         powers = _powers()[CHECKSUM_STRIDE - len(digits) :]
-        so_far = (so_far * int(powers[0]) + int(digits @ powers[1:])) % CHECKSUM_MODULUS
+        so_far = (so_far * int(powers[0]) + int(digits.astype(np.float64).dot(powers[1:]))) % CHECKSUM_MODULUS
     return so_far
 
 
@@ -194,16 +203,15 @@ def _powers() -> Array:
     return powers[-CHECKSUM_STRIDE - 1 :].astype(np.float64)
 
 
+def _verify(data: Any, order: str, path: Path) -> None:
+    if (_checksum(memoryview(data)[HEADER.size : -2], order),) != struct.unpack(order + "H", data[-2:]):
+        raise AvfuseError(f"{path}: the checksum fails, so the file is damaged.\nMake the file again.")
+
+
 @lru_cache(maxsize=64)
-def _verify_checksum(path: Path, size: int, changed: int, order: str) -> None:
+def _verify_file(path: Path, size: int, changed: int, order: str) -> None:
     """Cached by the file's size and time, as a script may take thousands of segments from one file."""
-    checksum = 0
-    with path.open("rb") as file:
-        file.seek(HEADER.size)
-        while left := size - 2 - file.tell():
-            checksum = _checksum(file.read(min(left, 1 << 20)), order, checksum)
-        if (checksum,) != struct.unpack(order + "H", file.read(2)):
-            raise AvfuseError(f"{path}: the checksum fails, so the file is damaged.\nMake the file again.")
+    _verify(np.memmap(path, np.uint8, "r").data, order, path)
 
 
 @cache

@@ -6,7 +6,7 @@ from pathlib import Path
 from ...base.arrays import Array
 from ...base.errors import AvfuseError, UsageError
 from ...features.htk_mfcc import HtkCoding
-from ..formats.conversion import converted, stream_columns
+from ..formats.conversion import Converter, stream_columns
 from ..formats.macros import Definitions
 from ..formats.parameters import Kind, Parameters, read_parameters, segment_range
 from ..formats.scripts import Source
@@ -25,7 +25,7 @@ class Loader:
         values = {field.name: settings.get(field.name.upper()) for field in fields(HtkCoding)}
         self._coding = HtkCoding(**{name: value for name, value in values.items() if value is not None})
         settings.check(("SIMPLEDIFFS", "V1COMPAT", "MATTRANFN", "CMEANMASK", "VARSCALEMASK"))
-        self._kinds: dict[Kind, Kind] = {}
+        self._converters: dict[Kind, Converter] = {}
         self.target_kind(Kind("USER"))
 
     def load(self, source: Source) -> Parameters:
@@ -62,21 +62,19 @@ class Loader:
         )
 
     def convert(self, stored: Parameters, source: Source) -> Parameters:
-        target = self.target_kind(stored.kind)
-        if stored.kind.base == "WAVEFORM" != target.base:
-            self.settings.check(["USESILDET"])
-            if not self.settings.get("TARGETRATE"):
-                raise UsageError(
-                    f"{source.path}: coding sound needs TARGETRATE.\nSet it, in 100 ns: 100000 is 10 ms."
-                )
-        return converted(stored, target, self._coding, source.path)
+        if stored.kind not in self._converters:
+            target = self.target_kind(stored.kind)
+            if stored.kind.base == "WAVEFORM" != target.base:
+                self.settings.check(["USESILDET"])
+                if not self.settings.get("TARGETRATE"):
+                    raise UsageError(
+                        f"{source.path}: coding sound needs TARGETRATE.\nSet it, in 100 ns: 100000 is 10 ms."
+                    )
+            kinds = stored.kind.minus("CK"), target.minus("CK")
+            self._converters[stored.kind] = Converter(*kinds, self._coding, source.path)
+        return self._converters[stored.kind](stored, source.path)
 
     def target_kind(self, stored: Kind) -> Kind:
-        if stored not in self._kinds:
-            self._kinds[stored] = self._asked_for(stored)
-        return self._kinds[stored]
-
-    def _asked_for(self, stored: Kind) -> Kind:
         text = self.settings.get("TARGETKIND", ANY_BASE)
         if text == ANY_BASE:
             return stored.minus("CK")

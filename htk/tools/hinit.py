@@ -7,8 +7,8 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
-from ...hmm.model.emission import Emissions
 from ...hmm.model.codebook import quantise
+from ...hmm.model.emission import Emissions
 from ...hmm.model.parameters import ModelSet
 from ...hmm.model.state_table import StateTable
 from ...hmm.search.viterbi import best_path

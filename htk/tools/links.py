@@ -26,6 +26,5 @@ def _program(tool: str) -> str:
     """The shell reads the second line as a command, and Python as a string. #! cannot name every path."""
     return (
         f"#!/bin/sh\n'''exec' {shlex.quote(sys.executable)} \"$0\" \"$@\"\n' '''\n{MARK}\n"
-        "import sys\n\nfrom avfuse.cli.main import main\n\n"
-        f'main(["htk", "{tool}", *sys.argv[1:]], prog_name="avfuse")\n'
+        f'import sys\n\nfrom avfuse.cli.entry import start_tool\n\nstart_tool("{tool}", sys.argv[1:])\n'
     )

@@ -1,6 +1,13 @@
 """Which tools there are. Each is the TOOL of the module with its name in small letters."""
 
+import importlib
+from collections.abc import Sequence
+
 TOOLS = (
     *("HCopy", "HList", "HLEd", "HDMan", "HLStats", "HParse", "HBuild", "HSGen"),
     *("HCompV", "HInit", "HRest", "HERest", "HHEd", "HVite", "HResults"),
 )
+
+
+def run_tool(name: str, arguments: Sequence[str]) -> None:
+    importlib.import_module(f".{name.lower()}", __package__).TOOL.main(arguments)

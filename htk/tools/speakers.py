@@ -10,9 +10,10 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
+from ...hmm.adaptation.adapted import Adapted
 from ...hmm.adaptation.class_tree import ClassTree
 from ...hmm.adaptation.estimation import Classes, ClassStatistics, Form, add_moments, gaussian_visits
-from ...hmm.adaptation.transforms import Adapted, Transform
+from ...hmm.adaptation.transforms import Transform
 from ...hmm.model.parameters import ModelSet
 from ...hmm.model.state_table import StateTable
 from ...hmm.training.statistics import Statistics

@@ -1,0 +1,41 @@
+"""What every command needs of its process: the set-up, and faults told without a traceback."""
+
+import atexit
+import gc
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..base.errors import AvfuseError
+from ..base.threads import use_one_thread
+
+
+def set_up() -> None:
+    use_one_thread()
+    # Imports make many objects that all stay; looking for garbage among them is slow, also at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    if threading.current_thread() is threading.main_thread():
+        # A scheduler's SIGTERM then tidies up as Ctrl-C does.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+@contextmanager
+def faults_told() -> Iterator[None]:
+    try:
+        yield
+        return
+    except AvfuseError as error:
+        message, code = str(error), error.exit_status
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        message, code = f"{error.filename}: {error.strerror}." if error.filename else str(error), 1
+    except MemoryError:
+        message, code = "there is not enough memory.\nUse a larger machine, or shorter recordings.", 1
+    except KeyboardInterrupt:
+        message, code = "interrupted.\nThe same command goes on from here.", 130
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(code)
