@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...base.arrays import Array
+from ..kernels.beams import EDGES
 from ..kernels.reach import UNREACHABLE
 from ..kernels.recursions import Piece, Trellis, _forward
 from ..model.state_table import StateTable
@@ -66,7 +67,9 @@ class OnlineSearch:
 
     def _trellis(self, log_arcs: Array, scores: Array, best_only: bool, row: Array, low: int) -> Trellis:
         topology, columns = self.network.topology, self.network.node_state
-        return _forward(topology, log_arcs, columns, scores, math.inf, best_only, row, low, UNREACHABLE - 1)
+        return _forward(
+            topology, log_arcs, columns, scores, math.inf, best_only, EDGES, row, low, UNREACHABLE - 1
+        )
 
 
 def _last_row(piece: Piece) -> tuple[Array, int]:

@@ -1,17 +1,17 @@
-"""Model lists: lines of `logical [physical]`, and names with contexts, as in left-centre+right."""
+"""Model lists: lines of `logical [physical]`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ...base.errors import AvfuseError, place
-from .strings import as_bytes, numbered_lines, quote, split_fields, unquote
+from .strings import as_bytes, names_in, numbered_lines, quote
 
 
 def read_model_list(path: Path) -> dict[str, str]:
     """The physical name of each logical one."""
     names: dict[str, str] = {}
     for number, line in numbered_lines(path):
-        fields = [unquote(field) for field in split_fields(line, path, number)]
+        fields = names_in(line)
         if len(fields) > 2:
             raise AvfuseError(
                 f"{place(path, number)}: the line holds {len(fields)} names.\n"
@@ -31,16 +31,13 @@ def format_model_list(names: Mapping[str, str]) -> str:
     )
 
 
+def in_htk_order(names: Iterable[str]) -> list[str]:
+    return sorted(reversed(list(names)), key=htk_rank)
+
+
 def htk_rank(name: str) -> int:
     """HTK visits and writes models in this order, which decides what a tie over a pattern keeps."""
     rank = 0
     for byte in as_bytes(name):
         rank = (31 * rank + byte) % 2**32
     return rank % 250_007
-
-
-def split_contexts(name: str) -> tuple[str, str, str]:
-    """The left context, the centre and the right context; an absent context is empty."""
-    left, _, rest = name.partition("-") if "-" in name else ("", "", name)
-    centre, _, right = rest.rpartition("+") if "+" in rest else (rest, "", "")
-    return left, centre, right

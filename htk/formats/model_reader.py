@@ -24,8 +24,8 @@ _UNSUPPORTED = {
     for feature, symbols in {
         "full covariances": "FULLC INVCOVAR LLTC LLTCOVAR ~i ~c",
         "inverse variances": "INVDIAGC",
-        "transforms": "XFORMC XFORM INPUTXFORM PARENTXFORM PROJSIZE ~x ~a ~j ~f ~g ~y",
-        "regression classes": "RCLASS ~r ~b",
+        "transforms within models": "XFORMC XFORM INPUTXFORM PARENTXFORM PROJSIZE ~x ~a ~j ~f ~g ~y",
+        "regression classes within models": "RCLASS ~r ~b",
         "duration models": "POISSOND GAMMAD RELD GEND DURATION ~d",
         "tied-mixture systems": "TMIX",
         "discrete models": "DPROB DISCRETE",
@@ -65,7 +65,8 @@ class _Reader:
                 name = tokens.name()
             else:
                 self._unexpected("a macro such as ~h")
-            if earlier := self.definitions.macros.get((symbol[1], name)):
+            # As in HTK, a model may be defined again, which scripts use to replace one.
+            if symbol != "~h" and (earlier := self.definitions.macros.get((symbol[1], name))):
                 tokens.fail(f'{symbol} "{name}" is already defined in {earlier.file}', "Keep one of the two.")
             if tokens.peek() == symbol:
                 self._unexpected("the macro's definition")

@@ -1,15 +1,15 @@
 """HHEd's commands. Each reads its own arguments from the script."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ...hmm.model.mixtures import grow
+from ...hmm.model.mixtures import grow, shrink
 from ...hmm.model.parameters import Gaussian, Hmm, Mixture, ModelSet, Parameter, State, distinct
+from ...hmm.model.triphones import copy_of, split_contexts
 from ..formats.macros import MACRO_TYPES, Macro, Part, uses_within
-from ..formats.model_lists import format_model_list, htk_rank, read_model_list, split_contexts
+from ..formats.model_lists import format_model_list, htk_rank, read_model_list
 from ..formats.model_reader import MOST_COMPONENTS, MOST_STATES
 from ..formats.strings import place_of
 from .edit_script import MIXTURE, EditScript, Item
@@ -70,6 +70,11 @@ class Editor:
                 mixture, min(size + relative * len(mixture.weights), MOST_COMPONENTS), collapsed
             )
 
+    def mix_down(self) -> None:
+        size = self.script.integer("the number of components", 1, MOST_COMPONENTS)
+        for mixture in self._parts(MIXTURE):
+            shrink(mixture, size)
+
     def set_stream_weight(self) -> None:
         script, streams = self.script, len(self.models.widths)
         stream, word = script.integer("the stream", 1, streams) - 1, script.word("the weight")
@@ -81,7 +86,7 @@ class Editor:
             )
         weight = script.checked(word, "the weight", 0, LARGEST_STREAM_WEIGHT)
         if listed:
-            states = [item.get() if item.letter == "s" else item.holder for item in self._items("sw")]
+            states = [item.get() if item.letter == "s" else item.holder for item in self.items("sw")]
         else:
             states = self.models.states()
         for state in states:
@@ -90,19 +95,17 @@ class Editor:
 
     def tie(self) -> None:
         name = self.script.word("the macro's name")
-        if items := self._items(MACRO_TYPES):
+        if items := self.items(MACRO_TYPES):
             self.tie_items(name, items)
 
-    def tie_items(self, name: str, items: list[Item], kept: Any = None) -> None:
+    def tie_items(self, name: str, items: list[Item]) -> None:
         letter = items[0].letter
         if (letter, name) in self.macros:
             self.script.fail(f'the macro ~{letter} "{name}" exists already', "Choose another name.")
         parts: list[Any] = [item.get() or Parameter(np.ones(len(self.models.widths))) for item in items]
         if len({_shape(part) for part in parts}) > 1:
             self.script.fail("the items to tie differ in size", "Tie only items of one size.")
-        kept = kept or (
-            max(parts, key=lambda state: sum(_gconsts([state]).values())) if letter == "s" else parts[0]
-        )
+        kept = max(parts, key=lambda state: sum(_gconsts([state]).values())) if letter == "s" else parts[0]
         if letter in "uv":
             kept.values = (np.mean if letter == "u" else np.max)([part.values for part in parts], axis=0)
         for item in items:
@@ -111,8 +114,14 @@ class Editor:
         self.files.definitions.add(Macro(letter, name, kept, old.file if old else None))
         self.forget([part for part in parts if part is not kept])
 
+    def make_macros(self) -> None:
+        name = self.script.word("the macros' name")
+        items = [item for item in self.items(MACRO_TYPES[:-1]) if item.get() and item.get().name is None]
+        for number, item in enumerate(items, start=1):
+            self.tie_items(f"{name}{number}", [item])
+
     def untie(self) -> None:
-        items = self._items("uvwtms")
+        items = self.items("uvwtms")
         parts = [item.get() for item in items]
         for item, part in zip(items, parts, strict=True):
             if part:
@@ -138,7 +147,8 @@ class Editor:
             self.models.models[name] = alike.setdefault((hmm.transitions, *hmm.states), hmm)
         names = {name: hmm.name for name, hmm in self.models.models.items()}
         self.replace_models({hmm.name: hmm for hmm in alike.values()}, names)
-        self.outputs[path] = format_model_list(names).encode()
+        order = sorted(names, key=lambda name: (htk_rank(name), name == names[name]))
+        self.outputs[path] = format_model_list({name: names[name] for name in order}).encode()
 
     def replace_models(self, physical: dict[str, Hmm], names: dict[str, str]) -> None:
         old = {name: self.macros.pop((letter, name)) for letter, name in list(self.macros) if letter == "h"}
@@ -154,32 +164,14 @@ class Editor:
             for key in [key for key, macro in self.macros.items() if macro.part in unused]:
                 del self.macros[key]
 
-    def _items(self, letters: str) -> list[Item]:
+    def items(self, letters: str) -> list[Item]:
         items = self.script.items(self.models, letters)
         if not items:
             warn(f"{self.script.place()}: the item list matches nothing.")
         return items
 
     def _parts(self, letter: str) -> list[Any]:
-        return distinct(item.get() for item in self._items(letter))
-
-
-def copy_of(part: Any) -> Any:
-    """An unnamed copy that shares only the macros within."""
-
-    def inner(part: Any) -> Any:
-        return part if part is None or part.name is not None else copy_of(part)
-
-    if isinstance(part, Hmm):
-        return replace(
-            part, states=[inner(state) for state in part.states], transitions=inner(part.transitions)
-        )
-    if isinstance(part, State):
-        mixtures = [Mixture(m.weights.copy(), [inner(g) for g in m.gaussians]) for m in part.mixtures]
-        return State(mixtures, inner(part.exponents))
-    if isinstance(part, Gaussian):
-        return Gaussian(inner(part.mean), inner(part.variance))
-    return Parameter(part.values.copy())
+        return distinct(item.get() for item in self.items(letter))
 
 
 def _shape(part: Part) -> tuple[int, ...]:

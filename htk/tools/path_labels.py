@@ -1,6 +1,6 @@
 """A best path as HVite's labels: of words, of models (-m) or of states (-f), in the style of -o."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -8,10 +8,10 @@ import numpy as np
 
 from ...hmm.kernels.reach import JUNCTION
 from ...hmm.model.state_table import StateTable
+from ...hmm.model.triphones import split_contexts
 from ...hmm.search.network import ModelInstance
-from ...hmm.search.viterbi import BestPath
+from ...hmm.search.viterbi import BestPath, WordSpan
 from ..formats.labels import Label
-from ..formats.model_lists import split_contexts
 
 STYLE_LETTERS = "NCSTWMX"
 NEGLIGIBLE_SCORE = 1e-9
@@ -21,8 +21,8 @@ Level = tuple[str, float | None]
 class _Walk:
     """A path by steps. exits: the steps that leave a model. before: the acoustic score up to each step."""
 
-    def __init__(self, path: BestPath, table: StateTable) -> None:
-        self._path, network = path, path.network
+    def __init__(self, path: BestPath, table: StateTable, penalty: float) -> None:
+        self._path, network, self._penalty = path, path.network, penalty
         self._nodes, self._instances = network.arc_target[path.arcs], network.arc_instance[path.arcs]
         self._transitions = table.log_transitions[network.arc_cell[path.arcs]]
         self._is_exit = (network.node_state[self._nodes] == JUNCTION) & (self._instances >= 0)
@@ -52,7 +52,7 @@ class _Walk:
             score -= self._transitions[entry] if entry > first else 0.0
             _, _, pronunciation, position = self.instance(charged)
             if with_rest and leaving == last and position == len(pronunciation.models) - 1:
-                score += pronunciation.weight
+                score += pronunciation.weight - self._penalty
             number = self._path.network.node_number[nodes[entry]] + 1
             yield number, self.frames_before(entry), leaving - entry, score
 
@@ -64,23 +64,27 @@ class Style:
     models: bool
     states: bool
     letters: str
+    penalty: float = 0.0
 
     def labels(self, path: BestPath, table: StateTable, period: float) -> list[Label]:
         if self.models or self.states:
-            return list(self._below_words(_Walk(path, table), period))
+            return list(self._below_words(_Walk(path, table, self.penalty), period))
+        return self.of_words(path.words(), period)
+
+    def of_words(self, spans: Iterable[WordSpan], period: float) -> list[Label]:
         return [
             self._label(
                 [(span.output, self._score(span.score, span.end - span.start))], span.start, span.end, period
             )
-            for span in path.words()
+            for span in spans
             if span.output
         ]
 
     def _below_words(self, walk: _Walk, period: float) -> Iterator[Label]:
         language = {
-            last: float(
-                walk.weights[previous + 1 : last + 1].sum() - walk.instance(last).pronunciation.weight
-            )
+            last: float(walk.weights[previous + 1 : last + 1].sum())
+            - walk.instance(last).is_last * (walk.instance(last).pronunciation.weight - self.penalty)
+            + (not walk.instance(last).is_last) * self.penalty
             for previous, last in pairwise([-1, *walk.exits])
             if walk.instance(last).position == 0
         }
