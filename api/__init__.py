@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from ..fusion.method import Fused, HeldOut, by_exponents, fusion_method
     from ..hmm.model.scores import StreamScores
     from ..recogniser.decoder import RecognisedWord
-    from ..recogniser.recogniser import Recogniser, Recognition
+    from ..recogniser.recogniser import Recogniser
+    from ..recogniser.recognition import Recognition
     from ..scoring.paired import Comparison, Difference
     from .results import Results, Row
     from .running import adapt, compare, inspect, run
@@ -37,7 +38,8 @@ _MODULES = {
     "..fusion.method": ["Fused", "HeldOut", "by_exponents", "fusion_method"],
     "..hmm.model.scores": ["StreamScores"],
     "..recogniser.decoder": ["RecognisedWord"],
-    "..recogniser.recogniser": ["Recogniser", "Recognition"],
+    "..recogniser.recogniser": ["Recogniser"],
+    "..recogniser.recognition": ["Recognition"],
     "..scoring.paired": ["Comparison", "Difference"],
     ".results": ["Results", "Row"],
     ".running": ["adapt", "compare", "inspect", "run"],

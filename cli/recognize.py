@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,7 @@ from .batches import plugin_option
 
 if TYPE_CHECKING:
     from ..recogniser.decoder import RecognisedWord
-    from ..recogniser.recogniser import Recognition
+    from ..recogniser.recognition import Recognition
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -159,6 +160,10 @@ def _as_json(file: str, heard: "Recognition", frame_rate: float) -> str:
         "weights": {stream: weights.round(3).tolist() for stream, weights in heard.weights.items()},
         "notes": heard.notes,
     }
+    if heard.phones:
+        content["phones"] = [
+            {"phone": p, "start": round(a, 3), "end": round(b, 3)} for p, a, b in heard.phones
+        ]
     if heard.alternatives:
         content["nbest"] = [{"text": text, "score": round(score, 2)} for text, score in heard.alternatives]
     return json.dumps(content, ensure_ascii=False)
@@ -170,10 +175,12 @@ def _save(
     from ..base.files import write_whole
     from ..htk.formats.labels import format_labels
     from ..pipeline.data.hypotheses import as_labels
-    from ..report.textgrid import format_textgrid
+    from ..report.textgrid import Span, format_textgrid
 
+    tiers: dict[str, Sequence[Span]] = {"words": [word[:3] for word in heard.words]}
+    tiers |= {"phones": heard.phones} if heard.phones else {}
     for folder, suffix, text in (
-        (textgrid, "TextGrid", format_textgrid((word[:3] for word in heard.words), heard.duration)),
+        (textgrid, "TextGrid", format_textgrid(tiers, heard.duration)),
         (labels, "lab", format_labels(as_labels(heard.words))),
     ):
         if folder:

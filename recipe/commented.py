@@ -82,6 +82,7 @@ NOTES: dict[str, Any] = {
         "mixtures": "Gaussians for each state and stream; auto takes 1, 2 or 4 by the amount of data",
         "dictionary": "an HTK dictionary: phone models in place of whole words",
         "phone_states": "of each phone model",
+        "triphones": "true, or {gain: 350, frames: 100, questions: FILE}: phones in context, tied by trees",
     },
     "train": {
         "start": "times, or flat to find them from the text; auto finds those that are missing",
@@ -109,6 +110,8 @@ NOTES: dict[str, Any] = {
     "decode": {
         "network": "loop, isolated (one of the training texts), or an SLF file",
         "grammar": "an HParse grammar, or its file, in place of the network",
+        "language_model": "an ARPA file, or bigram to learn one from the training transcripts",
+        "language_scale": "of its log probabilities; auto chooses it on held-out training data",
         "penalty": "log probability added for each word; auto chooses it on held-out training data",
         "beam": "null searches in full",
         "weight": "in fixed and coupled: the audio's exponent, or each stream's by name; null: all alike",

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     Field,
     TypeAdapter,
     ValidationInfo,
@@ -40,6 +41,8 @@ from ..hmm.compensation.settings import Compensation
 from ..neural.architectures import ARCHITECTURES
 from ..recogniser.adaptation_settings import Adaptation
 from ..scoring.results import ORACLE
+
+BIGRAM = "bigram"
 
 Spelling = Annotated[str, AfterValidator(normal_word)]
 States = Annotated[int, Field(ge=1, le=100)]
@@ -115,6 +118,21 @@ class HybridSettings(Section):
     scale: Positive = 1.0
 
 
+class Triphones(Section):
+    """gain, frames: the log likelihood that a split must gain, and the frames that each side must keep."""
+
+    gain: float = Field(default=350.0, ge=0)
+    frames: float = Field(default=100.0, ge=0)
+    questions: ExistingFile | None = None
+
+
+def _switched(given: Any) -> Any:
+    """`true` takes a section's defaults."""
+    return (
+        ({} if TypeAdapter(bool).validate_python(given) else None) if isinstance(given, str | bool) else given
+    )
+
+
 class Model(Section):
     states: Annotated[StateCount, shorthand("count")] = StateCount()
     word_states: dict[Spelling, States] = {}
@@ -122,6 +140,13 @@ class Model(Section):
     mixtures: Annotated[Annotated[int, Field(ge=1, le=256)] | Auto, described("Give 1 to 256, or auto.")] = 1
     dictionary: ExistingFile | None = None
     phone_states: States = 3
+    triphones: Annotated[Triphones | None, BeforeValidator(_switched)] = None
+
+    @model_validator(mode="after")
+    def _triphones_have_phones(self) -> "Model":
+        if self.triphones and not self.dictionary:
+            raise fault_at("triphones", "they are made of a dictionary's phones.\nGive model.dictionary.")
+        return self
 
 
 class Train(Section):
@@ -143,6 +168,8 @@ class Train(Section):
 class Decode(Section):
     network: str = "loop"
     grammar: str | None = None
+    language_model: str | None = None
+    language_scale: Annotated[Positive | Auto, described("Give a factor, such as 10, or auto.")] = "auto"
     penalty: Annotated[float | Auto, described("Give a log probability, such as -10, or auto.")] = "auto"
     beam: Positive | None = None
     weight: GivenWeight = None
@@ -157,6 +184,24 @@ class Decode(Section):
         if isinstance(given, str) and given.lower() in ("loop", "isolated"):
             return given.lower()
         return _existing(given, "Give loop, isolated, or the path of an SLF network.")
+
+    @field_validator("language_model", mode="before")
+    @classmethod
+    def _a_language_model(cls, given: Any) -> Any:
+        if given is None or str(given).lower() == BIGRAM:
+            return given and BIGRAM
+        return _existing(
+            given, "Give the path of an ARPA file, or bigram to learn one from the training side."
+        )
+
+    @model_validator(mode="after")
+    def _one_source_of_sentences(self) -> "Decode":
+        if self.language_model and (self.grammar or self.network != "loop"):
+            raise fault_at(
+                "language_model",
+                "it takes the place of a grammar or network.\nSet grammar to null, and network to loop.",
+            )
+        return self
 
     @field_validator("grammar", mode="before")
     @classmethod
@@ -273,6 +318,14 @@ class Recipe(Streams):
                 k for k, f in method.settings.model_fields.items() if f.is_required() and k not in given
             ):
                 raise ValueError(f"fusion.{family(method)}.{key}: a value is missing.\nAdd it.")
+        return self
+
+    @model_validator(mode="after")
+    def _streams_are_tied_alike(self) -> "Recipe":
+        if self.model.triphones and self.train.streams == "separate":
+            raise ValueError(
+                "model.triphones: streams that are trained apart would be tied apart.\nTrain them jointly."
+            )
         return self
 
     def method(self, name: str) -> Choice:

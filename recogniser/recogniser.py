@@ -1,12 +1,10 @@
 """Recognising or aligning new files and arrays with a stored model."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,20 +14,20 @@ from ..base.parts import FUSION_METHODS
 from ..base.plugins import load_plugins
 from ..base.words import SILENCE_LABELS, normal_word, words_in
 from ..frontend.blocks import blocks_of
-from ..frontend.from_arrays import recording_of
-from ..frontend.media_settings import MediaSettings, Place
-from ..frontend.reading import read_recordings
-from ..frontend.recording import Clip, Recording
-from ..frontend.speechless import why_speechless
+from ..frontend.media_settings import Place
+from ..frontend.recording import Recording
 from ..fusion.method import Fused
 from ..hmm.model.scores import StreamScores
+from ..hmm.model.triphones import split_contexts
+from ..hmm.search.lattice import n_best
+from ..hmm.search.viterbi import BestPath
 from .confidence import phrases
 from .continuous import LIVE, STORED, Continuous, Pace, Scored
-from .decoder import Decoder, RecognisedWord
-from .feature_files import read_htk_features
+from .decoder import RecognisedWord
+from .reader import Reader, name_of
+from .recognition import Alternative, Phone, Recognition
 from .search import Search
 
-FEATURE_SUFFIXES = (".npy", ".htk", ".mfc", ".mfcc", ".plp", ".fea", ".feat")
 UNKNOWN = "<unk>"
 # In seconds. A longer recording is taken in blocks.
 LONGEST_WHOLE = 30.0
@@ -40,38 +38,7 @@ _LEFT_OUT = "is more like noise than speech, and is left out. --keep-noise keeps
 Input = str | Path | Recording
 
 
-class Alternative(NamedTuple):
-    """score: its fused log likelihood, with the penalties."""
-
-    text: str
-    score: float
-
-
-@dataclass(frozen=True)
-class Recognition:
-    """weights: (frames,) for each stream, where the method works through them. notes: for the user."""
-
-    duration: float
-    method: str
-    words: list[RecognisedWord]
-    weights: dict[str, Array]
-    notes: list[str]
-    alternatives: list[Alternative] = field(default_factory=list)
-
-    @property
-    def text(self) -> str:
-        return " ".join(word.word for word in self.words)
-
-
-@dataclass(frozen=True)
-class FileRecording(Recording):
-    """lacking: why it has not got a track, by the track's name."""
-
-    path: Path
-    lacking: Mapping[str, str]
-
-
-class Recogniser(Decoder):
+class Recogniser(Reader):
     """rejects_noise: a phrase that is more like taps or babble than speech is left out."""
 
     rejects_noise = True
@@ -108,7 +75,7 @@ class Recogniser(Decoder):
         method, search = self.chosen_method(method), None if align is None else self.alignment(align)
         wanted = [method] if method in self.streams else self.streams
         recording = source if isinstance(source, Recording) else self.read(source, streams=wanted)
-        name, duration = _name(recording), recording.duration
+        name, duration = name_of(recording), recording.duration
 
         def nothing(method: str, cause: str, notes: list[str]) -> Recognition:
             if align:
@@ -128,7 +95,11 @@ class Recogniser(Decoder):
             raise AvfuseError(f"{name}: {error}") from error.__cause__
         if not self.hears_speech(fused):
             return nothing(method, "silence fits it better than any words", notes)
-        words = self.words(fused, search) if search else self._judged(method, scores, fused, name, notes)
+        if search:
+            path = search.best_path(fused)
+            words, phones = (self.timed(path.words()), self._phones(path, duration)) if path else (None, [])
+        else:
+            words, phones = self._judged(method, scores, fused, name, notes), []
         if words is None:
             what = "the transcript" if align else "anything that the model can recognise"
             raise AvfuseError(f"{name}: its {duration:.2f} s are too short for {what}.\nCheck the file.")
@@ -138,11 +109,31 @@ class Recogniser(Decoder):
                 f"{name}: {present[0]} came {abs(late):.2f} s {side} the {present[1]}. That is corrected."
             )
         weights = {} if fused.exponents is None else dict(zip(present, fused.exponents.T, strict=True))
-        alternatives = self.alternatives(fused, nbest) if nbest and words else []
-        return Recognition(duration, method, _finished(words, duration, reject), weights, notes, alternatives)
+        alternatives = self._alternatives(fused, nbest) if nbest and words else []
+        return Recognition(
+            duration, method, _finished(words, duration, reject), weights, notes, alternatives, phones
+        )
 
-    def alternatives(self, fused: Fused, count: int) -> list[Alternative]:
-        raise NotImplementedError
+    def _alternatives(self, fused: Fused, count: int) -> list[Alternative]:
+        found = n_best(*self.search.space(fused), count, self.search.beam or np.inf)
+        return [
+            Alternative(" ".join(span.output for span in spans if span.output), score)
+            for score, spans in found
+        ]
+
+    def _phones(self, path: BestPath, duration: float) -> list[Phone]:
+        """Whole-word models have none."""
+        if all(way.models == (word,) for word, ways in self.lexicon.items() for way in ways):
+            return []
+        return [
+            Phone(
+                split_contexts(model.hmm.name)[1],
+                start / self.frame_rate,
+                min(end / self.frame_rate, duration),
+            )
+            for model, start, end in path.models()
+            if model.pronunciation.output
+        ]
 
     def _judged(
         self, method: str, scores: StreamScores, fused: Fused, name: str, notes: list[str]
@@ -168,16 +159,6 @@ class Recogniser(Decoder):
         method, scores = present[0] if len(present) == 1 else method, self.stream_scores(recording, present)
         return Scored(method, scores, self.fuse(scores, method))
 
-    def _usable(
-        self, recording: Recording, wanted: Sequence[str], judge_sound: bool = True
-    ) -> tuple[list[str], list[str]]:
-        """The streams that may hold speech, and why the others do not."""
-        audio, sound = self.manifest.front_end.sound, recording.sound
-        speechless = why_speechless(sound, audio, judge_sound) if audio and sound else None
-        if speechless and recording.tracks.keys() & set(map(self._track, wanted)) == {"audio"}:
-            return [], [speechless]
-        return self._streams_in(recording, wanted, {"audio": speechless} if speechless else {})
-
     def continuous(self, method: str, pace: Pace) -> Continuous:
         wanted = [method] if method in self.streams else self.streams
 
@@ -198,7 +179,7 @@ class Recogniser(Decoder):
                 part = weights[stream][listener.weights_from :][: len(values)]
                 part[:] = values[: len(part)]
         if listener.rejected:
-            notes.append(f"{_name(recording)}: what gave {listener.rejected} words {_LEFT_OUT}")
+            notes.append(f"{name_of(recording)}: what gave {listener.rejected} words {_LEFT_OUT}")
         return Recognition(
             recording.duration, method, _finished(words, recording.duration, reject), dict(weights), notes
         )
@@ -251,92 +232,6 @@ class Recogniser(Decoder):
         )
         return self.search.for_words([spelled[word] for word in said])
 
-    def check_tracks(self, names: Iterable[str]) -> None:
-        known = list(dict.fromkeys(map(self._track, self.streams)))
-        for name in (name for name in names if name not in known):
-            raise UsageError(
-                f'--stream: the model has no "{name}".\n{did_you_mean(name, known)}It has {", ".join(known)}.'
-            )
-
-    def read(
-        self,
-        file: str | Path,
-        files: Mapping[str, str | Path] | None = None,
-        mouth: Place | None = None,
-        streams: Sequence[str] | None = None,
-    ) -> Recording:
-        """Decode a file once, for all the model's streams or for these.
-
-        files: for tracks that are not in the file itself, a path in which {stem} is the file's.
-        mouth: where it is, if not where it was in training.
-        """
-        path, files, media = Path(file), files or {}, self._media(mouth)
-        self.check_tracks(files)
-        wanted = list(dict.fromkeys(map(self._track, streams or self.streams)))
-        others = [name for name in wanted if name not in files]
-        ready, raw = (
-            [name for name in others if name in media.ready],
-            [n for n in others if n not in media.ready],
-        )
-        own = ready[:1] if ready and (not raw or path.suffix.lower() in FEATURE_SUFFIXES) else raw
-        sources = {
-            name: path if name in own else Path(str(files[name]).replace("{stem}", path.stem))
-            for name in wanted
-            if name in own or name in files
-        }
-        for source in (source for source in (path, *sources.values()) if not source.is_file()):
-            if source.is_dir():
-                raise AvfuseError(f"{source}: this is a folder.\nName its recordings, as {source / '*.mp4'}.")
-            raise AvfuseError(f"{source}: there is no such file.\nName a recording on this machine.")
-
-        ((recording, faults),) = read_recordings([Clip(path.stem, sources)], media, read_htk_features)
-        for fault in (fault for fault in faults if not fault.missing):
-            raise AvfuseError(f"{sources[fault.track]}: {fault.cause}")
-        lacking = {name: f"no --stream gives its {name}" for name in wanted if name not in sources}
-        lacking |= {fault.track: fault.cause.partition("\n")[0].rstrip(".") for fault in faults}
-        return FileRecording(recording.duration, recording.tracks, path, lacking)
-
-    def recording(
-        self,
-        sound: tuple[Array, int] | None = None,
-        pictures: tuple[Array, float] | None = None,
-        features: Mapping[str, Array] | None = None,
-        mouth: Place | None = None,
-    ) -> Recording:
-        """From arrays. sound: (samples,) and their rate. pictures: uint8, grey or RGB, and their rate.
-
-        features: ready ones (frames, columns) by stream, at the rate that they had in training.
-        """
-        media = self._media(mouth)
-        self.check_tracks(features or {})
-        ready = {
-            name: (values, media.ready.get(name) or self.frame_rate)
-            for name, values in (features or {}).items()
-        }
-        return recording_of(media, sound, pictures, ready)
-
-    def _media(self, mouth: Place | None) -> MediaSettings:
-        media = self.manifest.front_end.media
-        return media.model_copy(update={"mouth": mouth or media.mouth})
-
-    def _track(self, stream: str) -> str:
-        return self.extractors[stream].setup.track
-
-    def _streams_in(
-        self, recording: Recording, wanted: Sequence[str], useless: Mapping[str, str]
-    ) -> tuple[list[str], list[str]]:
-        """Those that it has, and why it has not the others. useless: tracks that it has, with the cause."""
-        lacking = recording.lacking if isinstance(recording, FileRecording) else {}
-        causes = {
-            track: useless.get(track) or lacking.get(track) or f"it has no {track}"
-            for track in map(self._track, wanted)
-            if track in useless or track not in recording.tracks
-        }
-        if not (present := [name for name in wanted if self._track(name) not in causes]):
-            way_out = f"Name a file with the {' or '.join(causes)}."
-            raise AvfuseError(f"{_name(recording)}: {'; '.join(causes.values())}.\n{way_out}")
-        return present, list(causes.values())
-
 
 def _finished(words: Iterable[RecognisedWord], duration: float, reject: float) -> list[RecognisedWord]:
     return [
@@ -345,7 +240,3 @@ def _finished(words: Iterable[RecognisedWord], duration: float, reject: float) -
         )
         for each in words
     ]
-
-
-def _name(recording: Recording) -> str:
-    return str(recording.path) if isinstance(recording, FileRecording) else "the recording"

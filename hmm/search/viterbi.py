@@ -1,7 +1,7 @@
 """The best path through a network, and the words and states along it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from ..kernels.reach import JUNCTION
 from ..kernels.recursions import Piece, forward, trace_back
 from ..model.state_table import StateTable
 from .network import Network
+from .spelling import ModelInstance
 
 
 class WordSpan(NamedTuple):
@@ -49,6 +50,14 @@ class BestPath:
         """An unfinished path up to the end of its last word. The score stays that of all frames."""
         end = np.flatnonzero(self.network.arc_word_end[self.arcs] >= 0).max(initial=-1) + 1
         return BestPath(self.network, self.arcs[:end], self.frames[:end], self.totals[:end], self.score)
+
+    def models(self) -> Iterator[tuple[ModelInstance, int, int]]:
+        """Each that the path goes through, with its first frame and the one after its last."""
+        network = self.network
+        instances = network.arc_instance[self.arcs]
+        leaves = (instances >= 0) & (network.node_state[network.arc_target[self.arcs]] == JUNCTION)
+        ends = self.frames[leaves].tolist()
+        return zip((network.instances[at] for at in instances[leaves]), [0, *ends], ends, strict=False)
 
     def words(self) -> list[WordSpan]:
         network = self.network

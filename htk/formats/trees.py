@@ -35,6 +35,24 @@ def _row(node: Node) -> str:
     return f" {-node.rank:3} {name:>24} " + "".join(answers)
 
 
+def read_questions(path: Path) -> list[Question]:
+    """The QS lines of a script for HHEd, or of a file of trees."""
+    matches = [
+        (number, _QUESTION.fullmatch(line)) for number, line in numbered_lines(path) if line.startswith("QS")
+    ]
+    for number in (number for number, match in matches if not match):
+        raise AvfuseError(
+            f"{place(path, number)}: this is no question.\nWrite it as QS 'Nasal' {{ m-*,n-* }}."
+        )
+    if not matches:
+        raise AvfuseError(f"{path}: it has no questions.\nWrite each as QS 'Nasal' {{ m-*,n-* }}.")
+    return [_question(match) for _, match in matches if match]
+
+
+def _question(match: re.Match[str]) -> Question:
+    return Question(unquote(match[1]), reversed(names_in(match[2].replace(",", " "))))
+
+
 def read_trees(path: Path, states: Mapping[str, State]) -> tuple[list[Question], Trees]:
     def fail(cause: str) -> NoReturn:
         raise AvfuseError(f"{place(path, number)}: {cause}.\nGive the file that ST wrote for these models.")
@@ -56,8 +74,7 @@ def read_trees(path: Path, states: Mapping[str, State]) -> tuple[list[Question],
     for number, line in numbered_lines(path):  # noqa: B007 (`fail` names it.)
         fields = split_fields(line)
         if match := _QUESTION.fullmatch(line):
-            name = unquote(match[1])
-            questions[name] = Question(name, reversed(names_in(match[2].replace(",", " "))))
+            questions[unquote(match[1])] = _question(match)
         elif not waiting and (match := _TITLE.fullmatch(line)):
             trees[unquote(match[1]), int(match[2]) - 2] = waiting["0"] = Node()
         elif len(fields) == 4 and fields[0] in waiting and unquote(fields[1]) in questions:

@@ -3,17 +3,27 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from ...base.files import read_text
 from ...base.settings import Section
 from ...base.words import SILENCE, SILENCE_LABELS, normal_word
 from ...frontend.settings import AUTO
+from ...hmm.search.bigram import estimate_bigram
 from ...hmm.search.graph import Lexicon, Link, WordGraph, one_phrase, word_loop
+from ...htk.formats.arpa import Arpa, read_arpa
 from ...htk.formats.grammar import parse_grammar
 from ...htk.formats.slf import read_slf
-from ...recipe.schema import Decode, is_grammar_text
+from ...recipe.schema import BIGRAM, Decode, is_grammar_text
 
 Text = tuple[str, ...]
+
+
+class WordWeights(NamedTuple):
+    """penalty: the log probability that is added for each word. scale: of a language model's."""
+
+    penalty: float
+    scale: float
 
 
 class Language(Section):
@@ -23,6 +33,7 @@ class Language(Section):
     grammar: str | Path | None
     vocabulary: tuple[str, ...] | None
     first_word_is_free: bool
+    language_model: str | Path | None
 
     @classmethod
     def of(cls, decode: Decode, vocabulary: Sequence[str] | None) -> "Language":
@@ -32,6 +43,7 @@ class Language(Section):
             grammar=grammar if grammar is None or is_grammar_text(grammar) else Path(grammar),
             vocabulary=None if vocabulary is None else tuple(vocabulary),
             first_word_is_free=decode.penalty == AUTO,
+            language_model=model if (model := decode.language_model) in (None, BIGRAM) else Path(str(model)),
         )
 
     @property
@@ -39,9 +51,14 @@ class Language(Section):
         return self.network == "isolated" and not self.grammar
 
     def choices(self, texts: Iterable[Text]) -> list[Text]:
-        """What a loop or `isolated` chooses among, given the training side's texts; nothing for a grammar."""
+        """What a loop or `isolated` chooses among, given the training side's texts; nothing for a grammar.
+
+        A bigram gets them all, to be learned from.
+        """
+        if self.language_model == BIGRAM:
+            return sorted(texts)
         said = set(texts)
-        if self.grammar or isinstance(self.network, Path):
+        if self.grammar or isinstance(self.network, Path) or self.language_model:
             return []
         if self.is_isolated and any(len(text) > 1 for text in said):
             return sorted(said)
@@ -63,11 +80,38 @@ class Language(Section):
             graph, links=tuple(link._replace(word=link.word and _word(link.word)) for link in graph.links)
         )
 
-    def graph(self, lexicon: Lexicon, choices: Iterable[Text], penalty: float) -> WordGraph:
+    def given_bigram(self) -> Arpa:
+        """From the ARPA file, with its words spelled as transcripts are."""
+        assert isinstance(self.language_model, Path)
+        bigram, order = read_arpa(self.language_model)
+        # Of several spellings, the likeliest stands for the word.
+        spelled = {
+            normal_word(word): word for word in sorted(bigram.words(), key=bigram.unigrams.__getitem__)
+        }
+        new = {word: normal for normal, word in spelled.items()} | {
+            end: end for end in (bigram.start, bigram.end)
+        }
+        unigrams, back_offs = (
+            {new[w]: value for w, value in each.items() if w in new}
+            for each in (bigram.unigrams, bigram.back_offs)
+        )
+        pairs = {(new[a], new[b]): value for (a, b), value in bigram.pairs.items() if a in new and b in new}
+        return Arpa(replace(bigram, unigrams=unigrams, back_offs=back_offs, pairs=pairs), order)
+
+    def graph(self, lexicon: Lexicon, choices: Iterable[Text], weights: WordWeights) -> WordGraph:
         """With the penalty on each word, and free pauses. Words that have no model are left out."""
+        penalty, scale = weights
         speech = {word for word, ways in lexicon.items() if ways[0].output}
         graph = self.given_graph()
-        if graph is None:
+        if self.language_model:
+            known = speech.intersection(self.vocabulary or speech)
+            bigram = (
+                self.given_bigram()[0]
+                if isinstance(self.language_model, Path)
+                else estimate_bigram(choices, known)
+            )
+            graph = bigram.graph(known).weighted(scale=scale)
+        elif graph is None:
             sayable = [text for text in choices if speech.issuperset(text)]
             words = (word for text in sayable for word in text)
             if self.is_isolated:

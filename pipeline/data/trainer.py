@@ -1,6 +1,7 @@
 """Training the HMMs of one side, and aligning its utterances with them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -17,6 +18,7 @@ from ...hmm.adaptation.gaussians import Gaussians
 from ...hmm.model.parameters import ModelSet, Parameter
 from ...hmm.model.state_table import StateTable
 from ...hmm.model.topology import flattened, left_to_right_models, merge_streams
+from ...hmm.search.graph import Lexicon
 from ...hmm.search.viterbi import best_path
 from ...hmm.training.baum_welch import (
     Pass,
@@ -30,15 +32,18 @@ from ...hmm.training.smoothing import Smoothing
 from ...recipe.schema import Train
 from .archives import Archive
 from .training_set import TrainingSet
+from .tying import tied_triphones
 
-SAT_PASSES = 2
+SAT_PASSES = UNTIED_PASSES = 2
 
 
 class Trainer:
-    """features: each training utterance's, by stream."""
+    """features: each training utterance's, by stream. lexicon: of the models, which tying renames."""
 
     def __init__(self, data: TrainingSet, features: Archive, settings: Train) -> None:
         self.data, self.features, self.settings = data, features, settings
+        self.lexicon: Lexicon = data.inventory.lexicon
+        self._smoothing = Smoothing(data.variance_prior(settings.smoothing))
         self._speaker_of = {transcript.id: transcript.speaker for transcript in data}
         # Of speaker-adaptive training: by speaker and stream.
         self._transforms: dict[tuple[str, str], Array] = {}
@@ -75,24 +80,50 @@ class Trainer:
             yield TrainingUtterance(transcript.id, transcript.text, self.frames(transcript.id, streams))
 
     def fit(self, streams: Sequence[str], exponents: Array) -> tuple[ModelSet, list[Pass]]:
-        shapes = left_to_right_models(self.data.inventory.states)
-        return self.refit(shapes, streams, exponents, map(self.data.even_states, self.data))
-
-    def refit(
-        self, like: ModelSet, streams: Sequence[str], exponents: Array, states: Iterable[Array]
-    ) -> tuple[ModelSet, list[Pass]]:
-        """New models with the ties and transitions of `like`. states: each utterance's, to start from."""
-        settings, inventory = self.settings, self.data.inventory
-        moments = [mean_and_variance(e.streams[0] for e in self.utterances([stream])) for stream in streams]
-        models = flattened(like, moments, settings.variance_floor)
-        smoothing = Smoothing(self.data.variance_prior(settings.smoothing))
-        start_from_labels(
-            models, zip((e.streams for e in self.utterances(streams)), states, strict=True), smoothing
+        data, settings = self.data, self.settings
+        models = self.started(
+            left_to_right_models(data.inventory.states), streams, map(data.even_states, data)
         )
-        schedule = Schedule(settings.passes, self.data.mixtures, settings.passes_per_split)
-        examples, transcripts = partial(self.utterances, streams), Transcripts(inventory.lexicon, SILENCE)
-        return models, baum_welch(
-            models, examples, transcripts, exponents.tolist(), schedule, settings.beam, smoothing
+        passes: list[Pass] = []
+        schedule = self.schedule
+        if data.model.triphones:
+            passes = self.passes(models, streams, exponents, Schedule(settings.passes))
+
+            def reestimate(untied: ModelSet, lexicon: Lexicon) -> Array:
+                self.lexicon = lexicon
+                passes.extend(self.passes(untied, streams, exponents, Schedule(UNTIED_PASSES)))
+                states = np.concatenate(
+                    [arrays["states"] for _, arrays in self.align(untied, streams, exponents)]
+                )
+                return np.bincount(states, minlength=len(untied.states())).astype(float)
+
+            said = {SILENCE, *(word for transcript in data for word in transcript.text)}
+            models, self.lexicon = tied_triphones(
+                models, self.lexicon, said, data.model.triphones, data.versions, reestimate
+            )
+            schedule = replace(schedule, passes=settings.passes_per_split)
+        return models, passes + self.passes(models, streams, exponents, schedule)
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule(self.settings.passes, self.data.mixtures, self.settings.passes_per_split)
+
+    def started(self, like: ModelSet, streams: Sequence[str], states: Iterable[Array]) -> ModelSet:
+        """New models with the ties and transitions of `like`. states: of each utterance's frames."""
+        moments = [mean_and_variance(e.streams[0] for e in self.utterances([stream])) for stream in streams]
+        models, frames = (
+            flattened(like, moments, self.settings.variance_floor),
+            (e.streams for e in self.utterances(streams)),
+        )
+        start_from_labels(models, zip(frames, states, strict=True), self._smoothing)
+        return models
+
+    def passes(
+        self, models: ModelSet, streams: Sequence[str], exponents: Array, schedule: Schedule
+    ) -> list[Pass]:
+        examples, transcripts = partial(self.utterances, streams), Transcripts(self.lexicon, SILENCE)
+        return baum_welch(
+            models, examples, transcripts, exponents.tolist(), schedule, self.settings.beam, self._smoothing
         )
 
     def adapt_and_retrain(
@@ -108,19 +139,12 @@ class Trainer:
                     sums[key] = FmllrStatistics(own, prior * self.data.versions)
                 sums[key].add(plain[stream], own.likeliest(mapped, arrays["states"]))
         self._transforms = {key: statistics.transform() for key, statistics in sums.items()}
-        transcripts, schedule = Transcripts(self.data.inventory.lexicon, SILENCE), Schedule(SAT_PASSES)
-        smoothing, utterances = (
-            Smoothing(self.data.variance_prior(self.settings.smoothing)),
-            partial(self.utterances, streams),
-        )
-        baum_welch(
-            models, utterances, transcripts, exponents.tolist(), schedule, self.settings.beam, smoothing
-        )
+        self.passes(models, streams, exponents, Schedule(SAT_PASSES))
 
     def align(
         self, models: ModelSet, streams: Sequence[str], exponents: Array
     ) -> Iterator[tuple[str, dict[str, Array]]]:
-        table, transcripts = StateTable(models), Transcripts(self.data.inventory.lexicon, SILENCE)
+        table, transcripts = StateTable(models), Transcripts(self.lexicon, SILENCE)
         for name, words, frames in self.utterances(streams):
             scores = table.stream_scores(frames).weighted(exponents)
             path = best_path(transcripts.network(words, table), table, scores, self.settings.beam)

@@ -11,6 +11,7 @@ from ...corpus.splits import Split
 from ...corpus.utterances import Utterance
 from ...features.signatures import alike
 from ...frontend.recording import END_TOLERANCE
+from ...htk.formats.trees import read_questions
 from ..data.inventory import PAUSE, Inventory, has_times, make_inventory, pronunciations
 from ..data.transcripts import Transcript
 from ..steps.media import Findings
@@ -171,11 +172,19 @@ def _unseen_words(
             yield (split.name, side), f"split {split.name}: its {side} side has no words.\nUse fewer splits."
     language = experiment.language
     choices = set(language.choices(utterance.text for utterance in split.train))
-    offered = {word for text in choices for word in text} if choices else inventory.lexicon.keys()
+    offered = {word for text in choices for word in text} if choices else {*inventory.lexicon}
+    if language.language_model:
+        offered = {*(experiment.arpa.bigram.words() if experiment.arpa else inventory.lexicon)}
     otherwise = "or set splits.unseen_words to score, which counts it as an error."
     for utterance in split.test if experiment.recipe.splits.unseen_words == "refuse" else ():
         unseen = [word for word in utterance.text if word not in inventory.lexicon or word not in offered]
-        for word in unseen:
+        for word in (word for word in unseen if experiment.arpa and word in inventory.lexicon):
+            yield (
+                (utterance.id, word),
+                f'{utterance.origin}: the word "{word}" is not in the language model.\n'
+                f"Add it there, {otherwise}",
+            )
+        for word in (word for word in unseen if not (experiment.arpa and word in inventory.lexicon)):
             listing = "list all words in vocabulary, " * (word in inventory.lexicon)
             yield (
                 (utterance.id, word),
@@ -216,6 +225,21 @@ def _against_recipe(experiment: Experiment) -> Iterator[str]:
         *(recipe.vocabulary or ()),
         *(pronunciations(recipe.model.dictionary) if recipe.model.dictionary else ()),
     }
+    if recipe.model.triphones:
+        phones = (
+            {
+                phone
+                for ways in pronunciations(recipe.model.dictionary).values()
+                for way in ways
+                for phone in way.models
+            }
+            if recipe.model.dictionary
+            else set()
+        )
+        for phone in sorted(phone for phone in phones if {"-", "+"} & {*phone})[:1]:
+            yield f'model.triphones: the phone "{phone}" has a - or +, which mark contexts.\nRename it.'
+        if recipe.model.triphones.questions:
+            read_questions(recipe.model.triphones.questions)
     graph = experiment.language.given_graph()
     for key, words in (
         ("model.word_states", recipe.model.word_states),

@@ -39,6 +39,11 @@ class Experiment:
         if not self.corpus.utterances:
             raise_faults(list(dict.fromkeys(self.corpus.faults)))
         self.decisions: list[str] = []
+        self.arpa = self.language.given_bigram() if isinstance(self.language.language_model, Path) else None
+        if self.arpa and self.arpa.order > 2:
+            self.decisions.append(
+                f"The search holds one word of history, so of the {self.arpa.order}-gram it uses the bigram."
+            )
         self.synthetic = self.recipe.corpus.format == "demo"
         self.front_end = front_end_for(self.recipe, self.corpus)
         self.streams = list(self.front_end.all_streams())

@@ -17,12 +17,12 @@ from ...recogniser.folder import Manifest
 from ..data.evaluation_set import EvaluationSide
 from ..data.held_out import HeldOutPart, HeldOutSide
 from ..data.inventory import has_times
-from ..data.language import Text
+from ..data.language import Text, WordWeights
 from ..data.training_set import TrainingSide
 from ..data.transcripts import Transcript
 from ..engine.tasks import Bundle, Result, Step, Task
 from ..steps.adapt import AdaptSpeakers
-from ..steps.calibrate import Calibrate, ChoosePenalty
+from ..steps.calibrate import Calibrate, ChooseWordWeights
 from ..steps.concatenated import TrainConcatenated
 from ..steps.confidence import CalibrateConfidence
 from ..steps.decode import DecodeMethods
@@ -41,8 +41,8 @@ from .plan import Plan, SplitPlan
 HELD_OUT_PARTS = 5
 # More parts are held out in turn, each with models of its own, until they hold this many words.
 HELD_OUT_WORDS = 500
-# Where there is too little to choose one by, or only whole texts are chosen among.
-USUAL_PENALTY = -10.0
+# Where there is too little to choose them by, or only whole texts are chosen among.
+USUAL = WordWeights(penalty=-10.0, scale=10.0)
 _AFTER_THE_FRONT_END = ("unit_variance", "deltas", "delta_window", "splice", "lda", "shrinkage", "mllt")
 
 
@@ -124,9 +124,9 @@ class HmmSplit(SplitPlan):
         return self.recipe.adapt.by == "speaker"
 
     def _side(
-        self, streams: Iterable[str], times: Task | None, mixtures: int | str = 1, plain: bool = False
+        self, streams: Iterable[str], times: Task | None, final: bool = False, plain: bool = False
     ) -> TrainingSide:
-        """plain: without copies, and without normalising speakers."""
+        """final: with mixtures and triphones. plain: without copies, and without normalising speakers."""
         plan, train, conditions = self.plan, self.split.train, self.experiment.training_conditions
         copies = () if plain else self.experiment.copies_of(self._meets_new_speakers)
         is_random = copies or conditions != (Condition(),) or self.experiment.hybrid
@@ -142,7 +142,7 @@ class HmmSplit(SplitPlan):
             },
             times=times,
             clock=self.experiment.front_end.clock,
-            model=self.recipe.model.model_copy(update={"mixtures": mixtures}),
+            model=self.recipe.model.model_copy(update={} if final else {"mixtures": 1, "triphones": None}),
             conditions=conditions,
             copies=copies,
             seed=self.recipe.seed if is_random else 0,
@@ -197,7 +197,7 @@ class HmmSplit(SplitPlan):
     def _training(self, learned: Mapping[str, Task], align: bool) -> TrainModels:
         hybrid = {} if align else self.experiment.hybrid
         return TrainModels(
-            side=self._side(self.plan.streams, self.word_times, 1 if align else self.recipe.model.mixtures),
+            side=self._side(self.plan.streams, self.word_times, final=not align),
             streams=[_with(setup) for setup in self.plan.streams.values()],
             learned=dict(learned),
             train=self.recipe.train.model_copy(
@@ -213,13 +213,18 @@ class HmmSplit(SplitPlan):
         return self._train("train", "", self.learned, align=False)
 
     @property
-    def _chooses_penalty(self) -> bool:
-        return self.recipe.decode.penalty == AUTO and not self.experiment.language.is_isolated
+    def _chooses(self) -> tuple[bool, bool]:
+        """Whether the language model's scale, and the penalty, are left to held-out data."""
+        decode = self.recipe.decode
+        return (
+            bool(decode.language_model) and decode.language_scale == AUTO,
+            decode.penalty == AUTO and not self.experiment.language.is_isolated,
+        )
 
     @cached_property
     def parts(self) -> list["HmmSplit"]:
         """What the penalty is chosen on, and methods are calibrated on. Each costs a training of its own."""
-        decides_words = self.experiment.calibrated or self._chooses_penalty
+        decides_words = self.experiment.calibrated or any(self._chooses)
         if self.within or not (decides_words or self.recipe.decode.confidence):
             return []
         if self.split.dev:
@@ -253,41 +258,41 @@ class HmmSplit(SplitPlan):
     def model(self) -> Task:
         if self.recipe.trained:
             return self.plan.task(CopyModel(self.recipe.trained), "package", self.label)
-        given = self.recipe.decode.penalty
-        penalty: float | Task = USUAL_PENALTY if isinstance(given, str) else given
-        conditions, audio = self.experiment.calibration_conditions, self.experiment.front_end.audio
-        if self.parts and self._chooses_penalty:
-            # No penalty mends what other voices do, or what any noise does without compensation.
-            heard = conditions if audio and audio.compensate else ()
-            noises = tuple(each for each in heard if "audio" in each.struck and not each.needs_talkers)
-            step = ChoosePenalty(
-                self._held_out(USUAL_PENALTY, noises), self.experiment.language, self._choices
-            )
-            penalty = self.plan.task(step, "calibrate", f"penalty, {self.label}")
-        learned = [
-            self.plan.task(
-                Calibrate(self._held_out(penalty, conditions), method),
-                "calibrate",
-                f"{method.name}, {self.label}",
-            )
-            for method in (self.experiment.calibrated if self.parts else ())
-        ]
+        conditions, calibrations = self.experiment.calibration_conditions, {}
+        for method in self.experiment.calibrated if self.parts else ():
+            step = Calibrate(self._held_out(self._word_weights, conditions), method)
+            calibrations[method.name] = self.plan.task(step, "calibrate", f"{method.name}, {self.label}")
+        learned = list(calibrations.values())
         if self.parts and self.recipe.decode.confidence:
-            usual = [
-                task
-                for task, method in zip(learned, self.experiment.calibrated, strict=True)
-                if method.name == "agreement"
-            ]
-            step_of_confidence = CalibrateConfidence(self._held_out(penalty, conditions, usual))
-            learned.append(self.plan.task(step_of_confidence, "calibrate", f"confidence, {self.label}"))
-        if CONCATENATED in self.experiment.methods:
-            joined = TrainConcatenated(
-                self._training(self.learned, align=False),
-                self.trained,
-                self.recipe.method(CONCATENATED).settings["lda"],
+            usual = [calibrations["agreement"]] if "agreement" in calibrations else []
+            held_out = self._held_out(self._word_weights, conditions, usual, self.experiment.usual_fusion)
+            learned.append(
+                self.plan.task(CalibrateConfidence(held_out), "calibrate", f"confidence, {self.label}")
             )
+        if CONCATENATED in self.experiment.methods:
+            width = self.recipe.method(CONCATENATED).settings["lda"]
+            joined = TrainConcatenated(self._training(self.learned, align=False), self.trained, width)
             learned.append(self.plan.task(joined, "train", f"{CONCATENATED}, {self.label}"))
-        return self._package(penalty, learned, self.experiment.fusion_settings)
+        return self._package(self._word_weights, learned, self.experiment.fusion_settings)
+
+    @cached_property
+    def _word_weights(self) -> WordWeights | Task:
+        decode, experiment = self.recipe.decode, self.experiment
+        given = WordWeights(
+            USUAL.penalty if isinstance(decode.penalty, str) else decode.penalty,
+            USUAL.scale if isinstance(decode.language_scale, str) else decode.language_scale,
+        )
+        if not (self.parts and any(self._chooses)):
+            return given
+        # No penalty mends what other voices do, or what any noise does without compensation.
+        audio = experiment.front_end.audio
+        heard = experiment.calibration_conditions if audio and audio.compensate else ()
+        noises = tuple(each for each in heard if "audio" in each.struck and not each.needs_talkers)
+        choices = [part._choices for part in self.parts]
+        step = ChooseWordWeights(
+            self._held_out(given, noises), experiment.language, choices, given, *self._chooses
+        )
+        return self.plan.task(step, "calibrate", f"penalty, {self.label}")
 
     @cached_property
     def _choices(self) -> Bundle[Text]:
@@ -295,27 +300,19 @@ class HmmSplit(SplitPlan):
 
     def _held_out(
         self,
-        penalty: float | Task,
+        weights: WordWeights | Task,
         conditions: tuple[Condition, ...],
-        calibrations: Sequence[Task] | None = None,
+        calibrations: Sequence[Task] = (),
+        fusion: Mapping[str, dict[str, Any]] | None = None,
     ) -> HeldOutSide:
-        talkers, fusion = (
-            self.experiment.front_end.sound is not None,
-            self.experiment.usual_fusion if calibrations is not None else {},
-        )
-        parts = [
-            HeldOutPart(
-                part.evaluation(
-                    Condition(), part._package(penalty, list(calibrations or ()), fusion), talkers
-                ),
-                part.references,
-            )
-            for part in self.parts
-        ]
+        parts, has_talkers = [], self.experiment.front_end.sound is not None
+        for part in self.parts:
+            model = part._package(weights, list(calibrations), dict(fusion or {}))
+            parts.append(HeldOutPart(part.evaluation(Condition(), model, has_talkers), part.references))
         return HeldOutSide(parts, conditions, self.recipe.seed)
 
     def _package(
-        self, penalty: float | Task, calibrations: list[Task], fusion: dict[str, dict[str, Any]]
+        self, weights: WordWeights | Task, calibrations: list[Task], fusion: dict[str, dict[str, Any]]
     ) -> Task:
         experiment, audio = self.experiment, self.experiment.front_end.audio
         manifest = Manifest(
@@ -327,7 +324,7 @@ class HmmSplit(SplitPlan):
             hybrid={name: settings.scale for name, settings in experiment.hybrid.items()},
         )
         learned: list[Result] = [*self.learned.values(), *calibrations]
-        step = PackageModel(self.trained, learned, experiment.language, self._choices, penalty, manifest)
+        step = PackageModel(self.trained, learned, experiment.language, self._choices, weights, manifest)
         return self.plan.task(step, "package", self.label)
 
     def evaluation(

@@ -1,4 +1,4 @@
-"""Choosing the word penalty and calibrating fusion methods, on held-out training utterances."""
+"""Choosing the word penalty and language scale, and calibrating fusion methods, on held-out training data."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -14,31 +14,46 @@ from ...base.parts import Choice, Instance
 from ...fusion.method import HeldOut
 from ...recogniser.folder import FUSION_FILE
 from ..data.held_out import HeldOutSet, HeldOutSide, Scored
-from ..data.language import Language, Text
+from ..data.language import Language, Text, WordWeights
 from ..engine.tasks import Bundle, Step
-from .package import PENALTY_FILE
+from .package import WEIGHTS_FILE
 
 PENALTIES = (0.0, -5.0, -10.0, -20.0, -40.0, -80.0, -160.0)
+SCALES = (2.0, 5.0, 10.0, 20.0, 40.0)
 # So many words are used, of those that are held out.
 CLEAN_WORDS, DEGRADED_WORDS, NOISY_WORDS_FOR_PENALTY = 900, 1700, 400
 
 
 @dataclass(frozen=True)
-class ChoosePenalty(Step):
-    """The one with the fewest errors, summed over each stream alone and all alike."""
+class ChooseWordWeights(Step):
+    """Those with the fewest errors, summed over each stream alone and all alike: the scale, then the penalty.
+
+    choices: each part's. given: what the recipe says, or where to start.
+    """
 
     held_out: HeldOutSide
     language: Language
-    choices: Bundle[Text]
+    choices: list[Bundle[Text]]
+    given: WordWeights
+    chooses_scale: bool
+    chooses_penalty: bool
 
     def run(self, into: Path) -> None:
-        held_out, errors = HeldOutSet(self.held_out), np.zeros(len(PENALTIES))
+        held_out, weights = HeldOutSet(self.held_out), self.given
+        if self.chooses_scale:
+            weights = self._best(held_out, [weights._replace(scale=scale) for scale in SCALES])
+        if self.chooses_penalty:
+            weights = self._best(held_out, [weights._replace(penalty=penalty) for penalty in PENALTIES])
+        write_json(into / WEIGHTS_FILE, weights)
+
+    def _best(self, held_out: HeldOutSet, tried: list[WordWeights]) -> WordWeights:
+        errors = np.zeros(len(tried))
         searches = {
             data: [
-                data.decoder.search.through(self.language.graph(data.decoder.lexicon, self.choices, penalty))
-                for penalty in PENALTIES
+                data.decoder.search.through(self.language.graph(data.decoder.lexicon, choices, each))
+                for each in tried
             ]
-            for data in held_out.parts
+            for data, choices in zip(held_out.parts, self.choices, strict=True)
         }
         for scored in chain(held_out.clean(CLEAN_WORDS), held_out.degraded(NOISY_WORDS_FOR_PENALTY)):
             count = len(scored.scores)
@@ -46,7 +61,7 @@ class ChoosePenalty(Step):
             errors += [sum(scored.errors(exponents, search=search)) for search in searches[scored.data]]
         # Few words leave several tied, and the middle one is the safest.
         tied = np.flatnonzero(errors <= errors.min() + 1)
-        write_json(into / PENALTY_FILE, PENALTIES[tied[(len(tied) - 1) // 2]])
+        return tried[tied[(len(tied) - 1) // 2]]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ import numpy as np
 from ...base.arrays import write_arrays
 from ...features.cross_validation import CrossValidation, Labelled
 from ...fusion.methods.concatenated import CONCATENATED, joined
-from ...recogniser.folder import FUSION_FILE, MODELS_FILE
+from ...htk.formats.dictionary import read_dictionary
+from ...recogniser.folder import DICTIONARY_FILE, FUSION_FILE, MODELS_FILE
 from ..data.archives import Archive, write_archive
 from ..engine.tasks import Result, Step
 from .train import TrainModels
@@ -27,10 +28,10 @@ class TrainConcatenated(Step):
         from ...hmm.adaptation.gaussians import Gaussians
         from ...hmm.model.state_table import StateTable
         from ...htk.formats.models import read_mmf
-        from ..data.trainer import Trainer
 
         trainer, extractors = self.training.trainer(scratch := into / "features")
         data, streams, models = trainer.data, list(extractors), read_mmf(self.trained.folder / MODELS_FILE)
+        trainer.lexicon = read_dictionary(self.trained.folder / DICTIONARY_FILE)
         aligned = dict(trainer.align(models, streams, StateTable(models).stored_exponents()[:, 0]))
         labelled = (
             Labelled(data.folds[t.id], np.hstack(trainer.frames(t.id, streams)), aligned[t.id]["states"])
@@ -43,10 +44,9 @@ class TrainConcatenated(Step):
             projected,
             ((t.id, {CONCATENATED: joined(trainer.frames(t.id, streams), projection)}) for t in data),
         )
-        retrainer = Trainer(data, Archive([projected]), trainer.settings)
-        alone, _ = retrainer.refit(
-            models, [CONCATENATED], np.ones(1), (aligned[t.id]["states"] for t in data)
-        )
+        trainer.features = Archive([projected])
+        alone = trainer.started(models, [CONCATENATED], (aligned[t.id]["states"] for t in data))
+        trainer.passes(alone, [CONCATENATED], np.ones(1), trainer.schedule)
         gaussians = Gaussians.of(StateTable(alone).streams[0])
         write_arrays(
             into / FUSION_FILE.format(CONCATENATED), {"projection": projection, **gaussians._asdict()}

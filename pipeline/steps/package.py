@@ -9,21 +9,21 @@ from ...htk.formats.dictionary import read_dictionary
 from ...htk.formats.slf import format_slf
 from ...htk.formats.strings import quote
 from ...recogniser.folder import DICTIONARY_FILE, LIST_FILE, MODELS_FILE, NETWORK_FILE, Manifest
-from ..data.language import Language, Text
+from ..data.language import Language, Text, WordWeights
 from ..engine.tasks import Bundle, Result, Step
 
-PENALTY_FILE = "penalty.json"
+WEIGHTS_FILE = "weights.json"
 
 
 @dataclass(frozen=True)
 class PackageModel(Step):
-    """learned: by the streams and the fusion methods. penalty: a number, or the step that chose it."""
+    """learned: by the streams and the fusion methods. weights: given, or the step that chose them."""
 
     models: Result
     learned: list[Result]
     language: Language
     choices: Bundle[Text]
-    penalty: float | Result
+    weights: WordWeights | Result
     manifest: Manifest
 
     def run(self, into: Path) -> None:
@@ -35,8 +35,9 @@ class PackageModel(Step):
         lexicon = read_dictionary(into / DICTIONARY_FILE)
         names = {name for ways in lexicon.values() for way in ways for name in way.models}
         write_whole(into / LIST_FILE, "".join(f"{quote(name)}\n" for name in sorted(names)))
-        penalty = (
-            self.penalty if isinstance(self.penalty, float) else read_json(self.penalty.folder / PENALTY_FILE)
+        given = self.weights
+        weights = (
+            given if isinstance(given, WordWeights) else WordWeights(*read_json(given.folder / WEIGHTS_FILE))
         )
-        write_whole(into / NETWORK_FILE, format_slf(self.language.graph(lexicon, self.choices, penalty)))
+        write_whole(into / NETWORK_FILE, format_slf(self.language.graph(lexicon, self.choices, weights)))
         self.manifest.model_copy(update={"learned": tuple(sorted(file.name for file in arrays))}).save(into)

@@ -61,7 +61,7 @@ class TrainModels(Step):
             trainer.adapt_and_retrain(models, streams, exponents, self.side.speaker_prior * data.frame_rate)
 
         write_mmf(into / MODELS_FILE, models)
-        write_whole(into / DICTIONARY_FILE, format_dictionary(data.inventory.lexicon))
+        write_whole(into / DICTIONARY_FILE, format_dictionary(trainer.lexicon))
         write_json(into / "training.json", curves)
         if self.align or self.hybrid:
             write_archive(into, trainer.align(models, streams, exponents))
