@@ -6,12 +6,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from stored import METHODS, summary, write_clips
+from stored import METHODS, SAID, summary, write_clips
 from toy_corpus import read_rows, write_rows
 
 from avfuse.api import Results
+from avfuse.scoring.alignment import count_errors
 
 STORED = Path(__file__).parents[1] / "stored"
+# Their calibration is migrated to today's method, which must do no worse.
+WITH_ANOTHER_AGREEMENT = ("format-1", "format-2")
 
 
 @pytest.mark.parametrize(
@@ -27,8 +30,14 @@ def test_a_model_gives_the_words_times_and_weights_of_its_release(avfuse, tmp_pa
             f"recognize {model.parent} {clips} {probe} --json --method {method}"
         ).stdout.splitlines()
         for (text, numbers), then in zip(map(summary, map(json.loads, lines)), expected[method], strict=True):
-            assert text == then[0]
-            np.testing.assert_allclose(numbers, then[1], atol=0.011)
+            if method.startswith("agreement") and model.parts[-3] in WITH_ANOTHER_AGREEMENT:
+                assert (
+                    count_errors(SAID, tuple(text.split())).errors
+                    <= count_errors(SAID, tuple(then[0].split())).errors
+                )
+            else:
+                assert text == then[0]
+                np.testing.assert_allclose(numbers, then[1], atol=0.011)
 
 
 def test_results_of_format_1_are_read_and_gate(avfuse, tmp_path):

@@ -4,12 +4,13 @@ import numpy as np
 from media_files import write_media
 from toy_corpus import utter
 
+SAID = ("two", "one", "three", "one")
 METHODS = ("audio", "video", "fixed", "plane", "mwsp", "agreement", "agreement-sum")
 
 
 def write_clips(folder):
     """Without loss, so that they are the same with any FFmpeg. One is noisy, and one freezes."""
-    sound, pictures = utter(["two", "one", "three", "one"], 7)
+    sound, pictures = utter(SAID, 7)
     noise = np.random.default_rng(0).normal(0, 0.15, len(sound))
     forms = {
         "clean": (sound, pictures),
