@@ -15,7 +15,7 @@ from ..report.inspection import format_page
 from ..report.media_files import files_of
 from .batch import Batch
 from .data.evaluation_set import EvaluationSet
-from .data.evidence import best_states, preferences, state_names
+from .data.evidence import best_states, preferences, spellings, state_names
 from .data.heard import read_hypotheses
 from .data.illustrating import illustrate
 from .data.transcripts import Transcript
@@ -65,12 +65,12 @@ def inspect_utterance(
     changed = _changes(heard, out / "hypotheses" / subfolder / split.name / condition.folder, utterance.id)
     for note in changed:
         messages.note(note)
-    names = state_names(data.decoder)
     inspection = Inspection(
         shown=shown,
         about=f"{experiment.name}; speaker {utterance.speaker}; tested in split {split.name}.",
         warnings=[*experiment.caveats.values(), *changed],
-        state_names=names,
+        state_names=state_names(data.decoder),
+        spellings=spellings(data.decoder),
         best_states=best_states(scores),
         preferences=preferences(data.decoder, scores, utterance.text, heard.values()),
     )

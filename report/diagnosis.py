@@ -72,7 +72,7 @@ def _at_chance(outcome: Outcome) -> Iterator[str]:
 def _rare_words(outcome: Outcome, vocabulary: Vocabulary) -> Iterator[str]:
     counts = {word: vocabulary.examples.get(word, 0) for word in times_said(outcome.pairs(0, 0))}
     rare = sorted((count, word) for word, count in counts.items() if count < FEWEST_EXAMPLES)
-    if rare and vocabulary.examples:
+    if rare and vocabulary.examples and not vocabulary.has_phones:
         named = _listed([f'"{word}" ({count})' for count, word in rare])
         yield (
             f"Too few examples: {counted(len(rare), 'word')} with under {FEWEST_EXAMPLES} in the training of "

@@ -1,6 +1,6 @@
 """One utterance on its way through the recogniser, as figures and pages get it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,14 +54,16 @@ class Illustration:
 
 @dataclass(frozen=True)
 class Inspection:
-    """state_names: each state's model and number. best_states: (frames,) by stream.
+    """state_names: each state's word or phone, and its number. spellings: those that each word is made of.
 
-    preferences: for each wrong text, by stream, its log likelihood less that of the reference.
+    best_states: (frames,) by stream. preferences: for each wrong text, by stream, its log likelihood less
+    that of the reference.
     """
 
     shown: Illustration
     about: str
     warnings: Sequence[str]
     state_names: Sequence[tuple[str, int]]
+    spellings: Mapping[str, Collection[str]]
     best_states: Mapping[str, Array]
     preferences: Mapping[tuple[str, ...], Mapping[str, float]]

@@ -56,7 +56,7 @@ def format_page(inspection: Inspection) -> str:
             for name, words in {"reference": shown.said, **shown.heard}.items()
         },
         charts=[*charts, _chart("entropy (bits)", shown, shown.entropy)],
-        states={stream: _runs(names, shown) for stream, names in states.items()},
+        states={stream: _runs(names, inspection) for stream, names in states.items()},
         verdicts=_verdicts(inspection, said, streams),
         streams=streams,
         frames={
@@ -101,14 +101,17 @@ def _boxes(words: Words, said: Words) -> list[tuple[str, float, float, str]]:
     return [*((*word, kind) for word, kind in zip(words, kinds, strict=True)), *deleted]
 
 
-def _runs(states: Sequence[tuple[str, int]], shown: Illustration) -> list[tuple[str, float, float, str]]:
-    """Frames in a row whose best states are of one model. A run is right where that word is said."""
+def _runs(states: Sequence[tuple[str, int]], inspection: Inspection) -> list[tuple[str, float, float, str]]:
+    """Frames in a row whose best states are of one model. A run is right where a word with it is said."""
+    shown, spellings = inspection.shown, inspection.spellings
     edges = np.concatenate([[0], (shown.times[1:] + shown.times[:-1]) / 2, [shown.duration]])
     runs, first = [], 0
     for model, frames in groupby(name for name, _ in states):
         after = first + len(list(frames))
         start, end = float(edges[first]), float(edges[after])
-        is_right = any(word == model and a < end and start < b for word, a, b in shown.said)
+        is_right = any(
+            model in spellings.get(word, ()) and a < end and start < b for word, a, b in shown.said
+        )
         runs.append(
             (model, start, end, "pause" if model in SILENCE_LABELS else "right" if is_right else "other")
         )

@@ -11,12 +11,17 @@ class Vocabulary:
     """examples: each word's fewest on any training side; empty where the model came from elsewhere.
 
     timed: words by utterance, with times where they are known. were_found: by training, not in labels.
+    has_phones: words share their models, so a rare one is no worry.
     """
 
     def __init__(
-        self, examples: Mapping[str, int], timed: Mapping[str, Sequence[Word]], were_found: bool
+        self,
+        examples: Mapping[str, int],
+        timed: Mapping[str, Sequence[Word]],
+        were_found: bool,
+        has_phones: bool = False,
     ) -> None:
-        self.examples, self.were_found = examples, were_found
+        self.examples, self.were_found, self.has_phones = examples, were_found, has_phones
         # Each word's lengths in seconds, with the utterance of each.
         self.lengths: dict[str, list[tuple[float, str]]] = defaultdict(list)
         for utterance, words in timed.items():

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from ...base.arrays import Array
 from ...hmm.model.scores import StreamScores
+from ...hmm.model.triphones import split_contexts
 from ...hmm.search.viterbi import best_path
 from ...recogniser.decoder import Decoder
 
@@ -11,13 +12,25 @@ Text = tuple[str, ...]
 
 
 def state_names(decoder: Decoder) -> list[tuple[str, int]]:
-    """Each state's model and its number there, from 1. A state that models share goes by the first."""
+    """Each state's word or phone, and its number there, from 1. One that models share goes by the first."""
     table = decoder.table
     names: dict[int, tuple[str, int]] = {}
     for name, hmm in table.models.models.items():
         for number, state in enumerate(table.states_of[hmm], 1):
-            names.setdefault(state, (name, number))
+            names.setdefault(state, (_unit(name, decoder), number))
     return [names[state] for state in range(len(names))]
+
+
+def spellings(decoder: Decoder) -> dict[str, set[str]]:
+    """What each word is made of: itself, or its phones."""
+    return {
+        word: {_unit(name, decoder) for way in ways for name in way.models}
+        for word, ways in decoder.lexicon.items()
+    }
+
+
+def _unit(model: str, decoder: Decoder) -> str:
+    return model if model in decoder.lexicon else split_contexts(model)[1]
 
 
 def best_states(scores: StreamScores) -> dict[str, Array]:

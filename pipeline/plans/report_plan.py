@@ -138,7 +138,8 @@ def _findings(plan: HmmPlan, done: Sequence[SplitPlan], is_one_of_several: bool)
 
 def _lexical(plan: Plan, splits: Sequence[SplitPlan], found: Task | None) -> Lexical:
     examples = fewest_examples((word for u in split.split.train for word in u.text) for split in splits)
-    return Lexical(examples, Bundle(map(Transcript.of, plan.experiment.corpus.utterances)), found)
+    transcripts = Bundle(map(Transcript.of, plan.experiment.corpus.utterances))
+    return Lexical(examples, transcripts, found, plan.recipe.model.dictionary is not None)
 
 
 def _examples(split: HmmSplit, marks: tuple[str, ...]) -> dict[str, Step]:

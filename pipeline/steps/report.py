@@ -30,13 +30,14 @@ class Lexical:
     examples: dict[str, int]
     transcripts: Bundle[Transcript]
     found: Result | None
+    has_phones: bool
 
     def load(self) -> Vocabulary:
         timed = {transcript.id: transcript.words for transcript in self.transcripts}
         if self.found:
             listed = read_json(self.found.folder / TIMES_FILE)
             timed = {name: tuple(Word(*word) for word in words) for name, words in listed.items()}
-        return Vocabulary(self.examples, timed, self.found is not None)
+        return Vocabulary(self.examples, timed, self.found is not None, self.has_phones)
 
 
 def _section(into: Path, outcome: Counted) -> "ReportSection":

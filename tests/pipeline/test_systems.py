@@ -1,6 +1,7 @@
 """Whole runs with compensation, the baselines of fusion, triphones and language models."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -114,6 +115,8 @@ def test_tied_triphones_say_unseen_words_and_align_with_a_phone_tier(toy, scored
     assert [each["phone"] for each in heard["phones"]] == list("axdcxd")
     assert [heard["phones"][at]["start"] for at in (0, 3)] == [word["start"] for word in heard["words"]]
     assert 'name = "phones"' in Path("t/new.TextGrid").read_text()
+    page = Path(avfuse("inspect out/new anna0").stdout.strip()).read_text()
+    assert re.search(r'class="box right"[^>]*title="x: ', page)
 
 
 def test_a_language_model_comes_from_a_file_or_from_the_training_side(toy, scored, avfuse):
