@@ -12,6 +12,11 @@ from .errors import AvfuseError
 Array = NDArray[Any]
 
 
+def keep_freed_memory() -> None:
+    """After freeing one large block, glibc keeps such memory, and each utterance's arrays cost no page faults."""
+    np.empty(30_000_000, np.uint8)
+
+
 class _FileArrays(dict[str, Array]):
     path: Path
 

@@ -7,7 +7,6 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ..base.arrays import Array
 from ..base.errors import AvfuseError
@@ -15,7 +14,7 @@ from .deltas import deltas
 from .linear_prediction import auditory_correlations, correlations, prediction_cepstra, predictor
 
 TICKS_PER_SECOND = 1e7
-FRAMES_PER_BLOCK = 64
+FRAMES_PER_BLOCK = 160
 MOST_CHANNELS = 1000
 LONGEST_WINDOW = 1 << 15
 # HTK's logarithm of zero, which digital silence gets as its energy.
@@ -79,12 +78,13 @@ def htk_features(samples: Array, rate: float, coding: HtkCoding) -> Array:
     _check(coding, window, shift, rate)
     if coding.adddither:
         samples = samples + coding.adddither * np.random.default_rng(0).uniform(-1, 1, len(samples))
-    windows = (
-        sliding_window_view(samples, window)[::shift] if len(samples) >= window else np.empty((0, window))
-    )
     bank = _mel_bank(coding, 1 << (window - 1).bit_length() + coding.doublefft, int(period))
-    blocks = np.split(windows, range(FRAMES_PER_BLOCK, len(windows), FRAMES_PER_BLOCK))
-    statics = np.concatenate([_statics(block, coding, bank) for block in blocks])
+    count = max((len(samples) - window) // shift + 1, 0)
+    starts = range(0, max(count, 1), FRAMES_PER_BLOCK)
+    blocks = (samples[at * shift :][: (FRAMES_PER_BLOCK - 1) * shift + window] for at in starts)
+    statics = np.concatenate(
+        [_statics(block, window, shift, coding, bank) for block in blocks], dtype=np.float64
+    )
 
     if coding.energy and coding.enormalise and len(statics):
         statics[:, -1] = _normalised_energy(statics[:, -1], coding)
@@ -160,27 +160,39 @@ def _mel_bank(coding: HtkCoding, fft_size: int, whole_period: int) -> _Bank:
         corners = np.interp(corners, [low, *knees, high], [low, *knees / coding.warpfreq, high])
     in_channels = np.interp(_mel(bins * spacing), _mel(corners), np.arange(len(corners)))
     triangles = 1 - np.abs(in_channels[:, None] - np.arange(1, coding.numchans + 1))
-    return _Bank(triangles.clip(min=0) * used[:, None], corners[1:-1])
+    return _Bank((triangles.clip(min=0) * used[:, None]).astype(np.float32), corners[1:-1])
 
 
-_hamming = lru_cache(maxsize=8)(np.hamming)
+@lru_cache(maxsize=8)
+def _taper(window: int, hamming: bool, dtype: type) -> Array:
+    return (np.hamming(window) if hamming else np.ones(window)).astype(dtype)
 
 
-def _statics(windows: Array, coding: HtkCoding, bank: _Bank) -> Array:
-    raw = windows.astype(np.float64)
+def _windows(samples: Array, window: int, shift: int) -> Array:
+    """(frames, window), a view of contiguous samples."""
+    count, size = max((len(samples) - window) // shift + 1, 0), samples.itemsize
+    return np.ndarray((count, window), samples.dtype, samples, strides=(shift * size, size))
+
+
+def _statics(samples: Array, window: int, shift: int, coding: HtkCoding, bank: _Bank) -> Array:
+    # Spectra are in float32, as HTK's are, which halves the time. Linear prediction needs more digits.
+    predicts, share = coding.base.startswith("LP"), coding.preemcoef
+    dtype = np.float64 if predicts else np.float32
+    samples, taper = np.array(samples, dtype), _taper(window, coding.usehamming, dtype)
+    emphasised = samples.copy()
+    emphasised[1:] -= share * samples[:-1]
+    raw, windows = _windows(samples, window, shift), _windows(emphasised, window, shift)
     if coding.zmeansource:
-        raw -= raw.mean(axis=1, keepdims=True)
-    padded = np.zeros((len(raw), 2 * (len(bank.filters) - 1)))
-    shaped = padded[:, : raw.shape[1]]
-    shaped[:, 0], shaped[:, 1:] = (
-        raw[:, 0] * (1 - coding.preemcoef),
-        raw[:, 1:] - coding.preemcoef * raw[:, :-1],
-    )
-    if coding.usehamming:
-        shaped *= _hamming(shaped.shape[1])
-    columns = _predicted(shaped, coding) if coding.base.startswith("LP") else _filtered(padded, coding, bank)
+        means = raw.mean(axis=1, keepdims=True)
+        raw, windows = raw - means, windows - (1 - share) * means
+    padded = np.zeros((len(raw), 2 * (len(bank.filters) - 1)), dtype)
+    shaped = np.multiply(windows, taper, out=padded[:, :window])
+    # A window's first sample has none before it.
+    shaped[:, 0] = (1 - share) * taper[0] * raw[:, 0]
+    columns = _predicted(shaped, coding) if predicts else _filtered(padded, coding, bank)
     if coding.energy:
-        power = np.square(raw if coding.rawenergy else shaped).sum(axis=1, keepdims=True)
+        source = raw if coding.rawenergy else shaped
+        power = np.einsum("ft,ft->f", source, source).astype(np.float64)[:, None]
         columns.append(np.log(power, out=np.full_like(power, LOG_ZERO), where=power > 0))
     return np.hstack(columns)
 
@@ -198,8 +210,9 @@ def _prediction_cepstra(coefficients: Array, coding: HtkCoding) -> Array:
 
 
 def _filtered(padded: Array, coding: HtkCoding, bank: _Bank) -> list[Array]:
-    spectrum = np.abs(np.fft.rfft(padded))
-    channels = (spectrum**2 if coding.usepower else spectrum) @ bank.filters
+    # Without a norm, numpy takes a path for float32 that is six times as slow.
+    spectrum = np.abs(np.fft.rfft(padded, norm="forward")) * padded.shape[1]
+    channels = ((spectrum**2 if coding.usepower else spectrum) @ bank.filters).astype(np.float64)
     if coding.base == "MELSPEC":
         return [channels]
     channels = np.maximum(channels, 1.0)

@@ -53,9 +53,11 @@ class MachineCode(NamedTuple):
 
     def link(self) -> Callable[..., Any] | None:
         """None if it needs more than the run-time library."""
-        functions = _run_time()
+        functions, symbols = _run_time()
         machine = binding.Target.from_default_triple().create_target_machine()
         engine = binding.create_mcjit_compiler(binding.parse_assembly(""), machine)
+        for name in symbols.keys() & self.needs:
+            binding.add_symbol(name, symbols[name])
         if not all(map(binding.address_of_symbol, self.needs)):
             return None
         engine.add_object_file(binding.ObjectFileRef.from_data(self.code))
@@ -153,8 +155,8 @@ _UNPICKLE = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_int)(_
 
 
 @cache
-def _run_time() -> Any:
-    """Tells the linker the library's symbols, and returns the module that makes Python functions."""
+def _run_time() -> tuple[Any, dict[str, Any]]:
+    """The module that makes Python functions, and the addresses of the library's symbols."""
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     helpers, functions, memory = map(
@@ -172,6 +174,4 @@ def _run_time() -> Any:
         "_Py_NoneStruct": id(None),
         "numba_unpickle": ctypes.cast(_UNPICKLE, ctypes.c_void_p).value,
     }
-    for name, address in symbols.items():
-        binding.add_symbol(name, address)
-    return functions
+    return functions, symbols

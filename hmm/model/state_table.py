@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...base.arrays import Array
+from ...base.arrays import Array, keep_freed_memory
 from .emission import Emissions
 from .parameters import Hmm, ModelSet, distinct, numbered
 from .scores import StreamScores
@@ -15,8 +15,7 @@ from .scores import StreamScores
 NO_TRANSITION = -1
 ENTRY, EXIT = -1, -2
 
-# After freeing one large block, glibc keeps such memory, and each utterance's arrays cost no page faults.
-np.empty(30_000_000, np.uint8)
+keep_freed_memory()
 
 
 class StateTable:
@@ -91,7 +90,8 @@ class StateTable:
         fused = None
         for emissions, rows, exponent in zip(self.streams, expanded, exponents, strict=True):
             scores = emissions.score(rows, states)
-            scores *= exponent
+            if not isinstance(exponent, float) or exponent != 1:
+                scores *= exponent
             fused = scores if fused is None else np.add(fused, scores, out=fused)
         assert fused is not None
         return fused

@@ -217,16 +217,19 @@ def format_labels(labels: Iterable[Label], *, quote_numbers: bool = True) -> str
     if len(lists := alternatives(labels)) > 1:
         return f"{ALTERNATIVE}\n".join(format_labels(some, quote_numbers=quote_numbers) for some in lists)
     lines = []
-    for label in lists[0]:
-        times = () if label.start is None else (label.start, label.end)
-        fields = [str(round(time)) for time in times if time is not None]
-        for name, score in ((label.name, label.score), *label.auxiliary):
-            special = name in (".", ALTERNATIVE, MLF_HEADER) or (quote_numbers and _LIKE_A_NUMBER.match(name))
-            fields.append(quoted(name) if special else quote(name))
-            if score is not None:
-                fields.append(f"{score:f}")
-        lines.append(" ".join(fields) + "\n")
+    for name, start, end, score, auxiliary in lists[0]:
+        line = "" if start is None else f"{round(start)} " if end is None else f"{round(start)} {round(end)} "
+        line += _spelled(name, quote_numbers) + ("" if score is None else f" {score:f}")
+        for above, its_score in auxiliary:
+            line += f" {_spelled(above, quote_numbers)}" + ("" if its_score is None else f" {its_score:f}")
+        lines.append(line + "\n")
     return "".join(lines)
+
+
+@lru_cache(maxsize=1 << 16)
+def _spelled(name: str, quote_numbers: bool) -> str:
+    special = name in (".", ALTERNATIVE, MLF_HEADER) or (quote_numbers and _LIKE_A_NUMBER.match(name))
+    return quoted(name) if special else quote(name)
 
 
 def format_mlf(entries: Iterable[tuple[str, Sequence[Label]]], *, quote_numbers: bool = True) -> str:

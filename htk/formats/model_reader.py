@@ -9,14 +9,13 @@ import numpy as np
 from ...base.errors import AvfuseError, did_you_mean
 from ...hmm.model.parameters import Gaussian, Hmm, Mixture, Parameter, State
 from .macros import Definitions, Macro
-from .model_tokens import END, Tokens
+from .model_tokens import END, LEAST_VARIANCE, Tokens
 from .parameters import BASES, Kind
 
 MOST_STREAMS = 32
 MOST_COLUMNS = 8191
 MOST_STATES = 1000
 MOST_COMPONENTS = 4096
-LEAST_VARIANCE = 1e-30
 SUM_TOLERANCE = 0.01
 
 _UNSUPPORTED = {
@@ -197,6 +196,8 @@ class _Reader:
 
     def _gaussian(self) -> Gaussian:
         tokens = self.tokens
+        if plain := tokens.plain_gaussian():
+            return Gaussian(*map(Parameter, plain))
         if tokens.take_if("~m"):
             return self._defined("m")
         mean, variance = self._mean(), self._variance()
@@ -230,10 +231,10 @@ class _Reader:
         self._expect("TRANSP")
         size = tokens.integer("the matrix's size", 3, MOST_STATES)
         matrix = tokens.reals(size * size).reshape(size, size)
-        for number, row in enumerate(matrix[:-1], start=1):
-            if row.min() < 0 or row[0] > 0 or abs(row.sum() - 1) > SUM_TOLERANCE:
+        for number, row in enumerate(matrix[:-1].tolist(), start=1):
+            if min(row) < 0 or row[0] > 0 or abs(sum(row) - 1) > SUM_TOLERANCE:
                 tokens.fail(
-                    f"row {number} of the transition matrix is wrong (it sums to {row.sum():g})",
+                    f"row {number} of the transition matrix is wrong (it sums to {sum(row):g})",
                     "Each row but the last holds probabilities that sum to 1, and none leads to state 1.",
                 )
         matrix[-1] = 0

@@ -1,7 +1,9 @@
 """The keywords, names and numbers of model files. In a binary file, a keyword is a colon and a code."""
 
+import math
 import re
 import struct
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -19,6 +21,7 @@ CODES = {
     **{"TRANSP": 27, "DPROB": 28, "LLTC": 29, "LLTCOVAR": 30},
 }
 END = "the end of the file"
+LEAST_VARIANCE = 1e-30
 LARGEST_VALUE = float(np.finfo(np.float32).max)
 
 _BY_CODE = {code: keyword for keyword, code in CODES.items()}
@@ -27,6 +30,9 @@ _NAME = re.compile(rb"\s*(" + STRING.encode() + rb")")
 _WORD = re.compile(rb"\s*([^\s<]+)")
 _BRACED = re.compile(rb"\s*(\{[^}]*\})")
 _INTEGER = re.compile(rb"\s*(\d{1,9})(?![\d.])")
+_GAUSSIAN = re.compile(
+    rb"\s*<MEAN> (\d{1,4})\n([^<]*)<VARIANCE> \1\n([^<]*)<GCONST> -?\d\.\d+e[-+]\d\d(?=\s)"
+)
 _UP_TO_SYMBOL = re.compile(rb"[^<~:]*")
 
 
@@ -111,13 +117,12 @@ class Tokens:
 
     def reals(self, count: int) -> Array:
         if self._binary:
-            with np.errstate(invalid="ignore"):
-                values = np.frombuffer(self._bytes(4 * count), (self._order or ">") + "f4").astype(np.float64)
+            values = struct.unpack(f"{self._order or '>'}{count}f", self._bytes(4 * count))
         else:
             match = _UP_TO_SYMBOL.match(self._data, self._position)
             assert match
             try:
-                values = np.array(list(map(float, match[0].split())))
+                values = tuple(map(float, match[0].split()))
             except ValueError:
                 self.fail("among the values here is text that is not a number", "Correct it.")
             if len(values) != count:
@@ -125,9 +130,22 @@ class Tokens:
                     f"{count} values should follow, but {len(values)} do", "Correct the values or the size."
                 )
             self._position = match.end()
-        if not np.abs(values).max() <= LARGEST_VALUE:
+        if not math.hypot(*values) <= LARGEST_VALUE:
             self.fail("a value is infinite or not a number", "Train the model again, with a variance floor.")
-        return values
+        return np.fromiter(values, np.float64, count)
+
+    def plain_gaussian(self) -> tuple[Array, Array] | None:
+        """The mean and variance, if they come next as text and are sound. Most of a file is such."""
+        if match := _GAUSSIAN.match(self._data, self._position):
+            size, means, variances = int(match[1]), match[2].split(), match[3].split()
+            with suppress(ValueError):
+                values = [*map(float, means), *map(float, variances)]
+                sound = math.hypot(*values) <= LARGEST_VALUE and min(values[size:]) >= LEAST_VARIANCE
+                if sound and len(means) == len(variances) == size:
+                    self._position = match.end()
+                    both = np.fromiter(values, np.float64, 2 * size)
+                    return both[:size], both[size:]
+        return None
 
     def _bytes(self, count: int) -> bytes:
         if self._position + count > len(self._data):

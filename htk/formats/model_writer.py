@@ -1,5 +1,6 @@
 """Writing macros as one model file, laid out as HTK lays it out."""
 
+import math
 import struct
 from collections.abc import Iterable, Mapping
 
@@ -62,11 +63,11 @@ class _Writer:
             self._use("u", part.mean)
             self._use("v", part.variance)
             self._keyword("GCONST")
-            as_written = part.variance.values.astype(np.float32).astype(np.float64)
-            self._reals(np.log(2 * np.pi * as_written).sum(keepdims=True))
+            variances = _as_written(part.variance.values)
+            self._reals([len(variances) * math.log(2 * math.pi) + sum(map(math.log, variances))])
         else:
             self._line(_KEYWORDS[letter], len(part.values))
-            for row in np.atleast_2d(part.values):
+            for row in part.values if part.values.ndim > 1 else [part.values]:
                 self._reals(row)
 
     def _use(self, letter: str, part: Part) -> None:
@@ -93,7 +94,7 @@ class _Writer:
         for stream, mixture in enumerate(state.mixtures, start=1):
             if len(sizes) > 1:
                 self._line("STREAM", stream)
-            for index in np.flatnonzero(mixture.weights).tolist():
+            for index in mixture.weights.nonzero()[0].tolist():
                 if len(mixture.gaussians) > 1:
                     self._keyword("MIXTURE", index + 1)
                     self._reals(mixture.weights[index : index + 1])
@@ -111,10 +112,12 @@ class _Writer:
         else:
             self.pieces.append(f"<{keyword}>".encode() + b" %d" * len(integers) % integers)
 
-    def _reals(self, values: Array) -> None:
+    def _reals(self, values: Array | list[float]) -> None:
         if self.binary:
-            self.pieces.append(values.astype(self.order + "f4").tobytes())
+            self.pieces.append(np.array(values, self.order + "f4").tobytes())
         else:
-            self.pieces.append(
-                self.real_format * len(values) % tuple(values.astype(np.float32).tolist()) + b"\n"
-            )
+            self.pieces.append((self.real_format * len(values) + b"\n") % tuple(_as_written(values)))
+
+
+def _as_written(values: Array | list[float]) -> list[float]:
+    return np.array(values, np.float32).tolist()

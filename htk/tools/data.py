@@ -3,7 +3,7 @@
 from dataclasses import fields
 from pathlib import Path
 
-from ...base.arrays import Array
+from ...base.arrays import Array, keep_freed_memory
 from ...base.errors import AvfuseError, UsageError
 from ...features.htk_mfcc import HtkCoding
 from ..formats.conversion import Converter, stream_columns
@@ -20,6 +20,7 @@ RATE_TOLERANCE = 0.01
 
 class Loader:
     def __init__(self, settings: Settings) -> None:
+        keep_freed_memory()
         self.settings, self._warned = settings, False
         self.format = settings.get("SOURCEFORMAT", "HTK")
         values = {field.name: settings.get(field.name.upper()) for field in fields(HtkCoding)}

@@ -1,6 +1,6 @@
 """HCopy: codes sound, converts between kinds, and cuts and joins files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ from ..formats.labels import Label
 from ..formats.parameters import Parameters, write_parameters
 from ..formats.scripts import Source
 from .command import Call, Flag, Tool
+from .cores import by_shards
 from .data import Loader
 from .transcriptions import LabelFinder, LabelWriter
 
@@ -21,24 +22,41 @@ def run(call: Call) -> None:
     labelled = any(map(call.has, ("-i", "-l", "-n", "-x", "-I", "-L", "-X")))
     finder = LabelFinder(call) if labelled else None
     writer = LabelWriter(call, call.text("-X") or "lab", quote_numbers=True)
-    for sources, target in list(_jobs(call)):
-        pieces: list[Parameters] = []
-        labels: list[Label] = []
-        for source in sources:
-            piece = loader.load(source)
-            own = finder.find(source.name).labels if finder else []
-            if call.has("-n") or call.has("-x"):
-                own = _chosen(call, source, own)
-            start, end = _span(call, source, piece, own)
-            labels += _moved(own, start, end, sum(len(p.frames) * p.period for p in pieces))
-            pieces.append(
-                piece._replace(frames=piece.frames[int(start / piece.period) : int(end / piece.period)])
-            )
-        write_parameters(Path(target), _as_stored(call, loader, _joined(pieces, sources)))
-        if finder:
+    jobs = list(_jobs(call))
+
+    def copy(some: Sequence[tuple[list[Source], str]]) -> list[tuple[str, list[Label]]]:
+        return [(target, _copy(call, loader, finder, sources, target)) for sources, target in some]
+
+    # Where a line reads or replaces what another writes, the order matters.
+    targets = {Path(target) for _, target in jobs}
+    in_order = len(targets) < len(jobs) or any(s.path in targets for sources, _ in jobs for s in sources)
+    for copied in [copy(jobs)] if in_order else by_shards(copy, jobs):
+        for target, labels in copied if finder else ():
             writer.add(target, labels)
-        call.trace(f"{' + '.join(source.name for source in sources)} -> {target} ")
     writer.finish()
+
+
+def _copy(
+    call: Call, loader: Loader, finder: LabelFinder | None, sources: list[Source], target: str
+) -> list[Label]:
+    """Returns the target's labels."""
+    pieces: list[Parameters] = []
+    labels: list[Label] = []
+    for source in sources:
+        piece = loader.load(source)
+        own = finder.find(source.name).labels if finder else []
+        if call.has("-n") or call.has("-x"):
+            own = _chosen(call, source, own)
+        start, end = _span(call, source, piece, own)
+        labels += _moved(own, start, end, sum(len(p.frames) * p.period for p in pieces))
+        pieces.append(
+            piece._replace(frames=piece.frames[int(start / piece.period) : int(end / piece.period)])
+        )
+    write_parameters(
+        Path(target), _as_stored(call, loader, _joined(pieces, sources)), call.settings.byte_order
+    )
+    call.trace(f"{' + '.join(source.name for source in sources)} -> {target} ")
+    return labels
 
 
 def _jobs(call: Call) -> Iterator[tuple[list[Source], str]]:
@@ -126,9 +144,10 @@ TOOL = Tool(
         Flag("-m", "F", "margin around the span of -n or -x"),
         Flag("-i", "MLF", "write the targets' labels to this file"),
         Flag("-l", "FOLDER", "folder of the targets' label files"),
+        Flag("-t", "N", "has no effect: the trace's lines are not wrapped"),
         Flag("-O", "FORMAT", "format of the targets: HTK"),
         Flag("-P", "FORMAT", "format of their labels: HTK"),
     ),
     run,
-    {"label levels": "-a", "trace width": "-t"},
+    {"label levels": "-a"},
 )

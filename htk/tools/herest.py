@@ -28,6 +28,9 @@ from .transcriptions import LabelFinder, check_labels
 if TYPE_CHECKING:
     from .speakers import Speakers
 
+# Each shard has statistics of its own to fill and add.
+FEWEST_IN_A_SHARD = 48
+
 
 def run(call: Call) -> None:
     call.settings.check(["ALIGNMODELMMF", "ALIGNHMMLIST", "VARFLOORPERCENTILE", "UPDATEMODE"])
@@ -61,7 +64,7 @@ def _train(call: Call, files: ModelFiles, table: StateTable) -> None:
         statistics = reduce(add, (read_accumulators(Path(name), table) for name in call.operands[1:]))
     else:
         one_pass = _Pass(call, files, table)
-        statistics = reduce(add, by_shards(one_pass.gather, one_pass.sources))
+        statistics = reduce(add, by_shards(one_pass.gather, one_pass.sources, FEWEST_IN_A_SHARD))
 
     frames = dict(zip(table.states, statistics.state_occupancy(table).tolist(), strict=True))
     examples = list(zip(table.hmms, statistics.examples.tolist(), strict=True))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,17 +19,38 @@ NEGLIGIBLE_SCORE = 1e-9
 Level = tuple[str, float | None]
 
 
+class _Model(NamedTuple):
+    """One model on a path. last: the step that leaves it. weight: what the graph and lexicon gave since the last."""
+
+    instance: ModelInstance
+    last: int
+    start: int
+    end: int
+    score: float
+    weight: float
+
+
 class _Walk:
-    """A path by steps. exits: the steps that leave a model. before: the acoustic score up to each step."""
+    """A path by steps. before: the acoustic score up to each step."""
 
     def __init__(self, path: BestPath, table: StateTable, penalty: float) -> None:
         self._path, network, self._penalty = path, path.network, penalty
         self._nodes, self._instances = network.arc_target[path.arcs], network.arc_instance[path.arcs]
         self._transitions = table.log_transitions[network.arc_cell[path.arcs]]
         self._is_exit = (network.node_state[self._nodes] == JUNCTION) & (self._instances >= 0)
-        self.exits = np.flatnonzero(self._is_exit).tolist()
-        self.weights = network.arc_weight[path.arcs]
-        self.before = np.concatenate([[0.0], path.totals - self.weights.cumsum()])
+        self._weights = network.arc_weight[path.arcs].cumsum()
+        self.before = np.concatenate([[0.0], path.totals - self._weights])
+
+    def models(self) -> Iterator[_Model]:
+        exits, instances = self._is_exit.nonzero()[0], self._path.network.instances
+        columns = (
+            values[exits].tolist()
+            for values in (self._instances, self._path.frames, self.before[1:], self._weights)
+        )
+        start, score_before, weight_before = 0, 0.0, 0.0
+        for last, instance, end, score, weight in zip(exits.tolist(), *columns, strict=True):
+            yield _Model(instances[instance], last, start, end, score - score_before, weight - weight_before)
+            start, score_before, weight_before = end, score, weight
 
     def instance(self, step: int) -> ModelInstance:
         return self._path.network.instances[self._instances[step]]
@@ -81,20 +103,17 @@ class Style:
         ]
 
     def _below_words(self, walk: _Walk, period: float) -> Iterator[Label]:
+        models = list(walk.models())
+        # A word's first model shows the link's weight and the penalty, but not the pronunciation's weight.
         language = {
-            last: float(walk.weights[previous + 1 : last + 1].sum())
-            - walk.instance(last).is_last * (walk.instance(last).pronunciation.weight - self.penalty)
-            + (not walk.instance(last).is_last) * self.penalty
-            for previous, last in pairwise([-1, *walk.exits])
-            if walk.instance(last).position == 0
+            last: weight + self.penalty - instance.is_last * instance.pronunciation.weight
+            for instance, last, _, _, _, weight in models
+            if instance.position == 0
         }
         # HTK leaves out a column of scores that are all zero.
         weighted = any(abs(score) > NEGLIGIBLE_SCORE for score in language.values())
-        for previous, last in pairwise([-1, *walk.exits]):
-            hmm, word, _, position = walk.instance(last)
-            start, end = walk.frames_before(previous + 1), walk.frames_before(last + 1)
+        for (hmm, word, _, position), last, start, end, score, _ in models:
             name = split_contexts(hmm.name)[1] if "X" in self.letters else hmm.name
-            score = walk.before[last + 1] - walk.before[previous + 1]
             levels: list[Level] = [(name, self._score(score, end - start))]
             if position == 0 and "W" not in self.letters:
                 levels.append((word, language[last] if weighted else None))
@@ -112,10 +131,13 @@ class Style:
         return float(score) / (max(frames, 1) if "N" in self.letters else 1)
 
     def _label(self, levels: list[Level], start: int, end: int, period: float) -> Label:
-        if "S" in self.letters:
+        letters = self.letters
+        if "S" in letters:
             levels = [(name, None) for name, _ in levels]
-        label = Label(levels[0][0], score=levels[0][1], auxiliary=tuple(levels[1:]))
-        if "T" in self.letters:
-            return label
-        inset = 0.5 if "C" in self.letters else 0
-        return label._replace(start=round((start + inset) * period), end=round((end - inset) * period))
+        inset = 0.5 if "C" in letters else 0
+        times = (
+            (None, None)
+            if "T" in letters
+            else (round((start + inset) * period), round((end - inset) * period))
+        )
+        return Label(levels[0][0], *times, levels[0][1], tuple(levels[1:]))
