@@ -14,23 +14,31 @@ from .reach import JUNCTION, Topology
 from .simd import lowest_bit
 
 NOTHING = -1
-NODE, ARC, BEFORE = range(3)
-FIRST_ROOM = 1 << 17
+NODE, ARC, BEFORE, ROW = range(4)
+FIRST_ROOM = 1 << 16
+# An offer is an arc and the token that it leaves, in one number. The arc of a node's own loop is 0.
+_SHIFT, _TOKEN_BITS = np.uint64(32), np.uint64(0xFFFFFFFF)
 
 
 class Fanout(NamedTuple):
-    """The arcs by their source: node n has first[n] to first[n + 1]. arcs: their numbers in the network."""
+    """The arcs by their source: node n has first[n] to first[n + 1], besides its loop, whose weight is `stay`.
+
+    A node has two slots, for this frame and the next, which are `half` apart and take turns.
+    slots: by arc, its target's in an even frame. arcs: their numbers in the network.
+    """
 
     first: Array
-    targets: Array
+    slots: Array
     arcs: Array
     log_arcs: Array
+    stay: Array
+    half: int
 
 
 class Tokens(NamedTuple):
-    """steps: (tokens, 3), of each the NODE, the ARC that it came by, and the token BEFORE.
+    """steps: (tokens, 4), of each the NODE, the ARC that it came by, the token BEFORE, and its ROW.
 
-    Those after t frames are rows[t] to rows[t + 1], in the order of their nodes.
+    Those after t frames are rows[t] to rows[t + 1], in the order of their nodes. A loop's ARC is NOTHING.
     """
 
     steps: Array
@@ -38,117 +46,140 @@ class Tokens(NamedTuple):
     rows: Array
 
 
+class _Slots(NamedTuple):
+    """The best offer that each has had, its score, and a bit that says that it has had one."""
+
+    offers: Array
+    scores: Array
+    active: Array
+
+
 @kernel
 def pass_tokens(
     fanout: Fanout, columns: Array, start: int, scores: Array, beam: float, keep_all: bool
 ) -> Tokens:
-    """Without `keep_all`, only the last row and the tokens that lead to it are sure to be there."""
-    nodes, blocks, one = len(columns), len(columns) // 64 + 1, np.uint64(1)
-    # This frame and the next take turns in the two halves. A bit says that a node has a token.
-    offered, came = np.full(2 * nodes, -np.inf), np.full((2 * nodes, 2), NOTHING, np.int32)
-    active = np.zeros(2 * blocks, np.uint64)
-    steps, values = np.empty((FIRST_ROOM, 3), np.int32), np.empty(FIRST_ROOM)
+    """Without `keep_all`, there are only the last row and the tokens that lead to it, and no other loops."""
+    size, room = 2 * fanout.half, max(FIRST_ROOM, 4 * len(columns))
+    slots = _Slots(np.zeros(size, np.uint64), np.full(size, -np.inf), np.zeros(size // 64, np.uint64))
+    steps, values = np.empty((room, 4), np.int32), np.empty(room)
     rows, count, floor = np.zeros(len(scores) + 2, np.int64), 0, -np.inf
-    offered[start], active[start // 64] = 0.0, one << np.uint64(start % 64)
+    _offer(slots, np.uint64(start), 0.0, floor, np.uint64(0))
     for row in range(len(scores) + 1):
-        now = row % 2
+        now = np.uint64(row % 2 * fanout.half)
         if row > 0:
-            best = _emit(offered[now * nodes :], active[now * blocks :][:blocks], columns, scores[row - 1])
-            floor = best - beam
-        for block in range(blocks):
-            while active[now * blocks + block]:
-                bits = active[now * blocks + block]
-                active[now * blocks + block] = bits & (bits - one)
-                node = np.uint64(64 * block + lowest_bit(bits))
-                place = np.uint64(now * nodes) + node
-                value, offered[place] = offered[place], -np.inf
-                if value < floor:
-                    continue
-                if count == len(values):
-                    steps, values = _enlarged(steps, values)
-                steps[count, NODE], steps[count, ARC], steps[count, BEFORE] = (
-                    node,
-                    came[place, 0],
-                    came[place, 1],
-                )
-                values[count] = value
-                for arc in range(fanout.first[node], fanout.first[node + one]):
-                    passed = value + fanout.log_arcs[arc]
-                    if passed > floor:
-                        target = np.uint64(fanout.targets[arc])
-                        half = np.uint64(now if columns[target] == JUNCTION else 1 - now)
-                        place = half * np.uint64(nodes) + target
-                        if passed > offered[place]:
-                            offered[place], came[place, 0], came[place, 1] = passed, fanout.arcs[arc], count
-                            active[half * np.uint64(blocks) + (target >> np.uint64(6))] |= one << (
-                                target & np.uint64(63)
-                            )
-                count += 1
-        if not keep_all and 4 * count > 3 * len(values):
-            rows[row], count = _collect(
-                steps, values, rows[row], count, came[(1 - now) * nodes : (2 - now) * nodes]
-            )
-            if 2 * count > len(values):
-                steps, values = _enlarged(steps, values)
-        rows[row + 1] = count
+            floor = _emit(slots, now, columns, scores[row - 1]) - beam
+        if count + len(columns) > len(values):
+            count = count if keep_all else _collect(steps, count, slots)
+            if 2 * (count + len(columns)) > len(values):
+                steps, values = _enlarged(steps, values, count)
+        rows[row], with_loops = count, keep_all or row == 0 or row == len(scores)
+        count = rows[row + 1] = _pass_on(fanout, slots, now, floor, row, with_loops, steps, values, count)
     return Tokens(steps, values, rows)
 
 
 @inlined
-def _emit(offered: Array, active: Array, columns: Array, scores: Array) -> float:
-    """Adds a frame's scores to its tokens, and returns the best."""
-    best = -np.inf
-    for block in range(len(active)):
-        bits = active[block]
-        while bits:
-            node = np.uint64(64 * block + lowest_bit(bits))
-            bits &= bits - np.uint64(1)
-            offered[node] += scores[np.uint64(columns[node])]
-            best = offered[node] if offered[node] > best else best
-    return best
-
-
-@kernel
-def _enlarged(steps: Array, values: Array) -> tuple[Array, Array]:
-    more_steps, more_values = np.empty((2 * len(values), 3), np.int32), np.empty(2 * len(values))
-    for token in range(len(values)):
-        _copy(steps, values, token, more_steps, more_values, token)
-    return more_steps, more_values
+def _offer(slots: _Slots, slot: int, score: float, floor: float, offer: int) -> None:
+    """Without a branch, as no processor can guess which way it would go."""
+    old_score, old_offer = slots.scores[slot], slots.offers[slot]
+    wins = (score > old_score) & (score > floor)
+    mask = np.uint64(0) - np.uint64(wins)
+    slots.scores[slot], slots.offers[slot] = score if wins else old_score, offer & mask | old_offer & ~mask
+    slots.active[slot >> np.uint64(6)] |= np.uint64(wins) << (slot & np.uint64(63))
 
 
 @inlined
-def _copy(steps: Array, values: Array, token: int, to_steps: Array, to_values: Array, to: int) -> None:
-    for field in range(3):
-        to_steps[to, field] = steps[token, field]
-    to_values[to] = values[token]
+def _emit(slots: _Slots, now: int, columns: Array, scores: Array) -> float:
+    """Adds a frame's scores to its offers, and returns the best."""
+    best = -np.inf
+    for base in range(np.uint64(0), np.uint64(len(columns)), np.uint64(64)):
+        bits = slots.active[(now + base) >> np.uint64(6)]
+        while bits:
+            node = base + np.uint64(lowest_bit(bits))
+            bits &= bits - np.uint64(1)
+            slots.scores[now + node] = score = slots.scores[now + node] + scores[np.uint64(columns[node])]
+            best = score if score > best else best
+    return best
+
+
+@inlined
+def _pass_on(
+    fanout: Fanout,
+    slots: _Slots,
+    now: int,
+    floor: float,
+    row: int,
+    with_loops: bool,
+    steps: Array,
+    values: Array,
+    count: int,
+) -> int:
+    """Makes the frame's tokens, which offer themselves along their arcs. Returns the new count."""
+    one, made, following = np.uint64(1), np.uint64(count), now ^ np.uint64(fanout.half)
+    for base in range(np.uint64(0), np.uint64(len(fanout.stay)), np.uint64(64)):
+        block = (now + base) >> np.uint64(6)
+        while slots.active[block]:
+            bits = slots.active[block]
+            slots.active[block] = bits & (bits - one)
+            node = base + np.uint64(lowest_bit(bits))
+            score, offer, slots.scores[now + node] = (
+                slots.scores[now + node],
+                slots.offers[now + node],
+                -np.inf,
+            )
+            if score < floor:
+                continue
+            arc, before = offer >> _SHIFT, offer & _TOKEN_BITS
+            steps[made, NODE], steps[made, ARC], values[made] = node, np.int64(arc) - 1, score
+            steps[made, BEFORE], steps[made, ROW] = before, row
+            is_new = np.uint64(with_loops | (arc > 0))
+            token, made = before + is_new * (made - before), made + is_new
+            _offer(slots, following + node, score + fanout.stay[node], floor, token)
+            for at in range(fanout.first[node], fanout.first[node + one]):
+                offer = (np.uint64(fanout.arcs[at]) + one) << _SHIFT | token
+                _offer(slots, np.uint64(fanout.slots[at]) ^ now, score + fanout.log_arcs[at], floor, offer)
+    return np.int64(made)
 
 
 @kernel
-def _collect(steps: Array, values: Array, newest: int, count: int, came: Array) -> tuple[int, int]:
-    """Keeps the tokens from `newest` on and those that lead to them. Returns `newest` and `count` anew."""
-    moved = np.full(count, NOTHING, np.int32)
+def _enlarged(steps: Array, values: Array, count: int) -> tuple[Array, Array]:
+    more_steps, more_values = np.empty((2 * len(values), 4), np.int32), np.empty(2 * len(values))
+    for token in range(count):
+        more_values[token] = values[token]
+        for field in range(4):
+            more_steps[token, field] = steps[token, field]
+    return more_steps, more_values
+
+
+@kernel
+def _collect(steps: Array, count: int, slots: _Slots) -> int:
+    """Keeps the tokens that have made offers and those that lead to them, and returns their count."""
+    needed, moved = np.zeros(count, np.bool_), np.empty(count, np.uint32)
+    for slot in range(len(slots.scores)):
+        if slots.scores[slot] > -np.inf:
+            needed[slots.offers[slot] & _TOKEN_BITS] = True
     for token in range(count - 1, -1, -1):
-        if token >= newest or moved[token] != NOTHING:
-            moved[token] = moved[max(steps[token, BEFORE], 0)] = 0
+        if needed[token]:
+            needed[steps[token, BEFORE]] = True
     kept = 0
     for token in range(count):
-        if moved[token] != NOTHING:
-            _copy(steps, values, token, steps, values, kept)
-            if token > 0:
-                steps[kept, BEFORE] = moved[steps[kept, BEFORE]]
+        if needed[token]:
+            for field in range(4):
+                steps[kept, field] = steps[token, field]
             moved[token] = kept
+            steps[kept, BEFORE] = moved[steps[kept, BEFORE]]
             kept += 1
-    for node in range(len(came)):
-        if newest <= came[node, 1] < count:
-            came[node, 1] += kept - count
-    return newest + kept - count, kept
+    for slot in range(len(slots.scores)):
+        if slots.scores[slot] > -np.inf:
+            offer = slots.offers[slot]
+            slots.offers[slot] = offer & ~_TOKEN_BITS | moved[offer & _TOKEN_BITS]
+    return kept
 
 
 @kernel
 def ancestors(steps: Array, token: int) -> Array:
     """The tokens that lead to one, from itself back, without the first of all."""
     found = []
-    while steps[token, BEFORE] != NOTHING:
+    while token > 0:
         found.append(token)
         token = np.int64(steps[token, BEFORE])
     return np.array(found)

@@ -58,6 +58,11 @@ class StateTable:
         return {hmm: [self.states[state] for state in hmm.states] for hmm in self.hmms}
 
     @cached_property
+    def tees(self) -> set[Hmm]:
+        """The models that can be passed without a frame."""
+        return {hmm for hmm in self.hmms if hmm.transitions.values[0, -1] > 0}
+
+    @cached_property
     def steps(self) -> tuple[Array, Array]:
         """The (from, to, cell) of the possible transitions, and each model's first of them.
 

@@ -29,6 +29,10 @@ def neighbours(
     ends: the contexts before the first phone and after the last.
     """
 
+    if not skipped:
+        given = ["" if phone in boundaries else phone for phone in phones]
+        return [ends[0], *given][:-1], [*given, ends[1]][1:]
+
     def before(ordered: Sequence[str], context: str) -> list[str]:
         contexts = []
         for phone in ordered:

@@ -42,8 +42,8 @@ class WordGraph:
     def weighted(self, *, scale: float = 1.0, penalty: float = 0.0) -> "WordGraph":
         """Scale every weight, then add the penalty to each word."""
         links = (
-            link._replace(weight=scale * link.weight + (0.0 if link.word is None else penalty))
-            for link in self.links
+            Link(source, target, word, scale * weight + (0.0 if word is None else penalty))
+            for source, target, word, weight in self.links
         )
         return replace(self, links=tuple(links))
 
@@ -68,11 +68,11 @@ class WordGraph:
                 continue
             if len(entering[target]) == 1 and target not in ends:
                 for moved in leaving.pop(target, ()):
-                    links[moved] = links[moved]._replace(source=source, weight=links[moved].weight + weight)
+                    links[moved] = Link(source, *links[moved][1:3], links[moved].weight + weight)
                     leaving[source].add(moved)
             elif len(leaving[source]) == 1 and source not in ends and weight == 0:
                 for moved in entering.pop(source, ()):
-                    links[moved] = links[moved]._replace(target=target)
+                    links[moved] = Link(links[moved].source, target, *links[moved][2:])
                     entering[target].add(moved)
             else:
                 continue

@@ -2,6 +2,7 @@
 
 import heapq
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from ...base.arrays import Array
 from ...base.errors import AvfuseError
 from ..kernels.compiling import kernel
 from ..kernels.reach import JUNCTION, Topology, survey
+from ..model.parameters import Hmm
 from ..model.state_table import ENTRY, EXIT, StateTable
 from .graph import Lexicon, WordGraph
 from .spelling import Contexts, Edge, Junction, ModelInstance, ends_of, spell_across_words, spell_out
@@ -79,7 +81,7 @@ def compile_network(
     node_number: list[int] = []
     junction_node: dict[Junction, int] = {}
     first_node: dict[int, int] = {}
-    for junction in _in_order(edges, {start, end}):
+    for junction in _in_order(edges, {start, end}, table.tees):
         for index in arriving[junction]:
             if instance := edges[index].instance:
                 first_node[index] = len(node_state)
@@ -147,12 +149,12 @@ def expand_edges(
     return first_arc[:-1], arcs, arc_weight
 
 
-def _in_order(edges: list[Edge], ends: set[Junction]) -> list[Junction]:
+def _in_order(edges: list[Edge], ends: set[Junction], tees: Collection[Hmm]) -> list[Junction]:
     """Junctions by number, except that each follows those that reach it without using a frame."""
-    waiting = dict.fromkeys(ends.union(*(edge[:2] for edge in edges)), 0)
+    waiting = dict.fromkeys(ends.union([edge.source for edge in edges], [edge.target for edge in edges]), 0)
     instant: dict[Junction, list[Junction]] = defaultdict(list)
     for edge in edges:
-        if edge.instance is None or edge.instance.hmm.transitions.values[0, -1] > 0:
+        if edge.instance is None or edge.instance.hmm in tees:
             instant[edge.source].append(edge.target)
             waiting[edge.target] += 1
 

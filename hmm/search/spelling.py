@@ -95,10 +95,11 @@ class _Speller:
         """The models of a pronunciation from position `first` on."""
         if not form.models:
             self.edges.append(Edge(here, end, link.weight + form.weight))
+        final, last = first + len(names) - 1, len(form.models) - 1
         for position, name in enumerate(names, start=first):
-            there = end if position == first + len(names) - 1 else self.inner(link)
+            there = end if position == final else self.inner(link)
             instance = ModelInstance(self.models[name], link.word or "", form, position)
-            weights = link.weight if position == 0 else 0.0, form.weight if instance.is_last else 0.0
+            weights = link.weight if position == 0 else 0.0, form.weight if position == last else 0.0
             self.edges.append(Edge(here, there, *weights, instance))
             here = there
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...base.arrays import Array
 from ..kernels.reach import JUNCTION
-from ..kernels.tokens import ARC, NODE, Fanout, Tokens, ancestors, pass_tokens
+from ..kernels.tokens import NODE, NOTHING, Fanout, Tokens, ancestors, pass_tokens
 from ..model.state_table import StateTable
 from .network import Network
 from .viterbi import BestPath
@@ -17,10 +17,19 @@ class TokenPassing:
 
     def __init__(self, network: Network, table: StateTable) -> None:
         self.network, self.table, self.log_arcs = network, table, network.log_arcs(table)
-        sources = network.topology.arc_source
-        arcs = np.argsort(sources, kind="stable").astype(np.int32)
-        first = np.searchsorted(sources[arcs], np.arange(len(network.node_state) + 1)).astype(np.uint32)
-        self._fanout = Fanout(first, network.arc_target[arcs], arcs, self.log_arcs[arcs])
+        nodes, sources, targets = len(network.node_state), network.topology.arc_source, network.arc_target
+        is_loop, stay, self._loops = sources == targets, np.full(nodes, -np.inf), np.zeros(nodes, int)
+        stay[targets[is_loop]], self._loops[targets[is_loop]] = (
+            self.log_arcs[is_loop],
+            np.flatnonzero(is_loop),
+        )
+        arcs = np.argsort(sources, kind="stable").astype(np.uint32)
+        arcs = arcs[~is_loop[arcs]]
+        first, half = np.searchsorted(sources[arcs], np.arange(nodes + 1)), max(64, 1 << nodes.bit_length())
+        slots = targets[arcs] + half * (network.node_state[targets[arcs]] != JUNCTION)
+        self._fanout = Fanout(
+            first.astype(np.uint32), slots.astype(np.uint32), arcs, self.log_arcs[arcs], stay, half
+        )
 
     def tokens(self, scores: Array, beam: float, *, keep_all: bool) -> Tokens:
         columns, start = self.network.columns_for(scores, self.table), self.network.topology.start
@@ -37,6 +46,16 @@ class TokenPassing:
             chosen = last[self.network.node_state[steps[last, NODE]] != JUNCTION]
         if not len(chosen):
             return None
-        token = int(chosen[values[chosen].argmax()])
-        path = ancestors(steps, token)[::-1]
-        return BestPath.along(self.network, steps[path, ARC], values[path], float(values[token]))
+        nodes, arcs, _, entered = steps[ancestors(steps, int(chosen[values[chosen].argmax()]))[::-1]].T
+        return self._along(nodes, arcs, entered, scores)
+
+    def _along(self, nodes: Array, arcs: Array, rows: Array, scores: Array) -> BestPath:
+        """The path that enters the nodes in these rows, and in between goes round their loops."""
+        emits = self.network.node_state[nodes] != JUNCTION
+        stays = np.diff(rows, append=len(scores)) - np.append(emits[1:], False)
+        visited = nodes.repeat(1 + stays)
+        path = self._loops[visited]
+        path[(1 + stays).cumsum() - 1 - stays] = np.where(arcs == NOTHING, self._loops[nodes], arcs)
+        gains, columns = self.log_arcs[path], self.network.columns_for(scores, self.table)[visited]
+        gains[columns != JUNCTION] += scores[np.arange(len(scores)), columns[columns != JUNCTION]]
+        return BestPath.along(self.network, path, gains.cumsum(), float(gains.sum()))

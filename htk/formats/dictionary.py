@@ -9,7 +9,10 @@ from ...hmm.search.graph import Lexicon, Pronunciation
 from .strings import NUMBER, number_in, numbered_lines, quote, quoted, split_fields, unescape, unquote
 
 _BRACKETED = re.compile(r"\[(.*)\]")
-_MORE_THAN_NAMES = re.compile(r"""[^ -~\t]|[\[\\]|(?:^|\s)["']|\s[-+.\d]""")
+# Most lines have no quotes, escapes or probability.
+_PLAIN_ENTRY = re.compile(
+    r"([!#-&(-\[\]-~][!-\[\]-~]*)(?:[ \t]+\[([!-\[^-~]*)\])?((?:[ \t]+[A-Za-z][!-\[\]-~]*)*)"
+)
 _COMMENT = re.compile(r"^;;;.*|\s#\s+[a-z]{3}.*")
 _NUMBERED = re.compile(r"^(\S+)\(\d+\)(?=\s|$)")
 
@@ -26,9 +29,9 @@ def read_dictionary(path: Path, like_cmudict: bool = False) -> dict[str, list[Pr
 
 
 def entry_in(line: str, path: Path, number: int) -> tuple[str, Pronunciation]:
-    if not _MORE_THAN_NAMES.search(line):
-        word, *models = line.split()
-        return word, Pronunciation(tuple(models), word)
+    if plain := _PLAIN_ENTRY.fullmatch(line):
+        word, output, models = plain.groups()
+        return word, Pronunciation(tuple(models.split()), word if output is None else output)
     spelled, *fields = split_fields(line)
     word = output = unquote(spelled)
     if fields and fields[0].startswith(("[", '"[', "'[")):

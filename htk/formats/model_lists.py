@@ -1,6 +1,7 @@
 """Model lists: lines of `logical [physical]`."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 
 from ...base.errors import AvfuseError, place
@@ -35,6 +36,7 @@ def in_htk_order(names: Iterable[str]) -> list[str]:
     return sorted(reversed(list(names)), key=htk_rank)
 
 
+@cache
 def htk_rank(name: str) -> int:
     """HTK visits and writes models in this order, which decides what a tie over a pattern keeps."""
     rank = 0

@@ -14,6 +14,7 @@ from .tidy import tidied
 NULL_WORD = "!NULL"
 
 _FIELD = re.compile(rf"([A-Za-z]+)=({FIELD})|\S+", re.ASCII)
+_PLAIN_LINE = re.compile(r"[A-Za-z]=[!#-&(-\[\]-~]+(?: +[A-Za-z]=[!#-&(-\[\]-~]+)*")
 _SHORT_NAMES = {"NODES": "N", "LINKS": "L", "WORD": "W", "START": "S", "END": "E", "language": "l"}
 
 
@@ -21,6 +22,9 @@ class _Line:
     def __init__(self, path: Path, number: int, text: str) -> None:
         self.path, self.number = path, number
         self.fields: dict[str, str] = {}
+        if _PLAIN_LINE.fullmatch(text):
+            self.fields = {field[0]: field[2:] for field in text.split()}
+            return
         for match in _FIELD.finditer(text):
             if match[0].startswith("#"):
                 break
@@ -38,7 +42,8 @@ class _Line:
         return value
 
     def index(self, name: str, count: float) -> int:
-        value = self.value(name)
+        text = self.fields.get(name, "")
+        value = int(text) if text.isdecimal() and len(text) < 10 else self.value(name)
         if not 0 <= value < count or value != int(value):
             self.fail(f"{name}={value:g} is out of range", "Nodes and links count from 0, up to N= and L=.")
         return int(value)
@@ -51,19 +56,21 @@ class _Line:
 def read_slf(path: Path) -> WordGraph:
     """The weights are the links' l= fields. As in HVite, times, variants and acoustic scores play no part."""
     header: dict[str, _Line] = {}
+    sizes: dict[str, float] = {}
     nodes: dict[int, _Line] = {}
     arcs: dict[int, _Line] = {}
     for number, text in numbered_lines(path):
         line = _Line(path, number, text)
-        if "SUBLAT" in line.fields or {"I", "L"} <= line.fields.keys():
+        if "SUBLAT" in line.fields or ("L" in line.fields and "I" in line.fields):
             line.fail("sub-lattices (SUBLAT) are not supported", "Expand them into one network.")
         if "I" not in line.fields and "J" not in line.fields:
             header.update(dict.fromkeys(line.fields, line))
+            sizes |= {size: line.value(size) for size in "NL" if size in line.fields}
             continue
         key, size, table = ("I", "N", nodes) if "I" in line.fields else ("J", "L", arcs)
         if size not in header:
             line.fail(f"no {size}= comes before this line", "Give N= and L= in the header.")
-        if table.setdefault(line.index(key, header[size].value(size)), line) is not line:
+        if table.setdefault(line.index(key, sizes[size]), line) is not line:
             line.fail(f"{key}={line.fields[key]} is defined twice", "Give each a number of its own.")
 
     for size, table, things in (("N", nodes, "nodes"), ("L", arcs, "links")):

@@ -55,7 +55,7 @@ def names_in(line: str) -> list[str]:
 
 def first_name(line: str) -> str:
     first = line.split(None, 1)[0]
-    return names_in(line)[0] if _NEEDS_CARE.search(first) else first
+    return first if first.isascii() and first.isalnum() else names_in(line)[0]
 
 
 def unquote(field: str) -> str:

@@ -32,7 +32,14 @@ def _without_wordless_cycles(graph: WordGraph, origin: object) -> WordGraph:
     merged: dict[int, int] = {}
     seen: set[int] = set()
     for root in reversed(_finishing_order([link.source for link in wordless], _followers(wordless))):
-        merged.update(dict.fromkeys(_finishing_order([root], leaders, seen), root))
+        if seen.issuperset(leaders[root]):
+            seen.add(root)
+        else:
+            merged.update(dict.fromkeys(_finishing_order([root], leaders, seen), root))
+    if all(junction == root for junction, root in merged.items()) and all(
+        k.source != k.target for k in wordless
+    ):
+        return graph
 
     links = []
     for link in graph.links:

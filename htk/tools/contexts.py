@@ -1,6 +1,7 @@
 """From a dictionary's phones to the listed models: as they are, by contexts within words, or across words."""
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 from pathlib import Path
 
 from ...base.errors import AvfuseError, did_you_mean
@@ -40,7 +41,7 @@ class Speller:
         if self._dependent and get("ALLOWXWRDEXP"):
             spelled = (self._within(form.models) for forms in lexicon.values() for form in forms)
             if forced or not all(name in models for names in spelled for name in names):
-                self.contexts = Contexts(self._across, self._free)
+                self.contexts = Contexts(cache(self._across), self._free)
 
     def lexicon(self, words: Iterable[str]) -> dict[str, list[Pronunciation]]:
         return {

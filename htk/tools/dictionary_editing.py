@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ SIZES = {
     **{"RC": (0, 1), "RP": (2, MANY), "RS": (1, 1), "RW": (2, MANY), "SP": (2, MANY), "TC": (0, 2)},
     **{"UP": (0, 0), "UW": (0, 0)},
 }
+_in_context = cache(in_context)
 _STRESS = re.compile(r"(?<=\S)[0-9](?= |$)")
 
 
@@ -69,6 +71,8 @@ class DictionaryEditor:
         return word
 
     def edited(self, entry: Entry) -> Entry:
+        if not self._commands:
+            return entry
         word, output, forms = entry
         for command in self._commands:
             name, arguments, _ = command
@@ -97,11 +101,14 @@ class DictionaryEditor:
 
     def _add_contexts(self, phones: list[str], command: Command) -> list[str]:
         lefts, rights = neighbours(phones, (self._boundary,), (), context_ends(command))
-        has_left, has_right = command.name != "RC", command.name != "LC"
-        return [
-            phone if phone == self._boundary else in_context(left * has_left, phone, right * has_right)
-            for left, phone, right in zip(lefts, phones, rights, strict=True)
-        ]
+        absent = [""] * len(phones)
+        names = map(
+            _in_context,
+            absent if command.name == "RC" else lefts,
+            phones,
+            absent if command.name == "LC" else rights,
+        )
+        return [phone if phone == self._boundary else name for phone, name in zip(phones, names, strict=True)]
 
 
 def _rename(word: str, command: Command) -> str:

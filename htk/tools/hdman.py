@@ -78,7 +78,8 @@ def run(call: Call) -> None:
             tally.words, tally.words_used = tally.words + 1, tally.words_used + bool(forms)
             tally.forms, tally.forms_used = tally.forms + len(entry.forms), tally.forms_used + len(forms)
             lines += _lines(call, entry._replace(forms=forms), names)
-            phones.update(phone for form in forms for phone in form.phones)
+            for form in forms:
+                phones.update(form.phones)
         else:
             missing.append(word)
 
