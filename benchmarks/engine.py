@@ -115,9 +115,14 @@ def fusion(work: Workload, components: int) -> None:
 
 def commands(work: Workload, components: int) -> None:
     folder = work.folder
-    for times, least in ((1, None), (10, 3)):
-        for tool, line, side in (("HERest", herest, "train"), ("HVite", hvite, "test")):
-            (folder / "repeated.scp").write_text((folder / f"{side}.scp").read_text() * times)
+    # HERest gets the training side, and HVite every other sentence of the corpus.
+    train, test = (
+        (folder / f"{side}.scp").read_text().splitlines(keepends=True) for side in ("train", "test")
+    )
+    for times, targets in ((1, (2, 4)), (10, (5, 10))):
+        jobs = ("HERest", herest, train, targets[0]), ("HVite", hvite, (train + test)[::2], targets[1])
+        for tool, line, files, least in jobs:
+            (folder / "repeated.scp").write_text("".join(files) * times)
             (ours, _), (htk, _) = in_turns(
                 partial(run, f"{AVFUSE} htk {line(components, 'repeated.scp', 'ours')}", folder),
                 _htk(work, line(components, "repeated.scp", "htk")),

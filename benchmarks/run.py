@@ -12,16 +12,16 @@ sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 
 ENGINE = ("training", "decoding", "fusion", "commands")
 USUAL = (*ENGINE, "features", "perceptrons", "cores")
-SLOW = ("vocabulary", "long", "scale", "forms")
+SLOW = ("tutorial", "vocabulary", "long", "scale", "forms")
 
 
 @click.command()
-@click.argument("parts", nargs=-1, type=click.AnyCase([*USUAL, *SLOW]))
+@click.argument("parts", nargs=-1, type=click.Choice([*USUAL, *SLOW]))
 @click.option("--corpus", default="../shared/data/grid", type=click.Path(exists=True, path_type=Path))
 @click.option("--work", default="build/bench", type=click.Path(path_type=Path), help="Scratch folder.")
-@click.option("--components", multiple=True, type=click.AnyCase([1, 4]), default=[1, 4])
+@click.option("--components", multiple=True, type=click.Choice([1, 4]), default=[1, 4])
 def main(parts: tuple[str, ...], corpus: Path, work: Path, components: tuple[int, ...]) -> None:
-    """Without PARTS, all but vocabulary, long, scale and forms, which take minutes each."""
+    """Without PARTS, all but tutorial, vocabulary, long, scale and forms, which take minutes each."""
     import importlib
 
     import engine
