@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...base.arrays import Array
+from ...base.arrays import Array, keep_freed_memory
 from .emission import Emissions
 from .parameters import Hmm, ModelSet, distinct, numbered
 from .scores import StreamScores
@@ -15,8 +15,7 @@ from .scores import StreamScores
 NO_TRANSITION = -1
 ENTRY, EXIT = -1, -2
 
-# After freeing one large block, glibc keeps such memory, and each utterance's arrays cost no page faults.
-np.empty(30_000_000, np.uint8)
+keep_freed_memory()
 
 
 class StateTable:
@@ -59,6 +58,11 @@ class StateTable:
         return {hmm: [self.states[state] for state in hmm.states] for hmm in self.hmms}
 
     @cached_property
+    def tees(self) -> set[Hmm]:
+        """The models that can be passed without a frame."""
+        return {hmm for hmm in self.hmms if hmm.transitions.values[0, -1] > 0}
+
+    @cached_property
     def steps(self) -> tuple[Array, Array]:
         """The (from, to, cell) of the possible transitions, and each model's first of them.
 
@@ -91,7 +95,8 @@ class StateTable:
         fused = None
         for emissions, rows, exponent in zip(self.streams, expanded, exponents, strict=True):
             scores = emissions.score(rows, states)
-            scores *= exponent
+            if not isinstance(exponent, float) or exponent != 1:
+                scores *= exponent
             fused = scores if fused is None else np.add(fused, scores, out=fused)
         assert fused is not None
         return fused
