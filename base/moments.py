@@ -39,9 +39,14 @@ def moving_average(values: Array, frames: int) -> Array:
     frames = min(max(frames, 1), len(values))
     if frames == 1:
         return values
-    totals = np.concatenate([np.zeros_like(values[:1]), np.cumsum(values, axis=0, dtype=np.float64)])
-    first = np.clip(np.arange(len(values)) - frames // 2, 0, len(values) - frames)
-    return (totals[first + frames] - totals[first]) / frames
+    if frames == len(values):
+        return (values.sum(axis=0, keepdims=True, dtype=np.float64) / frames).repeat(frames, axis=0)
+    totals = np.zeros((len(values) + 1, *values.shape[1:]))
+    np.cumsum(values, axis=0, dtype=np.float64, out=totals[1:])
+    inside = (totals[frames:] - totals[:-frames]) / frames
+    return np.concatenate(
+        [inside[:1].repeat(frames // 2, 0), inside, inside[-1:].repeat((frames - 1) // 2, 0)]
+    )
 
 
 def moving_maximum(values: Array, reach: int) -> Array:

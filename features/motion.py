@@ -38,8 +38,8 @@ def _shifted(images: Array, shifts: Array, size: tuple[int, int]) -> Array:
     )
 
 
-def accumulated_flow(images: Array, size: tuple[int, int], window: int) -> Array:
-    """(pictures, rows, columns, 2): how far each place has moved right and down since the first picture.
+def optical_flow(images: Array, size: tuple[int, int], window: int) -> Array:
+    """(pictures, rows, columns, 2): how far each place has moved right and down since the picture before.
 
     By Farnebäck's method, at this size (columns, rows). It hardly depends on how the mouth looks.
     """
@@ -48,7 +48,7 @@ def accumulated_flow(images: Array, size: tuple[int, int], window: int) -> Array
     flows = np.zeros((len(images), size[1], size[0], 2), np.float32)
     for before, after, flow in zip(small, small[1:], flows[1:], strict=False):
         flow[:] = cv2.calcOpticalFlowFarneback(before, after, flow, 0.5, 1, window, 2, 5, 1.1, 0)
-    return flows.cumsum(axis=0)
+    return flows
 
 
 def symmetric_dct(flow: Array, height: int, width: int) -> Array:

@@ -31,7 +31,7 @@ class Motion:
 
     def __call__(self, mouths: Mouths) -> Frames:
         from ...features.motion import (  # OpenCV is slow to import.
-            accumulated_flow,
+            optical_flow,
             stabilised,
             symmetric_dct,
         )
@@ -39,9 +39,11 @@ class Motion:
         images = stabilised(mouths.images, self.margin, self.rounds)
         pixels = even_dct(images, *self.pixel_frequencies).reshape(len(images), -1)
         flow = symmetric_dct(
-            accumulated_flow(images, self.flow_size[::-1], self.flow_window), *self.flow_frequencies
+            optical_flow(images, self.flow_size[::-1], self.flow_window), *self.flow_frequencies
         )
-        return Frames(mouths.times, np.hstack([_unit_amplitude(pixels), _unit_amplitude(flow)]))
+        return Frames(
+            mouths.times, np.hstack([_unit_amplitude(pixels), _unit_amplitude(flow.cumsum(axis=0))])
+        )
 
 
 def _unit_amplitude(values: Array) -> Array:

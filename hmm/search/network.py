@@ -50,6 +50,12 @@ class Network:
         leaves = is_last[self.arc_instance] & (self.node_state[self.arc_target] == JUNCTION)
         return np.where(leaves, self.arc_instance, -1).astype(np.int32)
 
+    @cached_property
+    def arc_output(self) -> Array:
+        """As `arc_word_end`, for the words that a recogniser writes."""
+        says = np.array([*(bool(instance.pronunciation.output) for instance in self.instances), False])
+        return np.where(says[self.arc_word_end], self.arc_word_end, -1).astype(np.int32)
+
     def columns_for(self, scores: Array, table: StateTable) -> Array:
         """By node, its column in scores (frames, the table's states) or (frames, the network's states)."""
         return self.node_state if scores.shape[1] == len(table.states) else self.node_column

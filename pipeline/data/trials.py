@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -74,25 +75,29 @@ def _heard(
 
 def _with_unknown_words(held_out: HeldOutSet) -> Iterator[Scored]:
     """One word of each utterance loses the states that no other word has. Words of phones have none."""
-    sample = held_out.sample(WORDS)
+    sample, own_states = held_out.sample(WORDS), cache(_own_states)
     for data, transcript in sample[: min(UNKNOWN_WORDS, sum(len(each.text) for _, each in sample) // 10)]:
-        table = data.decoder.table
-        states = {
-            word: {
-                state
-                for way in ways
-                for name in way.models
-                for state in table.states_of[table.models.models[name]]
-            }
-            for word, ways in data.decoder.lexicon.items()
-        }
-        users = Counter(chain.from_iterable(states.values()))
-        if alone := [
-            w for w in transcript.text if w in states and all(users[state] == 1 for state in states[w])
-        ]:
+        states = own_states(data.decoder)
+        if alone := [word for word in transcript.text if word in states]:
             word, scores = alone[generator(transcript.id).integers(len(alone))], data.scores(transcript.id)
             scores.stacked[:, :, list(states[word])] = scores.stacked.min(axis=2, keepdims=True)
             yield Scored(data, transcript.text, scores)
+
+
+def _own_states(decoder: Decoder) -> dict[str, set[int]]:
+    """Of the words that share none."""
+    table = decoder.table
+    states = {
+        word: {
+            state
+            for way in ways
+            for name in way.models
+            for state in table.states_of[table.models.models[name]]
+        }
+        for word, ways in decoder.lexicon.items()
+    }
+    users = Counter(chain.from_iterable(states.values()))
+    return {word: own for word, own in states.items() if all(users[state] == 1 for state in own)}
 
 
 def _without_speech(held_out: HeldOutSet) -> Iterator[tuple[Decoder, StreamScores]]:

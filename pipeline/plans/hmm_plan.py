@@ -1,6 +1,6 @@
 """The tasks of an experiment with HMMs."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
@@ -20,7 +20,7 @@ from ..data.inventory import has_times
 from ..data.language import Text, WordWeights
 from ..data.training_set import TrainingSide
 from ..data.transcripts import Transcript
-from ..engine.tasks import Bundle, Result, Step, Task
+from ..engine.tasks import Bundle, Result, Task
 from ..steps.adapt import AdaptSpeakers
 from ..steps.calibrate import Calibrate, ChooseWordWeights
 from ..steps.concatenated import TrainConcatenated
@@ -30,7 +30,7 @@ from ..steps.extract import ExtractFeatures
 from ..steps.package import PackageModel
 from ..steps.results import Counted
 from ..steps.score import ScoreSplit
-from ..steps.static import DecodeStatic
+from ..steps.static import CountStatic, static_exponents
 from ..steps.streams import LearnStream
 from ..steps.train import TrainModels
 from ..steps.trained import CopyModel
@@ -353,28 +353,35 @@ class HmmSplit(SplitPlan):
         step = AdaptSpeakers(side, self.recipe.adapt.model_copy(update={"sat_rounds": 0, "teacher": teacher}))
         return replace(side, adapted=plan.task(step, "adapt", f"{self.label}, {condition.label}"))
 
-    def _for_each_condition(self, label: str, step_for: Callable[[EvaluationSide], Step]) -> list[Task]:
-        return [
-            self.plan.task(
-                step_for(self.evaluation(condition)), "decode", f"{label}{self.label}, {condition.label}"
-            )
-            for condition in (self.experiment.conditions if self.split.test else ())
-        ]
-
     @cached_property
     def hypotheses(self) -> list[Task]:
-        utterances = Bundle(utterance.id for utterance in self.split.test)
-        methods = self.experiment.choices(self.experiment.methods)
-        return self._for_each_condition("", lambda side: DecodeMethods(side, utterances, methods))
+        experiment, utterances = self.experiment, Bundle(utterance.id for utterance in self.split.test)
+        methods, static = (
+            experiment.choices(experiment.methods),
+            static_exponents(experiment.diagonal, experiment.surface),
+        )
+        return [
+            self.plan.task(
+                DecodeMethods(self.evaluation(condition), utterances, methods, static),
+                "decode",
+                f"{self.label}, {condition.label}",
+            )
+            for condition in (experiment.conditions if self.split.test else ())
+        ]
 
     @cached_property
     def static(self) -> list[Task]:
         diagonal, surface = self.experiment.diagonal, self.experiment.surface
-        if not diagonal:
-            return []
-        return self._for_each_condition(
-            "static weights, ", lambda side: DecodeStatic(side, self.references, diagonal, surface)
-        )
+        return [
+            self.plan.task(
+                CountStatic(decoded, self.references, diagonal, surface),
+                "decode",
+                f"static weights, {self.label}, {condition.label}",
+            )
+            for decoded, condition in zip(
+                self.hypotheses if diagonal else (), self.experiment.conditions, strict=False
+            )
+        ]
 
     @cached_property
     def scores(self) -> list[Task]:

@@ -13,7 +13,7 @@ from ...scoring.outcome import Outcome, SplitScores
 from ...scoring.results import format_results
 from ...scoring.utterance_results import UTTERANCE_RESULTS_FILE, write_utterance_results
 from ..engine.tasks import Result, Step
-from .static import Exponents
+from .decode import Exponents
 
 
 @dataclass(frozen=True)

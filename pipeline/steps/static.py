@@ -5,35 +5,38 @@ from pathlib import Path
 
 import numpy as np
 
+from ...base.files import read_json
 from ...scoring.alignment import count_errors
-from ..data.evaluation_set import EvaluationSet, EvaluationSide
 from ..data.transcripts import Transcript
-from ..engine.tasks import Bundle, Step
-
-Exponents = tuple[tuple[float, ...], ...]
+from ..engine.tasks import Bundle, Result, Step
+from .decode import STATIC_FILE, Exponents
 
 
 @dataclass(frozen=True)
-class DecodeStatic(Step):
+class CountStatic(Step):
     """diagonal: exponents that sum to one, counted by utterance. surface: any, counted in total."""
 
-    side: EvaluationSide
+    decoded: Result
     references: Bundle[Transcript]
     diagonal: Exponents
     surface: Exponents
 
     def run(self, into: Path) -> None:
-        data, diagonal = EvaluationSet(self.side), self.diagonal
-        exponents, places = np.unique([*diagonal, *self.surface], axis=0, return_inverse=True)
+        diagonal, tried = self.diagonal, static_exponents(self.diagonal, self.surface)
+        place_of = {exponents: place for place, exponents in enumerate(tried)}
+        places = [place_of[exponents] for exponents in (*diagonal, *self.surface)]
         by_utterance = np.zeros((len(diagonal), len(self.references), 4), np.int32)
         totals = np.zeros((len(self.surface), 4), np.int64)
-        for index, reference in enumerate(self.references):
-            said, heard = (
-                reference.text,
-                data.decoder.search.words_under(data.scores(reference.id), exponents),
+        heard = zip(self.references, read_json(self.decoded.folder / STATIC_FILE), strict=True)
+        for index, (reference, (texts, numbers)) in enumerate(heard):
+            errors = np.array(
+                [tuple(vars(count_errors(reference.text, tuple(words))).values()) for words in texts]
             )
-            errors = {words: tuple(vars(count_errors(said, words)).values()) for words in set(heard)}
-            counts = np.array([errors[words] for words in heard])[places.ravel()]
+            counts = errors[numbers][places]
             by_utterance[:, index] = counts[: len(diagonal)]
             totals += counts[len(diagonal) :]
         np.savez(into / "counts.npz", diagonal=by_utterance, surface=totals)
+
+
+def static_exponents(diagonal: Exponents, surface: Exponents) -> Exponents:
+    return tuple(sorted({*diagonal, *surface}))

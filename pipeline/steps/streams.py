@@ -17,6 +17,8 @@ from ..engine.tasks import Result, Step
 
 # In seconds: a state with so much data has half its covariance from all the others.
 MLLT_PRIOR = 1.0
+# Spliced frames overlap, so where they are wider than this, every second one is enough for the LDA.
+MOST_COLUMNS_IN_FULL = 500
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,9 @@ class LearnStream(Step):
             stream = TrainingStream.of(self.stream, learned, speakers)
             for transcript in data.shuffled():
                 states = aligned.read(transcript.id)["states"] if aligned else data.even_states(transcript)
-                yield Labelled(data.folds[transcript.id], data.features(transcript, stream), states)
+                frames = data.features(transcript, stream)
+                step = 2 if settings.splice and frames.shape[1] > MOST_COLUMNS_IN_FULL else 1
+                yield Labelled(data.folds[transcript.id], frames[::step], states[::step])
 
         def follow_with(matrix: Array) -> None:
             learned[PROJECTION] = learned[PROJECTION] @ matrix if PROJECTION in learned else matrix

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from avfuse.features.lips import Crop, Mouths
-from avfuse.features.motion import accumulated_flow, stabilised, symmetric_dct
+from avfuse.features.motion import optical_flow, stabilised, symmetric_dct
 from avfuse.features.mouth import everyones_mouths
 from avfuse.features.pictures import read_pictures
 from avfuse.frontend.degradations.pictures import jitter
@@ -24,7 +24,7 @@ def test_jitter_is_taken_out():
 
 def test_the_flow_adds_up_to_the_movement():
     images = np.array([np.roll(TEXTURE, step, axis=0) for step in range(5)], np.float32)
-    flow = accumulated_flow(images, (64, 48), 9)
+    flow = optical_flow(images, (64, 48), 9).cumsum(axis=0)
     np.testing.assert_allclose(
         np.median(flow[:, 12:-12], axis=(1, 2)), [(0, step) for step in range(5)], atol=0.3
     )

@@ -30,26 +30,21 @@ TIE = 0.01
 
 
 def calibrate(clean: Iterable[HeldOut], degraded: Iterable[HeldOut], settings: Settings) -> Calibration:
-    """The weights and synergy come from the clean utterances, and then the tolerance and slopes from all."""
+    """The weights come from the clean utterances, and then the rest from all."""
     prior = _on_clean_speech(clean, settings)
     grid = weight_grid(len(prior.weights), WEIGHT_STEPS)
-    candidates = [replace(prior, synergy=synergy) for synergy in SYNERGIES]
-    if not (on_clean := _trials(clean, candidates, grid, settings)):
+    if not (on_clean := _trials(clean, prior, grid, settings)):
         return prior
     usual = TOLERANCES.index(prior.tolerance)
-    fits = [
-        fewest_errors(each, "weights", grid, *_stacked(on_clean, usual, at))
-        for at, each in enumerate(candidates)
+    weighted = [
+        fewest_errors(replace(prior, synergy=synergy), "weights", grid, *_stacked(on_clean, usual, at))[0]
+        for at, synergy in enumerate(SYNERGIES)
     ]
-    weighted = _first_of_the_best(fits)
-    chosen = SYNERGIES.index(weighted.synergy)
-
-    on_all = [(excess, errors[chosen, None]) for excess, errors in on_clean] + _trials(
-        degraded, [weighted], grid, settings
-    )
+    on_all = on_clean + _trials(degraded, weighted[0], grid, settings)
     fits = [
-        fewest_errors(replace(weighted, tolerance=tolerance), "slopes", grid, *_stacked(on_all, at, 0))
-        for at, tolerance in enumerate(TOLERANCES)
+        fewest_errors(replace(each, tolerance=tolerance), "slopes", grid, *_stacked(on_all, column, row))
+        for row, each in enumerate(weighted)
+        for column, tolerance in enumerate(TOLERANCES)
     ]
     return _first_of_the_best(fits)
 
@@ -61,10 +56,10 @@ def _first_of_the_best(fits: list[tuple[Calibration, float]]) -> Calibration:
 
 
 def _trials(
-    held_out: Iterable[HeldOut], candidates: list[Calibration], grid: Array, settings: Settings
+    held_out: Iterable[HeldOut], usual: Calibration, grid: Array, settings: Settings
 ) -> list[tuple[Array, Array]]:
-    """For each utterance with labels: the excess in a few frames by tolerance, and errors by candidate."""
-    usual, trials = candidates[0], []
+    """For each utterance with labels: the excess in a few frames by tolerance, and errors by synergy."""
+    candidates, trials = [replace(usual, synergy=synergy) for synergy in SYNERGIES], []
     for scores, _, errors_under in held_out:
         if errors_under:
             cues, frames = (
@@ -86,9 +81,9 @@ def _trials(
     return trials
 
 
-def _stacked(trials: list[tuple[Array, Array]], tolerance: int, candidate: int) -> tuple[Array, Array]:
+def _stacked(trials: list[tuple[Array, Array]], tolerance: int, synergy: int) -> tuple[Array, Array]:
     return np.array([excess[tolerance] for excess, _ in trials]), np.array(
-        [errors[candidate] for _, errors in trials], float
+        [errors[synergy] for _, errors in trials], float
     )
 
 

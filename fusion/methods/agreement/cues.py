@@ -24,8 +24,8 @@ class Cues:
     def __init__(self, scores: StreamScores, settings: Settings) -> None:
         self.scores, self.settings = scores, settings
         self._cell = max(1, round(settings.stretch * scores.frame_rate / CELLS_IN_A_STRETCH))
-        self._starts = range(0, scores.frames, self._cell)
-        self._sizes = np.diff([*self._starts, scores.frames])
+        self._sizes = np.minimum(np.arange(scores.frames, 0, -self._cell), self._cell)
+        self._stretch_sizes = moving_average(self._sizes, CELLS_IN_A_STRETCH)
 
     @cached_property
     def momentary(self) -> Array:
@@ -67,13 +67,12 @@ class Cues:
         return by_cell.repeat(self._sizes, axis=0)
 
     def over_a_stretch(self, by_frame: Array) -> Array:
-        sums, sizes = (
-            moving_average(each, CELLS_IN_A_STRETCH) for each in (self._sums(by_frame), self._sizes)
-        )
-        return (sums.T / sizes).T
+        return (moving_average(self._sums(by_frame), CELLS_IN_A_STRETCH).T / self._stretch_sizes).T
 
     def _sums(self, by_frame: Array) -> Array:
-        return np.array([by_frame[start : start + self._cell].sum(axis=0) for start in self._starts])
+        whole = len(by_frame) // self._cell * self._cell
+        sums = by_frame[:whole].reshape(-1, self._cell, *by_frame.shape[1:]).sum(axis=1)
+        return sums if whole == len(by_frame) else np.concatenate([sums, by_frame[None, whole:].sum(axis=1)])
 
 
 def log_agreement(same_state: Array, states: int) -> Array:
