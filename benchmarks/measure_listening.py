@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import time
 from collections.abc import Callable, Iterable
+from itertools import cycle, islice
 from pathlib import Path
 from threading import Thread
 
@@ -22,7 +23,7 @@ from avfuse.scoring.alignment import align, count_errors
 
 RATE, SAMPLES, PICTURES = 16_000, 48_000, 75
 UNKNOWN = {"green", "seven"}
-THRESHOLD, LIVE_SENTENCES = 0.5, 20
+THRESHOLD, LIVE_SENTENCES, LONG_SENTENCES = 0.5, 20, 200
 
 Text = tuple[str, ...]
 
@@ -90,7 +91,8 @@ def _confidences(name: str, results: list[tuple[Text, list[RecognisedWord]]]) ->
     print(
         f"  {name}: sentences lost {_percent(not words for _, words in results)}; "
         f"calibration error {100 * np.abs(np.bincount(bins, confidence - right)).sum() / len(right):.1f}; "
-        f"rejected: right {_percent(confidence[right == 1] < THRESHOLD)}, wrong {_percent(confidence[right == 0] < THRESHOLD)}, "
+        f"rejected: right {_percent(confidence[right == 1] < THRESHOLD)}, "
+        f"wrong {_percent(confidence[right == 0] < THRESHOLD)}, "
         f"unknown {_percent(np.array(unknown) < THRESHOLD)}"
     )
 
@@ -105,13 +107,11 @@ def listen(model: Path, sentences: dict[Path, Text], folder: Path) -> None:
         sound = np.concatenate([np.resize(read_sound(path, RATE), SAMPLES) for path in paths])
         clips = {path: [picture for _, picture in read_pictures(path)] for path in set(paths)}
         pictures = [clips[path][min(n, len(clips[path]) - 1)] for path in paths for n in range(PICTURES)]
-        write_media(folder / name, sound=sound, pictures=pictures)
+        write_media(folder / name, sound=sound, pictures=pictures, audio_codec="aac", audio_bit_rate=64_000)
         return tuple(word for path in paths for word in sentences[path])
 
-    short, long = (
-        joined("short.mkv", [*sentences][:LIVE_SENTENCES]),
-        joined("long.mkv", [*sentences, *sentences][:200]),
-    )
+    joined("short.mkv", [*sentences][:LIVE_SENTENCES])
+    long = joined("long.mkv", list(islice(cycle(sentences), LONG_SENTENCES)))
     recognize, seconds = f"{AVFUSE} recognize {shlex.quote(str(model))}", len(long) / 6 * SAMPLES / RATE
     lines = run(f"{recognize} {shlex.join(map(str, sentences))}", folder).splitlines()
     errors = sum(
@@ -135,7 +135,7 @@ def listen(model: Path, sentences: dict[Path, Text], folder: Path) -> None:
         print(f"    accuracy: {count_errors(long, tuple(heard)).accuracy:.1f}")
     delays = _delays(f"{recognize} --live -", folder / "short.mkv")
     print(
-        f"    of {len(short)} words in real time, seconds from the end: {np.median(delays):.2f}, at most {max(delays):.2f}"
+        f"    in real time, a word comes {np.median(delays):.2f} s after its end; at most {max(delays):.2f}"
     )
 
 

@@ -5,32 +5,29 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..base.arrays import Array
-from ..base.words import SILENCE
 from ..frontend.extractor import CHANNEL, Extractor
 from ..hmm.adaptation.gaussians import Gaussians
 from ..hmm.compensation.compensator import Compensator, Rescored
 from ..hmm.compensation.settings import Compensation
 from ..hmm.model.state_table import StateTable
-from ..hmm.search.graph import Lexicon
 
 
 class AudioCompensator:
     """Noise adds to cepstra, so Gaussians and frames are first taken back through what was learned."""
 
     def __init__(
-        self, extractor: Extractor, table: StateTable, lexicon: Lexicon, settings: Compensation
+        self, extractor: Extractor, table: StateTable, silence: list[int], settings: Compensation
     ) -> None:
         gaussians, choice = Gaussians.of(table.streams[0]), extractor.setup.settings.choice
         width = gaussians.means.shape[1]
         self._usual_mean, self._shift = extractor.learned[CHANNEL], extractor.reduced(np.zeros((1, width)))
         self._inverse = np.linalg.inv(extractor.reduced(np.eye(width)) - self._shift)
         self._log_volume = float(np.linalg.slogdet(self._inverse)[1])
-        pauses = (table.models.models[name] for way in lexicon[SILENCE] for name in way.models)
         self._compensate = Compensator(
             gaussians._replace(
                 means=self._cepstra(gaussians.means), variances=gaussians.variances @ self._inverse**2
             ),
-            [state for hmm in pauses for state in table.states_of[hmm]],
+            silence,
             choice.part.definition(**choice.settings).transform(),
             settings,
             extractor.setup.clock.frame_rate,

@@ -21,11 +21,11 @@ LONGEST_PAUSE = 0.5
 # Among the arrays, in place of a stream's name.
 FUSED = "all streams"
 # For a model that is not calibrated, and as the prior's mean. They were learned on GRID's training side.
-USUAL_WEIGHTS = (4.5, 0.9, -2.0, 0.0, 1.0)
+USUAL_WEIGHTS = (4.5, 0.9, -2.0, 0.0, 0.0, 1.0)
 
 
 class Weights(NamedTuple):
-    """(cues,) each, that give log odds. speech: None where nothing is rejected."""
+    """They give log odds. correct: (cues,). speech: (kinds of noise, cues), against each; or None."""
 
     correct: Array
     speech: Array | None
@@ -44,7 +44,7 @@ class Weights(NamedTuple):
 
     def is_speech(self, cues: Array) -> bool:
         """cues: of a phrase's words."""
-        return self.speech is None or bool(phrase_cues(cues) @ self.speech >= 0)
+        return self.speech is None or bool((self.speech @ phrase_cues(cues) >= 0).all())
 
 
 def misfits(scores: StreamScores, fused: Fused) -> Array:
@@ -55,9 +55,10 @@ def misfits(scores: StreamScores, fused: Fused) -> Array:
     return (by_stream * fused.exponents).sum(axis=1) / fused.exponents.sum(axis=1).clip(min=1e-6)
 
 
-def frame_cues(scores: Array, states: Array, misfit: Array) -> Array:
-    """(frames, 2): how far the path's state lies below the best of all, and the misfit."""
-    return np.column_stack([scores.max(axis=1) - scores[np.arange(len(states)), states], misfit])
+def frame_cues(scores: Array, states: Array, misfit: Array, silence: list[int]) -> Array:
+    """(frames, 3): how far the path's state lies below the best of all, and above silence; and the misfit."""
+    own = scores[np.arange(len(states)), states]
+    return np.column_stack([scores.max(axis=1) - own, own - scores[:, silence].max(axis=1), misfit])
 
 
 def word_cues(
@@ -68,7 +69,7 @@ def word_cues(
     begin: int,
     frame_rate: float,
 ) -> Array:
-    """(words, 5): a 1, the posterior's log odds, the log of the mean gap, the misfit, and the log duration.
+    """(words, 6): a 1, the posterior's log odds, the means of the frames' cues, and the log duration.
 
     by_frame: `frame_cues`, from the frame `begin` on.
     """
@@ -76,11 +77,13 @@ def word_cues(
         return np.zeros((0, len(USUAL_WEIGHTS)))
     posterior = word_posteriors(network, visits, spans).clip(LEAST_POSTERIOR, 1 - LEAST_POSTERIOR)
     lengths = np.array([max(span.end - span.start, 1) for span in spans])
-    gap, misfit = (
+    gap, contrast, misfit = (
         np.array([by_frame[max(s.start - begin, 0) : s.end - begin].sum(axis=0) for s in spans]).T / lengths
     )
     odds = np.log(posterior / (1 - posterior))
-    return np.column_stack([np.ones(len(spans)), odds, np.log1p(gap), misfit, np.log(lengths / frame_rate)])
+    return np.column_stack(
+        [np.ones(len(spans)), odds, np.log1p(gap), np.arcsinh(contrast), misfit, np.log(lengths / frame_rate)]
+    )
 
 
 def phrase_cues(cues: Array) -> Array:

@@ -88,7 +88,12 @@ class Continuous:
         if scored is None or scored.scores.frames < first + (1 if has_ended else self._size + 1):
             return self._pass_over(taken)
         network, table, scores = self._search.space(scored.fused)
-        self._online = online = self._online or OnlineSearch(network, table, self._kept)
+        if self._online is None:
+            self._online, self._silence = (
+                OnlineSearch(network, table, self._kept),
+                self._search.silence(table),
+            )
+        online = self._online
         scores, misfit = scores[first:], misfits(scored.scores, scored.fused)[first:]
         self.weights_from = self._skipped + online.frames
         size = 0 if has_ended else self._size
@@ -150,7 +155,12 @@ class Continuous:
             self._online.visits(ahead, spans[0].start - 1, SCALE),
         )
         cues = word_cues(
-            path.network, visits, spans, frame_cues(scores, states[-len(scores) :], misfit), begin, rate
+            path.network,
+            visits,
+            spans,
+            frame_cues(scores, states[-len(scores) :], misfit, self._silence),
+            begin,
+            rate,
         )
         words = []
         for span, own, confidence in zip(spans, cues, weights.confidences(cues).tolist(), strict=True):

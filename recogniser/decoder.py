@@ -137,7 +137,7 @@ class Decoder:
     def _compensate(self) -> AudioCompensator | None:
         settings = self.manifest.compensation
         return (
-            AudioCompensator(self.extractors["audio"], self.table, self.lexicon, settings)
+            AudioCompensator(self.extractors["audio"], self.table, self.search.silence(self.table), settings)
             if settings
             else None
         )
@@ -187,7 +187,9 @@ class Decoder:
         if not (path := self.search.best_path(fused)):
             return None
         space, spans = self.search.space(fused), [span for span in path.words() if span.output]
-        by_frame = frame_cues(space.scores, path.states(), misfits(scores, fused))
+        by_frame = frame_cues(
+            space.scores, path.states(), misfits(scores, fused), self.search.silence(space.table)
+        )
         return spans, word_cues(space.network, all_visits(*space, SCALE), spans, by_frame, 0, self.frame_rate)
 
     def confidence(self, method: str) -> Weights:

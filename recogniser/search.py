@@ -48,6 +48,15 @@ class Search:
         product = Product(self.table, limit)
         return compile_network(self.graph, self.lexicon, product.table), product
 
+    def silence(self, table: StateTable) -> list[int]:
+        """The states of pauses, in a space's table."""
+        return [
+            state
+            for way in self.lexicon[SILENCE]
+            for name in way.models
+            for state in table.states_of[table.models.models[name]]
+        ]
+
     def best_path(self, fused: Fused) -> BestPath | None:
         """None where the frames are too few for any path."""
         return best_path(*self.space(fused), self.beam or math.inf)

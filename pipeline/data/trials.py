@@ -21,7 +21,8 @@ from .held_out import HeldOutSet, Scored
 
 # Of each, clean and degraded.
 WORDS = 250
-UNKNOWN_WORDS, NOISES = 25, 24
+UNKNOWN_WORDS, NOISES = 25, 36
+VOICES = (6, 12, 24)
 FEWEST_PHRASES = 5
 # Of the held-out phrases that are mostly right, at most this share is rejected.
 SPEECH_REJECTED = 0.005
@@ -29,22 +30,24 @@ SPEECH_REJECTED = 0.005
 
 @dataclass
 class _Trials:
-    """The cues of words, and whether each is right; and the cues of phrases."""
+    """The cues of words, and whether each is right; and those of phrases, of noises by their kind."""
 
     words: list[Array] = field(default_factory=list)
     right: list[bool] = field(default_factory=list)
     speech: list[Array] = field(default_factory=list)
-    noises: list[Array] = field(default_factory=list)
+    noises: dict[str, list[Array]] = field(default_factory=lambda: defaultdict(list))
 
     def weights(self) -> Weights:
         usual = np.array(USUAL_WEIGHTS)
         correct = fit_logistic(np.array(self.words), np.array(self.right), usual) if self.words else usual
-        if min(len(self.speech), len(self.noises)) < FEWEST_PHRASES:
-            return Weights(correct, None)
-        labels = np.arange(len(self.speech) + len(self.noises)) < len(self.speech)
-        speech = fit_logistic(np.array([*self.speech, *self.noises]), labels, np.zeros_like(usual))
-        speech[0] -= min(0.0, np.quantile(np.array(self.speech) @ speech, SPEECH_REJECTED))
-        return Weights(correct, speech)
+        kinds = [each for each in self.noises.values() if min(len(each), len(self.speech)) >= FEWEST_PHRASES]
+        return Weights(correct, np.array(list(map(self._against, kinds))) if kinds else None)
+
+    def _against(self, noises: list[Array]) -> Array:
+        labels = np.arange(len(self.speech) + len(noises)) < len(self.speech)
+        weights = fit_logistic(np.array([*self.speech, *noises]), labels, np.zeros(len(USUAL_WEIGHTS)))
+        weights[0] -= min(0.0, np.quantile(np.array(self.speech) @ weights, SPEECH_REJECTED))
+        return weights
 
 
 def calibrated_confidence(held_out: HeldOutSet) -> dict[str, Array]:
@@ -57,10 +60,10 @@ def calibrated_confidence(held_out: HeldOutSet) -> dict[str, Array]:
             trials[name].words.extend(cues)
             trials[name].right += right
             trials[name].speech += [phrase_cues(cues[each]) for each in groups if np.mean(right[each]) >= 0.5]
-    for decoder, scores in _without_speech(held_out):
+    for kind, decoder, scores in _without_speech(held_out):
         for name, _, cues, groups in _heard(decoder, scores):
             if name in ("audio", FUSED):
-                trials[name].noises += [phrase_cues(cues[each]) for each in groups]
+                trials[name].noises[kind] += [phrase_cues(cues[each]) for each in groups]
     return {key: values for name, own in trials.items() for key, values in own.weights().arrays(name).items()}
 
 
@@ -100,7 +103,7 @@ def _own_states(decoder: Decoder) -> dict[str, set[int]]:
     return {word: own for word, own in states.items() if all(users[state] == 1 for state in own)}
 
 
-def _without_speech(held_out: HeldOutSet) -> Iterator[tuple[Decoder, StreamScores]]:
+def _without_speech(held_out: HeldOutSet) -> Iterator[tuple[str, Decoder, StreamScores]]:
     """Taps and babble in turn, with lips that stay as they are before an utterance."""
     sample = held_out.sample(np.inf)
     for number in range(NOISES):
@@ -108,9 +111,10 @@ def _without_speech(held_out: HeldOutSet) -> Iterator[tuple[Decoder, StreamScore
         recording, random = data.recording(transcript.id), generator(held_out.seed, "no speech", number)
         if not (sound := recording.sound) or recording.tracks.keys() - {"audio", "video"}:
             return
-        if number % 2 and len(data.talkers):
+        kind = "babble" if number % 2 and len(data.talkers) else "taps"
+        if kind == "babble":
             talkers = [
-                data.talkers[at] for at in random.integers(len(data.talkers), size=noise.BABBLE_TALKERS)
+                data.talkers[at] for at in random.integers(len(data.talkers), size=random.choice(VOICES))
             ]
             spoken = [
                 noise.without_pauses(each, sound.rate, noise.TALKER_PAUSES)
@@ -123,7 +127,5 @@ def _without_speech(held_out: HeldOutSet) -> Iterator[tuple[Decoder, StreamScore
         tracks: dict[str, Track] = {"audio": Sound(samples, sound.rate)}
         if mouths := recording.mouths:
             tracks["video"] = Mouths(mouths.times, mouths.images[:1].repeat(len(mouths.times), axis=0))
-        yield (
-            data.decoder,
-            data.decoder.stream_scores(replace(recording, tracks={**recording.tracks, **tracks})),
-        )
+        changed = replace(recording, tracks={**recording.tracks, **tracks})
+        yield kind, data.decoder, data.decoder.stream_scores(changed)

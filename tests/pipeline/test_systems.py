@@ -59,9 +59,11 @@ def test_compensation_hears_through_a_noise_that_training_never_had(toy, scored)
 def test_the_baselines_run_in_the_conditions_that_people_test(toy, scored, avfuse):
     Path("noises").mkdir()
     write_media(Path("noises/hum.wav"), sound=np.sin(np.arange(RATE) / 20) / 3)
-    conditions = "[clean, {reverb: 0.2}, {offset: 0.08}, {channel: telephone}, {noise: talker, snr: 20}, {noise: recorded, source: noises, snr: 30}]"
+    ways = "clean, {reverb: 0.2}, {offset: 0.08}, {channel: telephone}"
+    conditions = f"[{ways}, {{noise: talker, snr: 20}}, {{noise: recorded, source: noises, snr: 30}}]"
     scored(
-        f"{QUICK} --set 'methods=[fixed, concatenated, coupled]' --set 'conditions={conditions}' --set fusion.coupled.asynchrony=0"
+        f"{QUICK} --set 'methods=[fixed, concatenated, coupled]' --set 'conditions={conditions}' "
+        "--set fusion.coupled.asynchrony=0"
     )
     found = accuracies()
     noises = {noise for noise, _ in found}
@@ -122,7 +124,8 @@ def test_tied_triphones_say_unseen_words_and_align_with_a_phone_tier(toy, scored
 def test_a_language_model_comes_from_a_file_or_from_the_training_side(toy, scored, avfuse):
     Path("lm.arpa").write_text(ARPA)
     scored(
-        f"{QUICK} --set methods=fixed --set 'decode={{language_model: lm.arpa, language_scale: 2, penalty: 0}}'"
+        f"{QUICK} --set methods=fixed "
+        "--set 'decode={language_model: lm.arpa, language_scale: 2, penalty: 0}'"
     )
     weights = [link.weight for link in read_slf(Path("out/new/models/1/network.slf")).links]
     assert (
