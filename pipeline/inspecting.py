@@ -131,7 +131,7 @@ def _evaluation(
                 f"{runner.store.out}: split {split.name}, which tests {utterance.id}, is not trained.\n"
                 f"Run the recipe with --split {split.name}."
             )
-        model = split.plan.task(CopyModel(stored), "package", f"stored model, {split.label}")
+        model = split.plan.task(CopyModel(stored.absolute()), "package", f"stored model, {split.label}")
     side = replace(split.evaluation(condition, model), extracted={})
     if not len(side.talkers):
         side = replace(side, media=split.plan.shards(split.plan.media, [utterance]))
