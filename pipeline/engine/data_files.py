@@ -30,7 +30,9 @@ def data_files(tree: ast.AST, module: Path, folders_of: Callable[[str], Iterable
                 elif path.is_dir() and "*" not in text and path.resolve() not in folders:
                     folders.add(path.resolve())
                     unsearched.add(path.resolve())
-    return sorted(found, key=lambda path: (path.name, path))
+    # Compiled kernels appear there during a run, and must not change its keys.
+    data = (path for path in found if "__pycache__" not in path.parts)
+    return sorted(data, key=lambda path: (path.name, path))
 
 
 def _goes_up(node: ast.AST) -> bool:

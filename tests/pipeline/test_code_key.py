@@ -62,6 +62,14 @@ def test_nothing_else_is_nor_its_folder(tmp_path, name):
     assert not changed_by(tmp_path, '"""\nimport beside\n"""\n# from .. import far\nprint(__file__)', name)
 
 
+def test_what_is_compiled_during_a_run_is_no_data_file(tmp_path):
+    (tmp_path / "__pycache__").mkdir()
+    (tmp_path / "mine.py").write_text("Path(__file__).parent / '__pycache__' / f'{name}.kernel'")
+    before = code_of_file(tmp_path / "mine.py")
+    (tmp_path / "__pycache__/viterbi.kernel").touch()
+    assert code_of_file(tmp_path / "mine.py") == before
+
+
 def test_every_library_is_in_the_key_and_none_is_imported(tmp_path):
     path = tmp_path / "mine.py"
     path.write_text(
