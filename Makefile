@@ -9,7 +9,7 @@ demo: $(VENV)/.installed
 	$(BIN)/avfuse run demo
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -121,5 +121,5 @@ def test_runs_that_do_not_belong_together_are_not_compared(toy, scored, avfuse):
     rows = read_rows("list.csv")
     rows[0]["text"] = "one one"
     write_rows("list.csv", rows, without=["labels"])
-    scored("--out third --split 1 --set methods=audio")
+    scored("--out third --split 1 --set methods=audio --set decode.confidence=false")
     assert "same transcripts" in avfuse("compare out/toy third", status=1).stderr

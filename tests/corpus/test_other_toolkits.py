@@ -206,7 +206,7 @@ def short_textgrid(*tiers):
 @pytest.mark.parametrize(
     ("content", "tier"),
     [
-        (format_textgrid([("Zwölf", 0.5, 1)], 2).encode("utf-16"), None),
+        (format_textgrid({"words": [("Zwölf", 0.5, 1)]}, 2).encode("utf-16"), None),
         (short_textgrid(("phones", "ts"), ("anna - words", "zwölf")).encode("utf-8-sig"), None),
         (short_textgrid(("John", "elf"), ("Mary", "zwölf")), "mary"),
     ],
@@ -220,7 +220,7 @@ def test_textgrids_as_praat_and_aligners_save_them(content, tier):
     ("content", "message"),
     [
         (short_textgrid(("John", "elf"), ("Mary", "zwölf")), "Set corpus.tier to one of: John, Mary"),
-        (format_textgrid([("one", 0.5, 1)], 2).partition("        intervals [3]")[0], "cut short"),
+        (format_textgrid({"words": [("one", 0.5, 1)]}, 2).partition("        intervals [3]")[0], "cut short"),
         ("ooBinaryFile\x08TextGrid", "cannot be read as a TextGrid"),
     ],
 )
@@ -234,7 +234,7 @@ def test_textgrids_give_the_results_of_label_files(toy, scored):
     before, rows = means(), read_rows("list.csv")
     for row in rows:
         row["labels"], timed = f"{row['id']}.TextGrid", word_times(row["text"].split())
-        write(**{row["labels"]: format_textgrid(timed, timed[-1][2] + 0.1)})
+        write(**{row["labels"]: format_textgrid({"words": timed}, timed[-1][2] + 0.1)})
     write_rows("list.csv", rows, without=["text"])
     scored()
     assert means() == before

@@ -23,7 +23,7 @@ def test_the_report_is_one_offline_page_and_users_text_stays_text(toy, avfuse):
     write_rows("list.csv", rows, without=["labels"])
     conditions = "[clean, {noise: white, snr: [10, -10], name: '=<img src=x>'}, {video: freeze}]"
     options = "--set static_weights.step=0.5 --set 'methods=[audio,video,plane,agreement,oracle]'"
-    avfuse(f'run toy.yaml {options} --set "conditions={conditions}"')
+    avfuse(f'run toy.yaml {options} --set decode.confidence=false --set "conditions={conditions}"')
 
     page = Path("out/toy/report.html").read_text()
     assert not re.search(r"<script|<b>\$|<img src=x", page) and "&lt;script&gt;" in page
@@ -60,6 +60,7 @@ def test_the_demo_is_marked_as_synthetic_everywhere(avfuse, tmp_path):
     small = (
         "--set corpus.demo.speakers=3 --set splits.count=3 --set conditions=clean --set static_weights=null"
     )
+    small += " --set 'methods=[audio, video]' --set decode.confidence=false"
     assert "synthetic" in avfuse(f"run demo {small} --out {tmp_path}").stdout
     assert "synthetic" in (tmp_path / "report.html").read_text()
     assert "Synthetic" in (tmp_path / "tables/accuracy.tex").read_text()
@@ -115,7 +116,9 @@ def test_the_table_is_printed_before_any_figure_is_drawn(toy, avfuse):
 
 
 def test_a_sweep_is_compared_on_the_one_split_that_is_finished(toy, avfuse):
-    Path("sweep.yaml").write_text("include: toy.yaml\nmethods: audio\nsweep: {model.states: [3, 4]}")
+    Path("sweep.yaml").write_text(
+        "include: toy.yaml\nmethods: audio\ndecode: {confidence: false}\nsweep: {model.states: [3, 4]}"
+    )
     printed = avfuse("run sweep.yaml --out out/toy --split 2").stdout
     assert printed.split()[:4] == ["condition", "model.states", "audio", "parameters"]
     assert "on split 2 only" in printed and Path("out/toy/figures/sweep-clean.pdf").exists()
