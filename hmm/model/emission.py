@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -64,13 +65,25 @@ class Emissions:
         _expand(np.ascontiguousarray(frames, dtype), self.centre.astype(dtype, copy=False), expanded)
         return expanded
 
-    def score(self, expanded: Array, states: Array | None = None, into: Array | None = None) -> Array:
-        """(frames, states) log densities of the given states, or of all."""
+    def score(
+        self,
+        expanded: Array,
+        states: Array | None = None,
+        into: Array | None = None,
+        exponent: Any = 1.0,
+        adds: bool = False,
+    ) -> Array:
+        """(frames, states) log densities of the given states, or of all, times an exponent that may vary by state.
+
+        adds: to what `into` holds.
+        """
         count = len(self.mixtures if states is None else states)
         if into is None:
             into = np.empty((len(expanded), count), expanded.dtype)
         tiles = self._all_tiles if states is None else _tiles(self.coefficients, self.first, states)
-        _score(expanded, *tiles, into)
+        exponents = np.empty(count, into.dtype)
+        exponents[:] = exponent
+        _score(expanded, *tiles, into, exponents, adds)
         return into
 
     @cached_property
@@ -107,15 +120,23 @@ def _tiles(coefficients: Array, first: Array, states: Array) -> tuple[Array, Arr
         tile, lane, state = place // TILE_STATES, place % TILE_STATES, states[min(place, len(states) - 1)]
         for layer in range(first_layer[tile], first_layer[tile + 1]):
             row = first[state] + layer - first_layer[tile]
-            for column in range(columns):
-                layers[layer, column, lane] = coefficients[min(row, first[state + 1] - 1), column]
+            source, target = np.uint64(min(row, first[state + 1] - 1)), np.uint64(layer)
+            for column in range(np.uint64(columns)):
+                layers[target, column, np.uint64(lane)] = coefficients[source, column]
             if row >= first[state + 1]:
                 layers[layer, columns - 1, lane] = LOG_ZERO
     return layers, first_layer
 
 
 @kernel
-def _score(expanded: Array, layers: Array, first_layer: Array, into: Array) -> None:
+def _score(
+    expanded: Array,
+    layers: Array,
+    first_layer: Array,
+    into: Array,
+    exponents: Array | None = None,
+    adds: bool = False,
+) -> None:
     frames, states, size = len(expanded), into.shape[1], TILE_FRAMES * TILE_STATES
     products = aligned(np.empty(len(layers) * size + LINE, expanded.dtype))
     for tile in range(len(first_layer) - 1):
@@ -132,8 +153,12 @@ def _score(expanded: Array, layers: Array, first_layer: Array, into: Array) -> N
                     for k in range(depth):
                         odds = odds + exp(maximum(load_whole(products, k * size + at) - best, NEGLIGIBLE_GAP))
                     best = best + log(odds)
-                row = (frame + at // TILE_STATES) * states
-                store(into, row + tile * TILE_STATES + at % TILE_STATES, row + states, best)
+                row, state = (frame + at // TILE_STATES) * states, tile * TILE_STATES + at % TILE_STATES
+                if exponents is not None:
+                    best = best * load(exponents, state, states, 0)
+                if adds:
+                    best = best + load(into, row + state, row + states, 0)
+                store(into, row + state, row + states, best)
 
 
 @inlined

@@ -94,10 +94,7 @@ class StateTable:
         """(frames, states) scores of the given states, or of all. A stream's exponent may vary by state."""
         fused = None
         for emissions, rows, exponent in zip(self.streams, expanded, exponents, strict=True):
-            scores = emissions.score(rows, states)
-            if not isinstance(exponent, float) or exponent != 1:
-                scores *= exponent
-            fused = scores if fused is None else np.add(fused, scores, out=fused)
+            fused = emissions.score(rows, states, fused, exponent, adds=fused is not None)
         assert fused is not None
         return fused
 

@@ -7,7 +7,7 @@ import os
 import struct
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -29,6 +29,8 @@ HEADER = struct.Struct(">iihH")
 LARGEST_SHORT = 32767
 CHECKSUM_MODULUS = 36897
 CHECKSUM_STRIDE = (1 << 14) - 1
+# Of a larger file, the header is checked first.
+MOST_READ_UNSEEN = 1 << 22
 # A compressed file's two float32 vectors take the room of four int16 frames, and count as such.
 SCALE_ROWS = 4
 
@@ -93,16 +95,16 @@ class Header(NamedTuple):
 
 def read_parameters(path: Path, segment: tuple[int, int] | None = None) -> Parameters:
     """The whole file, or only the frames of a segment: the first and the last, counted from 0."""
-    with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (Thousands are read, and this is quicker.)
+    with path.open("rb", buffering=0) as file:
         status = os.fstat(file.fileno())
-        data = file.read(HEADER.size if segment else -1)
+        data = _read(file, HEADER.size if segment or status.st_size > MOST_READ_UNSEEN else status.st_size)
         header = _checked_header(data[: HEADER.size], status.st_size, path)
         first, count = segment_range(segment, header.frames, path)
         scale_bytes = (header.rows - header.frames) * header.row_bytes
         if segment:
-            data += file.read(scale_bytes)
+            data += _read(file, scale_bytes)
             file.seek(first * header.row_bytes, os.SEEK_CUR)
-            data += file.read(count * header.row_bytes)
+        data += _read(file, count * header.row_bytes if segment else status.st_size - len(data))
     if header.kind.has("K") and segment:
         _verify_file(path.absolute(), status.st_size, status.st_ctime_ns, header.order)
     elif header.kind.has("K"):
@@ -124,6 +126,14 @@ def read_parameters(path: Path, segment: tuple[int, int] | None = None) -> Param
         frame = first + np.flatnonzero(~np.isfinite(frames).all(axis=1))[0]
         raise AvfuseError(f"{path}: frame {frame} holds a value that is not a number.\nMake the file again.")
     return Parameters(frames, header.period, header.kind)
+
+
+def _read(file: BinaryIO, size: int) -> bytes:
+    """A usual file takes one system call, but one call may give less than was asked."""
+    data = b""
+    while len(data) < size and (more := file.read(size - len(data))):
+        data += more
+    return data
 
 
 def segment_range(segment: tuple[int, int] | None, frames: int, path: Path) -> tuple[int, int]:
