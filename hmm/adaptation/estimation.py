@@ -36,7 +36,11 @@ def gaussian_visits(
 
 def add_moments(moments: Array, rows: Array, shares: Array, vectors: Array) -> None:
     """moments: (gaussians, 2 * width + 1), the sums of [x * x, x, 1]."""
-    np.add.at(moments, rows, shares[:, None] * with_one(np.hstack([vectors**2, vectors])))
+    order = rows.argsort(kind="stable")
+    distinct, starts = np.unique(rows[order], return_index=True)
+    weighted = shares[order, None] * vectors[order]
+    parts = [np.add.reduceat(part, starts) for part in (weighted * vectors[order], weighted, shares[order])]
+    moments[distinct] += np.column_stack(parts)
 
 
 class ClassStatistics:

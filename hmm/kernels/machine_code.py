@@ -18,12 +18,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-import llvmlite
 import numpy as np
-from llvmlite import binding
 
 from ...base.files import write_whole
 from . import simd
+from .image import Image
 
 
 class MachineCode(NamedTuple):
@@ -34,6 +33,7 @@ class MachineCode(NamedTuple):
     environment: str
     constants: list[Any]
     needs: list[str]
+    image: Image | None
 
     @classmethod
     def of(cls, result: Any) -> "MachineCode":
@@ -44,16 +44,32 @@ class MachineCode(NamedTuple):
             value.name for value in (*module.functions, *module.global_variables) if value.is_declaration
         ]
         return cls(
-            library._get_compiled_object(),
+            code := library._get_compiled_object(),
             names.llvm_cpython_wrapper_name,
             names.env_name,
             list(result.environment.consts),
             [name for name in outside if not name.startswith("llvm.")],
+            Image.of(code),
         )
 
     def link(self) -> Callable[..., Any] | None:
         """None if it needs more than the run-time library."""
         functions, symbols = _run_time()
+        if not (loaded := (self.image and self.image.load(symbols)) or self._linked_by_llvm(symbols)):
+            return None
+        owner, addresses = loaded
+        environment = functions.Environment({})
+        environment.consts.extend(self.constants)
+        ctypes.c_void_p.from_address(addresses[self.environment]).value = id(environment)
+        return functions.make_function(
+            sys.modules[__name__], "kernel", "", addresses[self.entry], environment, (owner,)
+        )
+
+    def _linked_by_llvm(self, symbols: dict[str, int]) -> tuple[Any, dict[str, int]] | None:
+        from llvmlite import binding
+
+        binding.initialize_native_target()
+        binding.initialize_native_asmprinter()
         machine = binding.Target.from_default_triple().create_target_machine()
         engine = binding.create_mcjit_compiler(binding.parse_assembly(""), machine)
         for name in symbols.keys() & self.needs:
@@ -62,13 +78,9 @@ class MachineCode(NamedTuple):
             return None
         engine.add_object_file(binding.ObjectFileRef.from_data(self.code))
         engine.finalize_object()
-        environment = functions.Environment({})
-        environment.consts.extend(self.constants)
-        ctypes.c_void_p.from_address(engine.get_global_value_address(self.environment)).value = id(
-            environment
-        )
-        address = engine.get_function_address(self.entry)
-        return functions.make_function(sys.modules[__name__], "kernel", "", address, environment, (engine,))
+        return engine, {
+            name: engine.get_global_value_address(name) for name in (self.entry, self.environment)
+        }
 
 
 class Shelf:
@@ -115,22 +127,23 @@ class Shelf:
 def _machine() -> str:
     settings = [item for item in sorted(os.environ.items()) if item[0].startswith("NUMBA_")]
     settings = [item for item in settings if item[0] not in ("NUMBA_CACHE_DIR", "NUMBA_NUM_THREADS")]
-    return f"{sys.version} {binding.get_host_cpu_name()} {simd.FEATURES.flatten()} {simd.LANES} {settings}"
+    return f"{sys.version} {simd.PROCESSOR} {simd.LANES} {settings}"
 
 
 @cache
 def _sources() -> str:
     """Kernels take parts and constants from other files, so all count."""
-    files = [*sorted(Path(__file__).parents[1].glob("*/*.py")), _numba_folder() / "_version.py"]
-    return f"{[_digest(path) for path in files]} {llvmlite.__version__} {np.__version__}"
+    files = sorted(Path(__file__).parents[1].glob("*/*.py"))
+    files += [_folder_of(package) / "_version.py" for package in ("numba", "llvmlite")]
+    return f"{[_digest(path) for path in files]} {np.__version__}"
 
 
 def _digest(path: Path) -> int:
     return zlib.crc32(path.read_bytes())
 
 
-def _numba_folder() -> Path:
-    spec = find_spec("numba")
+def _folder_of(package: str) -> Path:
+    spec = find_spec(package)
     assert spec and spec.origin
     return Path(spec.origin).parent
 
@@ -138,7 +151,7 @@ def _numba_folder() -> Path:
 def _extension(name: str) -> ModuleType:
     if name in sys.modules:
         return sys.modules[name]
-    spec = PathFinder.find_spec(name, [str(_numba_folder().joinpath(*name.split(".")[1:-1]))])
+    spec = PathFinder.find_spec(name, [str(_folder_of("numba").joinpath(*name.split(".")[1:-1]))])
     assert spec and spec.loader
     module = module_from_spec(spec)
     spec.loader.exec_module(module)
@@ -157,8 +170,6 @@ _UNPICKLE = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_int)(_
 @cache
 def _run_time() -> tuple[Any, dict[str, Any]]:
     """The module that makes Python functions, and the addresses of the library's symbols."""
-    binding.initialize_native_target()
-    binding.initialize_native_asmprinter()
     helpers, functions, memory = map(
         _extension, ("numba._helperlib", "numba._dynfunc", "numba.core.runtime._nrt_python")
     )

@@ -4,13 +4,31 @@ They are LLVM's own vector type, so they compile for any processor. Arrays are C
 indexed as if flat. The operations are written in `intrinsics`, which only the compiler loads.
 """
 
+from contextlib import suppress
+from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
-from llvmlite import binding
 
-FEATURES = binding.get_host_cpu_features()
+def _processor() -> list[str]:
+    """Its name and features. Linux tells them quicker than LLVM can be loaded."""
+    with suppress(OSError), Path("/proc/cpuinfo").open() as file:
+        lines = [
+            line for line in takewhile(str.strip, file) if line.startswith(("model", "cpu family", "flags"))
+        ]
+        if any(line.startswith("flags") for line in lines):
+            return "".join(lines).split()
+    from llvmlite import binding
+
+    return [
+        binding.get_host_cpu_name(),
+        *(name for name, has in binding.get_host_cpu_features().items() if has),
+    ]
+
+
+PROCESSOR = _processor()
 # As many float32 as one register holds, so that the product's sums stay in registers.
-LANES = 16 if FEATURES.get("avx512f") else 8
+LANES = 16 if "avx512f" in PROCESSOR else 8
 # The bytes of a cache line.
 LINE = 64
 

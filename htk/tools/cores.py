@@ -21,7 +21,7 @@ Result = TypeVar("Result")
 
 FEWEST_IN_A_SHARD, MOST_SHARDS = 16, 128
 # A worker must have so many seconds of work to be worth starting.
-LEAST_WORK = 0.15
+LEAST_WORK = 0.3
 
 
 def allowed_cores() -> int:

@@ -102,6 +102,8 @@ class _Decoder:
         scores = self.scorer(self.speakers.aligning(source).table if self.speakers else self.table)(
             network, streams
         )
+        # Tiny variances need float64 only for the product, and one type spares compiling the search again.
+        scores = scores.astype(np.float32, copy=False)
         for beam in self.beams:
             if path := self._best_path(network, scores, beam):
                 labels = self._labels(source, path, scores, beam, period)

@@ -1,13 +1,15 @@
 """Stored machine code spares importing numba, never stops a run, and is never used for something else."""
 
 import os
+import platform
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 
-from avfuse.hmm.kernels.compiling import kernel
+from avfuse.hmm.kernels.compiling import _types, kernel
+from avfuse.hmm.kernels.machine_code import Shelf
 
 SCRIPT = """
 import sys
@@ -58,3 +60,16 @@ def test_each_type_and_layout_gets_code_of_its_own(tmp_path, monkeypatch):
     assert [second(x) for x in (values, values[::2], values.astype(np.int8), (7, 8))] == [1, 2, 1, 8]
     with pytest.raises(TypeError, match="no list"):
         second([1, 2])
+
+
+def test_both_linkers_give_working_code(tmp_path, monkeypatch):
+    def grown(values):
+        return np.log1p(values[0]) + np.ones(3)
+
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    values = np.array([2.0])
+    kernel(grown)(values)
+    stored = Shelf(grown, repr(_types((values,)))).take()
+    assert stored.image or (sys.platform, platform.machine()) != ("linux", "x86_64")
+    for code in (stored, stored._replace(image=None)):
+        assert code.link()(values) == pytest.approx([np.log(3) + 1] * 3)
