@@ -13,7 +13,7 @@ Array = NDArray[Any]
 
 
 def keep_freed_memory() -> None:
-    """After freeing one large block, glibc keeps such memory, and each utterance's arrays cost no page faults."""
+    """After freeing one large block, glibc keeps such memory, so later arrays cost no page faults."""
     np.empty(30_000_000, np.uint8)
 
 

@@ -1,4 +1,4 @@
-"""The HTK Book's tutorial on GRID as whole processes, with avfuse's commands and with HTK's, and then larger."""
+"""The HTK Book's tutorial on GRID, with avfuse's commands and with HTK's, and then at a larger size."""
 
 import os
 import random

@@ -125,7 +125,7 @@ def _check(coding: HtkCoding, window: int, shift: int, rate: float) -> None:
         0.5 <= coding.warpfreq <= 2 and 0 < coding.warplcutoff <= coding.warpucutoff
     ):
         raise AvfuseError(
-            f"WARPFREQ is {coding.warpfreq:g}.\nGive 0.5 to 2, and a WARPLCUTOFF above 0 and up to WARPUCUTOFF."
+            f"WARPFREQ is {coding.warpfreq:g}.\nGive 0.5 to 2, with 0 < WARPLCUTOFF <= WARPUCUTOFF."
         )
     if not max(coding.lofreq, 0) < (coding.hifreq if coding.hifreq >= 0 else rate / 2) <= rate / 2:
         raise AvfuseError(

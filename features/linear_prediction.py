@@ -1,4 +1,4 @@
-"""All-pole models of frames by the autocorrelation method, and the auditory spectrum of PLP (Hermansky, 1990)."""
+"""All-pole models by the autocorrelation method, and the auditory spectrum of PLP (Hermansky, 1990)."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ def correlations(frames: Array, order: int) -> Array:
 
 
 def auditory_correlations(channels: Array, centres: Array, compression: float, order: int) -> Array:
-    """(frames, order + 1), of a filter bank's outputs as the ear weighs and compresses them. centres: in Hz."""
+    """(frames, order + 1), of filters' outputs as the ear weighs and compresses them. centres: in Hz."""
     squares = centres**2
     equal_loudness = (squares / (squares + 1.6e5)) ** 2 * (squares + 1.44e6) / (squares + 9.61e6)
     spectrum = np.pad((channels * equal_loudness) ** compression, ((0, 0), (1, 1)), "edge")
@@ -24,7 +24,7 @@ def auditory_correlations(channels: Array, centres: Array, compression: float, o
 
 
 def predictor(correlations: Array) -> tuple[Array, Array, Array]:
-    """By Durbin's recursion: the a of 1 + a1/z + ... and the reflections, both (frames, order); and the error."""
+    """By Durbin's recursion: the a of 1 + a1/z + ... and the reflections (frames, order), and the error."""
     order, error = correlations.shape[1] - 1, correlations[:, 0].copy()
     coefficients, reflections = np.zeros((2, len(correlations), order))
     for i in range(order):

@@ -1,6 +1,7 @@
 """Models as one speaker's transforms make them, ready to score."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -68,9 +69,7 @@ class _AdaptedEmissions(Emissions):
     def __init__(self, stream: AdaptedStream) -> None:
         means, variances, weights, first = stream.gaussians
         gaussians = [Gaussian(Parameter(m), Parameter(v)) for m, v in zip(means, variances, strict=True)]
-        super().__init__(
-            [Mixture(weights[a:b], gaussians[a:b]) for a, b in zip(first, first[1:], strict=False)]
-        )
+        super().__init__([Mixture(weights[a:b], gaussians[a:b]) for a, b in pairwise(first)])
         self._stream = stream
         spread = np.zeros((len(means), len(stream.routes), 2 * len(self.centre)))
         spread[np.arange(len(means)), stream.groups] = self.coefficients[:, :-1]

@@ -51,5 +51,5 @@ def with_one(vectors: Array) -> Array:
 
 
 def weighted_squares(weights: Array, vectors: Array) -> Array:
-    """(width, size, size): sums of the outer squares of vectors (count, size) under weights (count, width)."""
+    """(width, size, size): the summed outer squares of vectors (count, size) by weights (count, width)."""
     return (weights.T[:, None, :] * vectors.T) @ vectors

@@ -70,7 +70,7 @@ class _Kernel:
 
 def _types(values: tuple[Any, ...]) -> tuple[Hashable, ...]:
     """All that numba tells apart in the values."""
-    types: list[Hashable] = []
+    types: list[Any] = []
     for value in values:
         if isinstance(value, np.ndarray):
             flags = value.flags.num

@@ -27,7 +27,7 @@ class _Section(NamedTuple):
 
 
 class Image(NamedTuple):
-    """places: of the symbols that it defines. gaps: where a symbol's address goes, the symbol, and what to add."""
+    """places: of the symbols that it defines. gaps: where an address goes, its symbol, and what to add."""
 
     content: bytes
     places: dict[str, int]
@@ -56,7 +56,8 @@ class Image(NamedTuple):
             return None
         starts = {at: placed(body(section), section.alignment) for at, section in loaded.items()}
         symbols = next(section for section in sections if section.kind == _SYMBOLS)
-        spellings, names, places = body(sections[symbols.link]), [], {}
+        spellings, places = body(sections[symbols.link]), {}
+        names: list[str] = []
         for spelled, home, value, size in struct.iter_unpack("<I2xHQQ", body(symbols)):
             names.append(spellings[spelled : spellings.index(0, spelled)].decode() or f"symbol {len(names)}")
             if home in _COMMON:

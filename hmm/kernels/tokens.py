@@ -4,7 +4,7 @@ It keeps the same paths as the recursions do under the beam TOKENS. They are fas
 """
 
 from heapq import heappop, heappush
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,7 @@ _SHIFT, _TOKEN_BITS = np.uint64(32), np.uint64(0xFFFFFFFF)
 
 
 class Fanout(NamedTuple):
-    """The arcs by their source: node n has first[n] to first[n + 1], besides its loop, whose weight is `stay`.
+    """The arcs by their source: node n has first[n] to first[n + 1], and its loop's weight in `stay`.
 
     A node has two slots, for this frame and the next, which are `half` apart and take turns.
     slots: by arc, its target's in an even frame. arcs: their numbers in the network.
@@ -78,7 +78,7 @@ def pass_tokens(
 
 
 @inlined
-def _offer(slots: _Slots, slot: int, score: float, floor: float, offer: int) -> None:
+def _offer(slots: _Slots, slot: Any, score: float, floor: float, offer: Any) -> None:
     """Without a branch, as no processor can guess which way it would go."""
     old_score, old_offer = slots.scores[slot], slots.offers[slot]
     wins = (score > old_score) & (score > floor)
@@ -88,7 +88,7 @@ def _offer(slots: _Slots, slot: int, score: float, floor: float, offer: int) -> 
 
 
 @inlined
-def _emit(slots: _Slots, now: int, columns: Array, scores: Array) -> float:
+def _emit(slots: _Slots, now: Any, columns: Array, scores: Array) -> float:
     """Adds a frame's scores to its offers, and returns the best."""
     best = -np.inf
     for base in range(np.uint64(0), np.uint64(len(columns)), np.uint64(64)):
@@ -105,14 +105,14 @@ def _emit(slots: _Slots, now: int, columns: Array, scores: Array) -> float:
 def _pass_on(
     fanout: Fanout,
     slots: _Slots,
-    now: int,
+    now: Any,
     floor: float,
     row: int,
     with_loops: bool,
     steps: Array,
     values: Array,
     count: int,
-) -> int:
+) -> Any:
     """Makes the frame's tokens, which offer themselves along their arcs. Returns the new count."""
     one, made, following = np.uint64(1), np.uint64(count), now ^ np.uint64(fanout.half)
     for base in range(np.uint64(0), np.uint64(len(fanout.stay)), np.uint64(64)):
@@ -176,7 +176,7 @@ def _collect(steps: Array, count: int, slots: _Slots) -> int:
 
 
 @kernel
-def ancestors(steps: Array, token: int) -> Array:
+def ancestors(steps: Array, token: Any) -> Array:
     """The tokens that lead to one, from itself back, without the first of all."""
     found = []
     while token > 0:
@@ -205,7 +205,7 @@ def words_before(
     row, the score up to there, the score from there on, and the graph's weights within that.
     word_ends: by arc, a number for the word that it ends, or NOTHING.
     """
-    found = []
+    found: Any = []
     waiting, done, leaving = [(-row, -node, 0.0, 0.0)], (1, 1), word_end != NOTHING
     while waiting:
         # Later rows and nodes come first, and of one node's entries the best.
@@ -221,7 +221,7 @@ def words_before(
         for arc in range(topology.first_arc[node], topology.first_arc[node + 1]):
             if leaving and word_ends[arc] != word_end:
                 continue
-            source = np.int64(topology.arc_source[arc])
+            source: Any = np.int64(topology.arc_source[arc])
             before = _value_at(tokens, row, source) + log_arcs[arc]
             if before - cost <= floor:
                 continue

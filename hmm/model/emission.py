@@ -73,9 +73,9 @@ class Emissions:
         exponent: Any = 1.0,
         adds: bool = False,
     ) -> Array:
-        """(frames, states) log densities of the given states, or of all, times an exponent that may vary by state.
+        """(frames, states) log densities of the given states, or of all.
 
-        adds: to what `into` holds.
+        They are multiplied by the exponent, which may vary by state, and perhaps added to `into`.
         """
         count = len(self.mixtures if states is None else states)
         if into is None:

@@ -1,7 +1,7 @@
 """Back-off bigrams: estimated from sentences by absolute discounting, and as a word graph."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -78,8 +78,8 @@ def estimate_bigram(
     total = sum(floored.values())
     unigrams = {word: count / total for word, count in floored.items()}
     kept = {pair: (count - discount) / singles[pair[0]] for pair, count in counts.items() if count > cutoff}
-    given: dict[str, float] = Counter()
-    covered: dict[str, float] = Counter()
+    given: dict[str, float] = defaultdict(float)
+    covered: dict[str, float] = defaultdict(float)
     for (first, second), probability in kept.items():
         given[first] += probability
         covered[first] += unigrams[second]

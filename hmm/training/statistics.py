@@ -94,12 +94,14 @@ def add_visits(
     into: Statistics,
     table: StateTable,
     expanded: list[Array],
-    *visits: Array,
+    frames: Array,
+    states: Array,
+    shares: Array,
     least: float = NEGLIGIBLE_OCCUPANCY,
 ) -> None:
-    """visits: frames, states and posteriors. least: the smallest share of a frame that a component gets."""
+    """shares: the posteriors of the frames' states. least: the smallest that a component gets."""
     for moments, emissions, rows in zip(into.moments, table.streams, expanded, strict=True):
-        _add_moments(moments, emissions.coefficients, emissions.first, rows, *visits, least)
+        _add_moments(moments, emissions.coefficients, emissions.first, rows, frames, states, shares, least)
 
 
 @kernel

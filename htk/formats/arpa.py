@@ -37,7 +37,8 @@ def read_arpa(path: Path, ends: tuple[str, str] | None = None, *, escapes: bool 
         )
     claimed: dict[int, int] = {}
     found: dict[int, int] = {}
-    unigrams, back_offs, pairs, order = {}, {}, {}, 0
+    back_offs: dict[str, float] = {}
+    unigrams, pairs, order = {}, {}, 0
     for number, line in lines:
         if line == "\\end\\":
             break

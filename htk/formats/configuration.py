@@ -9,7 +9,7 @@ from .strings import excerpt, numbered_lines
 
 MOST_INCLUDES = 100
 
-_SETTING = re.compile(r"""(?:(\w+)\s*:\s*)?(\w+)\s*=\s*("[^"]*"|'[^']*'|[^\s#"']+)\s*""")
+_SETTING = re.compile(r"""(?:(\w+)\s*:\s*)?(\w+)\s*=\s*("[^"]*"|'[^']*'|[^\s#"']+|$)\s*""")
 _INCLUDE = re.compile(r"""#include\s+["']([^"'\0]+)["']""")
 
 
@@ -38,7 +38,10 @@ def read_configuration(path: Path, included: list[Path] | None = None) -> list[S
         rest = line
         while match := _SETTING.match(rest):
             module, name, value = match.groups("")
-            settings.append(Setting(module.upper(), name.upper(), value.strip("\"'"), place(path, number)))
+            if value:
+                settings.append(
+                    Setting(module.upper(), name.upper(), value.strip("\"'"), place(path, number))
+                )
             rest = rest[match.end() :]
         if rest and not rest.startswith("#"):
             raise AvfuseError(

@@ -30,7 +30,7 @@ class Layout(NamedTuple):
 
 
 class Converter:
-    """From one kind to another, neither with _C or _K, which belong to files. Of `coding`, the kind is ignored.
+    """From one kind to another, neither with _C or _K, which belong to files. The coding's kind is ignored.
 
     origin: the first file to be converted, for messages.
     """

@@ -14,13 +14,15 @@ from .tidy import tidied
 DEEPEST_NESTING = 100
 MOST_PARTS = 500_000
 
+_LETTER = r"(?:[^\s{}\[\]<>|=$();\\/%]|\\.)"
+# As in HTK, the external name of word%name has no effect.
 _TOKEN = re.compile(
-    r"\s+|/\*.*?\*/|(?P<name>\$?(?:[^\s{}\[\]<>|=$();\\/*%]|\\.)+)|(?P<sign><<|/\*|.)", re.ASCII | re.DOTALL
+    rf"\s+|/\*.*?\*/|(?P<name>(?:\$|/(?!\*))?{_LETTER}+)(?:%+{_LETTER}*)?|(?P<sign><<|/\*|.)",
+    re.ASCII | re.DOTALL,
 )
 _CLOSING = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _UNSUPPORTED = {
     "<<": "context-dependent loops (<< >>) are not supported.\nWrite out the contexts; nest loops as < <.",
-    "%": "external names (word%name) are not supported.\nGive the output symbol in the dictionary.",
     "/*": "this comment has no end.\nClose it with */.",
 }
 
@@ -55,7 +57,7 @@ def _tokens(text: str, origin: object) -> Iterator[_Token]:
             raise AvfuseError(f"{place(origin, line)}: {_UNSUPPORTED[match['sign']]}")
         if match.lastgroup:
             last_line = line
-            yield _Token(match[0], match.lastgroup == "name", line)
+            yield _Token(match[match.lastgroup], match.lastgroup == "name", line)
         line += match[0].count("\n")
     yield from itertools.repeat(_Token("", False, last_line))
 

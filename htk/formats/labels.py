@@ -80,6 +80,15 @@ def masked(mask: str, name: str) -> str | None:
     return "".join(match.groups()) if match else None
 
 
+def speaker_in(name: str, mask: str) -> str:
+    if not (speaker := masked(mask, name)):
+        raise AvfuseError(
+            f'{name}: the mask "{mask}" finds no speaker in this name.\n'
+            "Give a pattern of the whole name, with % for each character of the speaker's."
+        )
+    return speaker
+
+
 class Mlf:
     """entries: each pattern with the labels written under it, in the file's order."""
 
@@ -143,16 +152,16 @@ def is_mlf(path: Path) -> bool:
 
 def read_mlf(path: Path) -> Mlf:
     lines = numbered_lines(path)
-    if next(lines, (0, ""))[1] != MLF_HEADER:
+    if not next(lines, (0, ""))[1].startswith(MLF_HEADER):
         raise AvfuseError(f"{place(path, 1)}: this is not an MLF.\nAn MLF begins with the line {MLF_HEADER}.")
     mlf = Mlf(path)
     for number, line in lines:
-        if line == MLF_HEADER:
+        if line in (MLF_HEADER, "."):
             continue
         pattern, *rest = split_fields(line)
         if len(rest) == 2 and rest[0] in ("->", "=>"):
             mlf.add(unquote(pattern), Redirection(Path(unquote(rest[1])), rest[0] == "=>"), number)
-        elif rest or pattern[0] not in "\"'":
+        elif (rest and rest[0][0] != "#") or pattern[0] not in "\"'":
             raise AvfuseError(
                 f"{place(path, number)}: {excerpt(line)} stands where a file's pattern should.\n"
                 'Begin each entry with a quoted pattern, such as "*/name.lab".'
@@ -208,7 +217,8 @@ def _label(line: str, path: Path, number: int) -> Label:
             levels[-1] = (levels[-1][0], value)
         else:
             levels.append((unquote(field), None))
-    start, end = [*times, None, None][:2]
+    # HTK writes -1 for a time that is unknown.
+    start, end = [*(time for time in times if time != -1), None, None][:2]
     return Label(levels[0][0], start, end, levels[0][1], tuple(levels[1:]))
 
 

@@ -26,12 +26,13 @@ class Macro(NamedTuple):
 
 @dataclass
 class Definitions:
-    """widths and kind are unknown until a file has given them."""
+    """widths and kind are unknown until a file has given them. A prototype's variances may be 0."""
 
     widths: tuple[int, ...] = ()
     kind: Kind | None = None
     identifier: str | None = None
     macros: dict[tuple[str, str], Macro] = field(default_factory=dict)
+    is_prototype: bool = False
 
     def add(self, macro: Macro) -> None:
         macro.part.name = macro.name

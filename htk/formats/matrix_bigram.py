@@ -1,4 +1,4 @@
-"""Bigrams as a matrix: a line for each word, with the probability of each word after it. p*n is p, n times."""
+"""Bigrams as a matrix: a line for each word, with each follower's probability. p*n is p, n times."""
 
 from itertools import groupby
 from pathlib import Path
@@ -39,12 +39,12 @@ def read_matrix(path: Path) -> tuple[list[str], Array]:
             value, count = number_in(text), number_in(times or "1")
             if value is None or count is None or not 0 <= value <= 1.001 or count < 1:
                 raise AvfuseError(
-                    f"{place(path, number)}: {excerpt(cell)} is not a probability.\nFor an ARPA file, give -n."
+                    f"{place(path, number)}: {excerpt(cell)} is no probability.\nFor an ARPA file, give -n."
                 )
             row[filled : filled + int(count)] = value
             filled += int(count)
         if filled != len(lines):
             raise AvfuseError(
-                f"{place(path, number)}: {filled} probabilities are given for {len(lines)} words.\nGive one each."
+                f"{place(path, number)}: {filled} values are given for {len(lines)} words.\nGive one each."
             )
     return words, matrix

@@ -33,7 +33,8 @@ def format_model_list(names: Mapping[str, str]) -> str:
 
 
 def in_htk_order(names: Iterable[str]) -> list[str]:
-    return sorted(reversed(list(names)), key=htk_rank)
+    """Of two with the same rank, the later comes first."""
+    return sorted(names, key=htk_rank, reverse=True)[::-1]
 
 
 @cache

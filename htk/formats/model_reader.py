@@ -197,12 +197,14 @@ class _Reader:
     def _gaussian(self) -> Gaussian:
         tokens = self.tokens
         if plain := tokens.plain_gaussian():
-            return Gaussian(*map(Parameter, plain))
+            return Gaussian(Parameter(plain[0]), Parameter(plain[1]))
         if tokens.take_if("~m"):
             return self._defined("m")
         mean, variance = self._mean(), self._variance()
         if len(mean.values) != len(variance.values):
             tokens.fail("the mean and the variance differ in vector size", "Make them agree.")
+        if self.definitions.is_prototype:
+            variance.values[variance.values == 0] = 1
         if variance.values.min() < LEAST_VARIANCE:
             tokens.fail("a variance is not above zero", "Train the model again, with a variance floor.")
         if tokens.take_if("GCONST"):

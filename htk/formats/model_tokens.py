@@ -161,8 +161,5 @@ class Tokens:
         self.fail(f"expected {wanted}, but found {found}", "Correct the model file, or make it again.")
 
     def fail(self, cause: str, way_out: str) -> NoReturn:
-        if self._any_binary:
-            where = f"{self.path}, byte {self._last}"
-        else:
-            where = place(self.path, self.line)
+        where = f"{self.path}, byte {self._last}" if self._any_binary else place(self.path, self.line)
         raise AvfuseError(f"{where}: {cause}.\n{way_out}")

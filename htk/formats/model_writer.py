@@ -10,7 +10,7 @@ from ...base.arrays import Array
 from ...hmm.model.parameters import Gaussian, Hmm, State
 from .macros import Definitions, Macro, Part
 from .model_tokens import CODES
-from .strings import quoted
+from .strings import quote, quoted
 
 HTK_DECIMALS = 6
 
@@ -45,7 +45,7 @@ class _Writer:
     def options(self, options: Definitions) -> None:
         self.pieces.append(b"~o\n")
         if options.identifier:
-            self.pieces.append(f"<HMMSETID> {quoted(options.identifier)}\n".encode())
+            self.pieces.append(f"<HMMSETID> {quote(options.identifier)}\n".encode())
         self._line("STREAMINFO", len(options.widths), *options.widths)
         self._keyword("VECSIZE", sum(options.widths))
         self._keyword("NULLD")

@@ -1,6 +1,6 @@
 """The macros of adaptation, as text: base classes (~b), regression trees (~r) and transforms (~a)."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,7 +43,7 @@ class StoredTransform(NamedTuple):
 def read_adaptation(path: Path) -> dict[tuple[str, str], Any]:
     """The file's macros, by their type and name."""
     tokens, macros = Tokens(path), {}
-    readers = {"~a": _transform, "~b": _classes, "~r": _tree}
+    readers: dict[str, Callable[[Tokens], Any]] = {"~a": _transform, "~b": _classes, "~r": _tree}
     while (symbol := tokens.peek()) != END:
         if symbol not in readers:
             tokens.unexpected("~a, ~b or ~r, as text")

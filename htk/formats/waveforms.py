@@ -60,7 +60,7 @@ def read_nist(path: Path, stereo_mode: str | None = None) -> Parameters:
 
 
 def read_timit(path: Path) -> Parameters:
-    """The prototype TIMIT's: six 16-bit words of header, of which the first says so. It is sampled at 16 kHz."""
+    """The prototype TIMIT's: 16 kHz, after six 16-bit words of header, of which the first says so."""
     data = path.read_bytes()
     if data.startswith(b"NIST_1A"):
         return read_nist(path)

@@ -19,7 +19,7 @@ LATTICE_LETTERS = "ABtvaldmnr"
 
 
 class Alternatives:
-    """Of one utterance that has a path. As HTK's tokens do, a word's end keeps the best few words before it."""
+    """Of one utterance that has a path. As in HTK, a word's end keeps the best few words before it."""
 
     def __init__(self, networks: Networks, search: TokenPassing, scores: Array, beam: float) -> None:
         self.networks, self.call = networks, networks.call
@@ -53,11 +53,12 @@ class Alternatives:
         for at, (start, end, score, weight) in enumerate(arcs):
             said = nodes[end].pronunciation
             language = weight - (said.weight if said else 0.0)
+            variant = (said.weight - networks.penalty) / (networks.pronunciation_scale or 1) if said else 0.0
             fields = {
                 "A": word_fields(end),
                 "a": f"a={score - weight:<9.2f} ",
                 "l": f"l={round(language / (networks.scale or 1), 6) + 0.0:<7.3f} ",
-                "r": f"r={(said.weight - networks.penalty if said else 0.0) / (networks.pronunciation_scale or 1):<6.2f} ",
+                "r": f"r={variant:<6.2f} ",
             }
             chosen = "".join(text for letter, text in fields.items() if letter in letters)
             lines.append(f"J={at:<5} S={start:<4} E={end:<4} {chosen}")

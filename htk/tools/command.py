@@ -125,7 +125,7 @@ class Tool:
         if "..." not in wanted[-1] and len(call.operands) > len(wanted):
             warn(f"{self.name} takes {len(wanted)} operands, and as in HTK the others have no effect.")
             del call.operands[len(wanted) :]
-        if len(call.operands) < len(wanted):
+        if len(call.operands) < sum(not name.startswith("[") for name in wanted):
             raise call.misuse(
                 f"the operands are {self.operands}, but the line has {len(call.operands)}",
                 "Put every flag before them, and see that the script file (-S) is not empty.",

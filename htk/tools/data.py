@@ -25,7 +25,12 @@ class Loader:
         self.format = settings.get("SOURCEFORMAT", "HTK")
         values = {field.name: settings.get(field.name.upper()) for field in fields(HtkCoding)}
         self._coding = HtkCoding(**{name: value for name, value in values.items() if value is not None})
-        settings.check(("SIMPLEDIFFS", "V1COMPAT", "MATTRANFN", "CMEANMASK", "VARSCALEMASK"))
+        settings.check(("SIMPLEDIFFS", "V1COMPAT", "MATTRANFN"))
+        self._normaliser = None
+        if settings.get("CMEANMASK") or settings.get("VARSCALEMASK"):
+            from .normalising import Normaliser
+
+            self._normaliser = Normaliser(settings)
         self._converters: dict[Kind, Converter] = {}
         self.target_kind(Kind("USER"))
 
@@ -63,8 +68,21 @@ class Loader:
         )
 
     def convert(self, stored: Parameters, source: Source) -> Parameters:
+        parameters = self._converter(stored, source)(stored, source.path)
+        if self._normaliser and self._takes_stored_mean(stored.kind):
+            parameters = self._normaliser.without_mean(parameters, source.name)
+        if self._normaliser and self.settings.get("VARSCALEMASK"):
+            parameters = self._normaliser.scaled(parameters, source.name)
+        return parameters
+
+    def _takes_stored_mean(self, stored: Kind) -> bool:
+        return (
+            bool(self.settings.get("CMEANMASK")) and self.target_kind(stored).has("Z") and not stored.has("Z")
+        )
+
+    def _converter(self, stored: Parameters, source: Source) -> Converter:
         if stored.kind not in self._converters:
-            target = self.target_kind(stored.kind)
+            target = self.target_kind(stored.kind).minus("Z" * self._takes_stored_mean(stored.kind))
             if stored.kind.base == "WAVEFORM" != target.base:
                 self.settings.check(["USESILDET"])
                 if not self.settings.get("TARGETRATE"):
@@ -73,14 +91,14 @@ class Loader:
                     )
             kinds = stored.kind.minus("CK"), target.minus("CK")
             self._converters[stored.kind] = Converter(*kinds, self._coding, source.path)
-        return self._converters[stored.kind](stored, source.path)
+        return self._converters[stored.kind]
 
     def target_kind(self, stored: Kind) -> Kind:
         text = self.settings.get("TARGETKIND", ANY_BASE)
         if text == ANY_BASE:
             return stored.minus("CK")
         try:
-            return Kind.parse(text.replace(ANY_BASE, stored.base))
+            return Kind.parse(text.replace(ANY_BASE, stored.base).rstrip(";"))
         except AvfuseError as error:
             raise UsageError(f"{self.settings.place('TARGETKIND')}: {error}") from None
 

@@ -43,7 +43,7 @@ class Entry(NamedTuple):
 
 
 class DictionaryEditor:
-    """A script that does not exist does nothing. raw: whether it says that quotes and escapes are plain text."""
+    """A script that does not exist does nothing. raw: whether quotes and escapes are plain text to it."""
 
     def __init__(self, script: str, boundary: str, sources: list[str]) -> None:
         self.script, self.exists = script, Path(script).is_file()
@@ -81,7 +81,7 @@ class DictionaryEditor:
                     Form(edit(phones, command), probability, source) for phones, probability, source in forms
                 ]
             elif name == "AS":
-                forms = [Form([*phones, pause], *rest) for phones, *rest in forms for pause in arguments]
+                forms = [Form([*form.phones, pause], *form[1:]) for form in forms for pause in arguments]
             elif name in ("LW", "UW", "RW"):
                 output = arguments[0] if name == "RW" and word in arguments[1:] and output == word else output
                 word = _rename(word, command)

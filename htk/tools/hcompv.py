@@ -1,17 +1,27 @@
 """HCompV: gives every Gaussian of a prototype the variance, and perhaps the mean, of all the data."""
 
+from collections import defaultdict
+from pathlib import Path
+
 import numpy as np
 
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
-from ...base.moments import mean_and_variance
+from ...base.moments import Moments, mean_and_variance
+from ..formats.cepstral_norms import format_norms
+from ..formats.labels import speaker_in
 from .command import Call, Flag, Tool
+from .data import Loader
 from .examples import EXAMPLE_FLAGS, RENAME_FLAG, examples, write_model
 from .model_files import ModelFiles
+from .output import check_folder, write_files
 
 
 def run(call: Call) -> None:
-    files = ModelFiles(call)
+    if call.has("-c"):
+        _write_speakers_norms(call)
+        return
+    files = ModelFiles(call, prototype=True)
     models, folder = files.load_one(call.operands[0]), files.folder()
     least, floor_share = (
         call.number("-v", call.settings.get("MINVARFLOOR", 0), least=0),
@@ -43,6 +53,27 @@ def run(call: Call) -> None:
     write_model(call, files, models, floors)
 
 
+def _write_speakers_norms(call: Call) -> None:
+    letters, loader = call.letters("-q", "m", "nmv"), Loader(call.settings)
+    if not (mask := call.text("-k")):
+        raise call.misuse("-c needs a mask for the speakers", "Give it with -k.")
+    moments: dict[Path, Moments] = defaultdict(Moments)
+    for source in call.sources(0):
+        below = speaker_in(source.name, call.text("-p") or "") if call.has("-p") else ""
+        frames, _, kind = loader.load(source)
+        moments[Path(call.paths("-c")[-1], below, speaker_in(source.name, mask))].add(frames)
+    texts = {}
+    for path, own in moments.items():
+        check_folder(path.parent)
+        vectors = {
+            name: v
+            for name, v in (("MEAN", own.mean), ("VARIANCE", own.variance))
+            if name[0].lower() in letters
+        }
+        texts[path] = format_norms(kind, own.count if "n" in letters else None, vectors).encode()
+    write_files(texts)
+
+
 def _floor_macros(floors: list[Array]) -> bytes:
     """Without ~o and spelled as HCompV spells them, as scripts paste this file into others."""
     return "".join(
@@ -53,14 +84,17 @@ def _floor_macros(floors: list[Array]) -> bytes:
 
 TOOL = Tool(
     "HCompV",
-    "prototype data...",
+    "[prototype] data...",
     (
         Flag("-m", "", "set the means too"),
         Flag("-f", "F", "write this share of the variance to vFloors"),
         Flag("-v", "F", "least variance (0)"),
+        Flag("-c", "FOLDER", "without a prototype: write each speaker's mean here"),
+        Flag("-k", "MASK", "a file's speaker is what the mask's % signs match"),
+        Flag("-p", "MASK", "and this names a folder within that of -c"),
+        Flag("-q", "nmv", "write the number of frames, the mean, the variance (m)"),
         RENAME_FLAG,
         *EXAMPLE_FLAGS,
     ),
     run,
-    {"cepstral means by speaker": "-c -k -p -q"},
 )

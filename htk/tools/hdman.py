@@ -68,7 +68,8 @@ def run(call: Call) -> None:
     wanted = set(_first_names(call.text("-w"))) if call.has("-w") else {w for s in sources for w in s.lines}
     known = _first_names(call.text("-p"))
 
-    tally, missing, lines = _Tally(Path(target).name), [], []
+    tally, missing = _Tally(Path(target).name), []
+    lines: list[str] = []
     phones: Counter[str] = Counter()
     for word in sorted(wanted, key=as_bytes):
         if entry := _merged(word, sources, call.has("-m")):

@@ -155,7 +155,7 @@ class _Pass:
         return statistics
 
     def visits(self, source: Source, into: Statistics) -> Iterator[tuple[list[Array], list[Array], Visits]]:
-        """With the streams from the last frame to the first, plain and expanded. All but the moments are counted."""
+        """With the streams backwards in time, plain and expanded. All but the moments are counted here."""
         call = self.call
         if call.traces:
             names = (renamed(name, "") for name in (source.name, self._finder.name_for(source.name)))

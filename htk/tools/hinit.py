@@ -21,7 +21,7 @@ from .training import UPDATE_FLAGS, chain, reestimate, update_rule
 
 def run(call: Call) -> None:
     rule = update_rule(call, variance_floor=1e-2)
-    files = ModelFiles(call)
+    files = ModelFiles(call, prototype=not call.has("-n"))
     models = files.load_one(call.operands[0])
     files.folder()
     examples = long_enough(call, files, len(models.hmms()[0].states))

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -38,7 +39,10 @@ def run(call: Call) -> None:
         discount = call.settings.get("DISCOUNT", 0.5)
         if not 0 <= discount <= 1:
             raise call.misuse(f"DISCOUNT is {discount:g}", "Give 0 to 1.")
-        limits = {"cutoff": int(call.number("-t", 0, least=0)), "least_count": call.number("-u", 1, least=0)}
+        limits: dict[str, Any] = {
+            "cutoff": int(call.number("-t", 0, least=0)),
+            "least_count": call.number("-u", 1, least=0),
+        }
         bigram = estimate_bigram(sentences, words, discount=discount, start=start, end=end, **limits)
         outputs[name] = format_arpa(bigram, escapes=not call.settings.get("RAWMITFORMAT"))
     elif name:

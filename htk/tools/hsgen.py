@@ -31,7 +31,8 @@ class _Walker:
 
     def sentence(self) -> tuple[list[str], float]:
         """With its information, in bits."""
-        words, bits, junction = [], 0.0, self.graph.start
+        words: list[str] = []
+        bits, junction = 0.0, self.graph.start
         for _ in range(MOST_STEPS):
             odds = self.odds[junction]
             (choice,) = random.choices(range(len(odds)), odds)
@@ -50,7 +51,8 @@ def run(call: Call) -> None:
     graph, lexicon = read_slf(path), read_dictionary(dictionary)
     if missing := [word for word in graph.words() if word not in lexicon]:
         raise AvfuseError(
-            f'{place_of(missing[0], path)}: "{missing[0]}" is missing from the dictionary {dictionary}.\nAdd it there.'
+            f'{place_of(missing[0], path)}: "{missing[0]}" is missing from the dictionary {dictionary}.\n'
+            "Add it there."
         )
     walker, lengths, bits = _Walker(graph, path), [], 0.0
     for number in range(1, int(call.number("-n", 100, least=1)) + 1):

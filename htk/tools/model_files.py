@@ -33,9 +33,9 @@ ORPHANS = "newMacros"
 
 
 class ModelFiles:
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: Call, *, prototype: bool = False) -> None:
         self.call = call
-        self.definitions = Definitions()
+        self.definitions = Definitions(is_prototype=prototype)
         call.settings.check(["HMMSETKIND"])
         given = distinct(call.paths("-H"))
         self.transform_files = [path for path in given if holds_transforms(path)]

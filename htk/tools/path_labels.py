@@ -20,7 +20,7 @@ Level = tuple[str, float | None]
 
 
 class _Model(NamedTuple):
-    """One model on a path. last: the step that leaves it. weight: what the graph and lexicon gave since the last."""
+    """One model on a path. last: the step that leaves it. weight: the graph's since the model before."""
 
     instance: ModelInstance
     last: int
@@ -140,4 +140,4 @@ class Style:
             if "T" in letters
             else (round((start + inset) * period), round((end - inset) * period))
         )
-        return Label(levels[0][0], *times, levels[0][1], tuple(levels[1:]))
+        return Label(levels[0][0], times[0], times[1], levels[0][1], tuple(levels[1:]))

@@ -48,9 +48,8 @@ class Reshaper:
             )
 
         def part(gaussian: Gaussian, columns: Array | slice) -> Gaussian:
-            return Gaussian(
-                *(Parameter(p.values[columns].copy()) for p in (gaussian.mean, gaussian.variance))
-            )
+            mean, variance = (p.values[columns].copy() for p in (gaussian.mean, gaussian.variance))
+            return Gaussian(Parameter(mean), Parameter(variance))
 
         streams = stream_columns(kind, widths)
         for state in self.models.states():
@@ -78,9 +77,7 @@ class Reshaper:
         share, states = self.script.number("the share", 0, LARGEST_THRESHOLD), self.models.states()
         frames, floors = self.tier.occupancy(states), {}
         for stream, mixtures in enumerate(zip(*(state.mixtures for state in states), strict=True)):
-            within = [
-                m.weights @ np.array([gaussian.variance.values for gaussian in m.gaussians]) for m in mixtures
-            ]
+            within = [_spread(mixture) for mixture in mixtures]
             floors[stream] = share * frames @ np.array(within) / max(frames.sum(), 1e-30)
         self._set_floors(floors)
 
@@ -99,3 +96,11 @@ class Reshaper:
         for stream, floor in floors.items():
             self.definitions.add(Macro("v", f"varFloor{stream + 1}", Parameter(floor), file))
         self.models.floors = self.definitions.floors()
+
+
+def _spread(mixture: Mixture) -> Array:
+    """The variance of all that it emits."""
+    means, variances = np.array([(g.mean.values, g.variance.values) for g in mixture.gaussians]).swapaxes(
+        0, 1
+    )
+    return mixture.weights @ (variances + (means - mixture.weights @ means) ** 2)

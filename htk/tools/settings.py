@@ -1,4 +1,4 @@
-"""The configuration settings. As scripts share one file among the tools, a value is judged when it is needed."""
+"""The configuration settings. The tools may share one file, so a value is judged only when needed."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -74,7 +74,8 @@ READERS: dict[str, dict[str, Reader]] = {
         **_each("NUMCHANS NUMCEPS DELTAWINDOW ACCWINDOW THIRDWINDOW LPCORDER", _count(1)),
         **_each("ZMEANSOURCE USEHAMMING USEPOWER RAWENERGY ENORMALISE DOUBLEFFT", _truth),
         **_each("SAVECOMPRESSED SAVEWITHCRC", _truth),
-        **_each("SIMPLEDIFFS V1COMPAT USESILDET MATTRANFN SAVEASVQ CMEANMASK VARSCALEMASK", _off),
+        **_each("SIMPLEDIFFS V1COMPAT USESILDET MATTRANFN SAVEASVQ", _off),
+        **_each("CMEANDIR CMEANMASK CMEANPATHMASK VARSCALEDIR VARSCALEMASK VARSCALEPATHMASK VARSCALEFN", str),
         "CEPLIFTER": _count(0),
         "HEADERSIZE": _count(0, 1 << 20),
         "SOURCEFORMAT": _one_of("HTK", "WAV", "WAVE", "NIST", "TIMIT", "NOHEAD", "ALIEN"),
@@ -127,13 +128,13 @@ READERS: dict[str, dict[str, Reader]] = {
     },
     "HLM": {"RAWMITFORMAT": _truth},
 }
-# They ask for diagnostics, devices or ways of storing, or serve features that are off. No result depends on them.
+# No result depends on these: diagnostics, devices, ways of storing, and details of features that are off.
 WITHOUT_EFFECT = """
-    TRACE ABORTONERR MAXTRYOPEN PROTECTSTAKS CHKHMMDEFS ALLOWOTHERHMMS SAVEGLOBOPTS BINARYACCFORMAT BINARYACFORMAT
-    SAVEREGTREE SAVEBASECLASS SAVEINPUTXFORM DISCRETELZERO LABELSQUOTE FACTORLM PDE NSAMPLES NSTREAMS MAXWORDLEN
-    LINEOUT PHONESOUT SPEAKEROUT LINEIN MICIN AUDIOSIG MEASURESIL OUTSILWARN SPEECHTHRESH SILENERGY SPCSEQCOUNT
-    SPCGLCHCOUNT SILSEQCOUNT SILGLCHCOUNT SILMARGIN RECOUTPREFIX RECOUTSUFFIX VQTABLE STARTWORD ENDWORD
-    CMEANDIR CMEANPATHMASK VARSCALEDIR VARSCALEFN VARSCALEPATHMASK MAXXFORMITER MAXSEMITIEDITER
+    TRACE ABORTONERR MAXTRYOPEN PROTECTSTAKS CHKHMMDEFS ALLOWOTHERHMMS SAVEGLOBOPTS BINARYACCFORMAT
+    BINARYACFORMAT SAVEREGTREE SAVEBASECLASS SAVEINPUTXFORM DISCRETELZERO LABELSQUOTE FACTORLM PDE NSAMPLES
+    NSTREAMS MAXWORDLEN LINEOUT PHONESOUT SPEAKEROUT LINEIN MICIN AUDIOSIG MEASURESIL OUTSILWARN
+    SPEECHTHRESH SILENERGY SPCSEQCOUNT SPCGLCHCOUNT SILSEQCOUNT SILGLCHCOUNT SILMARGIN RECOUTPREFIX
+    RECOUTSUFFIX VQTABLE STARTWORD ENDWORD MAXXFORMITER MAXSEMITIEDITER
 """.split()  # noqa: SIM905
 _KNOWN = {name: (modules.split(), read) for modules, group in READERS.items() for name, read in group.items()}
 _TOOLS = {name.upper() for name in (*TOOLS, "HDecode", "HLRescore", "HMMIRest", "HQuant", "HSLab", "HSmooth")}
@@ -150,9 +151,8 @@ class Settings:
             if name in WITHOUT_EFFECT or module in _TOOLS - {tool.upper()}:
                 continue
             if name not in _KNOWN:
-                warn(
-                    f"{place}: the setting {name} is unknown, and has no effect. {did_you_mean(name, _KNOWN)}".strip()
-                )
+                hint = did_you_mean(name, _KNOWN)
+                warn(f"{place}: the setting {name} is unknown, and has no effect. {hint}".strip())
             elif module and module not in _KNOWN[name][0]:
                 warn(f"{place}: {module} has no setting {name}, so the line has no effect.")
             else:
@@ -190,5 +190,6 @@ class Settings:
         rows = [f"  {module:<16}{name:<16}{value:>16}\n" for module, name, value, _ in reversed(self._lines)]
         if not rows:
             return "\nNo HTK Configuration Parameters Set\n\n"
-        heading = f"\nHTK Configuration Parameters[{len(rows)}]\n  Module/Tool     Parameter                  Value\n"
+        heading = f"\nHTK Configuration Parameters[{len(rows)}]\n"
+        heading += "  Module/Tool     Parameter                  Value\n"
         return heading + "".join(rows) + "\n"

@@ -17,7 +17,7 @@ from ...hmm.adaptation.transforms import Transform
 from ...hmm.model.parameters import ModelSet
 from ...hmm.model.state_table import StateTable
 from ...hmm.training.statistics import Statistics
-from ..formats.labels import masked
+from ..formats.labels import speaker_in
 from ..formats.scripts import Source, renamed
 from ..formats.strings import as_bytes
 from ..formats.transforms import MOST_PARENTS, StoredTransform, format_transform, read_adaptation
@@ -67,12 +67,7 @@ class Speakers:
     def name(self, source: Source, flag: str, setting: str = "") -> str:
         """Of the file's transform, with the extension that the flag gives."""
         mask = self.call.settings.get(setting) or self.call.text("-h")
-        speaker = masked(mask, source.name) if mask else renamed(source.name, "", "")
-        if not speaker:
-            raise AvfuseError(
-                f'{source.name}: the mask "{mask}" finds no speaker in this name.\n'
-                "Give -h a pattern of the whole name, with % for each character of the speaker's."
-            )
+        speaker = speaker_in(source.name, mask) if mask else renamed(source.name, "", "")
         extensions = [values[1] for values in self.call.given.get(flag, []) if values[1:]]
         return ".".join([speaker, *extensions[:1]])
 
@@ -87,7 +82,7 @@ class Speakers:
             )
             if not found:
                 raise AvfuseError(
-                    f'the {_WHAT[letter]} "{name}" is in none of the folders {", ".join(map(str, folders))}.\n'
+                    f'the {_WHAT[letter]} "{name}" is not in {" or ".join(map(str, folders))}.\n'
                     "Give its folder with -J, or its file with -H."
                 )
             self._macros[letter, name] = found[0]
@@ -112,7 +107,7 @@ class Speakers:
             sizes_fit = all(len(g.mean.values) == len(stored.maps[at].matrix) for g, at in map_of.items())
             if len(classes) != len(stored.numbers) or not sizes_fit or len(chain) > MOST_PARENTS:
                 raise AvfuseError(
-                    f'the transform "{name}" does not fit the models and the classes "{stored.classes}", or is '
+                    f'the transform "{name}" does not fit the models and classes "{stored.classes}", or is '
                     "its own parent.\nEstimate it again, with these models."
                 )
             chain.insert(0, Transform(stored.kind, stored.maps, map_of))
@@ -134,6 +129,7 @@ class Estimator:
             raise self.call.misuse(
                 "no classes are named for the transforms", "Set BASECLASS, or ADAPTKIND = TREE and REGTREE."
             )
+        self.tree: ClassTree
         self.classes_name, self.tree = speakers.macro("r", name) if self.by_tree else (name, ClassTree())
         self.classes = speakers.classes(self.classes_name)
         if max(self.tree.classes_under(1), default=0) >= len(self.classes):
@@ -190,9 +186,7 @@ class Estimator:
                 for number in set(users).intersection(statistics.class_of.tolist()):
                     numbers[number] = len(maps)
         if not maps:
-            warn(
-                f"{name}: the transform changes nothing, as no class has {self.least_frames:g} frames (SPLITTHRESH)."
-            )
+            warn(f"{name}: it changes nothing, as no class has {self.least_frames:g} frames (SPLITTHRESH).")
         parent = self.speakers.parent_name(source)
         stored = StoredTransform(self.by_tree, self.classes_name, parent, self.kind, maps, numbers)
         if self.kind == "MLLRMEAN" and self.call.settings.get("MLLRDIAGCOV"):

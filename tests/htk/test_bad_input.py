@@ -93,7 +93,6 @@ def little_endian(data):
         (lambda data: data[:-5], "the file is truncated"),
         (lambda data: data[:7], "the file is truncated"),
         (lambda data: data + bytes(4), "the file is too long"),
-        (little_endian, "the file is little-endian"),
         (lambda data: b"\x7f\xff\xff\xff" + data[4:], "the file is truncated: its header claims 2147483647"),
         (lambda data: data[:-4] + b"\x7f\xc0\0\0", "frame 17 holds a value that is not a number"),
         (lambda data: Path("sound.wav").read_bytes(), "this is a WAV sound file"),
@@ -133,14 +132,12 @@ def test_data_that_disagrees_with_the_models(width, kind, cause, run):
         ("models.mmf", "<STATE> 3", '<STATE> 3 ~s "gone"', 'the macro ~s "gone" is undefined'),
         ("models.mmf", "<DIAGC>", "<FULLC>", "full covariances (<FULLC>) are not supported"),
         ("models.mmf", "<VARIANCE> 1", "<InvCovar> 1", "full covariances (<INVCOVAR>) are not supported"),
-        ("models.mmf", '~h "b"', '~j "lda"', "transforms (~j) are not supported"),
+        ("models.mmf", '~h "b"', '~j "lda"', "transforms within models (~j) are not supported"),
         ("models.mmf", "<MEAN> 2", "<MEAN> 8000", "8000 values should follow, but 2 do"),
         ("models.mmf", "<NUMSTATES> 4", "<NUMSTATES> 999999", "the number of states is 999999"),
-        ("models.mmf", '~h "b"', '~h "a"', '~h "a" is already defined'),
         ("list", "b", "c", 'the model "c" is undefined'),
         ("words.mlf", '"*/u1.lab"', "u1 lab", "stands where a file's pattern should"),
         ("dict", "b b", "b c", '"b" needs the unlisted model "c"'),
-        ("dict", "b b", "'b b", "a quote or a backslash is left open"),
         ("net", "W=b", "W=c", '"c" is missing from the dictionary dict'),
         ("net", " L=", " L=99999999", "the header claims"),
         ("net", "VERSION=1.0", "SUBLAT=digits", "sub-lattices (SUBLAT) are not supported"),
@@ -153,7 +150,6 @@ def test_data_that_disagrees_with_the_models(width, kind, cause, run):
         ("script", "AT 2 4", "AT 2 9", "a model with 4 states has no transition from 2 to 9"),
         ("config", "HPARM: TARGETKIND = USER", '#include "config"', "more than 100 files are included"),
         ("u0.rec", ' "a" -2.5', "", "two times have no label"),
-        ("u0.rec", '600000 900000 "a" -2.5', "///", "N-best) are not supported"),
     ],
     ids=lambda value: value[:24],
 )
@@ -180,13 +176,13 @@ def test_an_entry_without_its_full_stop_does_not_swallow_the_next(run):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        (HVITE.replace("-w", "-n 4 20 -w"), "the flag -n (N-best lists and lattices) is not supported"),
-        (HEREST.replace("-I", "-J xforms -I"), "the flag -J (transforms) is not supported"),
-        (HEREST.replace("-I", "-u tmvwa -I"), "-u a is not supported"),
+        (HEREST.replace("-I", "-u tmvwa -I"), "-u a estimates only transforms"),
+        (HEREST.replace("-I", "-u s -I"), "-u s is not supported"),
+        (HVITE.replace("-w", "-j 1 -w"), "the flag -j (incremental adaptation) is not supported"),
         (HEREST.replace("-I", "-t wide -I"), '-t takes F [F F], but is given "wide"'),
         (HEREST + " -T 1", "-T stands among the operands"),
         (HVITE.replace("-w net", ""), "Give -w NETWORK to recognise, or -a"),
-        ("HCopy -F TIMIT a b", "SOURCEFORMAT = TIMIT is not supported"),
+        ("HCopy -F ESPS a b", "SOURCEFORMAT = ESPS is not supported"),
         ("HCopy u0.htk out/a u1.htk", "u1.htk has no target"),
         ("HParse loop.gram", "the operands are grammar network, but the line has 1"),
     ],
@@ -199,9 +195,7 @@ def test_wrong_command_lines(line, cause, run):
 @pytest.mark.parametrize(
     ("setting", "cause"),
     [
-        ("TARGETKIDN = USER", 'the setting TARGETKIDN is not supported.\nDid you mean "TARGETKIND"?'),
-        ('HPARMFILTER = "gunzip -c $"', "the setting HPARMFILTER is not supported"),
-        ("ALLOWXWRDEXP = T", "ALLOWXWRDEXP = T is not supported"),
+        ('HPARMFILTER = "gunzip -c $"', "HPARMFILTER = gunzip -c $ is not supported"),
         ("NUMCHANS = many", "NUMCHANS = many is not supported.\nGive a whole number"),
         ("TARGETKIND = MFCC_X", '"MFCC_X" is not a parameter kind'),
     ],
@@ -209,6 +203,32 @@ def test_wrong_command_lines(line, cause, run):
 def test_unsupported_settings(setting, cause, run):
     Path("config").write_text(f"\n{setting}\n")
     assert f"config, line 2: {cause}" in run(HEREST, status=2).stderr
+
+
+def test_a_misspelled_setting_gets_a_warning_and_no_more(run):
+    Path("config").write_text("TARGETKIDN = USER\nSAVEGLOBOPTS = T\nBINARYACCFORMAT = T\n")
+    assert run(HEREST).stderr == (
+        "warning: config, line 1: the setting TARGETKIDN is unknown, and has no effect. "
+        'Did you mean "TARGETKIND"?\n'
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("u2.htk", little_endian),
+        ("words.mlf", lambda data: data.removesuffix(b".\n")),
+        ("words.mlf", lambda data: data.replace(b".\n", b".\n.\n")),
+        ("dict", lambda data: data + b"'em a\ncaf\xe9 b\n"),
+        ("models.mmf", lambda data: data + data[data.index(b'~h "b"') :]),
+    ],
+)
+def test_what_htk_tolerates_changes_nothing(name, change, run):
+    run(ALIGN)
+    before = outputs()
+    Path(name).write_bytes(change(Path(name).read_bytes()))
+    run(ALIGN)
+    assert outputs() == before
 
 
 def test_models_are_replaced_together_or_not_at_all(run):

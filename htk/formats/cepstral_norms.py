@@ -1,0 +1,35 @@
+"""The files of a speaker's mean and variance that HCompV -c writes, and that of the variances to scale to."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from ...base.arrays import Array
+from .model_reader import MOST_COLUMNS
+from .model_tokens import Tokens
+from .parameters import Kind
+
+_VECTORS = ("MEAN", "VARIANCE", "VARSCALE")
+
+
+def format_norms(kind: Kind, frames: int | None, vectors: Mapping[str, Array]) -> str:
+    lines = [f"<CEPSNORM> <{kind}>", *([] if frames is None else [f"<NFRAMES> {frames}"])]
+    for keyword, values in vectors.items():
+        lines += [f"<{keyword}> {len(values)}", "".join(f" {value:e}" for value in values)]
+    return "".join(line + "\n" for line in lines)
+
+
+def read_norm(path: Path, keyword: str) -> Array:
+    """The vector after one of the keywords MEAN, VARIANCE and VARSCALE."""
+    tokens = Tokens(path)
+    if tokens.take_if("CEPSNORM"):
+        tokens.take()
+    if tokens.take_if("NFRAMES"):
+        tokens.integer("the number of frames", 0, 10**9)
+    while (symbol := tokens.peek()) in _VECTORS:
+        tokens.take()
+        values = tokens.reals(tokens.integer("the vector size", 1, MOST_COLUMNS))
+        if symbol != "MEAN" and values.min() <= 0:
+            tokens.fail("a variance is not above zero", "Estimate it from more data.")
+        if symbol == keyword:
+            return values
+    tokens.unexpected(f"<{keyword}>")
