@@ -19,9 +19,11 @@ if TYPE_CHECKING:
     from ..fusion.method import Fused, HeldOut, by_exponents, fusion_method
     from ..hmm.model.scores import StreamScores
     from ..recogniser.decoder import RecognisedWord
-    from ..recogniser.recogniser import Recogniser, Recognition
+    from ..recogniser.recogniser import Recogniser
+    from ..recogniser.recognition import Recognition
+    from ..scoring.paired import Comparison, Difference
     from .results import Results, Row
-    from .running import adapt, run
+    from .running import adapt, compare, inspect, run
 
 _MODULES = {
     "..base.errors": ["AvfuseError"],
@@ -36,12 +38,16 @@ _MODULES = {
     "..fusion.method": ["Fused", "HeldOut", "by_exponents", "fusion_method"],
     "..hmm.model.scores": ["StreamScores"],
     "..recogniser.decoder": ["RecognisedWord"],
-    "..recogniser.recogniser": ["Recogniser", "Recognition"],
+    "..recogniser.recogniser": ["Recogniser"],
+    "..recogniser.recognition": ["Recognition"],
+    "..scoring.paired": ["Comparison", "Difference"],
     ".results": ["Results", "Row"],
-    ".running": ["adapt", "run"],
+    ".running": ["adapt", "compare", "inspect", "run"],
 }
 __all__ = [
     "AvfuseError",
+    "Comparison",
+    "Difference",
     "Frames",
     "Fused",
     "HeldOut",
@@ -59,10 +65,12 @@ __all__ = [
     "adapt",
     "add_noise",
     "by_exponents",
+    "compare",
     "corpus_reader",
     "degradation",
     "front_end",
     "fusion_method",
+    "inspect",
     "run",
 ]
 

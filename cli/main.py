@@ -7,9 +7,11 @@ import click
 from .adapt import adapt
 from .cache import clean, status
 from .check import check
+from .compare import compare
 from .export import export
 from .htk import htk
 from .init import init
+from .inspect import inspect
 from .process import faults_told, set_up
 from .recognize import recognize
 from .stages import STAGES, run
@@ -26,7 +28,7 @@ class _Program(click.Group):
 
 @click.group(
     cls=_Program,
-    commands=[run, *STAGES, status, clean, init, recognize, adapt, check, export, htk],
+    commands=[run, *STAGES, inspect, compare, status, clean, init, recognize, adapt, check, export, htk],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="avfuse")

@@ -28,10 +28,11 @@ NOTES: dict[str, Any] = {
     "description": "shown in the report",
     "seed": "of noise, faults and networks",
     "corpus": {
-        "format": "list, cuave, grid, avletters, fsdd, demo, or a plug-in's",
+        "format": "list, kaldi, lhotse, cuave, grid, avletters, fsdd, demo, or a plug-in's",
         "path": "its folder or CSV list; or give --corpus",
         "labels": "an MLF, in place of the corpus's transcripts",
         "label_rate": "units in a second of the labels' times; null tells it from the times",
+        "tier": "that of the words in TextGrids; null takes the one named words, or the only one",
         "exclude": "ids or file names to leave out",
     },
     "vocabulary": "the words that may occur; null takes them from the training side",
@@ -81,6 +82,7 @@ NOTES: dict[str, Any] = {
         "mixtures": "Gaussians for each state and stream; auto takes 1, 2 or 4 by the amount of data",
         "dictionary": "an HTK dictionary: phone models in place of whole words",
         "phone_states": "of each phone model",
+        "triphones": "true, or {gain: 350, frames: 100, questions: FILE}: phones in context, tied by trees",
     },
     "train": {
         "start": "times, or flat to find them from the text; auto finds those that are missing",
@@ -108,6 +110,8 @@ NOTES: dict[str, Any] = {
     "decode": {
         "network": "loop, isolated (one of the training texts), or an SLF file",
         "grammar": "an HParse grammar, or its file, in place of the network",
+        "language_model": "an ARPA file, or bigram to learn one from the training transcripts",
+        "language_scale": "of its log probabilities; auto chooses it on held-out training data",
         "penalty": "log probability added for each word; auto chooses it on held-out training data",
         "beam": "null searches in full",
         "weight": "in fixed and coupled: the audio's exponent, or each stream's by name; null: all alike",

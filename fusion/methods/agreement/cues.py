@@ -24,8 +24,8 @@ class Cues:
     def __init__(self, scores: StreamScores, settings: Settings) -> None:
         self.scores, self.settings = scores, settings
         self._cell = max(1, round(settings.stretch * scores.frame_rate / CELLS_IN_A_STRETCH))
-        self._starts = range(0, scores.frames, self._cell)
-        self._sizes = np.diff([*self._starts, scores.frames])
+        self._sizes = np.minimum(np.arange(scores.frames, 0, -self._cell), self._cell)
+        self._stretch_sizes = moving_average(self._sizes, CELLS_IN_A_STRETCH)
 
     @cached_property
     def momentary(self) -> Array:
@@ -36,26 +36,29 @@ class Cues:
         misfit = moving_average(np.log(scores.shortfall.T.clip(min=0) + MISFIT_FLOOR), window)
         return np.dstack([misfit, -np.log(moving_average(change.T, window).clip(min=0) + CHANGE_FLOOR)])
 
+    @cached_property
     def lasting(self) -> Array:
         """(cells, streams, 4). Misfit, entropy, sameness (entropy less the mean posterior's), low score."""
         scores = self.scores
         by_frame = np.dstack([self.momentary[:, :, 0], scores.entropy, -scores.best.T])
-        misfit, entropy, low_score = self._over_a_stretch(by_frame).transpose(2, 0, 1)
+        misfit, entropy, low_score = self.over_a_stretch(by_frame).transpose(2, 0, 1)
         mean = self.occupancy(1.0) + 1e-30
         return np.dstack([misfit, entropy, entropy + (mean * np.log2(mean)).sum(axis=2), low_score])
 
+    @cached_property
     def agreement(self) -> Array:
-        """(cells, streams, streams): the mean log of how much likelier than chance two name one state."""
+        """(frames, streams, streams): the log of how much likelier than chance two name one state."""
         posterior, count = self.scores.posterior(self.settings.sharpness), len(self.scores)
-        found = np.zeros((len(self._sizes), count, count))
+        found = np.zeros((self.scores.frames, count, count))
         for a, b in combinations(range(count), 2):
-            together = log_agreement(np.vecdot(posterior[a], posterior[b]), self.scores.states)
-            found[:, a, b] = found[:, b, a] = self._over_a_stretch(together)
+            found[:, a, b] = found[:, b, a] = log_agreement(
+                np.vecdot(posterior[a], posterior[b]), self.scores.states
+            )
         return found
 
     def occupancy(self, sharpness: float) -> Array:
         """(cells, streams, states): the mean posterior over a stretch."""
-        return self._over_a_stretch(self.scores.posterior(sharpness).transpose(1, 0, 2))
+        return self.over_a_stretch(self.scores.posterior(sharpness).transpose(1, 0, 2))
 
     def by_cell(self, by_frame: Array) -> Array:
         return (self._sums(by_frame).T / self._sizes).T
@@ -63,14 +66,13 @@ class Cues:
     def by_frame(self, by_cell: Array) -> Array:
         return by_cell.repeat(self._sizes, axis=0)
 
-    def _over_a_stretch(self, by_frame: Array) -> Array:
-        sums, sizes = (
-            moving_average(each, CELLS_IN_A_STRETCH) for each in (self._sums(by_frame), self._sizes)
-        )
-        return (sums.T / sizes).T
+    def over_a_stretch(self, by_frame: Array) -> Array:
+        return (moving_average(self._sums(by_frame), CELLS_IN_A_STRETCH).T / self._stretch_sizes).T
 
     def _sums(self, by_frame: Array) -> Array:
-        return np.array([by_frame[start : start + self._cell].sum(axis=0) for start in self._starts])
+        whole = len(by_frame) // self._cell * self._cell
+        sums = by_frame[:whole].reshape(-1, self._cell, *by_frame.shape[1:]).sum(axis=1)
+        return sums if whole == len(by_frame) else np.concatenate([sums, by_frame[None, whole:].sum(axis=1)])
 
 
 def log_agreement(same_state: Array, states: int) -> Array:
