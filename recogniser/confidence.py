@@ -21,7 +21,7 @@ LONGEST_PAUSE = 0.5
 # Among the arrays, in place of a stream's name.
 FUSED = "all streams"
 # For a model that is not calibrated, and as the prior's mean. They were learned on GRID's training side.
-USUAL_WEIGHTS = (4.5, 0.9, -2.0, 0.0, 0.0, 1.0)
+USUAL_WEIGHTS = (2.0, 0.7, -2.0, 0.8, 0.0, 1.3)
 
 
 class Weights(NamedTuple):

@@ -39,7 +39,7 @@ class Pace(NamedTuple):
         return self._replace(block=max(1, round(self.block * frame_rate)) / frame_rate)
 
 
-LIVE, STORED = Pace(0.3, 2, 12), Pace(0.75, 2, 7)
+LIVE, STORED = Pace(0.2, 3, 18), Pace(0.75, 2, 7)
 
 
 class Scored(NamedTuple):

@@ -12,7 +12,8 @@ from ...base.arrays import Array
 from ...base.seeds import generator
 from ...features import noise
 from ...features.lips import Mouths
-from ...frontend.recording import Sound, Track
+from ...frontend.conditions import Condition
+from ...frontend.recording import Sound, Track, content_of
 from ...hmm.model.scores import StreamScores
 from ...recogniser.confidence import FUSED, USUAL_WEIGHTS, Weights, fit_logistic, phrase_cues, phrases
 from ...recogniser.decoder import Decoder
@@ -21,8 +22,9 @@ from .held_out import HeldOutSet, Scored
 
 # Of each, clean and degraded.
 WORDS = 250
-UNKNOWN_WORDS, NOISES = 25, 36
-VOICES = (6, 12, 24)
+UNKNOWN_WORDS, EACH_SOUND = 25, 16
+# So many make a murmur. A few would be speech themselves.
+VOICES = 32
 FEWEST_PHRASES = 5
 # Of the held-out phrases that are mostly right, at most this share is rejected.
 SPEECH_REJECTED = 0.005
@@ -60,18 +62,22 @@ def calibrated_confidence(held_out: HeldOutSet) -> dict[str, Array]:
             trials[name].words.extend(cues)
             trials[name].right += right
             trials[name].speech += [phrase_cues(cues[each]) for each in groups if np.mean(right[each]) >= 0.5]
-    for kind, decoder, scores in _without_speech(held_out):
-        for name, _, cues, groups in _heard(decoder, scores):
-            if name in ("audio", FUSED):
-                trials[name].noises[kind] += [phrase_cues(cues[each]) for each in groups]
+    for kind, decoder, scores in _with_other_sounds(held_out):
+        for name, _, cues, groups in _heard(decoder, scores, without=("video",)):
+            found = [phrase_cues(cues[each]) for each in groups]
+            if kind != "speech":
+                trials[name].noises[kind] += found
+            elif decoder.manifest.compensation or name == FUSED:
+                # Plain Gaussians alone make nothing of it.
+                trials[name].speech += sorted(found, key=lambda cues: cues[1])[-1:]
     return {key: values for name, own in trials.items() for key, values in own.weights().arrays(name).items()}
 
 
 def _heard(
-    decoder: Decoder, scores: StreamScores
+    decoder: Decoder, scores: StreamScores, without: tuple[str, ...] = ()
 ) -> Iterator[tuple[str, tuple[str, ...], Array, list[slice]]]:
     for method in dict.fromkeys([*decoder.streams, decoder.usual_method]):
-        if found := decoder.words_with_cues(scores, decoder.fuse(scores, method)):
+        if method not in without and (found := decoder.words_with_cues(scores, decoder.fuse(scores, method))):
             name, (spans, cues) = method if method in decoder.streams else FUSED, found
             yield name, tuple(span.output for span in spans), cues, phrases(spans, decoder.frame_rate)
 
@@ -103,29 +109,26 @@ def _own_states(decoder: Decoder) -> dict[str, set[int]]:
     return {word: own for word, own in states.items() if all(users[state] == 1 for state in own)}
 
 
-def _without_speech(held_out: HeldOutSet) -> Iterator[tuple[str, Decoder, StreamScores]]:
-    """Taps and babble in turn, with lips that stay as they are before an utterance."""
+def _with_other_sounds(held_out: HeldOutSet) -> Iterator[tuple[str, Decoder, StreamScores]]:
+    """In turn taps and babble, with lips that stay as they are before an utterance; and speech in babble."""
     sample = held_out.sample(np.inf)
-    for number in range(NOISES):
+    for number, kind in enumerate(("taps", "babble", "speech") * EACH_SOUND):
         data, transcript = sample[number % len(sample)]
         recording, random = data.recording(transcript.id), generator(held_out.seed, "no speech", number)
         if not (sound := recording.sound) or recording.tracks.keys() - {"audio", "video"}:
             return
-        kind = "babble" if number % 2 and len(data.talkers) else "taps"
-        if kind == "babble":
-            talkers = [
-                data.talkers[at] for at in random.integers(len(data.talkers), size=random.choice(VOICES))
-            ]
-            spoken = [
-                noise.without_pauses(each, sound.rate, noise.TALKER_PAUSES)
-                for each in talkers
-                if np.ptp(each)
-            ]
-            samples = noise.babble(len(sound.samples), spoken, random)
-        else:
+        if kind == "taps":
             samples = noise.taps(len(sound.samples), sound.rate, random)
+        else:
+            # As loud as the speech, or so loud that none is left.
+            condition = Condition.model_validate(
+                {"noise": "babble", "snr": 0 if kind == "speech" else -100, "voices": VOICES}
+            )
+            samples = content_of(
+                data.under(condition, number).recording(transcript.id, ["audio"]).tracks["audio"]
+            )
         tracks: dict[str, Track] = {"audio": Sound(samples, sound.rate)}
-        if mouths := recording.mouths:
+        if (mouths := recording.mouths) and kind != "speech":
             tracks["video"] = Mouths(mouths.times, mouths.images[:1].repeat(len(mouths.times), axis=0))
         changed = replace(recording, tracks={**recording.tracks, **tracks})
         yield kind, data.decoder, data.decoder.stream_scores(changed)
