@@ -19,7 +19,7 @@ from ..hmm.model.scores import StreamScores
 from ..hmm.search.graph import Link
 from ..hmm.search.online import OnlineSearch
 from ..hmm.search.viterbi import BestPath, WordSpan
-from .confidence import LONGEST_PAUSE, SCALE, frame_cues, misfits, word_cues
+from .confidence import LONGEST_PAUSE, SCALE, frame_cues, misfits, phrases, word_cues
 from .decoder import Decoder, RecognisedWord
 
 # In seconds: no word lasts longer.
@@ -43,7 +43,7 @@ LIVE, STORED = Pace(0.2, 3, 18), Pace(0.75, 2, 7)
 
 
 class Scored(NamedTuple):
-    """method: that which fused them. None stands for a window without speech."""
+    """method: that which fused them."""
 
     method: str
     scores: StreamScores
@@ -53,6 +53,7 @@ class Scored(NamedTuple):
 class Continuous:
     """Whatever the model can recognise may come again and again, with pauses between.
 
+    score: gives None for a window without speech.
     weights: by stream, of the last block that was settled, from the frame `weights_from` on.
     rejected: how many words were left out as noise.
     """
@@ -88,7 +89,9 @@ class Continuous:
         if scored is None or scored.scores.frames < first + (1 if has_ended else self._size + 1):
             return self._pass_over(taken)
         network, table, scores = self._search.space(scored.fused)
-        if self._online is None:
+        # The streams of `coupled` have another network than one of them alone.
+        if self._online is None or self._online.network is not network:
+            self._restart()
             self._online, self._silence = (
                 OnlineSearch(network, table, self._kept),
                 self._search.silence(table),
@@ -115,19 +118,23 @@ class Continuous:
             for span in path.words()
             if span.output
             and span.start + span.end > 2 * self._last_end
-            and (has_ended or span.end <= online.frames)
+            and span.end > online.frames - self._kept // 2
         ]
-        spans = [span for span in spans if span.end > online.frames - self._kept // 2]
-        return self._judged(scored.method, path, spans, scores[size:], misfit[size:]) if spans else []
+        ended = sum(has_ended or span.end <= online.frames for span in spans)
+        cues = self._cues(path, spans, scores[size:], misfit[size:]) if ended else None
+        return [] if cues is None else self._judged(scored.method, spans, cues, ended)
 
     def _pass_over(self, block: Recording) -> list[RecognisedWord]:
-        """The search starts anew after it."""
-        self._skipped += self._size + (self._online.frames if self._online else 0)
+        self._restart()
+        self._skipped += self._size
+        self._keep(block, is_silent=True)
+        return []
+
+    def _restart(self) -> None:
+        self._skipped += self._online.frames if self._online else 0
         self._online, self._last_end, self.weights = None, 0, {}
         self._recent.clear()
         self._phrase.clear()
-        self._keep(block, is_silent=True)
-        return []
 
     def _keep(self, block: Recording, is_silent: bool) -> None:
         """Long pauses leave the window first. Levels and means are taken over it, and need speech."""
@@ -141,36 +148,27 @@ class Continuous:
         within = path.network.arc_instance[path.arcs[(path.frames > start) & (path.frames <= end)]]
         return not any(path.network.instances[at].pronunciation.output for at in set(within.tolist()) - {-1})
 
-    def _judged(
-        self, method: str, path: BestPath, spans: list[WordSpan], ahead: Array, misfit: Array
-    ) -> list[RecognisedWord]:
-        """With their confidences, and without those of a phrase that is no speech so far."""
+    def _cues(self, path: BestPath, spans: list[WordSpan], ahead: Array, misfit: Array) -> Array:
         assert self._online
-        rate, weights, states = self.decoder.frame_rate, self.decoder.confidence(method), path.states()
-        scores, misfit = (
-            np.concatenate(each)[-len(states) :] for each in zip(*self._recent, (ahead, misfit), strict=True)
-        )
-        begin, visits = (
-            self._online.frames + len(ahead) - len(scores),
-            self._online.visits(ahead, spans[0].start - 1, SCALE),
-        )
-        cues = word_cues(
-            path.network,
-            visits,
-            spans,
-            frame_cues(scores, states[-len(scores) :], misfit, self._silence),
-            begin,
-            rate,
-        )
-        words = []
-        for span, own, confidence in zip(spans, cues, weights.confidences(cues).tolist(), strict=True):
-            if span.start - self._last_end > LONGEST_PAUSE * rate:
+        states, visits = path.states(), self._online.visits(ahead, spans[0].start - 1, SCALE)
+        recent = zip(*self._recent, (ahead, misfit), strict=True)
+        scores, misfit = (np.concatenate(each)[-len(states) :] for each in recent)
+        by_frame = frame_cues(scores, states[-len(scores) :], misfit, self._silence)
+        begin = self._online.frames + len(ahead) - len(scores)
+        return word_cues(path.network, visits, spans, by_frame, begin, self.decoder.frame_rate)
+
+    def _judged(self, method: str, spans: list[WordSpan], cues: Array, ended: int) -> list[RecognisedWord]:
+        """The first `ended`, unless their phrase is no speech so far. The others only witness to that."""
+        rate, weights, words = self.decoder.frame_rate, self.decoder.confidence(method), []
+        confidences = weights.confidences(cues).tolist()
+        for phrase in phrases(spans, rate):
+            if phrase.start < ended and spans[phrase.start].start - self._last_end > LONGEST_PAUSE * rate:
                 self._phrase.clear()
-            self._phrase.append(own)
-            self._last_end = span.end
-            if self._rejects_noise and not weights.is_speech(np.array(self._phrase)):
-                self.rejected += 1
-                continue
-            start, end = (span.start + self._skipped) / rate, (span.end + self._skipped) / rate
-            words.append(RecognisedWord(span.output, start, end, span.score, confidence))
+            is_speech = weights.is_speech(np.array([*self._phrase, *cues[phrase]])) or not self._rejects_noise
+            for at in range(phrase.start, min(phrase.stop, ended)):
+                _, word, start, self._last_end, score = spans[at]
+                self._phrase.append(cues[at])
+                self.rejected += not is_speech
+                times = (start + self._skipped) / rate, (self._last_end + self._skipped) / rate
+                words += [RecognisedWord(word, *times, score, confidences[at])] * is_speech
         return words

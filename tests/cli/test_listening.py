@@ -53,7 +53,7 @@ def test_a_word_that_the_model_lacks_has_little_confidence(avfuse, model, monkey
 
 
 def test_taps_and_babble_give_no_words_unless_they_are_asked_for(avfuse, model):
-    voices = [utter(SAID, seed)[0] for seed in range(6)]
+    voices = [utter(SAID, seed)[0] for seed in range(32)]
     for seed in range(6):
         random = np.random.default_rng(seed)
         sound = noise.babble(2 * RATE, voices, random) if seed % 2 else noise.taps(2 * RATE, RATE, random)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from stored import METHODS, SAID, summary, write_clips
+from stored import SAID, summary, write_clips
 from toy_corpus import read_rows, write_rows
 
 from avfuse.api import Results
@@ -25,7 +25,7 @@ def test_a_model_gives_the_words_times_and_weights_of_its_release(avfuse, tmp_pa
     clips = " ".join(f"{name}.mkv" for name in write_clips(tmp_path))
     probe = "--stream 'probe={stem}.npy'" * ("probe" in model.read_text())
     expected = json.loads(model.parent.with_suffix(".expected.json").read_text())
-    for method in METHODS:
+    for method in expected:
         lines = avfuse(
             f"recognize {model.parent} {clips} {probe} --json --method {method}"
         ).stdout.splitlines()
@@ -37,7 +37,8 @@ def test_a_model_gives_the_words_times_and_weights_of_its_release(avfuse, tmp_pa
                 )
             else:
                 assert text == then[0]
-                np.testing.assert_allclose(numbers, then[1], atol=0.011)
+                # Earlier releases gave no confidences.
+                np.testing.assert_allclose(numbers[: len(then[1])], then[1], atol=0.011)
 
 
 def test_results_of_format_1_are_read_and_gate(avfuse, tmp_path):

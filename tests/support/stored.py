@@ -5,7 +5,6 @@ from media_files import write_media
 from toy_corpus import utter
 
 SAID = ("two", "one", "three", "one")
-METHODS = ("audio", "video", "fixed", "plane", "mwsp", "agreement", "agreement-sum")
 
 
 def write_clips(folder):
@@ -24,6 +23,10 @@ def write_clips(folder):
 
 
 def summary(recognised):
-    """Of a line of `recognize --json`: the words, their starts, and each stream's mean weight."""
+    """Of a line of `recognize --json`: the words; their starts, the streams' mean weights, and confidences."""
+    words = recognised["words"]
     weights = [round(float(np.mean(values)), 3) for values in recognised["weights"].values()]
-    return [recognised["text"], [word["start"] for word in recognised["words"]] + weights]
+    return [
+        recognised["text"],
+        [word["start"] for word in words] + weights + [word["confidence"] for word in words],
+    ]
