@@ -1,6 +1,7 @@
 """Confidences, alternatives, rejection, and recordings that are live or long."""
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from toy_corpus import RATE, WORDS, utter, word_times, write_clip
 
 from avfuse.api import Recogniser
+from avfuse.base.arrays import read_arrays, write_arrays
 from avfuse.features import noise
 from avfuse.recogniser.confidence import fit_logistic
 
@@ -52,16 +54,27 @@ def test_a_word_that_the_model_lacks_has_little_confidence(avfuse, model, monkey
     assert words == ["two", *["<unk>"] * len(unknown), "three"]
 
 
-def test_taps_and_babble_give_no_words_unless_they_are_asked_for(avfuse, model):
+def test_taps_and_babble_give_no_words(avfuse, model):
     voices = [utter(SAID, seed)[0] for seed in range(32)]
     for seed in range(6):
         random = np.random.default_rng(seed)
         sound = noise.babble(2 * RATE, voices, random) if seed % 2 else noise.taps(2 * RATE, RATE, random)
         write_media(Path(f"{seed}.wav"), sound=0.05 * sound)
     files = " ".join(f"{seed}.wav" for seed in range(6))
-    result = avfuse(f"recognize {model} {files}")
-    assert result.stdout.split() == files.split() and "more like noise than speech" in result.stderr
-    assert len(avfuse(f"recognize {model} {files} --keep-noise").stdout.split()) > 6
+    assert avfuse(f"recognize {model} {files}").stdout.split() == files.split()
+
+
+def test_a_phrase_that_fails_a_test_of_speech_is_left_out_unless_it_is_asked_for(avfuse, model):
+    learned = read_arrays(shutil.copytree(model, Path("strict")) / "confidence.npz")
+    assert learned["all streams.speech"].shape[1] == 6
+    write_arrays(
+        Path("strict/confidence.npz"), learned | {"all streams.speech": np.diag([-1.0, 0, 0, 0, 0, 0])[:2]}
+    )
+    write_clip(Path("a.mkv"), SAID)
+    result = avfuse("recognize strict a.mkv")
+    assert result.stdout == "a.mkv\t\n" and "more like noise than speech" in result.stderr
+    assert not avfuse("recognize strict --live a.mkv").stdout
+    assert avfuse("recognize strict a.mkv --keep-noise").stdout == "a.mkv\ttwo one three\n"
 
 
 def long_recording(sentences):
