@@ -147,8 +147,8 @@ def _troublesome_words(outcome: Outcome, vocabulary: Vocabulary) -> Iterator[str
         if count >= max(MANY_ERRORS, least * total):
             text = (
                 f'"{word}" is in {count} of the {total} errors of {outcome.decoded[-1]} '
-                f"({outcome.conditions[0]}): it is deleted {pairs[word, None]} times, and inserted "
-                f"{pairs[None, word]} times."
+                f"({outcome.conditions[0]}): it is deleted {counted(pairs[word, None], 'time')}, and "
+                f"inserted {counted(pairs[None, word], 'time')}."
             )
             is_short = word in usual and usual[word] < 0.6 * median(usual.values())
             if is_short and pairs[word, None] + pairs[None, word] > count / 2:

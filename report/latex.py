@@ -9,6 +9,8 @@ from .tables import Cell, Table
 # In signs of \footnotesize: a column of a paper that has two, the text of a plain article, and a gap.
 COLUMN, PAGE, GAP = 58, 86, 2
 MOST_LINES = 44
+# A column of text that has more signs, such as whole sentences, is wrapped.
+WIDEST = 36
 _SIGNS = {
     **{sign: f"\\{sign}" for sign in "#$%&_{}"},
     "\\": r"\textbackslash{}",
@@ -34,6 +36,11 @@ def format_latex(table: Table, label: str) -> str:
     """Too many columns go on below, and too many rows in further floats."""
     header, rows = list(map(Cell, table.header)), table.cells
     widths = [GAP + max(map(_width, column)) for column in zip(header, *rows, strict=True)]
+    kinds = [
+        "r" if at >= table.labels else "l" if width <= WIDEST else f"p{{{WIDEST // 2}em}}"
+        for at, width in enumerate(widths)
+    ]
+    widths = [min(width, WIDEST) if at < table.labels else width for at, width in enumerate(widths)]
     blocks = _blocks(widths, table.labels)
     kind = "table" if sum(widths) <= COLUMN else "table*"
     step, floats = max(1, MOST_LINES // len(blocks) - 2), []
@@ -43,7 +50,7 @@ def format_latex(table: Table, label: str) -> str:
         lines += [rf"Table~\ref{{tab:{_key(label)}}}, continued\par\medskip"] if first else opening
         lines.append(r"\footnotesize\setlength{\tabcolsep}{4pt}")
         for columns in blocks:
-            lines += _tabular([header, *rows[first : first + step]], columns, table.labels)
+            lines += _tabular([header, *rows[first : first + step]], columns, kinds)
         floats.append("\n".join([*lines, rf"\end{{{kind}}}", ""]))
     # LaTeX holds only so many floats that wait for a place.
     return ("\\clearpage\n" if len(floats) > 10 else "").join(floats)
@@ -81,9 +88,9 @@ def _blocks(widths: Sequence[int], labels: int) -> list[list[int]]:
     return blocks
 
 
-def _tabular(rows: Sequence[Sequence[Cell]], columns: Sequence[int], labels: int) -> list[str]:
+def _tabular(rows: Sequence[Sequence[Cell]], columns: Sequence[int], kinds: Sequence[str]) -> list[str]:
     header, *body = (" & ".join(_cell(row[at]) for at in columns) + r" \\" for row in rows)
-    alignment = "l" * labels + "r" * (len(columns) - labels)
+    alignment = "".join(kinds[at] for at in columns)
     rule = r"\hline"
     return [
         rf"\begin{{tabular}}{{{alignment}}}",
