@@ -32,5 +32,5 @@ _OTHER_COLOURS = ("#882255", "#999933", "#44AA99", "#AA4499", "#555555", "#6699C
 def look(name: str, position: int) -> Look:
     """Those that have no look of their own go by their position in a list."""
     colour = _OTHER_COLOURS[position % len(_OTHER_COLOURS)]
-    other = Look(colour, "phXH8"[position % 5], ("-", "--", "-.")[position % 3], position % 2 == 0)
+    other = Look(colour, "Ps^Dv><"[position % 7], ("-", "--", "-.")[position % 3], position % 2 == 0)
     return _LOOKS.get(name, other)

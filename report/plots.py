@@ -21,7 +21,7 @@ from .style import wrapped
 ACCURACY = "word accuracy (%)"
 SIGNS_IN_A_LEGEND_ROW = 56
 INCHES_PER_DOT = 0.052
-MOST_IN_ONE_PANEL = 5
+MOST_IN_ONE_PANEL, MOST_JOINED = 5, 6
 BAND = "#f3f3f3"
 
 
@@ -52,7 +52,7 @@ def add_curves(
         for axes, shown in zip(grid, panels, strict=True):
             spread = min(0.7, 0.09 * len(shown)) * step
             for m, aside in zip(shown, _asides(len(shown), spread), strict=True):
-                line = _draw(axes, places + aside, found, methods, m, "y", len(shown) <= MOST_IN_ONE_PANEL)
+                line = _draw(axes, places + aside, found, methods, m, "y", len(shown) <= MOST_JOINED)
                 lines.setdefault(m, line)
             # A band holds the points that belong to one tick.
             for place in places if len(shown) > 1 else ():
