@@ -22,8 +22,8 @@ _AGREEMENT = {
 }
 # Such a model has no held-out data left, so it gets the slopes that were learned on GRID's training side.
 _SLOPES = {
-    "audio": (0.24, 0.41, 0.06, 0.02, 0.1, 0.23, 0.21, 0.84),
-    "video": (0.23, 0.24, 0.08, 0.07, 0.34, 0.22, 0.19, 0.33),
+    "audio": (0.42, 0.48, 0.1, 0.02, 0.11, 0.35, 0.17, 1.08, 0.71),
+    "video": (0.17, 0.21, 0.06, 0.06, 0.21, 0.25, 0.27, 0.3, 0.31),
 }
 # A weight of 0 could never rise again.
 _LEAST_WEIGHT = 0.03
@@ -54,7 +54,7 @@ def _calibration(old: dict[str, Array], streams: list[str]) -> dict[str, Array]:
     usual = np.column_stack([misfit, -change, old["usual"] * (1, 1, -1, -1)])
     spread = np.column_stack([high_misfit - misfit, change - low_change, old["spread"]])
     prior, weights = (
-        prior_calibration(usual, spread, old["agreement"]),
+        prior_calibration(streams, usual, spread, old["agreement"]),
         old["weights"].clip(min=_LEAST_WEIGHT),
     )
     slopes = [

@@ -1,6 +1,7 @@
 """Where tasks run: joblib's processes on this machine, unless a cluster is given."""
 
 import os
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
@@ -35,6 +36,8 @@ class Local:
         from joblib.externals.loky import BrokenProcessPool
 
         options = {"initializer": follow_driver, "initargs": (os.getpid(),), "inner_max_num_threads": 1}
+        # loky replaces a worker that has grown, and warns of it. No task is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         try:
             with parallel_config("loky", **options):
                 jobs = self.jobs or usable_cores()

@@ -156,7 +156,7 @@ def test_the_sum_falls_only_when_no_stream_is_sound():
 def test_weights_and_slopes_go_to_where_the_errors_are_fewest():
     """The best audio exponent is 0.7, but 0.2 in utterances whose first cue is 4 deviations too high."""
     grid, prior = weight_grid(2, 15), Calibration(**calibrated([0.5, 0.5]))
-    excess = np.zeros((400, 1, 2, 8))
+    excess = np.zeros((400, 1, 2, 9))
     excess[200:, 0, 0, 0] = 4
     errors = 10 * (grid[:, 0] - np.repeat([0.7, 0.2], 200)[:, None]) ** 2
     weighted, _ = fewest_errors(prior, "weights", grid, excess[:200], errors[:200])

@@ -1,6 +1,6 @@
 """Learning the weights and slopes that give the fewest word errors on held-out speech, clean and degraded."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -21,7 +21,9 @@ LEAST_SPREADS = (0.2, 0.6, 0.05, 0.1, 0.2, 1.0)
 LARGEST_SPREADS = (0.4, 1.0, 0.3, np.inf, np.inf, np.inf)
 LEAST_SPREAD_OF_AGREEMENT = 0.1
 # The prior's mean, which is all that a model has for a stream that could not be degraded.
-USUAL_SLOPES = (0.4, 1.0, 0.08, 0.05, 0.2, 0.25, 0.2, 1.0)
+USUAL_SLOPES = (0.4, 1.0, 0.08, 0.05, 0.2, 0.25, 0.2, 1.0, 0.3)
+# Of contradiction, in the audio: a microphone hears other speakers, while the picture shows one.
+AUDIOS_CONTRADICTION = 0.7
 # Errors are counted at weights 1 / WEIGHT_STEPS apart, and smoothed by a normal kernel.
 WEIGHT_STEPS, SMOOTHING = 15, 0.1
 SYNERGIES, TOLERANCES = (0.0, 1.5), (0.5, 1.0, 2.0)
@@ -98,16 +100,20 @@ def _on_clean_speech(clean: Iterable[HeldOut], settings: Settings) -> Calibratio
     median, decile = np.percentile(np.concatenate(momentary), [50, 90], axis=0)
     usual, spread = _centre_and_spread(lasting)
     return prior_calibration(
-        np.hstack([median, usual]), np.hstack([decile - median, spread]), _centre_and_spread(agreement)
+        list(scores),
+        np.hstack([median, usual]),
+        np.hstack([decile - median, spread]),
+        _centre_and_spread(agreement),
     )
 
 
-def prior_calibration(usual: Array, spread: Array, agreement: Array) -> Calibration:
+def prior_calibration(names: Sequence[str], usual: Array, spread: Array, agreement: Array) -> Calibration:
     streams = len(usual)
     agreement = np.array([agreement[0], np.maximum(agreement[1], LEAST_SPREAD_OF_AGREEMENT)]) * (
         1 - np.eye(streams)
     )
     spread, slopes = spread.clip(LEAST_SPREADS, LARGEST_SPREADS), np.tile(USUAL_SLOPES, (streams, 1))
+    slopes[[name == "audio" for name in names], -1] = AUDIOS_CONTRADICTION
     return Calibration(np.full(streams, 1 / streams), usual, spread, agreement, slopes, 1.0, 0.0)
 
 

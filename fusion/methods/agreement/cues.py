@@ -11,6 +11,7 @@ from ....hmm.model.scores import StreamScores
 from .settings import Settings
 
 MOMENTARY = ("misfit", "stillness")
+LASTING = ("misfit", "entropy", "sameness", "low score")
 # Added before logarithms, so that no single frame outweighs a word.
 MISFIT_FLOOR, CHANGE_FLOOR, AGREEMENT_FLOOR = 0.5, 1e-3, 1e-3
 # Scores move together, so every few states are enough to see them change.
@@ -38,7 +39,7 @@ class Cues:
 
     @cached_property
     def lasting(self) -> Array:
-        """(cells, streams, 4). Misfit, entropy, sameness (entropy less the mean posterior's), low score."""
+        """(cells, streams, 4). Sameness is the mean entropy less the entropy of the mean posterior."""
         scores = self.scores
         by_frame = np.dstack([self.momentary[:, :, 0], scores.entropy, -scores.best.T])
         misfit, entropy, low_score = self.over_a_stretch(by_frame).transpose(2, 0, 1)

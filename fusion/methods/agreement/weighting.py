@@ -8,7 +8,7 @@ from ....base.arrays import Array
 from ....base.moments import moving_average, moving_maximum
 from ....base.parts import Learned
 from ....hmm.model.scores import StreamScores
-from .cues import MOMENTARY, Cues
+from .cues import LASTING, MOMENTARY, Cues
 
 LEAST_OCCUPANCY, LEAST_SHARE, LEAST_AGREEMENT = 1e-4, 0.01, 0.1
 
@@ -18,7 +18,7 @@ class Calibration:
     """weights: (streams,), on clean speech. usual, spread: (streams, 6), of the momentary and lasting cues.
 
     agreement: (2, streams, streams), its usual level and its spread.
-    slopes: (streams, 8), the damage for each deviation of those cues, disagreement and lasting stillness.
+    slopes: (streams, 9), the damage for each deviation of those cues, and of the three that `excess` adds.
     tolerance: the deviations that count for nothing. synergy: see `gain`.
     """
 
@@ -44,7 +44,7 @@ class Calibration:
         return cls(normalised(weights), usual, spread, agreement, slopes, *map(float, numbers))
 
     def excess(self, cues: Cues) -> Array:
-        """(frames, streams, 8): by how many deviations each cue strays further than is tolerated."""
+        """(frames, streams, 9): by how many deviations each cue strays further than is tolerated."""
         brief, (level, spread) = len(MOMENTARY), self.agreement
         momentary = (cues.momentary - self.usual[:, :brief]) / self.spread[:, :brief]
         # A fault spills into the frames around it, through derivatives and splicing.
@@ -57,7 +57,10 @@ class Calibration:
         excess = np.maximum(deviations - self.tolerance, 0)
         # Through the mean that is removed, a stream that sticks for a while is also wrong in the rest.
         stuck = cues.over_a_stretch(excess[:, :, MOMENTARY.index("stillness")])
-        return np.dstack([excess, cues.by_frame(stuck)])
+        # Noise makes a stream unsure. Streams that are all sure and still differ are following two speakers.
+        unsure = lasting[:, :, LASTING.index("entropy")].max(axis=1, keepdims=True, initial=0)
+        contradiction = np.maximum(disagreement - unsure - 1, 0)
+        return np.dstack([excess, cues.by_frame(np.dstack([stuck, contradiction]))])
 
     def damage(self, excess: Array) -> Array:
         """(frames, streams)."""
