@@ -55,7 +55,7 @@ GivenWeight = Annotated[
 CALIBRATION_CONDITIONS: Any = (
     {"noise": "coloured", "snr": [20, 10, 0, -10]},
     {"noise": "babble", "snr": [5, -10], "voices": 16},
-    {"noise": "talker", "snr": [10, 3]},
+    {"noise": ["babble", "talker"], "snr": 10},
     {"noise": "burst", "snr": 0},
     {"video": ["grain", "freeze", "reshape"]},
     {"video": "reshape", "strength": 0.4},

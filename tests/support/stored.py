@@ -23,7 +23,7 @@ def write_clips(folder):
 
 
 def summary(recognised):
-    """Of a line of `recognize --json`: the words; their starts, the streams' mean weights, and confidences."""
+    """Of `recognize --json`: the words; their starts, the streams' mean weights, and confidences."""
     words = recognised["words"]
     weights = [round(float(np.mean(values)), 3) for values in recognised["weights"].values()]
     return [
