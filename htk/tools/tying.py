@@ -1,16 +1,17 @@
 """HHEd's commands that cluster states or Gaussians by the statistics of HERest -s."""
 
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from ...base.arrays import Array
 from ...hmm.adaptation.class_tree import grow_class_tree
-from ...hmm.model.parameters import Gaussian, Hmm, State, distinct
+from ...hmm.model.parameters import Gaussian, State, distinct
 from ...hmm.model.triphones import copy_of, split_contexts
 from ...hmm.training.clustering import Clusters
-from ...hmm.training.trees import Limits, Question, Trees, grow_tree, pooled_state
+from ...hmm.training.trees import Limits, Question, Trees, add_unseen, grow_tree, pooled_state
 from ..formats.model_lists import read_model_list
 from ..formats.occupancies import read_occupancies
 from ..formats.strings import as_bytes, escape, place_of
@@ -109,21 +110,17 @@ class Tier:
 
     def add_unseen(self) -> None:
         path, known = Path(self.script.word("a model list")), self.models.models
-        examples = {split_contexts(name)[1]: hmm for name, hmm in reversed(known.items())}
-        hmms = {}
-        for name in reversed(read_model_list(path)):
-            if name in known:
-                hmms[name] = known[name]
-                continue
-            phone = split_contexts(name)[1]
-            places = range(len(examples[phone].states) if phone in examples else 1)
-            if phone not in examples or not all((phone, place) in self.trees for place in places):
-                self.script.fail(
-                    f'{place_of(name, path)}: "{name}" is unseen, and "{phone}" lacks a model or a tree',
-                    "Grow a tree for each of its states with TB, or remove it from the list.",
-                )
-            states = [self.trees[phone, place].state_for(name) for place in places]
-            hmms[name] = copy_of(Hmm(name, states, examples[phone].transitions))
+        names, extended = list(read_model_list(path))[::-1], replace(self.models, models=dict(known))
+        try:
+            add_unseen(extended, self.trees, names)
+        except KeyError:
+            name = next(name for name in names if name not in extended.models)
+            self.script.fail(
+                f'{place_of(name, path)}: "{name}" is unseen, and its phone lacks a model or a tree',
+                "Grow a tree for each of the phone's states with TB, or remove the name from the list.",
+            )
+        # As in HTK, each new name has a model of its own until CO joins those that are alike.
+        hmms = {name: known.get(name) or replace(copy_of(extended.models[name]), name=name) for name in names}
         self.editor.replace_models(
             {hmm.name: hmm for hmm in hmms.values()}, {n: hmm.name for n, hmm in hmms.items()}
         )
