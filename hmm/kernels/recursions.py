@@ -200,7 +200,8 @@ def posteriors(
                 source: Any = np.int64(arc_source[arc])
                 gap = _value(values, offsets, lows, row - emits, source) + log_arcs[arc] - brought_in
                 if gap > math.log(NEGLIGIBLE_POSTERIOR):
-                    part = share * math.exp(gap)
+                    # Absurd scores can round the gap above 0.
+                    part = share * math.exp(min(gap, 0.0))
                     uses[cells[arc]] += part
                     if emits:
                         before[source] += part

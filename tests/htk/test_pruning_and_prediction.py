@@ -1,4 +1,4 @@
-"""HERest's pruning, HInit's clustering and linear prediction. The figures without a formula are HTK 3.4.1's."""
+"""HERest's pruning, HInit's clustering and linear prediction. The bare figures are HTK 3.4.1's."""
 
 import re
 from pathlib import Path
@@ -43,7 +43,7 @@ def test_hinit_clusters_as_htk_does(run):
 
 def test_plp_as_htk_codes_it(run):
     Path("sound.raw").write_bytes((3000 * np.sin(np.arange(400) ** 1.4 / 9)).astype("<i2").tobytes())
-    settings = "SOURCEFORMAT=NOHEAD SOURCERATE=1250 TARGETKIND=PLP_0 TARGETRATE=100000 USEPOWER=T NUMCEPS=3 BYTEORDER=VAX"
+    settings = "SOURCEFORMAT=NOHEAD SOURCERATE=1250 TARGETKIND=PLP_0 TARGETRATE=100000 USEPOWER=T NUMCEPS=3"
     Path("config").write_text(settings.replace(" ", "\n") + "\n")
     run("HCopy -C config sound.raw out/plp")
     assert read_parameters(Path("out/plp")).frames[1].tolist() == pytest.approx(

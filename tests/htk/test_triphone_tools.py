@@ -34,7 +34,8 @@ def edit(run, script, models="models.mmf", listed="list"):
 def test_a_tree_pools_its_leaves_and_serves_unseen_contexts(run):
     write_triphones(LEVELS_OF_A)
     Path("full").write_text("\n".join([*LEVELS_OF_A, "n-a+m", ""]))
-    script = 'RO 50 stats\nQS "nasal" {m-*,n-*}\nQS "k" {*+k}\nTB 50 a_ {*-a+*.state[2]}\nAU full\nCO tied\nST trees\n'
+    script = 'RO 50 stats\nQS "nasal" {m-*,n-*}\nQS "k" {*+k}\nTB 50 a_ {*-a+*.state[2]}\n'
+    script += "AU full\nCO tied\nST trees\n"
     models, tied = edit(run, script), read_model_list(Path("tied"))
     assert len(models) == 2 and tied["n-a+m"] == tied["m-a+k"] != tied["t-a+k"]
     nasal = models[tied["m-a+t"]].states[0].mixtures[0].gaussians[0]
