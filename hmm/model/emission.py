@@ -91,6 +91,11 @@ class Emissions:
         return _tiles(self.coefficients, self.first, np.arange(len(self.mixtures), dtype=np.int32))
 
 
+def in_float32(scores: Array) -> Array:
+    """Tiny variances need float64 only for the product. One type spares compiling the search twice."""
+    return scores if scores.dtype == np.float32 else scores.clip(LOG_ZERO, -LOG_ZERO).astype(np.float32)
+
+
 @kernel
 def _expand(frames: Array, centre: Array, into: Array) -> None:
     width = len(centre)

@@ -37,6 +37,8 @@ class _Source:
             if number > skipped and not line.startswith(comments):
                 word = line.split(None, 1)[0] if editor.raw else first_name(line)
                 self.lines[editor.renamed(word)].append((number, line))
+        if not self.lines:
+            warn(f"{self.path}: the dictionary has no words.")
         self.tally = _Tally(self.path.name)
 
     def count(self, last: bytes) -> _Tally:

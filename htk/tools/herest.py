@@ -8,10 +8,9 @@ from operator import add
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
+from ...hmm.model.emission import in_float32
 from ...hmm.model.state_table import StateTable
 from ...hmm.training.chains import Chains, Visits
 from ...hmm.training.statistics import Statistics, add_visits
@@ -170,7 +169,7 @@ class _Pass:
             return
         table = self.speakers.aligning(source).table if self.speakers else self.table
         expanded = table.expand(streams)
-        scores = table.fused(expanded, [1.0] * len(streams), chain.states).astype(np.float32, copy=False)
+        scores = in_float32(table.fused(expanded, [1.0] * len(streams), chain.states))
         for beam in self._beams:
             total, pieces = chain.visits(scores, beam, self.least, into.transitions)
             if total > -math.inf:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...hmm.kernels.beams import TOKENS
+from ...hmm.model.emission import in_float32
 from ...hmm.model.state_table import StateTable
 from ...hmm.search.network import Network
 from ...hmm.search.token_passing import TokenPassing
@@ -102,8 +103,7 @@ class _Decoder:
         scores = self.scorer(self.speakers.aligning(source).table if self.speakers else self.table)(
             network, streams
         )
-        # Tiny variances need float64 only for the product, and one type spares compiling the search again.
-        scores = scores.astype(np.float32, copy=False)
+        scores = in_float32(scores)
         for beam in self.beams:
             if path := self._best_path(network, scores, beam):
                 labels = self._labels(source, path, scores, beam, period)
