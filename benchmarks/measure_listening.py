@@ -12,13 +12,14 @@ from threading import Thread
 import av
 import numpy as np
 from media_files import write_media
-from stopwatch import AVFUSE, heading, process, run, slower
+from stopwatch import AVFUSE, HAS_HTK, faster, heading, in_turns, process, run, slower
 from workload import Workload
 
 from avfuse.api import Mouths, RecognisedWord, Recogniser, Recording, Sound, add_noise
-from avfuse.features.noise import taps
+from avfuse.features.noise import taps, white
 from avfuse.features.pictures import read_pictures
 from avfuse.features.sound import read_sound
+from avfuse.pipeline.export import write_streams
 from avfuse.scoring.alignment import align, count_errors
 
 RATE, SAMPLES, PICTURES = 16_000, 48_000, 75
@@ -47,7 +48,29 @@ def measure(work: Workload, corpus: Path) -> None:
     run(f"{AVFUSE} train model.yaml --out out", folder)
     model, sentences = folder / "out/models/all", {paths[name]: said for name, said in test.items()}
     judge(Recogniser.load(model), sentences, read_sound(corpus.parent / "noise/cafeteria.wav", RATE))
+    against_hvite(Recogniser.load(model), sentences, folder)
     listen(model, {path: said for path, said in sentences.items() if not UNKNOWN & {*said}}, folder)
+
+
+def against_hvite(model: Recogniser, paths: Iterable[Path], folder: Path) -> None:
+    """Both start from features. HVite's are clean, where its beam saves most, and ours are noisy."""
+    noisy, random, names = [], np.random.default_rng(0), []
+    for clip in map(model.read, paths):
+        names.append(f"{len(names)}.htk")
+        write_streams(folder / names[-1], list(model.features(clip).values()), model.frame_rate)
+        sound = Sound(add_noise(clip.sound.samples, white(len(clip.sound.samples), random), 10), RATE)
+        noisy.append(model.features(Recording(clip.duration, {**clip.tracks, "audio": sound})))
+    (folder / "test.scp").write_text("".join(f"{name}\n" for name in names))
+    files = "out/models/all"
+    line = f"HVite -t 250 -H {files}/hmms.mmf -S test.scp -w {files}/network.slf -i rec.mlf {files}/dict {files}/hmmlist"
+    ours, htk = in_turns(
+        lambda: [model.words(model.fuse(model.scores_of(features), "fixed")) for features in noisy],
+        lambda: HAS_HTK and run(line, folder),
+    )
+    heading("CPU seconds")
+    faster(
+        "decoding with compensation, against HVite without", ours.seconds, htk.seconds if HAS_HTK else None, 1
+    )
 
 
 def judge(model: Recogniser, sentences: dict[Path, Text], cafeteria: np.ndarray) -> None:

@@ -12,7 +12,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 
 ENGINE = ("training", "decoding", "fusion", "commands")
 USUAL = (*ENGINE, "features", "perceptrons", "cores")
-SLOW = ("tutorial", "vocabulary", "long", "scale", "forms")
+SLOW = ("tutorial", "vocabulary", "long", "scale", "forms", "listening")
 
 
 @click.command()
@@ -21,7 +21,7 @@ SLOW = ("tutorial", "vocabulary", "long", "scale", "forms")
 @click.option("--work", default="build/bench", type=click.Path(path_type=Path), help="Scratch folder.")
 @click.option("--components", multiple=True, type=click.Choice([1, 4]), default=[1, 4])
 def main(parts: tuple[str, ...], corpus: Path, work: Path, components: tuple[int, ...]) -> None:
-    """Without PARTS, all but tutorial, vocabulary, long, scale and forms, which take minutes each."""
+    """Without PARTS, all but those that take minutes each: see docs/performance.md."""
     import importlib
 
     import engine
