@@ -61,11 +61,10 @@ def against_hvite(model: Recogniser, paths: Iterable[Path], folder: Path) -> Non
         sound = Sound(add_noise(clip.sound.samples, white(len(clip.sound.samples), random), 10), RATE)
         noisy.append(model.features(Recording(clip.duration, {**clip.tracks, "audio": sound})))
     (folder / "test.scp").write_text("".join(f"{name}\n" for name in names))
-    files = "out/models/all"
-    line = f"HVite -t 250 -H {files}/hmms.mmf -S test.scp -w {files}/network.slf -i rec.mlf {files}/dict {files}/hmmlist"
+    line = "HVite -t 250 -H @/hmms.mmf -S test.scp -w @/network.slf -i rec.mlf @/dict @/hmmlist"
     ours, htk = in_turns(
         lambda: [model.words(model.fuse(model.scores_of(features), "fixed")) for features in noisy],
-        lambda: HAS_HTK and run(line, folder),
+        lambda: HAS_HTK and run(line.replace("@", "out/models/all"), folder),
     )
     heading("CPU seconds")
     faster(

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
 
+from ...base.arrays import keep_freed_memory
 from ...base.errors import AvfuseError
 from ...base.plugins import PlugIns
 from ...base.threads import use_one_thread
@@ -63,7 +64,7 @@ def execute(job: Job) -> tuple[str, str | None]:
                 return job.key, f"{cause}.\nInstall the same everywhere, and run the same command again."
             # The limit holds only for libraries that are loaded, so those that steps load later obey this.
             use_one_thread()
-            _keep_freed_memory()
+            keep_freed_memory()
             with threadpool_limits(1), store.building(job.key) as folder:
                 if folder:
                     started = time.process_time()
@@ -86,11 +87,6 @@ def execute(job: Job) -> tuple[str, str | None]:
     log = store.folder("logs") / f"{job.key}.log"
     log.write_text(f"{job.label}\n{details}", encoding="utf-8")
     return job.key, f"{message}\nThis stopped {job.label}; the log is {log}."
-
-
-def _keep_freed_memory() -> None:
-    """glibc keeps twice its largest freed block, and hands back the rest, to fault it in for each clip."""
-    bytes(30_000_000)
 
 
 def follow_driver(driver: int) -> None:

@@ -71,14 +71,14 @@ def test_a_hybrid_stream_is_scored_by_its_perceptron(toy, avfuse):
 
 
 def test_nothing_is_calibrated_that_no_method_needs(toy, avfuse):
-    avfuse("train toy.yaml --out plain --set methods=plane --set decode.penalty=-10")
+    avfuse("train toy.yaml --out plain --set methods=plane --set 'decode={penalty: -10, confidence: no}'")
     made = [path.name.split("-")[0] for path in Path("plain/.avfuse/cache").iterdir()]
     assert made.count("train_models") == 3 and "calibrate" not in made
     assert json.loads(avfuse("recognize plain/models/1 anna1.mkv --json").stdout)["method"] == "fixed"
 
 
 def test_the_crop_and_agreements_constants_come_from_the_model(toy, avfuse):
-    avfuse("train toy.yaml --split 1 --set video.crop.columns=32 --set fusion.agreement.least_weight=0.45")
+    avfuse("train toy.yaml --split 1 --set video.crop.columns=32 --set fusion.agreement.stretch=1.5")
     model = Recogniser.load("out/toy/models/1")
     assert model.read("anna1.mkv").mouths.images.shape[1:] == (48, 32)
-    assert np.median(model.recognize("anna1.mkv").weights["video"]) > 0.3
+    assert model.manifest.fusion["agreement"]["stretch"] == 1.5 and model.recognize("anna1.mkv").words
