@@ -1,6 +1,7 @@
 """Confidences, alternatives, rejection, and recordings that are live or long."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -20,10 +21,20 @@ from avfuse.recogniser.confidence import fit_logistic
 SAID = ["two", "one", "three"]
 
 
+@pytest.fixture(scope="module")
+def calibrated(toy_source, tmp_path_factory, avfuse):
+    """The toy's model as users' defaults would calibrate it."""
+    out = tmp_path_factory.mktemp("listening")
+    recipe = (toy_source / "toy.yaml").read_text().replace("list.csv", str(toy_source / "list.csv"))
+    (out / "toy.yaml").write_text(re.sub("decode: .*", "", recipe))
+    avfuse(f"train {out}/toy.yaml --split 1 --out {out}/out")
+    return out / "out/models/1"
+
+
 @pytest.fixture
-def model(toy_source, tmp_path, monkeypatch):
+def model(calibrated, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return toy_source / "out/toy/models/1"
+    return calibrated
 
 
 def test_the_logistic_fit_is_scikit_learns():

@@ -50,7 +50,6 @@ def test_a_decoding_setting_retrains_nothing(toy, avfuse):
     assert set(new_results(avfuse, "--set decode.penalty=-3")) == {
         "package_model",
         "calibrate",
-        "calibrate_confidence",
         "decode_methods",
     }
 

@@ -150,6 +150,7 @@ def test_real_sentences_train_as_well_from_text_as_from_word_times(shared, score
     for with_times in (True, False):
         grid_list(shared, tmp_path / "list.csv", 200, with_times)
         options = "--set splits.count=3 --set splits.unseen_words=score"
+        options += " --set methods=audio --set decode.confidence=no"
         scored(f"--corpus {tmp_path}/list.csv --out {tmp_path}/out {options}", "custom")
         accuracies.append(means(tmp_path / "out")["audio"])
     assert accuracies[1] > accuracies[0] - 3 > 82

@@ -71,7 +71,7 @@ def test_a_hybrid_stream_is_scored_by_its_perceptron(toy, avfuse):
 
 
 def test_nothing_is_calibrated_that_no_method_needs(toy, avfuse):
-    avfuse("train toy.yaml --out plain --set methods=plane --set 'decode={penalty: -10, confidence: no}'")
+    avfuse("train toy.yaml --out plain --set methods=plane --set decode.penalty=-10")
     made = [path.name.split("-")[0] for path in Path("plain/.avfuse/cache").iterdir()]
     assert made.count("train_models") == 3 and "calibrate" not in made
     assert json.loads(avfuse("recognize plain/models/1 anna1.mkv --json").stdout)["method"] == "fixed"

@@ -14,7 +14,7 @@ from avfuse.features.delays import find_delay
 from avfuse.htk.formats.models import read_mmf
 from avfuse.htk.formats.slf import read_slf
 
-QUICK = "--split 1 --out out/new --set decode.confidence=false"
+QUICK = "--split 1 --out out/new"
 ARPA = """\\data\\
 ngram 1=6
 ngram 2=1
@@ -96,7 +96,7 @@ def test_a_corpus_whose_pictures_are_all_late_is_put_in_step(toy, scored):
     for seed, row in enumerate(read_rows("list.csv")):
         sound, pictures = utter(row["text"].split(), seed)
         write_media(Path(row["video"]), sound=sound, pictures=pictures[-3:] + pictures[:-3])
-    scored("--set decode.confidence=false --set 'methods=[video, fixed]'")
+    scored("--set 'methods=[video, fixed]'")
     assert read_arrays(Path("out/toy/models/1/lips.npz"))["timing.delay"] == pytest.approx(0.12, abs=0.021)
     assert not Path("out/toy/models/1/stream-audio.npz").exists() and means()["fixed"] == 100
 

@@ -20,6 +20,7 @@ splits: {by: speaker, count: 3}
 video: {mouth: frame, coefficients: 12, lda: 6}
 model: {states: 3}
 train: {passes: 2}
+decode: {confidence: false, calibrate_under: []}
 methods: [audio, video, fixed, agreement]
 """
 

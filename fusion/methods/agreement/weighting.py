@@ -11,6 +11,8 @@ from ....hmm.model.scores import StreamScores
 from .cues import LASTING, MOMENTARY, Cues
 
 LEAST_OCCUPANCY, LEAST_SHARE, LEAST_AGREEMENT = 1e-4, 0.01, 0.1
+# It cannot tell which stream is wrong, so it must not outweigh a stream's own symptoms.
+MOST_CONTRADICTION = 6.0
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class Calibration:
         stuck = cues.over_a_stretch(excess[:, :, MOMENTARY.index("stillness")])
         # Noise makes a stream unsure. Streams that are all sure and still differ are following two speakers.
         unsure = lasting[:, :, LASTING.index("entropy")].max(axis=1, keepdims=True, initial=0)
-        contradiction = np.maximum(disagreement - unsure - 1, 0)
+        contradiction = np.clip(disagreement - unsure - 1, 0, MOST_CONTRADICTION)
         return np.dstack([excess, cues.by_frame(np.dstack([stuck, contradiction]))])
 
     def damage(self, excess: Array) -> Array:
