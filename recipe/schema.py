@@ -51,7 +51,7 @@ GivenWeight = Annotated[
 ]
 
 
-# No white or recorded noise, no room or telephone, and no patch or jitter: a test in those meets the unknown.
+# No white or recorded noise, no room or line, and no patch or jitter: a test in those meets the unknown.
 CALIBRATION_CONDITIONS: Any = (
     {"noise": "coloured", "snr": [20, 10, 0, -10]},
     {"noise": "babble", "snr": [5, -10], "voices": 16},

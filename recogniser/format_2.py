@@ -22,11 +22,11 @@ _AGREEMENT = {
 }
 # Such a model has no held-out data left, so it gets the slopes that were learned on GRID's training side.
 _SLOPES = {
-    "audio": (0.42, 0.48, 0.1, 0.02, 0.11, 0.35, 0.17, 1.08, 0.71),
-    "video": (0.17, 0.21, 0.06, 0.06, 0.21, 0.25, 0.27, 0.3, 0.31),
+    "audio": (0.3, 0.5, 0.05, 0.02, 0.12, 0.27, 0.22, 1.4, 0.7),
+    "video": (0.2, 0.24, 0.07, 0.08, 0.26, 0.25, 0.21, 0.4, 0.3),
 }
-# A weight of 0 could never rise again.
-_LEAST_WEIGHT = 0.03
+# Ties went to the stronger stream, so the weights are drawn together. A weight of 0 could never rise again.
+_LEAST_WEIGHT, _POWER = 0.01, 0.6
 
 
 def from_format_2(old: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
@@ -55,7 +55,7 @@ def _calibration(old: dict[str, Array], streams: list[str]) -> dict[str, Array]:
     spread = np.column_stack([high_misfit - misfit, change - low_change, old["spread"]])
     prior, weights = (
         prior_calibration(streams, usual, spread, old["agreement"]),
-        old["weights"].clip(min=_LEAST_WEIGHT),
+        old["weights"].clip(min=_LEAST_WEIGHT) ** _POWER,
     )
     slopes = [
         _SLOPES.get(name, usual_slopes) for name, usual_slopes in zip(streams, prior.slopes, strict=True)

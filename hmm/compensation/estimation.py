@@ -16,6 +16,8 @@ from .settings import Compensation
 QUIET_SHARE, LEAST_SPEECH = 0.2, 0.03
 # In log power, how far a step may take the noise. Unheard, it has nothing else to hold it.
 NOISE_STEP = 1.3
+# In log power: a filter that lies so far under the usual is outside the channel's band. Noise only adds.
+OUT_OF_BAND = 4.0
 # So many frames keep the noise's variances where they were.
 VARIANCE_PRIOR = 3.0
 
@@ -25,6 +27,13 @@ class Environment(NamedTuple):
 
     channel: Array
     noises: list[Noise]
+
+
+class Prior(NamedTuple):
+    """Of the channel."""
+
+    mean: Array
+    precision: Array
 
 
 def expanded(frames: Array) -> Array:
@@ -50,18 +59,19 @@ class Estimator:
         apart, self._level = mismatch.to_cepstra @ mismatch.to_cepstra.T, mismatch.to_cepstra.sum(axis=1)
         together = settings.gain**2 * np.outer(self._level, self._level)
         self._channel_precision = np.linalg.inv(settings.channel**2 * apart + together)
+        self._narrow_band_precision = np.linalg.inv(OUT_OF_BAND**2 * apart + together)
         self._step_precision = np.linalg.inv(NOISE_STEP**2 * apart + together)
 
     def __call__(self, groups: Sequence[Array], usual_channel: Array | None) -> Environment:
         """groups: (frames, orders, cepstra) for each noise. usual_channel: the training side's, if known."""
-        environment, expected = self._first_guess(groups, usual_channel)
+        environment, prior = self._first_guess(groups, usual_channel)
         rows = list(map(expanded, groups))
         for _ in range(self.rounds):
-            environment = self._improved(environment, rows, expected)
+            environment = self._improved(environment, rows, prior)
         return environment
 
-    def _first_guess(self, groups: Sequence[Array], usual: Array | None) -> tuple[Environment, Array]:
-        """Also the mean of the channel's prior: the usual one, at the level of this speech."""
+    def _first_guess(self, groups: Sequence[Array], usual: Array | None) -> tuple[Environment, Prior]:
+        """The channel's prior lies at the usual one, at the level of this speech."""
         noises, heard, of_noise = [], np.zeros(1), np.zeros(1)
         for frames in groups:
             spectra = frames[:, 0] @ self.mismatch.to_filters.T
@@ -79,15 +89,17 @@ class Estimator:
         if usual is not None:
             usual_power = self._speech_power @ np.exp(self.mismatch.to_filters @ usual.astype(float))
             expected = usual + np.log(speech.sum() / usual_power) * self._level
-        return Environment(channel.astype(np.float32), noises), expected
+        shortfall = self.mismatch.to_filters @ expected - np.log(heard / self._speech_power)
+        precision = self._narrow_band_precision if shortfall.max() > OUT_OF_BAND else self._channel_precision
+        return Environment(channel.astype(np.float32), noises), Prior(expected, precision)
 
-    def _improved(self, environment: Environment, groups: Sequence[Array], expected: Array) -> Environment:
+    def _improved(self, environment: Environment, groups: Sequence[Array], prior: Prior) -> Environment:
         """A Gauss-Newton step for all means together, and a multiplicative one for the variances."""
         channel, noises = environment
         (orders, cepstra), size = noises[0].variances.shape, (len(noises) + 1) * len(channel)
         curvature, slope, variances = np.zeros((size, size)), np.zeros(size), []
-        curvature[:cepstra, :cepstra] = self._channel_precision
-        slope[:cepstra] = self._channel_precision @ (expected - channel)
+        curvature[:cepstra, :cepstra] = prior.precision
+        slope[:cepstra] = prior.precision @ (prior.mean - channel)
         for number, (noise, rows) in enumerate(zip(noises, groups, strict=True), 1):
             noisy, by_noise = self.mismatch(self.speech, noise, channel)
             totals = rows.T @ log_likelihoods(rows, noisy)[1]
@@ -104,11 +116,11 @@ class Estimator:
 
             scatter, reach = squares - noisy.means * (sums + residuals), (by_noise**2).reshape(cepstra, -1).T
             found = (scatter.clip(min=0) * precisions**2).reshape(orders, -1) @ reach
-            foreseen, prior = (
+            foreseen, kept = (
                 (counts * precisions).reshape(orders, -1) @ reach,
                 VARIANCE_PRIOR / noise.variances,
             )
-            variances.append(noise.variances * (found + prior) / (foreseen + prior))
+            variances.append(noise.variances * (found + kept) / (foreseen + kept))
         steps = np.linalg.solve(curvature, slope).reshape(-1, cepstra).astype(np.float32)
         moved = (noise.mean + step for noise, step in zip(noises, steps[1:], strict=True))
         return Environment(channel + steps[0], list(map(Noise, moved, variances)))
