@@ -18,7 +18,7 @@ _AGREEMENT = {
     "word": 0.5,
     "offset": 0.4,
     "offset_evidence": 4.0,
-    "leaning": 0.5,
+    "leaning": 0.7,
 }
 # Such a model has no held-out data left, so it gets the slopes that were learned on GRID's training side.
 _SLOPES = {
