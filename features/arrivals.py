@@ -1,5 +1,6 @@
 """Sound and pictures as they arrive, from a pipe, a device or a file."""
 
+import os
 import sys
 import time
 from collections.abc import Collection, Iterator
@@ -59,6 +60,8 @@ def _opened(source: str) -> InputContainer:
             raise MediaFault(
                 f"this build of FFmpeg has no {kind}.\nPipe in another program's output, with --live -."
             )
+        # The ALSA in PyAV's wheels would look for its configuration where it was built.
+        os.environ.setdefault("ALSA_CONFIG_PATH", "/usr/share/alsa/alsa.conf")
         return av.open(device, "r", kind)
     if source == "-" and sys.stdin.isatty():
         raise MediaFault(
