@@ -1,6 +1,7 @@
 """Searching a word graph with fused scores."""
 
 import math
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -11,9 +12,12 @@ from ..hmm.model.product import Product
 from ..hmm.model.scores import StreamScores
 from ..hmm.model.state_table import StateTable
 from ..hmm.search.graph import Lexicon, WordGraph, transcript
-from ..hmm.search.lanes import best_words
+from ..hmm.search.lanes import best_spans, best_words, fits_lanes
 from ..hmm.search.network import Network, compile_network
-from ..hmm.search.viterbi import BestPath, best_path
+from ..hmm.search.viterbi import BestPath, WordSpan, best_path
+
+# For fewer searches than this, lanes gain nothing.
+FEWEST_IN_LANES = 3
 
 
 class Space(NamedTuple):
@@ -61,10 +65,25 @@ class Search:
         """None where the frames are too few for any path."""
         return best_path(*self.space(fused), self.beam or math.inf)
 
+    def spans_of(self, fused: Sequence[Fused]) -> list[list[WordSpan] | None]:
+        """The words of each one's best path."""
+        plain = {at: each.scores for at, each in enumerate(fused) if each.apart is None}
+        found = {}
+        if len(plain) >= FEWEST_IN_LANES and self._fits_lanes(len(fused[0].scores)):
+            found = dict(zip(plain, best_spans(self.network, self.table, [*plain.values()]), strict=True))
+        return [found[at] if at in found else self._spans(each) for at, each in enumerate(fused)]
+
     def words_under(self, scores: StreamScores, exponents: Array) -> list[tuple[str, ...]]:
         """For each row of static exponents (settings, streams)."""
-        if self.beam is None:
+        if self._fits_lanes(scores.frames, len(scores)):
             return best_words(self.network, self.table, scores, exponents)
-        # Each row prunes in its own way, so they cannot share one search.
-        paths = (self.best_path(Fused(scores.weighted(row))) for row in exponents)
-        return [tuple(span.output for span in path.words() if span.output) if path else () for path in paths]
+        found = (self._spans(Fused(scores.weighted(row))) for row in exponents)
+        return [tuple(span.output for span in spans or () if span.output) for spans in found]
+
+    def _spans(self, fused: Fused) -> list[WordSpan] | None:
+        path = self.best_path(fused)
+        return path.words() if path else None
+
+    def _fits_lanes(self, frames: int, streams: int = 1) -> bool:
+        """With a beam each prunes in its own way, so they cannot share one search."""
+        return self.beam is None and fits_lanes(self.network, frames, streams)

@@ -168,6 +168,17 @@ def where_greater(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 
 
 @intrinsic
+def greater_bits(_: Any, a: Any, b: Any) -> Any:
+    """A number whose bit k says whether a is greater than b in lane k."""
+
+    def write(c: _Code) -> Any:
+        bits = c.b.bitcast(c.b.fcmp_ordered(">", *c.values), ir.IntType(LANES))
+        return c.b.zext(bits, ir.IntType(16))
+
+    return _typed(types.uint16(a, b), write)
+
+
+@intrinsic
 def total(_: Any, vector: Any) -> Any:
     return _typed(vector.dtype(vector), lambda c: c.fold(c.b.fadd))
 

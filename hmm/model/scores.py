@@ -37,6 +37,19 @@ class StreamScores(Mapping[str, Array]):
         # By stream, the frames (frames, columns) that were scored, where they are at hand.
         self.features: Mapping[str, Array] = {}
 
+    @classmethod
+    def joined(cls, parts: Sequence["StreamScores"]) -> "StreamScores":
+        """The streams of all, in order. What each part has derived of its best states is used again."""
+        if len(parts) == 1:
+            return parts[0]
+        stacked, peaks, best, peak = map(
+            np.concatenate, zip(*((each.stacked, each.peaks, *each._best_and_peak) for each in parts), strict=True)
+        )
+        whole = cls(stacked, peaks, [name for each in parts for name in each], parts[0].all_names, parts[0].frame_rate)
+        whole._best_and_peak = best, peak
+        whole.features = {name: frames for each in parts for name, frames in each.features.items()}
+        return whole
+
     def rescore(self, name: str, frames: Array, scores: Array, peaks: Array) -> None:
         """Some frames' scores under other Gaussians, with those peaks. Before anything is derived."""
         stream = self._names.index(name)

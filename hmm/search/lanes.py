@@ -1,129 +1,80 @@
-"""Viterbi under many static exponents at once, one setting in each lane of the vector unit."""
+"""Many searches of one utterance at once: under static exponents, or with several methods' scores."""
+
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from ...base.arrays import Array
-from ..kernels.compiling import kernel
-from ..kernels.reach import JUNCTION, Topology
-from ..kernels.simd import LANES, LINE, aligned, fma, load_whole, maximum, splat, store_whole, where_greater
+from ..kernels.lanes import NONE, Ends, lay_out, search_lanes
+from ..kernels.reach import JUNCTION
+from ..kernels.simd import LANES
+from ..model.emission import in_float32
 from ..model.scores import StreamScores
 from ..model.state_table import StateTable
 from .network import Network
+from .viterbi import WordSpan
 
-NO_RECORD = -1
+MOST_BYTES = 300_000_000
+# At least, as a rule. Where words are shorter, the search is made again with more room for them.
+FRAMES_OF_A_WORD = 3
+
+
+def fits_lanes(network: Network, frames: int, streams: int = 1) -> bool:
+    """They keep every frame's choices, where a search on its own goes piece by piece."""
+    merges = len(network.instances) + int(np.count_nonzero(network.node_state == JUNCTION))
+    return streams <= LANES and frames * (2 * len(network.node_state) + 4 * LANES * merges) < MOST_BYTES
 
 
 def best_words(
     network: Network, table: StateTable, scores: StreamScores, exponents: Array
 ) -> list[tuple[str, ...]]:
     """The output of the best path under each row of exponents (settings, streams); empty if none fits."""
-    instances, arc_word = network.instances, network.arc_output
-    log_arcs = network.log_arcs(table).astype(np.float32)
-    # Relative scores keep sums small enough for float32, and rank the paths as before.
-    relative = (scores.stacked - scores.best[:, :, None]).astype(np.float32, copy=False)
-    lanes = np.zeros((-(-len(exponents) // LANES) * LANES, len(scores)), np.float32)
-    lanes[: len(exponents)] = exponents
-
-    found: list[tuple[str, ...]] = []
-    spelled: dict[tuple[int, ...], tuple[str, ...]] = {}
-    for block in lanes.reshape(-1, LANES, len(scores)).transpose(0, 2, 1).copy():
-        rows = _search(network.topology, log_arcs, network.node_state, arc_word, relative, block)
-        for row in map(tuple, rows.tolist()):
-            if row not in spelled:
-                spelled[row] = tuple(
-                    instances[at].pronunciation.output for at in row[::-1] if at != NO_RECORD
-                )
-            found.append(spelled[row])
-    return found[: len(exponents)]
+    ends = _search(network, table, network.arc_output, list(scores.stacked), exponents)
+    counts = ends.counts[: len(exponents)]
+    words = ends.words[: len(exponents), : counts.max(initial=0)]
+    rows = list(map(tuple, np.where(np.arange(words.shape[1]) < counts[:, None], words, NONE).tolist()))
+    spelled = {
+        row: tuple([network.instances[at].pronunciation.output for at in row[::-1] if at != NONE])
+        for row in set(rows)
+    }
+    return [spelled[row] for row in rows]
 
 
-@kernel
+def best_spans(network: Network, table: StateTable, fused: Sequence[Array]) -> list[list[WordSpan] | None]:
+    """The words of the best path through each of the scores (frames, states); None if none fits."""
+    found = []
+    for start in range(0, len(fused), LANES):
+        some = fused[start : start + LANES]
+        ends = _search(network, table, network.arc_word_end, some, None)
+        found += [_spans(network, ends, lane) for lane in range(len(some))]
+    return found
+
+
 def _search(
-    topology: Topology, log_arcs: Array, columns: Array, arc_word: Array, scores: Array, lanes: Array
-) -> Array:
-    """(LANES, most words): each lane's words from last to first, padded with NO_RECORD.
-
-    scores: (streams, frames, states). A token is a score and the record of the last junction that it passed.
-    """
-    first_arc, arc_source, (streams, frames, _), nodes = (
-        topology.first_arc,
-        topology.arc_source,
-        scores.shape,
-        len(columns),
-    )
-    records, (other, stay, step) = 0, _plain_nodes(topology, log_arcs, columns)
-    for kind in columns:
-        records += (frames + 1) * (kind == JUNCTION)
-    record_word, record_before = _rows(records, arc_word), _rows(records, arc_word)
-    values, histories = _rows(2 * nodes, log_arcs), _rows(2 * nodes, arc_word)
-    for at in range(0, 2 * nodes * LANES, LANES):
-        store_whole(values, at, splat(values, -np.inf))
-        store_whole(histories, at, splat(histories, NO_RECORD))
-    record, one = 0, np.uint64(1)
-    for row in range(frames + 1):
-        new, old, frame = (row % 2) * nodes, (1 - row % 2) * nodes, np.uint64(max(row - 1, 0))
-        for node in range(np.uint64(nodes)):
-            column = columns[node]
-            if other[node] >= 0:
-                own, at = (old + np.int64(node)) * LANES, (old + other[node]) * LANES
-                best, value = load_whole(values, own) + stay[node], load_whole(values, at) + step[node]
-                history = where_greater(best, value, load_whole(histories, own), load_whole(histories, at))
-                best = maximum(value, best)
-            else:
-                best, history = splat(values, -np.inf), splat(histories, NO_RECORD)
-                word, source = history, new if column == JUNCTION else old
-                if row == 0 and np.int64(node) == topology.start:
-                    best = splat(values, 0)
-                for arc in range(first_arc[node], first_arc[node + one]):
-                    at = (source + arc_source[arc]) * LANES
-                    value = load_whole(values, at) + log_arcs[arc]
-                    history = where_greater(value, best, load_whole(histories, at), history)
-                    word = where_greater(value, best, arc_word[arc], word)
-                    best = maximum(value, best)
-                if column == JUNCTION:
-                    store_whole(record_word, record * LANES, word)
-                    store_whole(record_before, record * LANES, history)
-                    history = splat(histories, record)
-                    record += 1
-            if column != JUNCTION and row > 0:
-                for stream in range(np.uint64(streams)):
-                    best = fma(
-                        load_whole(lanes, np.int64(stream) * LANES),
-                        scores[stream, frame, np.uint64(column)],
-                        best,
-                    )
-            store_whole(values, (new + np.int64(node)) * LANES, best)
-            store_whole(histories, (new + np.int64(node)) * LANES, history)
-
-    end = ((frames % 2) * nodes + topology.end) * LANES
-    words, longest = np.full((LANES, frames + 1), NO_RECORD, np.int32), 0
-    for lane in range(LANES):
-        count, at = 0, histories[end + lane] if values[end + lane] > -np.inf else NO_RECORD
-        while at != NO_RECORD:
-            if record_word[at * LANES + lane] != NO_RECORD and count <= frames:
-                words[lane, count] = record_word[at * LANES + lane]
-                count += 1
-            at = record_before[at * LANES + lane]
-        longest = max(longest, count)
-    return words[:, :longest]
+    network: Network, table: StateTable, arc_word: Array, scores: Sequence[Array], exponents: Array | None
+) -> Ends:
+    """Without exponents, each of the scores has a lane of its own."""
+    blocks = np.zeros((1 if exponents is None else -(-len(exponents) // LANES), LANES, LANES), np.float32)
+    if exponents is not None:
+        blocks.reshape(-1, LANES)[: len(exponents), : len(scores)] = exponents
+    # One length and type, so that the kernel is compiled once.
+    heard = [np.require(in_float32(each), requirements="CW") for each in scores]
+    heard += heard[-1:] * (LANES - len(heard))
+    log_arcs, by_stream = network.log_arcs(table), blocks.transpose(0, 2, 1).copy()
+    layout = lay_out(network.topology, log_arcs, network.node_state)
+    search = partial(search_lanes, layout, log_arcs, arc_word, tuple(heard), len(scores), by_stream, exponents is None)
+    ends = search(room := len(scores[0]) // FRAMES_OF_A_WORD + 1)
+    return ends if (most := int(ends.counts.max())) <= room else search(most)
 
 
-@kernel
-def _rows(count: int, like: Array) -> Array:
-    """Room for so many vectors, none of which lies across two cache lines."""
-    return aligned(np.empty(count * LANES + LINE, like.dtype))
-
-
-@kernel
-def _plain_nodes(topology: Topology, log_arcs: Array, columns: Array) -> tuple[Array, Array, Array]:
-    """Most nodes emit, and have one arc besides their loop. Its source (or -1), and the two arcs' weights."""
-    other, stay, step = (
-        np.full(len(columns), -1),
-        np.zeros(len(columns), np.float32),
-        np.zeros(len(columns), np.float32),
-    )
-    for node in range(len(columns)):
-        arc, sources = np.int64(topology.first_arc[node]), topology.arc_source
-        if columns[node] != JUNCTION and topology.first_arc[node + 1] == arc + 2 and sources[arc + 1] == node:
-            other[node], stay[node], step[node] = sources[arc], log_arcs[arc + 1], log_arcs[arc]
-    return other, stay, step
+def _spans(network: Network, ends: Ends, setting: int) -> list[WordSpan] | None:
+    count, before = int(ends.counts[setting]), float(ends.totals[setting])
+    if count == NONE:
+        return None
+    spans, start = [], 0
+    for at, end, later in zip(*(values[setting, :count].tolist()[::-1] for values in ends[:3]), strict=True):
+        _, word, pronunciation, _ = network.instances[at]
+        spans.append(WordSpan(word, pronunciation.output, start, end, before - later))
+        start, before = end, later
+    return spans

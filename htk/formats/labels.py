@@ -244,7 +244,8 @@ def _spelled(name: str, quote_numbers: bool) -> str:
 
 def format_mlf(entries: Iterable[tuple[str, Sequence[Label]]], *, quote_numbers: bool = True) -> str:
     """entries: each pattern, such as */s01.rec, with its labels."""
-    return f"{MLF_HEADER}\n" + "".join(
-        f"{quoted(pattern)}\n{format_labels(labels, quote_numbers=quote_numbers)}.\n"
-        for pattern, labels in entries
-    )
+    return f"{MLF_HEADER}\n" + "".join(format_entry(*each, quote_numbers=quote_numbers) for each in entries)
+
+
+def format_entry(pattern: str, labels: Sequence[Label], *, quote_numbers: bool = True) -> str:
+    return f"{quoted(pattern)}\n{format_labels(labels, quote_numbers=quote_numbers)}.\n"

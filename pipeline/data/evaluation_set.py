@@ -1,9 +1,9 @@
 """One model, meeting recordings that it was not trained on, under one condition."""
 
 import copy
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from ...base.arrays import Array
@@ -39,11 +39,15 @@ class EvaluationSide:
 
 
 class EvaluationSet:
-    def __init__(self, side: EvaluationSide) -> None:
+    """beside: another of the same model, whose files are then not read again."""
+
+    def __init__(self, side: EvaluationSide, beside: "EvaluationSet | None" = None) -> None:
         from ...recogniser.decoder import Decoder  # It loads the kernels.
 
-        self.decoder, self._media = Decoder(side.model.folder), Archive(side.media)
-        self._extracted = {stream: Archive(results) for stream, results in side.extracted.items()}
+        self.decoder: Decoder = beside.decoder if beside else Decoder(side.model.folder)
+        self._archive: Callable[[tuple[Result, ...]], Archive] = beside._archive if beside else cache(Archive)
+        self._media = self._archive(tuple(side.media))
+        self._extracted = {stream: self._archive(tuple(results)) for stream, results in side.extracted.items()}
         self.talkers: Sequence[Array] = _Talkers(self._media, side.talkers.items)
         self._degrade = Degrader(side.condition, side.seed, self.talkers)
         self._speaker_of, self._adapted = dict(side.speakers), side.adapted and Archive([side.adapted])
@@ -63,9 +67,9 @@ class EvaluationSet:
     def recording(self, utterance: str, tracks: Collection[str] | None = None) -> Recording:
         return self._degrade(utterance, self._media.recording(utterance, tracks))
 
-    def frames(self, utterance: str) -> tuple[dict[str, Frames], float]:
-        """What each stream's front end makes of it, and its duration."""
-        extractors = self.decoder.extractors
+    def frames(self, utterance: str, streams: Collection[str] = ()) -> tuple[dict[str, Frames], float]:
+        """What the front end of each stream, or of these, makes of it; and its duration."""
+        extractors = {name: self.decoder.extractors[name] for name in streams or self.decoder.streams}
         recording = self.recording(
             utterance, [e.setup.track for s, e in extractors.items() if s not in self._extracted]
         )
@@ -82,9 +86,18 @@ class EvaluationSet:
             name: each.unreduced(frames[name], duration) for name, each in self.decoder.extractors.items()
         }
 
-    def scores(self, utterance: str) -> StreamScores:
+    def scores(self, utterance: str, clean: dict[str, StreamScores] | None = None) -> StreamScores:
+        """clean: this utterance's streams that some condition has left alone. They are scored once for all."""
         decoder = self._for_speaker(self._speaker_of[utterance]) if self._adapted else self.decoder
-        return decoder.scores_from(*self.frames(utterance))
+        if clean is None:
+            return decoder.scores_from(*self.frames(utterance))
+        parts, struck = [], self._degrade.condition.struck
+        for name, extractor in decoder.extractors.items():
+            known = {} if extractor.setup.track in struck else clean
+            if name not in known:
+                known[name] = decoder.scores_from(*self.frames(utterance, [name]))
+            parts.append(known[name])
+        return StreamScores.joined(parts)
 
     def _load_speaker(self, speaker: str) -> "Decoder":
         from ...recogniser.speakers import for_speaker

@@ -23,6 +23,10 @@ class WorkerLost(Exception):
 
 
 class Backend(Protocol):
+    @property
+    def workers(self) -> int:
+        """How many tasks may run at a time."""
+
     def run(self, calls: Sequence[Any]) -> Iterator[Any]:
         """The results of joblib's delayed calls, as they come."""
 
@@ -30,6 +34,10 @@ class Backend(Protocol):
 class Local:
     def __init__(self, jobs: int | None = None) -> None:
         self.jobs = jobs
+
+    @property
+    def workers(self) -> int:
+        return self.jobs or usable_cores()
 
     def run(self, calls: Sequence[Any]) -> Iterator[Any]:
         from joblib import Parallel, parallel_config
@@ -40,10 +48,8 @@ class Local:
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         try:
             with parallel_config("loky", **options):
-                jobs = self.jobs or usable_cores()
-                yield from Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)(
-                    calls
-                )
+                parallel = Parallel(self.workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+                yield from parallel(calls)
         except BrokenProcessPool:
             raise WorkerLost from None
 

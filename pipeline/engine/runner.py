@@ -1,15 +1,19 @@
 """Running what is missing behind some tasks. A failure stops only the tasks that need it."""
 
+import math
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from functools import cached_property
+from itertools import chain
 from typing import Protocol
 
 from ...base.plugins import PlugIns
 from .backends import Backend, WorkerLost
 from .store import Store
-from .tasks import Task, finished, step_code
+from .tasks import JointStep, Task, digest, finished, step_code
 from .worker import Job, execute, new_driver
+
+LARGEST_GROUP, ROUNDS = 16, 3
 
 
 class Messages(Protocol):
@@ -42,6 +46,22 @@ def _levels(missing: list[Task]) -> list[list[Task]]:
     return list(levels.values())
 
 
+def _groups(tasks: list[Task], workers: int) -> list[list[Task]]:
+    """Joint steps go together, but in groups small enough to keep all the workers busy."""
+    alike: dict[str, list[Task]] = {}
+    for task in tasks:
+        step = task.step
+        key = digest([type(step).__name__, step.shared]) if isinstance(step, JointStep) else task.fingerprint
+        alike.setdefault(key, []).append(task)
+    # With so many rounds, a last one that leaves workers idle costs little.
+    rounds = 1 if len(alike) % workers == 0 else ROUNDS
+    groups = []
+    for own in alike.values():
+        count = max(math.ceil(len(own) / LARGEST_GROUP), min(len(own), math.ceil(rounds * workers / len(alike))))
+        groups += [own[at * len(own) // count : (at + 1) * len(own) // count] for at in range(count)]
+    return groups
+
+
 class Runner:
     """compile_kernels: run once before the first task that uses numba, so that not every worker does."""
 
@@ -50,7 +70,7 @@ class Runner:
         store: Store,
         backend: Backend,
         messages: Messages,
-        compile_kernels: Callable[[], tuple[str, None]],
+        compile_kernels: Callable[[], Iterable[tuple[str, None]]],
     ) -> None:
         self.store, self.backend, self.messages = store, backend, messages
         self._compile_kernels, self._driver = compile_kernels, new_driver()
@@ -98,10 +118,11 @@ class Runner:
         self.store.folder("cache")
         pending = {task.fingerprint: task for task in tasks}
         calls = [delayed(self._compile_kernels)()] if compile_too else []
-        calls += [delayed(execute)(self._job(task)) for task in tasks]
+        groups = _groups(tasks, self.backend.workers)
+        calls += [delayed(execute)([self._job(task) for task in group]) for group in groups]
         self._compiled |= compile_too
         try:
-            for key, error in self.backend.run(calls) if calls else ():
+            for key, error in chain.from_iterable(self.backend.run(calls) if calls else ()):
                 if task := pending.pop(key, None):
                     if error := error or self.store.wait_for(task):
                         self._failures[key] = error

@@ -7,7 +7,7 @@ import hashlib
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -34,6 +34,23 @@ class Step(ABC):
     @abstractmethod
     def run(self, into: Path) -> None:
         """Fill that empty folder."""
+
+
+class JointStep(Step):
+    """Each has a result and a key of its own, but several can share work when they are run together."""
+
+    @property
+    @abstractmethod
+    def shared(self) -> Any:
+        """The settings and inputs in which those must be alike."""
+
+    @classmethod
+    @abstractmethod
+    def run_together(cls, steps: Mapping[Path, Any]) -> None:
+        """Fill each folder with the same bytes as its step would alone."""
+
+    def run(self, into: Path) -> None:
+        self.run_together({into: self})
 
 
 class Result(Protocol):

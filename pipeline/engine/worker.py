@@ -7,6 +7,8 @@ import threading
 import time
 import traceback
 import uuid
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +19,7 @@ from ...base.errors import AvfuseError
 from ...base.plugins import PlugIns
 from ...base.threads import use_one_thread
 from .store import Store
-from .tasks import Step, step_code
+from .tasks import JointStep, Step, step_code
 
 # A Dask worker may have several threads, but BLAS, matplotlib and Python's parser belong to the process.
 _ONE_AT_A_TIME = threading.Lock()
@@ -38,6 +40,10 @@ class Job(NamedTuple):
     out: Path
 
 
+class _WrongWorker(Exception):
+    """It cannot do this run's work, and may not be able to write a log."""
+
+
 # The last driver whose plug-ins this process has.
 _installed = {"driver": ""}
 
@@ -48,35 +54,62 @@ def new_driver() -> str:
     return _installed["driver"]
 
 
-def execute(job: Job) -> tuple[str, str | None]:
-    """The job's key, and the error to show if it failed."""
-    store = Store(job.out)
+def execute(jobs: Sequence[Job]) -> list[tuple[str, str | None]]:
+    """Each job's key, and the error to show if it failed. Several are those of joint steps."""
+    if len(jobs) > 1:
+        # After a failure they are run one by one, so that it stops only the step at fault.
+        with suppress(Exception):
+            _run(jobs)
+            return [(job.key, None) for job in jobs]
+    return [(job.key, _error_of(job)) for job in jobs]
+
+
+def _run(jobs: Sequence[Job]) -> None:
+    store = Store(jobs[0].out)
+    if not store.home.is_dir():
+        raise _WrongWorker(f"{store.out}: a worker cannot see it.\nChoose an --out on a shared file system.")
+    with _ONE_AT_A_TIME, ExitStack() as stack:
+        # Locks are taken in one order, so that two runs never wait for each other.
+        steps = {job.key: _step_of(job) for job in sorted(jobs, key=lambda job: job.key)}
+        # The limit holds only for libraries that are loaded, so those that steps load later obey this.
+        use_one_thread()
+        keep_freed_memory()
+        stack.enter_context(threadpool_limits(1))
+        folders = {key: folder for key in steps if (folder := stack.enter_context(store.building(key)))}
+        started, missing = time.process_time(), {folder: steps[key] for key, folder in folders.items()}
+        if isinstance(step := steps[jobs[0].key], JointStep) and missing:
+            step.run_together(missing)
+        elif missing:
+            step.run(*missing)
+        for key in folders:
+            store.note_seconds(key, (time.process_time() - started) / len(folders))
+
+
+def _step_of(job: Job) -> Step:
+    if _installed["driver"] != job.driver:
+        job.plug_ins.install()
+        _installed["driver"] = job.driver
+    step: Step = pickle.loads(job.step)
+    if step_code(step, of_files_only=True) != job.code:
+        raise _WrongWorker(
+            "a worker has another version of avfuse, its libraries or a plug-in.\n"
+            "Install the same everywhere, and run the same command again."
+        )
+    return step
+
+
+def _error_of(job: Job) -> str | None:
     try:
-        if not store.home.is_dir():
-            return job.key, f"{job.out}: a worker cannot see it.\nChoose an --out on a shared file system."
-        with _ONE_AT_A_TIME:
-            if _installed["driver"] != job.driver:
-                job.plug_ins.install()
-                _installed["driver"] = job.driver
-            step: Step = pickle.loads(job.step)
-            if step_code(step, of_files_only=True) != job.code:
-                cause = "a worker has another version of avfuse, its libraries or a plug-in"
-                return job.key, f"{cause}.\nInstall the same everywhere, and run the same command again."
-            # The limit holds only for libraries that are loaded, so those that steps load later obey this.
-            use_one_thread()
-            keep_freed_memory()
-            with threadpool_limits(1), store.building(job.key) as folder:
-                if folder:
-                    started = time.process_time()
-                    step.run(folder)
-                    store.note_seconds(job.key, time.process_time() - started)
-        return job.key, None
+        _run([job])
+        return None
+    except _WrongWorker as error:
+        return str(error)
     except AvfuseError as error:
         message, details = str(error), traceback.format_exc() if error.__cause__ else f"{error}\n"
     except OSError as error:
         # No log: the disk may be full.
         way_out = "Mend that, and run the same command again."
-        return job.key, f"{error.filename or job.out}: {error.strerror or error}.\n{way_out}"
+        return f"{error.filename or job.out}: {error.strerror or error}.\n{way_out}"
     except Exception as error:
         way_out = (
             "Use fewer jobs with -j."
@@ -84,9 +117,9 @@ def execute(job: Job) -> tuple[str, str | None]:
             else "Please report this, with the log."
         )
         message, details = f"{type(error).__name__}: {error}\n{way_out}", traceback.format_exc()
-    log = store.folder("logs") / f"{job.key}.log"
+    log = Store(job.out).folder("logs") / f"{job.key}.log"
     log.write_text(f"{job.label}\n{details}", encoding="utf-8")
-    return job.key, f"{message}\nThis stopped {job.label}; the log is {log}."
+    return f"{message}\nThis stopped {job.label}; the log is {log}."
 
 
 def follow_driver(driver: int) -> None:

@@ -1,17 +1,20 @@
 """Recognising a test side with every method. No transcript comes near this step."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from ...base.files import write_json, write_whole
+from ...base.files import write_whole
 from ...base.parts import Choice
-from ...htk.formats.labels import Label, format_mlf
+from ...hmm.model.scores import StreamScores
+from ...htk.formats.labels import MLF_HEADER, format_entry
 from ..data.evaluation_set import EvaluationSet, EvaluationSide
 from ..data.hypotheses import as_labels, pattern
-from ..engine.tasks import Bundle, Step
+from ..engine.tasks import Bundle, JointStep
 
 Exponents = tuple[tuple[float, ...], ...]
 # For each utterance: its distinct texts, and the number of the one that each row of exponents gave.
@@ -19,30 +22,56 @@ STATIC_FILE = "static.json"
 
 
 @dataclass(frozen=True)
-class DecodeMethods(Step):
-    """methods: a stream's name, to hear it alone, or a fusion method. static: exponents to try too."""
+class DecodeMethods(JointStep):
+    """methods: a stream's name, to hear it alone, or a fusion method. static: exponents to try too.
+
+    Conditions that are run together share the scores of the streams that they leave alone.
+    """
 
     side: EvaluationSide
     utterances: Bundle[str]
     methods: tuple[str | Choice, ...]
     static: Exponents
 
-    def run(self, into: Path) -> None:
-        data = EvaluationSet(self.side)
-        entries: dict[str, list[tuple[str, list[Label]]]] = {name: [] for name in method_names(self.methods)}
-        exponents, by_utterance = np.array(self.static), []
-        for utterance in self.utterances:
-            scores = data.scores(utterance)
-            if self.static:
-                heard = data.decoder.search.words_under(scores, exponents)
-                texts = {words: number for number, words in enumerate(dict.fromkeys(heard))}
-                by_utterance.append(([*texts], [texts[words] for words in heard]))
-            for method, found in entries.items():
-                words = data.decoder.words(data.decoder.fuse(scores, method))
-                found.append((pattern(utterance, "rec"), as_labels(words or [])))
-        for method, found in entries.items():
-            write_whole(into / f"{method}.mlf", format_mlf(found))
-        write_json(into / STATIC_FILE, by_utterance, indent=None)
+    @property
+    def shared(self) -> Any:
+        return self.side.model, self.side.adapted, self.utterances
+
+    @classmethod
+    def run_together(cls, steps: Mapping[Path, "DecodeMethods"]) -> None:
+        decodings: list[_Decoding] = []
+        for step in steps.values():
+            decodings.append(_Decoding(step, EvaluationSet(step.side, decodings[0].data if decodings else None)))
+        for utterance in step.utterances:
+            clean: dict[str, StreamScores] = {}
+            for decoding in decodings:
+                decoding.add(utterance, decoding.data.scores(utterance, clean))
+        for into, decoding in zip(steps, decodings, strict=True):
+            decoding.write(into)
+
+
+class _Decoding:
+    """What one step has heard so far, as the text of its files, which takes the least memory."""
+
+    def __init__(self, step: DecodeMethods, data: EvaluationSet) -> None:
+        self.data, self._exponents = data, np.array(step.static)
+        self._entries = {name: [f"{MLF_HEADER}\n"] for name in method_names(step.methods)}
+        self._static: list[str] = []
+
+    def add(self, utterance: str, scores: StreamScores) -> None:
+        decoder, name = self.data.decoder, pattern(utterance, "rec")
+        if self._exponents.size:
+            heard = decoder.search.words_under(scores, self._exponents)
+            texts = {words: number for number, words in enumerate(dict.fromkeys(heard))}
+            self._static.append(json.dumps([[*texts], [texts[words] for words in heard]]))
+        found = decoder.search.spans_of([decoder.fuse(scores, method) for method in self._entries])
+        for entries, spans in zip(self._entries.values(), found, strict=True):
+            entries.append(format_entry(name, as_labels(decoder.timed(spans or ()))))
+
+    def write(self, into: Path) -> None:
+        for method, entries in self._entries.items():
+            write_whole(into / f"{method}.mlf", "".join(entries))
+        write_whole(into / STATIC_FILE, f"[{', '.join(self._static)}]\n")
 
 
 def method_names(methods: Iterable[str | Choice]) -> list[str]:

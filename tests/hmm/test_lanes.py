@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from hmm_toy import GRAPHS, LEXICON, random_models, random_streams
 
+from avfuse.hmm.model.scores import StreamScores
 from avfuse.hmm.model.state_table import StateTable
 from avfuse.hmm.search.graph import Pronunciation, transcript
-from avfuse.hmm.search.lanes import best_words
+from avfuse.hmm.search.lanes import best_spans, best_words
 from avfuse.hmm.search.network import compile_network
 from avfuse.hmm.search.viterbi import best_path
 
@@ -42,6 +43,37 @@ def test_words_without_output_are_left_out():
     at_once, one_by_one = both_ways(GRAPHS["loop"], 60, 5, LEXICON | {"b": [Pronunciation(("b",), "")]})
     assert at_once == one_by_one
     assert {word for words in at_once for word in words} == {"a"}
+
+
+@pytest.mark.parametrize("streams", [1, 3, 5])
+def test_any_number_of_streams(streams):
+    table, random = StateTable(random_models(spread=2)), np.random.default_rng(streams)
+    network = compile_network(GRAPHS["loop"], LEXICON, table)
+    stacked = random.normal(-80, 3, (streams, 90, len(table.states))).astype(np.float32)
+    scored, exponents = StreamScores(stacked, stacked[:, 0]), random.uniform(0.01, 1, (20, streams))
+    paths = [best_path(network, table, scored.weighted(row)) for row in exponents]
+    assert best_words(network, table, scored, exponents) == [
+        tuple(span.output for span in path.words() if span.output) for path in paths
+    ]
+
+
+@pytest.mark.parametrize("name", GRAPHS)
+@pytest.mark.parametrize(("count", "frames"), [(3, 3), (3, 3000), (19, 40)])
+def test_each_lanes_own_scores_give_its_words_with_their_times_and_scores(name, count, frames):
+    table = StateTable(random_models(spread=2))
+    network = compile_network(GRAPHS[name], LEXICON, table)
+    fused = np.random.default_rng(count).normal(-80, 5, (count, frames, len(table.states))).astype(np.float32)
+    # A plug-in may rule states out, or all of them.
+    fused[0, :, 0] = fused[1, -1] = -np.inf
+    for scores, spans in zip(fused, best_spans(network, table, list(fused)), strict=True):
+        path = best_path(network, table, scores)
+        assert (spans is None) == (path is None)
+        if path:
+            assert sum(span.score for span in spans) == pytest.approx(sum(s.score for s in path.words()), abs=1e-3)
+        # Where one model follows itself, any boundary between the two is as good.
+        if path and name not in ("tees", "pronunciations"):
+            assert [span[:4] for span in spans] == [span[:4] for span in path.words()]
+            assert [span.score for span in spans] == pytest.approx([span.score for span in path.words()], abs=1e-6)
 
 
 def test_no_path_gives_no_words():

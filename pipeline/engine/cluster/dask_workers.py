@@ -53,6 +53,7 @@ class DaskWorkers:
 
     def __init__(self, profile: Profile, store: Store, note: Callable[[str], None], stack: ExitStack) -> None:
         self.profile, self.store, self.note, self.stack = profile, store, note, stack
+        self.workers = profile.workers * profile.cores
         self._client: Client | None = None
         self._jobs: WorkerJobs | None = None
 
