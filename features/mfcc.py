@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..base.arrays import Array
+from ..base.moments import percentiles
 
 # Sound is scaled to this deviation, which is a usual level for 16-bit samples.
 LEVEL = 2000.0
@@ -17,7 +18,8 @@ BACKGROUND_SECONDS = 0.03
 LOUDEST_BACKGROUND = 0.25
 PRE_EMPHASIS = 0.97
 LIFTER = 22
-BLOCK = 512
+# So many frames' spectra stay in the processor's cache.
+BLOCK = 100
 
 
 def conditioned(samples: Array, rate: int, level: float = LEVEL, dither: float = DITHER) -> Array:
@@ -26,13 +28,13 @@ def conditioned(samples: Array, rate: int, level: float = LEVEL, dither: float =
     Digital silence is filled with the recording's own background, which silence models know.
     """
     dead = _digital_silence(samples, rate)
-    live = samples[~dead] if dead.any() else samples
+    live = samples if dead is None else samples[~dead]
     hiss = np.float32(dither) * _hiss(1 << len(samples).bit_length())[: len(samples)]
     if not len(live) or (deviation := live.std()) == 0:
         return hiss
     offset, gain = live.mean(), level / deviation
     scaled = (samples - offset) * gain
-    if dead.any():
+    if dead is not None:
         scaled[dead] = _background((live - offset) * gain, int(dead.sum()), rate, level, dither)
     return scaled + hiss
 
@@ -62,8 +64,14 @@ def mfcc(
     emphasised[: len(samples)] = samples
     emphasised[1 : len(samples)] -= pre_emphasis * samples[:-1]
     windows = sliding_window_view(emphasised, length)[::step]
-    spectra = (rfft(windows[at : at + BLOCK] * taper, size) for at in range(0, len(windows), BLOCK))
-    energies = np.vstack([(spectrum.real**2 + spectrum.imag**2) @ bank for spectrum in spectra])
+    energies = np.empty((len(windows), filters + 1), np.float32)
+    padded = np.zeros((min(BLOCK, len(windows)), size), np.float32)
+    for at in range(0, len(windows), BLOCK):
+        block = windows[at : at + BLOCK]
+        np.multiply(block, taper, out=padded[: len(block), :length])
+        # The real and imaginary parts lie side by side, and each filter has its weights twice.
+        parts = rfft(padded[: len(block)]).view(np.float32)
+        np.matmul(np.square(parts, out=parts), bank, out=energies[at : at + BLOCK])
     return np.log(np.maximum(energies, np.finfo(float).eps)) @ cosines
 
 
@@ -78,7 +86,7 @@ def _tables(
     cosines = np.vstack([cepstral_transform(count, filters, lifter), np.zeros(count)])
     if not c0:
         cosines[:, 0] = np.eye(filters + 1)[-1]
-    return tuple(table.astype(np.float32) for table in (np.hamming(length), bank, cosines))
+    return tuple(table.astype(np.float32) for table in (np.hamming(length), bank.repeat(2, axis=0), cosines))
 
 
 def cepstral_transform(count: int, filters: int, lifter: int) -> Array:
@@ -99,20 +107,23 @@ def balanced_mean(frames: Array, loudness: Array) -> Array:
 
     Unlike the plain mean, it stays the same however much silence surrounds the speech.
     """
-    loud = loudness > np.percentile(loudness, [2, 98]).mean()
-    if not loud.any():
+    loud = loudness > percentiles(loudness, (2, 98)).mean()
+    if not (count := np.count_nonzero(loud)):
         return frames.mean(axis=0)
-    return (frames[loud].mean(axis=0) + frames[~loud].mean(axis=0)) / 2
+    return np.where(loud, 0.5 / count, 0.5 / (len(loud) - count)).astype(frames.dtype) @ frames
 
 
-def _digital_silence(samples: Array, rate: int) -> Array:
-    """(samples,) bool. Lossy codecs leave a trace in place of zeros, so the test is for near zero."""
-    quiet = np.abs(samples) <= 1e-5 * np.abs(samples).max(initial=0)
-    edges = np.flatnonzero(np.diff(quiet, prepend=False, append=False)).reshape(-1, 2)
+def _digital_silence(samples: Array, rate: int) -> Array | None:
+    """(samples,) bool, if there is any. Lossy codecs leave a trace in place of zeros, so that counts too."""
+    trace = 1e-5 * max(samples.max(initial=0), -samples.min(initial=0))
+    shortest = math.ceil(SHORTEST_DIGITAL_SILENCE * rate)
+    if not (np.abs(samples[::shortest]) <= trace).any():
+        return None
+    edges = np.flatnonzero(np.diff(np.abs(samples) <= trace, prepend=False, append=False)).reshape(-1, 2)
     dead = np.zeros(len(samples), bool)
-    for start, end in edges[edges[:, 1] - edges[:, 0] >= SHORTEST_DIGITAL_SILENCE * rate]:
+    for start, end in edges[edges[:, 1] - edges[:, 0] >= shortest]:
         dead[start:end] = True
-    return dead
+    return dead if dead.any() else None
 
 
 def _background(live: Array, length: int, rate: int, level: float, dither: float) -> Array:

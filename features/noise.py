@@ -1,5 +1,6 @@
 """Noise to add to sound, at a stated signal-to-noise ratio."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,15 +16,15 @@ TALKER_PAUSES = ((30, 2.0), (60, 0.1))
 FRAME_SECONDS = 0.01
 # A recording's level is what it reaches for this long in all, so that a click does not set it.
 LEVEL_SECONDS = 0.5
+SUMMED_AT_ONCE = 1 << 16
 
 
 def add_noise(samples: Array, noise: Array, snr: float) -> Array:
     """snr: in dB, of the two powers over the whole utterance."""
-    power = samples.var(dtype=np.float64)
-    if not power:
+    if samples.min() == samples.max():
         return samples
-    gain = np.sqrt(power / _power(noise) / 10 ** (snr / 10))
-    return (samples + gain * noise).astype(np.float32)
+    gain = math.sqrt(_power(samples - samples.mean()) / _power(noise) / 10 ** (snr / 10))
+    return (samples + gain * noise).astype(np.float32, copy=False)
 
 
 def white(length: int, random: np.random.Generator) -> Array:
@@ -40,7 +41,8 @@ def burst(length: int, rate: int, random: np.random.Generator) -> Array:
     """White noise, half a second on and half off, from a random phase that lets some through."""
     half = round(BURST_SECONDS * rate)
     first_burst_at = random.integers(-half // 2, min(half, length // 2) + 1)
-    return white(length, random) * ((np.arange(length) - first_burst_at) % (2 * half) < half)
+    is_on = _looped(np.arange(2 * half) < half, -first_burst_at % (2 * half), length)
+    return white(length, random) * is_on
 
 
 def taps(length: int, rate: int, random: np.random.Generator) -> Array:
@@ -62,20 +64,27 @@ def babble(length: int, sources: Sequence[Array], random: np.random.Generator) -
     """The sources at equal power, each looped from a random start. None may be silent throughout."""
     mixed = np.zeros(length, np.float32)
     for source in sources:
-        piece = source.take(random.integers(len(source)) + np.arange(length), mode="wrap")
-        if not np.ptp(piece):
-            piece = source.take(np.abs(np.diff(source)).argmax() + np.arange(length), mode="wrap")
+        piece = _looped(source, int(random.integers(len(source))), length)
+        if piece.min() == piece.max():
+            piece = _looped(source, int(np.abs(np.diff(source)).argmax()), length)
         piece = piece - piece.mean()
-        if piece.any():
-            mixed += piece / np.sqrt(_power(piece))
+        if power := _power(piece):
+            mixed += piece / math.sqrt(power)
     return mixed
+
+
+def _looped(source: Array, start: int, length: int) -> Array:
+    first = source[start : start + length]
+    return np.concatenate([first, np.resize(source[: length - len(first)], length - len(first))])
 
 
 def without_pauses(samples: Array, rate: int, pauses: Sequence[tuple[float, float]]) -> Array:
     """Noise cut from a pause would leave the speech clean, or be another noise made loud."""
     size = round(FRAME_SECONDS * rate)
-    frames = np.pad(samples, (0, -len(samples) % size), "edge").reshape(-1, size)
-    power = (frames - frames[:, :1]).var(axis=1)
+    frames = np.append(samples, samples[-1:].repeat(-len(samples) % size)).reshape(-1, size)
+    frames -= frames[:, :1].copy()
+    frames -= frames @ np.full((size, 1), 1 / size, frames.dtype)
+    power = np.vecdot(frames, frames)
     if not (live := np.sort(power[power > 0])[::-1]).size:
         return samples
     level = live[min(round(LEVEL_SECONDS / FRAME_SECONDS), len(live) // 4)]
@@ -89,4 +98,6 @@ def without_pauses(samples: Array, rate: int, pauses: Sequence[tuple[float, floa
 
 
 def _power(samples: Array) -> float:
-    return float(np.mean(np.square(samples), dtype=np.float64))
+    """Summed in pieces, as float32 would drop the small terms of a long sum."""
+    pieces = (samples[at : at + SUMMED_AT_ONCE] for at in range(0, len(samples), SUMMED_AT_ONCE))
+    return sum(float(piece @ piece) for piece in pieces) / len(samples)

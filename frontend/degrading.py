@@ -21,13 +21,14 @@ class Degrader:
 
     def __init__(self, condition: Condition, seed: int, talkers: Sequence[Array] = ()) -> None:
         self.condition, self.seed, self.talkers = condition, seed, talkers
+        self.struck = condition.struck
         self._by_track = {
             part.traits["strikes"]: Instance(condition.choice_of(part)) for part in condition.named_parts
         }
 
     def __call__(self, utterance: str, recording: Recording) -> Recording:
         condition, tracks = self.condition, dict(recording.tracks)
-        if (sound := recording.sound) and "audio" in condition.struck:
+        if (sound := recording.sound) and "audio" in self.struck:
             tracks["audio"] = Sound(self._heard(utterance, *sound), sound.rate)
         if (mouths := recording.mouths) and "video" in self._by_track:
             start, end = (
@@ -38,7 +39,7 @@ class Degrader:
                 random = generator(self.seed, utterance, "video", condition.video)
                 part = Mouths(mouths.times[struck], images[struck])
                 found = self._apply("video", part, part.images.shape, random)
-                images[struck] = found if found.dtype == np.uint8 else np.rint(found).clip(0, 255)
+                images[struck] = found if found.dtype == np.uint8 else np.rint(found).clip(0, 255).astype(np.uint8)
             tracks["video"] = Mouths(mouths.times, images)
         return replace(recording, tracks=tracks)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cache
 from itertools import combinations
 from typing import Annotated
 
@@ -31,6 +32,7 @@ def exponents_of(named: Mapping[str, float], streams: Sequence[str], worth: Arra
     return given / given.sum() if given.any() else np.full(len(streams), 1 / len(streams))
 
 
+@cache
 def weight_grid(streams: int, steps: int) -> Array:
     """(points, streams): all weights that sum to one in so many steps, or fewer where streams are many."""
     while steps > 1 and math.comb(steps + streams - 1, steps) > MOST_GRID_POINTS:

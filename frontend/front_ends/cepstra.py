@@ -36,7 +36,8 @@ class Mfcc:
         samples, rate = sound
         # A step of whole samples, whose true times are kept, so that no sampling rate drifts.
         step = round(rate / frame_rate) / rate
-        samples = np.pad(samples, (0, max(0, round(self.window * rate) - len(samples))))
+        if (lacking := round(self.window * rate) - len(samples)) > 0:
+            samples = np.pad(samples, (0, lacking))
         samples = conditioned(samples, rate, self.level, self.dither)
         cepstra, loudness = self._cepstra(samples, rate, step, c0)
         return Frames(self.window / 2 + step * np.arange(len(cepstra)), cepstra, loudness)

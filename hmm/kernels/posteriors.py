@@ -6,10 +6,12 @@ import numpy as np
 
 from ...base.arrays import Array
 from .compiling import inlined, kernel
-from .simd import LANES, exp, fma, largest, load, maximum, splat, store, total, where_greater
+from .simd import LANES, LINE, aligned, greater_bits, load_whole, store_whole, exp, fma, largest, load, maximum, splat, store, total, where_greater
 
 # Products of two smaller posteriors would be denormal in float32, which is slow and makes no difference.
 LEAST_EXPONENT = -35.0
+# Odds below its exponential vanish beside 1 in float32.
+NEGLIGIBLE_EXPONENT = -18.0
 
 
 @kernel
@@ -57,7 +59,7 @@ def weighted(scores: Array, exponents: Array) -> Array:
     """(frames, states) under exponents (frames, streams), or one row of them for all frames."""
     fused = np.empty(scores.shape[1:], scores.dtype)
     for frame in range(len(fused)):
-        _weigh(scores, frame, exponents, min(frame, len(exponents) - 1), fused, frame)
+        _weigh(scores, frame, exponents, min(frame, len(exponents) - 1), fused, frame * scores.shape[2])
     return fused
 
 
@@ -65,30 +67,49 @@ def weighted(scores: Array, exponents: Array) -> Array:
 def largest_log_posterior(scores: Array, exponents: Array) -> Array:
     """(frames, states): each state's largest log posterior under any row of exponents."""
     frames, states = scores.shape[1:]
-    result, fused = np.full((frames, states), -np.inf, scores.dtype), np.empty((1, states), scores.dtype)
+    rows, room = len(exponents), -(-states // LANES) * LANES
+    result, normalisers = np.empty((frames, states), scores.dtype), np.empty((2, rows), scores.dtype)
+    fused = aligned(np.empty(rows * room + LINE, scores.dtype))
+    for at in range(len(fused)):
+        fused[at] = -np.inf
     for frame in range(frames):
-        for row in range(len(exponents)):
-            _weigh(scores, frame, exponents, row, fused, 0)
-            bests, sums = splat(scores, -np.inf), splat(scores, 0)
-            for at in range(0, states, LANES):
-                bests = maximum(load(fused, at, states, -np.inf), bests)
-            best = largest(bests)
-            for at in range(0, states, LANES):
-                sums = sums + exp(maximum(load(fused, at, states, -np.inf) - best, LEAST_EXPONENT))
-            normaliser, start, end = math.log(total(sums)), frame * states, (frame + 1) * states
-            for at in range(0, states, LANES):
-                own = load(fused, at, states, 0) - best - normaliser
-                store(result, start + at, end, maximum(own, load(result, start + at, end, 0)))
+        for row in range(rows):
+            _weigh(scores, frame, exponents, row, fused, row * room)
+        for row in range(rows):
+            bests = splat(scores, -np.inf)
+            for at in range(row * room, (row + 1) * room, LANES):
+                bests = maximum(load_whole(fused, at), bests)
+            normalisers[0, row] = largest(bests)
+        for row in range(rows):
+            sums, floor = splat(scores, 0), splat(scores, NEGLIGIBLE_EXPONENT)
+            for at in range(row * room, (row + 1) * room, LANES):
+                gap = load_whole(fused, at) - normalisers[0, row]
+                store_whole(fused, at, gap)
+                # Most states are far too unlikely to count in the sum.
+                if greater_bits(gap, floor):
+                    sums = sums + exp(maximum(gap, LEAST_EXPONENT))
+            normalisers[1, row] = math.log(total(sums))
+        for at in range(0, states, LANES):
+            best = splat(scores, -np.inf)
+            for row in range(rows):
+                best = maximum(load_whole(fused, row * room + at) - normalisers[1, row], best)
+            store(result, frame * states + at, (frame + 1) * states, best)
     return result
 
 
 @inlined
-def _weigh(scores: Array, frame: int, exponents: Array, row: int, into: Array, into_row: int) -> None:
+def _weigh(scores: Array, frame: int, exponents: Array, row: int, into: Array, target: int) -> None:
     """One frame under one row of exponents."""
     streams, frames, states = scores.shape
-    target, end = into_row * states, (into_row + 1) * states
-    for stream in range(streams):
-        shift, exponent = (stream * frames + frame) * states - target, splat(scores, exponents[row, stream])
+    end = target + states
+    # Two at a time, as most models have two.
+    for stream in range(0, streams, 2):
+        other = min(stream + 1, streams - 1)
+        one, two = (stream * frames + frame) * states - target, (other * frames + frame) * states - target
+        of_one = splat(scores, exponents[row, stream])
+        of_two = splat(scores, exponents[row, other] * (other > stream))
         for at in range(target, end, LANES):
-            so_far = load(into, at, end, 0) if stream else splat(scores, 0)
-            store(into, at, end, fma(load(scores, shift + at, shift + end, 0), exponent, so_far))
+            value = load(scores, one + at, one + end, 0) * of_one
+            if stream:
+                value = value + load(into, at, end, 0)
+            store(into, at, end, fma(load(scores, two + at, two + end, 0), of_two, value))

@@ -60,7 +60,8 @@ class StreamScores(Mapping[str, Array]):
         """Each stream by so many frames (frames, streams). Its first or last frame is held."""
         sources = np.arange(len(self))[:, None], (np.arange(self.frames) - delays.T).clip(0, self.frames - 1)
         moved = self.with_scores(self.stacked[sources])
-        moved._best_and_peak = self._best_and_peak[0][sources], self._best_and_peak[1][sources]
+        best, peak = (np.ascontiguousarray(each[sources]) for each in self._best_and_peak)
+        moved._best_and_peak = best, peak
         return moved
 
     def with_scores(self, stacked: Array) -> "StreamScores":

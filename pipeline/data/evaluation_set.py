@@ -91,7 +91,7 @@ class EvaluationSet:
         decoder = self._for_speaker(self._speaker_of[utterance]) if self._adapted else self.decoder
         if clean is None:
             return decoder.scores_from(*self.frames(utterance))
-        parts, struck = [], self._degrade.condition.struck
+        parts, struck = [], self._degrade.struck
         for name, extractor in decoder.extractors.items():
             known = {} if extractor.setup.track in struck else clean
             if name not in known:

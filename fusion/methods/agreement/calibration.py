@@ -96,7 +96,7 @@ def _on_clean_speech(clean: Iterable[HeldOut], settings: Settings) -> Calibratio
         cues = Cues(scores, settings)
         momentary.append(cues.momentary[:: max(1, round(settings.moment * scores.frame_rate))].copy())
         lasting.append(cues.lasting)
-        agreement.append(cues.over_a_stretch(cues.agreement))
+        agreement.append(cues.lasting_agreement)
     median, decile = np.percentile(np.concatenate(momentary), [50, 90], axis=0)
     usual, spread = _centre_and_spread(lasting)
     return prior_calibration(

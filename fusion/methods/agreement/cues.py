@@ -8,6 +8,7 @@ import numpy as np
 from ....base.arrays import Array
 from ....base.moments import moving_average
 from ....hmm.model.scores import StreamScores
+from . import kernels
 from .settings import Settings
 
 MOMENTARY = ("misfit", "stillness")
@@ -26,25 +27,30 @@ class Cues:
         self.scores, self.settings = scores, settings
         self._cell = max(1, round(settings.stretch * scores.frame_rate / CELLS_IN_A_STRETCH))
         self._sizes = np.minimum(np.arange(scores.frames, 0, -self._cell), self._cell)
+        self._starts = np.arange(0, scores.frames, self._cell)
         self._stretch_sizes = moving_average(self._sizes, CELLS_IN_A_STRETCH)
 
     @cached_property
     def momentary(self) -> Array:
         """(frames, streams, 2): how far the best state lies below its peak, and how little scores move."""
         scores, window = self.scores, round(self.settings.moment * self.scores.frame_rate)
-        watched = scores.stacked[:, :, :: max(1, scores.states // STATES_WATCHED)] - scores.best[:, :, None]
-        change = np.abs(np.diff(watched, axis=1, append=watched[:, -2:][:, :1])).mean(axis=2)
-        misfit = moving_average(np.log(scores.shortfall.T.clip(min=0) + MISFIT_FLOOR), window)
-        return np.dstack([misfit, -np.log(moving_average(change.T, window).clip(min=0) + CHANGE_FLOOR)])
+        change = kernels.change(scores.stacked, scores.best, max(1, scores.states // STATES_WATCHED))
+        misfit = moving_average(np.log(np.maximum(scores.shortfall.T, 0) + MISFIT_FLOOR), window)
+        return np.dstack([misfit, -np.log(np.maximum(moving_average(change, window), 0) + CHANGE_FLOOR)])
 
     @cached_property
     def lasting(self) -> Array:
         """(cells, streams, 4). Sameness is the mean entropy less the entropy of the mean posterior."""
         scores = self.scores
         by_frame = np.dstack([self.momentary[:, :, 0], scores.entropy, -scores.best.T])
-        misfit, entropy, low_score = self.over_a_stretch(by_frame).transpose(2, 0, 1)
-        mean = self.occupancy(1.0) + 1e-30
-        return np.dstack([misfit, entropy, entropy + (mean * np.log2(mean)).sum(axis=2), low_score])
+        found = self.over_a_stretch(by_frame)[:, :, [0, 1, 1, 2]]
+        mean = self.occupancy(1.0).astype(np.float32) + 1e-30
+        found[:, :, LASTING.index("sameness")] += np.vecdot(mean, np.log2(mean))
+        return found
+
+    @cached_property
+    def lasting_agreement(self) -> Array:
+        return self.over_a_stretch(self.agreement)
 
     @cached_property
     def agreement(self) -> Array:
@@ -52,14 +58,19 @@ class Cues:
         posterior, count = self.scores.posterior(self.settings.sharpness), len(self.scores)
         found = np.zeros((self.scores.frames, count, count))
         for a, b in combinations(range(count), 2):
-            found[:, a, b] = found[:, b, a] = log_agreement(
-                np.vecdot(posterior[a], posterior[b]), self.scores.states
-            )
+            same = kernels.same_state(posterior, a, b, 1, 0)[:, 0]
+            found[:, a, b] = found[:, b, a] = log_agreement(same, self.scores.states)
         return found
 
     def occupancy(self, sharpness: float) -> Array:
         """(cells, streams, states): the mean posterior over a stretch."""
-        return self.over_a_stretch(self.scores.posterior(sharpness).transpose(1, 0, 2))
+        return self._stretches(kernels.cell_sums(self.scores.posterior(sharpness), self._cell))
+
+    def less(self, by_cell: Array) -> StreamScores:
+        """The scores, less (cells, streams, states)."""
+        stacked = self.scores.stacked
+        by_cell = np.ascontiguousarray(by_cell, stacked.dtype)
+        return self.scores.with_scores(kernels.less_by_cell(stacked, by_cell, self._cell))
 
     def by_cell(self, by_frame: Array) -> Array:
         return (self._sums(by_frame).T / self._sizes).T
@@ -68,12 +79,13 @@ class Cues:
         return by_cell.repeat(self._sizes, axis=0)
 
     def over_a_stretch(self, by_frame: Array) -> Array:
-        return (moving_average(self._sums(by_frame), CELLS_IN_A_STRETCH).T / self._stretch_sizes).T
+        return self._stretches(self._sums(by_frame))
 
     def _sums(self, by_frame: Array) -> Array:
-        whole = len(by_frame) // self._cell * self._cell
-        sums = by_frame[:whole].reshape(-1, self._cell, *by_frame.shape[1:]).sum(axis=1)
-        return sums if whole == len(by_frame) else np.concatenate([sums, by_frame[None, whole:].sum(axis=1)])
+        return np.add.reduceat(by_frame, self._starts)
+
+    def _stretches(self, sums: Array) -> Array:
+        return (moving_average(sums, CELLS_IN_A_STRETCH).T / self._stretch_sizes).T
 
 
 def log_agreement(same_state: Array, states: int) -> Array:

@@ -52,7 +52,7 @@ class Calibration:
         # A fault spills into the frames around it, through derivatives and splicing.
         momentary = moving_maximum(momentary, round(cues.settings.moment * cues.scores.frame_rate / 2))
         lasting = (cues.lasting - self.usual[:, brief:]) / self.spread[:, brief:]
-        disagreement = (level - cues.over_a_stretch(cues.agreement)).sum(axis=2) / np.linalg.norm(
+        disagreement = (level - cues.lasting_agreement).sum(axis=2) / np.linalg.norm(
             spread, axis=1
         )
         deviations = np.dstack([momentary, cues.by_frame(np.dstack([lasting, disagreement]))])
@@ -61,7 +61,7 @@ class Calibration:
         stuck = cues.over_a_stretch(excess[:, :, MOMENTARY.index("stillness")])
         # Noise makes a stream unsure. Streams that are all sure and still differ are following two speakers.
         unsure = lasting[:, :, LASTING.index("entropy")].max(axis=1, keepdims=True, initial=0)
-        contradiction = np.clip(disagreement - unsure - 1, 0, MOST_CONTRADICTION)
+        contradiction = (disagreement - unsure - 1).clip(0, MOST_CONTRADICTION)
         return np.dstack([excess, cues.by_frame(np.dstack([stuck, contradiction]))])
 
     def damage(self, excess: Array) -> Array:
@@ -96,12 +96,9 @@ class Calibration:
         shares = cues.by_cell(settings.leaning * np.clip(2 * (1 - exponents / self.weights), 0, 1))
         if shares.max() < LEAST_SHARE:
             return scores
-        own = cues.occupancy(settings.sharpness) + LEAST_OCCUPANCY
-        others = normalised(self.weights * (1 - np.eye(len(scores)))) @ own
-        leanings = (shares[:, :, None] * np.log(own / others) / settings.sharpness).astype(
-            scores.stacked.dtype
-        )
-        return scores.with_scores(scores.stacked - cues.by_frame(leanings).transpose(1, 0, 2))
+        own = cues.occupancy(settings.sharpness).astype(np.float32) + LEAST_OCCUPANCY
+        others = normalised(self.weights * (1 - np.eye(len(scores)))).astype(np.float32) @ own
+        return cues.less(shares[:, :, None] / settings.sharpness * np.log(own / others))
 
 
 def normalised(weights: Array) -> Array:
