@@ -4,9 +4,9 @@ import mmap
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import av
 from av.container import InputContainer
@@ -16,6 +16,8 @@ from .joins import decoded_at, jumps, shifts, shown_at
 from .lengths import ends_early, has_end_code, is_part_of_a_frame, is_unsized_rf64, states_duration
 
 LONGEST_RECORDING = 3 * 3600.0
+# In bytes.
+SMALL_FILE = 20_000_000
 # Old corpora hold a damaged packet here and there, which players pass over too.
 DAMAGED_SHARE_TOLERATED = 0.02
 SHORTFALL_TOLERATED = {"audio": 0.15, "video": 0.5}
@@ -38,23 +40,61 @@ class TrackMissing(MediaFault):
     """The file is sound, but holds no sound, no picture or no face."""
 
 
+class SmallFile:
+    """One that is opened and demultiplexed once, for both its sound and its picture.
+
+    It stands in for its container. Each track can be decoded once.
+    """
+
+    def __init__(self, container: InputContainer) -> None:
+        self._container, self.path = container, Path(container.name)
+        tracks = default_track(container.streams.video), default_track(container.streams.audio)
+        self._packets: dict[int, list[av.Packet]] = {track.index: [] for track in tracks if track}
+        for packet in container.demux([track for track in tracks if track]):
+            self._packets[packet.stream.index].append(packet)
+
+    def demux(self, track: Stream) -> list[av.Packet]:
+        return self._packets[track.index]
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._container, name)
+
+
+Source = Path | SmallFile
+
+
 @contextmanager
-def opened(path: Path) -> Iterator[InputContainer]:
+def opened_once(path: Path) -> Iterator[Source]:
+    """Just the path where that gains little, or where the file has a fault for each track to tell of."""
+    with ExitStack() as stack:
+        source: Source = path
+        with suppress(MediaFault, av.FFmpegError):
+            if path.stat().st_size <= SMALL_FILE:
+                source = SmallFile(stack.enter_context(opened(path)))
+        yield source
+
+
+@contextmanager
+def opened(source: Source) -> Iterator[InputContainer]:
+    try:
+        with nullcontext(source) if isinstance(source, SmallFile) else _open(source) as container:
+            if PLAYLISTS & set(container.format.name.split(",")):
+                raise MediaFault("this is a playlist.\nName the recording itself.")
+            yield cast(InputContainer, container)
+    except av.FFmpegError as error:
+        raise MediaFault(
+            f"it cannot be decoded as sound or video ({error.strerror}).\nCopy or convert it again."
+        ) from None
+
+
+def _open(path: Path) -> InputContainer:
     if path.stat().st_size == 0:
         raise MediaFault("the file is empty.\nCopy it again.")
     with _bytes(path) as data:
         if ends_early(data):
             raise MediaFault("the file is truncated: it ends before its header says.\nCopy it again.")
         options = {"protocol_whitelist": "file"} | ({"ignore_length": "1"} if is_unsized_rf64(data) else {})
-    try:
-        with av.open(str(path.absolute()), "r", container_options=options, **_ANY_TAGS) as container:
-            if PLAYLISTS & set(container.format.name.split(",")):
-                raise MediaFault("this is a playlist.\nName the recording itself.")
-            yield container
-    except av.FFmpegError as error:
-        raise MediaFault(
-            f"it cannot be decoded as sound or video ({error.strerror}).\nCopy or convert it again."
-        ) from None
+    return av.open(str(path.absolute()), "r", container_options=options, **_ANY_TAGS)
 
 
 def default_track(tracks: Sequence[Kind]) -> Kind | None:

@@ -4,6 +4,7 @@ This chooses an LDA's width and the streams' exponents, inside a training side.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from .lda import ClassSums, Discriminant
 FOLDS = 5
 # About so many frames are tried, the same number of each class.
 FRAMES_TRIED = 2000
+FRAMES_AT_ONCE = 2000
 WIDTHS = (1, 2, 4, 6, 8, 12, 16, 20, 26, 32, 40)
 # In nats. An LDA is narrowed where that gains more than this, and a tenth, on held-out frames.
 INFORMATION_BY_CHANCE = 0.05
@@ -46,17 +48,28 @@ class CrossValidation:
         sums: dict[int, ClassSums] = {}
         tried: list[list[tuple[Array, int]]] = [[] for _ in range(FOLDS)]
         wanted = np.full((FOLDS, classes), max(1, FRAMES_TRIED // (FOLDS * classes)))
-        for fold, frames, labels in utterances:
+        waiting: dict[int, list[tuple[Array, Array]]] = defaultdict(list)
+
+        def add(fold: int) -> None:
+            frames, labels = map(np.concatenate, zip(*waiting.pop(fold), strict=True))
             if fold not in sums:
                 sums[fold] = ClassSums.empty(classes, frames.shape[1])
             sums[fold].add(frames, labels)
+
+        for fold, frames, labels in utterances:
+            waiting[fold].append((frames, labels))
+            if sum(len(each) for _, each in waiting[fold]) >= FRAMES_AT_ONCE:
+                add(fold)
             # The frames of one visit to a class are much alike, so its middle stands for all.
             edges = np.flatnonzero(np.diff(labels, prepend=-1, append=-1))
             self.visits += (len(edges) - 1) / versions
-            for middle in (edges[:-1] + edges[1:]) // 2:
+            middles = (edges[:-1] + edges[1:]) // 2
+            for middle in middles[wanted[fold, labels[middles]] > 0]:
                 if wanted[fold, labels[middle]]:
                     wanted[fold, labels[middle]] -= 1
                     tried[fold].append((frames[middle].copy(), labels[middle]))
+        for fold in list(waiting):
+            add(fold)
 
         self.whole = Discriminant(ClassSums.total(sums.values()))
         self._folds = []

@@ -11,10 +11,11 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import AvfuseError
+from .levels import Unstretched, stretched
 
 CASCADE = "haarcascade_frontalface_alt2.xml"
 # The picture's shorter side in the first search, and in those for ever smaller faces.
-SEARCH_SIDES = (96, 192, 384)
+SEARCH_SIDES = (64, 160, 384)
 SMALLEST_IN_SEARCH = 24
 # A face this much smaller than the largest belongs to someone in the background.
 SMALLEST_SHARE = 0.7
@@ -43,7 +44,7 @@ def find_faces(picture: Array, known_width: float | None = None) -> list[Face]:
     for scale in scales:
         small = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         boxes = _cascade().detectMultiScale(small, 1.15, 2, minSize=(SMALLEST_IN_SEARCH,) * 2)
-        for x, y, width, _ in sorted(map(tuple, boxes), key=lambda box: (-box[2], box)):
+        for x, y, width, _ in sorted(np.reshape(boxes, (-1, 4)).tolist(), key=lambda box: (-box[2], box)):
             rough = Face((x + width / 2) / scale, (y + width / 2) / scale, width / scale)
             if all(distance(face, rough) > NEAREST_OTHER for face in faces):
                 faces += filter(None, [_measure(picture, rough)])
@@ -63,22 +64,30 @@ def cut(
     """The box with this centre, at `size` (columns, rows), to a fraction of a pixel and without aliasing."""
     oversampling = max(1, round(width / size[0] + 0.25))
     columns, rows = size[0] * oversampling, size[1] * oversampling
-    across, down = width / columns, height / rows
-    to_picture = np.array(
-        [[across, 0, x - (width - across + 1) / 2], [0, down, y - (height - down + 1) / 2]], np.float64
-    )
-    if roll:
-        turn = np.array([[np.cos(roll), -np.sin(roll)], [np.sin(roll), np.cos(roll)]])
-        centre = np.array([[0, 0, x - 0.5], [0, 0, y - 0.5]])
-        to_picture = turn @ (to_picture - centre) + centre
-    patch = cv2.warpAffine(
-        picture,
-        to_picture,
-        (columns, rows),
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
-    return patch if oversampling == 1 else cv2.resize(patch, size, interpolation=cv2.INTER_AREA)
+    left, top = x - width / 2, y - height / 2
+    is_inside = 0 <= left <= picture.shape[1] - width and 0 <= top <= picture.shape[0] - height
+    if is_inside and not roll and all(value % 1 == 0 for value in (left, top, width, height)):
+        # Whole pixels are only scaled, in less than half the time.
+        patch = cv2.resize(
+            picture[int(top) : int(top + height), int(left) : int(left + width)], (columns, rows)
+        )
+    else:
+        across, down, cosine, sine = width / columns, height / rows, math.cos(roll), math.sin(roll)
+        # From the centre to that of the first pixel.
+        right, below = (across - width) / 2, (down - height) / 2
+        to_picture = [
+            [cosine * across, -sine * down, x - 0.5 + cosine * right - sine * below],
+            [sine * across, cosine * down, y - 0.5 + sine * right + cosine * below],
+        ]
+        patch = cv2.warpAffine(
+            picture,
+            np.array(to_picture),
+            (columns, rows),
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+    patch = patch if oversampling == 1 else cv2.resize(patch, size, interpolation=cv2.INTER_AREA)
+    return stretched(patch) if isinstance(picture, Unstretched) else patch
 
 
 def _measure(picture: Array, rough: Face) -> Face | None:
@@ -89,7 +98,7 @@ def _measure(picture: Array, rough: Face) -> Face | None:
     hits = np.array(_cascade().detectMultiScale(patch, 1.08, 0, minSize=(round(0.7 * MEASURED_WIDTH),) * 2))
     if len(hits) < 4:
         return None
-    left, top, width, _ = hits.mean(axis=0)
+    left, top, width, _ = hits.mean(axis=0).tolist()
     shift = (width - MEASURED_PATCH) / 2
     return Face(rough.x + pixel * (left + shift), rough.y + pixel * (top + shift), pixel * width)
 

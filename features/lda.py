@@ -25,17 +25,30 @@ class ClassSums:
         return cls(np.zeros(classes), np.zeros((classes, columns)), np.zeros((columns, columns)))
 
     def add(self, frames: Array, labels: Array) -> None:
-        frames = frames.astype(np.float64)
-        # Labels come in runs, which are far fewer than frames.
-        runs = np.flatnonzero(np.diff(labels, prepend=-1))
-        np.add.at(self.sums, labels[runs], np.add.reduceat(frames, runs))
-        self.counts += np.bincount(labels, minlength=len(self.counts))
-        self.products += frames.T @ frames
+        """Quickest for some thousand frames at a time."""
+        # About their centre, float32 is exact enough, and twice as fast.
+        centre = frames.mean(axis=0, dtype=np.float64).astype(np.float32)
+        centred, centre = (frames - centre).astype(np.float32, copy=False), centre.astype(np.float64)
+        counts = np.bincount(labels, minlength=len(self.counts))
+        sums = class_sums(centred, labels, len(counts))
+        # With the frames x = c + d, the sum of x x is that of d d, plus c r + r c.
+        rest = sums.sum(axis=0) + len(frames) / 2 * centre
+        self.counts += counts
+        self.sums += sums + np.outer(counts, centre)
+        self.products += centred.T @ centred + np.stack([centre, rest], axis=1) @ np.stack([rest, centre])
 
     @classmethod
     def total(cls, parts: Iterable["ClassSums"]) -> "ClassSums":
         fields = zip(*((part.counts, part.sums, part.products) for part in parts), strict=True)
         return cls(*(np.sum(values, axis=0) for values in fields))
+
+
+def class_sums(frames: Array, labels: Array, classes: int) -> Array:
+    """(classes, columns), in float64."""
+    from scipy.sparse import csc_array  # Slow to import.
+
+    members = csc_array((np.ones(len(labels)), labels, np.arange(len(labels) + 1)), (classes, len(labels)))
+    return members @ frames.astype(np.float64)
 
 
 class Discriminant:

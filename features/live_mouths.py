@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..base.arrays import Array
+from .face_flow import follow_flow
 from .faces import Face, find_faces
 from .lips import Crop, Mouths
 from .mouth import LEAST_CONTRAST, Region, _below, _inside
 from .roll import roll_and_offset
-from .tracking import SECONDS_BETWEEN_DETECTIONS, _agree, _flow
+from .tracking import SECONDS_BETWEEN_DETECTIONS, agree
 
 # Detections and rolls wobble, so each moves the estimate by only one part in so many.
 AVERAGED = 8
@@ -39,12 +40,16 @@ class LiveMouths:
         return Mouths(times[shown], np.array(crops)[shown]) if shown.any() else None
 
     def _faces(self, now: float, pictures: Sequence[Array]) -> Array | None:
-        faces = _flow([self._last[0], *pictures], self._last[1], len(pictures))[1:] if self._last else None
+        faces = (
+            follow_flow([self._last[0], *pictures], self._last[1], len(pictures)).faces[1:]
+            if self._last
+            else None
+        )
         is_new = 0 < self._detections < AVERAGED // 2
         if is_new or self._strays or now - self._detected_at >= 0.9 * SECONDS_BETWEEN_DETECTIONS:
             width = self._last[1].width if self._last and not self._strays else None
             self._detected_at, found = now, find_faces(pictures[-1], width)
-            near = [face for face in found if faces is not None and _agree(faces[-1], face)]
+            near = [face for face in found if faces is not None and agree(faces[-1], face)]
             self._strays = 0 if near or faces is None else self._strays + 1
             if near and faces is not None:
                 self._detections += 1
@@ -54,7 +59,7 @@ class LiveMouths:
                     / min(self._detections, AVERAGED)
                 )
             elif found and (faces is None or self._strays >= STRAYS_BELIEVED):
-                faces = _flow(pictures[::-1], found[0], len(pictures))[::-1]
+                faces = follow_flow(pictures[::-1], found[0], len(pictures)).faces[::-1]
                 self._detections, self._strays, self._blocks = 1, 0, 0
             self._strays %= STRAYS_BELIEVED + 1
         self._last = None if faces is None else (pictures[-1], Face(*faces[-1]))

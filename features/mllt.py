@@ -1,6 +1,7 @@
 """MLLT (Gales, 1999): the square map after which diagonal Gaussians fit the classes best."""
 
 from collections.abc import Iterable
+from itertools import islice
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from ..base.arrays import Array
 from ..base.linear import likeliest_rows
 
 ROUNDS = 5
+UTTERANCES_AT_ONCE = 100
 
 
 def fit_mllt(
@@ -18,12 +20,14 @@ def fit_mllt(
     prior_frames: a class with so many frames has half its covariance from all the others.
     """
     counts, sums, products = np.zeros(classes), np.zeros((classes, width)), np.zeros((classes, width, width))
-    for frames, labels in utterances:
-        edges = np.flatnonzero(np.diff(labels, prepend=-1))
-        for label, run in zip(labels[edges], np.split(frames.astype(float), edges[1:]), strict=True):
-            counts[label] += len(run)
-            sums[label] += run.sum(axis=0)
-            products[label] += run.T @ run
+    utterances = iter(utterances)
+    while some := list(islice(utterances, UTTERANCES_AT_ONCE)):
+        frames, labels = map(np.concatenate, zip(*some, strict=True))
+        order, found = np.argsort(labels, kind="stable"), np.bincount(labels)
+        for label, own in enumerate(np.split(frames[order].astype(float), found.cumsum()[:-1])):
+            counts[label] += len(own)
+            sums[label] += own.sum(axis=0)
+            products[label] += own.T @ own
     counts, sums, products = counts[counts > 0], sums[counts > 0], products[counts > 0]
     scatters = products - sums[:, :, None] * sums[:, None] / counts[:, None, None]
     pooled = scatters.sum(axis=0) / counts.sum() + 1e-9 * np.eye(width)

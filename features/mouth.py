@@ -1,5 +1,6 @@
 """From pictures to mouth crops of one size."""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
@@ -7,6 +8,7 @@ import cv2
 import numpy as np
 
 from ..base.arrays import Array
+from ..base.moments import percentiles
 from .containers import MediaFault, TrackMissing
 from .faces import cut
 from .lips import Crop, Mouths
@@ -19,7 +21,7 @@ Region = Literal["detect", "frame"] | tuple[int, int, int, int]
 USUAL_CROP = Crop()
 # Pictures are held and searched this many seconds, or bytes, at a time.
 SECONDS_AT_ONCE = 6.0
-BYTES_AT_ONCE = 400_000_000
+BYTES_AT_ONCE = 300_000_000
 LEAST_CONTRAST = 1.0
 LEAST_SHARE_OF_CONTRAST = 0.35
 
@@ -47,20 +49,12 @@ def everyones_mouths(
     return people
 
 
-def window_of(region: Region) -> tuple[slice, slice] | None:
-    """The rows and columns that a given box is interpolated from."""
-    if isinstance(region, str):
-        return None
-    x, y, width, height = region
-    return slice(max(y - 2, 0), y + height + 2), slice(max(x - 2, 0), x + width + 2)
-
-
 def _without_blanks(found: list[tuple[float, Array]]) -> Mouths | None:
     times, crops = [time for time, _ in found], [crop for _, crop in found]
     contrast = np.array([cv2.meanStdDev(crop)[1][0, 0] for crop in crops])
     if not crops or contrast.max() < LEAST_CONTRAST:
         return None
-    shown = contrast >= LEAST_SHARE_OF_CONTRAST * np.percentile(contrast, 75)
+    shown = contrast >= LEAST_SHARE_OF_CONTRAST * percentiles(contrast, [75])
     # Interpolation needs rising times, which a damaged file may lack.
     return Mouths(np.sort(times)[shown], np.array(crops)[shown])
 
@@ -90,9 +84,10 @@ def _batches(pictures: Iterable[tuple[float, Array]]) -> Iterator[list[tuple[flo
 
 
 def _below(image: Array, face: Array, roll: float, offset: float, crop: Crop) -> Array:
-    x, y, face_width = face
+    x, y, face_width = face.tolist()
     right, down = offset * face_width, crop.below * face_width
-    x, y = x + right * np.cos(roll) - down * np.sin(roll), y + right * np.sin(roll) + down * np.cos(roll)
+    cosine, sine = math.cos(roll), math.sin(roll)
+    x, y = x + right * cosine - down * sine, y + right * sine + down * cosine
     width = crop.width * face_width
     return cut(image, x, y, width, width * crop.rows / crop.columns, (crop.columns, crop.rows), roll)
 

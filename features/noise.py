@@ -40,7 +40,7 @@ def coloured(length: int, rate: int, slope: float, random: np.random.Generator) 
 def burst(length: int, rate: int, random: np.random.Generator) -> Array:
     """White noise, half a second on and half off, from a random phase that lets some through."""
     half = round(BURST_SECONDS * rate)
-    first_burst_at = random.integers(-half // 2, min(half, length // 2) + 1)
+    first_burst_at = int(random.integers(-half // 2, min(half, length // 2) + 1))
     is_on = _looped(np.arange(2 * half) < half, -first_burst_at % (2 * half), length)
     return white(length, random) * is_on
 

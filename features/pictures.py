@@ -6,28 +6,24 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, groupby
-from pathlib import Path
 
 import av
 import av.filter
-import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from ..base.arrays import Array
-from .containers import MediaFault, TrackMissing, decoded, default_track, opened, still_picture
+from .containers import MediaFault, Source, TrackMissing, decoded, default_track, opened, still_picture
 from .hdr import HLG, PQ, ordinary_greys
+from .levels import Unstretched, stretched
 
 LONGEST_SIDE = 8192
 RATE_WITHOUT_TIME_STAMPS = 25.0
 # In these, the first plane is the grey picture, a byte for each pixel.
 _PLANAR = {"yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p", "nv12"}
-_BLACK, _WHITE = 16, 235
 _AS_STORED: tuple[int, ...] = (1, 0, 0, 1)
 
 Timed = tuple[float | None, av.VideoFrame]
-# The rows and columns of a part of a picture.
-Window = tuple[slice, slice]
 
 
 class Shown:
@@ -47,18 +43,19 @@ class Shown:
         self._rotation: int | None = None
         self._matrix = _AS_STORED
 
-    def __call__(self, frame: av.VideoFrame, needed: Window | None = None) -> Array:
+    def __call__(self, frame: av.VideoFrame, to_cut: bool = False) -> Array:
         self._size = self._size or (min(round(frame.width * self._stretch), LONGEST_SIDE), frame.height)
         # Reading a frame's side data keeps it in memory until the next garbage collection.
         if frame.rotation != self._rotation:
             self._rotation, self._matrix = frame.rotation, _display_matrix(frame) or self._matrix
-        needed = needed if self._matrix == _AS_STORED else None
-        return _upright(_grey(frame, self._size, self._reformatter, needed), *self._matrix)
+        if self._matrix == _AS_STORED:
+            return _grey(frame, self._size, self._reformatter, to_cut)
+        return _upright(_grey(frame, self._size, self._reformatter, False), *self._matrix)
 
 
-def read_pictures(path: Path, needed: Window | None = None) -> Iterator[tuple[float, Array]]:
-    """(seconds, (height, width) uint8), as a player shows them. What is not `needed` may be left black."""
-    with opened(path) as container:
+def read_pictures(source: Source, to_cut: bool = False) -> Iterator[tuple[float, Array]]:
+    """(seconds, (height, width) uint8), as a player shows them. to_cut: some may be `Unstretched`."""
+    with opened(source) as container:
         track = default_track(container.streams.video)
         if not track:
             raise TrackMissing("it has no picture.\nName a file that has.")
@@ -66,7 +63,7 @@ def read_pictures(path: Path, needed: Window | None = None) -> Iterator[tuple[fl
         clock = -shown.step
         for time, frame in _deinterlaced(decoded(container, track)):
             clock, count = clock + shown.step if time is None else time, count + 1
-            yield clock, shown(frame, needed)
+            yield clock, shown(frame, to_cut)
         if count == 1 and container.streams.audio:
             raise TrackMissing("its only picture is a still picture.\nName a video of the speaker.")
         if count == 1:
@@ -118,30 +115,19 @@ def _upright(grey: Array, a: int, b: int, c: int, d: int) -> Array:
     return np.ascontiguousarray(grey[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1])
 
 
-def _grey(
-    frame: av.VideoFrame, size: tuple[int, int], reformatter: VideoReformatter, needed: Window | None
-) -> Array:
+def _grey(frame: av.VideoFrame, size: tuple[int, int], reformatter: VideoReformatter, to_cut: bool) -> Array:
     if frame.color_trc in (PQ, HLG):
         fine: Array = reformatter.reformat(frame, *size, format="gray16le").to_ndarray()
         return ordinary_greys(frame.color_trc).take(fine)
     if frame.format.name in _PLANAR and size == (frame.width, frame.height):
-        return _first_plane(frame, needed)
-    return reformatter.reformat(frame, *size, format="gray").to_ndarray()
+        return _first_plane(frame, to_cut)
+    return np.ascontiguousarray(reformatter.reformat(frame, *size, format="gray").to_ndarray())
 
 
-def _first_plane(frame: av.VideoFrame, needed: Window | None) -> Array:
+def _first_plane(frame: av.VideoFrame, to_cut: bool) -> Array:
     """As the reformatter gives it, in a tenth of the time."""
     plane = frame.planes[0]
     luma = np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)[:, : frame.width]
     if frame.color_range == ColorRange.JPEG or "j" in frame.format.name:
         return luma.copy()
-    if needed is None or not luma[needed].size:
-        return _full_range(luma)
-    grey = np.zeros(luma.shape, np.uint8)
-    grey[needed] = _full_range(luma[needed])
-    return grey
-
-
-def _full_range(luma: Array) -> Array:
-    gain = 255 / (_WHITE - _BLACK)
-    return cv2.addWeighted(luma, gain, luma, 0, -_BLACK * gain)
+    return luma.view(Unstretched) if to_cut else stretched(luma)

@@ -12,7 +12,16 @@ from av.container import InputContainer
 
 from ..base.arrays import Array
 from .channels import Mixer
-from .containers import MediaFault, TrackMissing, decoded, default_track, opened, still_picture
+from .containers import (
+    MediaFault,
+    SmallFile,
+    Source,
+    TrackMissing,
+    decoded,
+    default_track,
+    opened,
+    still_picture,
+)
 
 # Time stamps wander by a few milliseconds. A larger jump is a gap in the sound, or an overlap.
 SHORTEST_GAP = 0.02
@@ -24,15 +33,16 @@ def sampling_rate(path: Path) -> int:
         return _track(container).codec_context.sample_rate
 
 
-def read_sound(path: Path, rate: int, channel: int | None = None) -> Array:
+def read_sound(source: Source, rate: int, channel: int | None = None) -> Array:
     """(samples,) float32, of all channels or of that one, counted from 0.
 
     A track that starts late, or has gaps, gets zeros there, to stay in step.
     """
     mixers: dict[str, Mixer] = {}
-    samples = _read(path, rate, channel, mixers)
+    samples = _read(source, rate, channel, mixers)
     # Decoding the odd file twice spares holding every file's channels.
     revised = [mixer.revise() for mixer in mixers.values()]
+    path = source.path if isinstance(source, SmallFile) else source
     return _read(path, rate, channel, mixers) if any(revised) else samples
 
 
@@ -46,9 +56,9 @@ def resample(samples: Array, rate: int, new_rate: int) -> Array:
     return np.concatenate([samples[:0], *(piece.to_ndarray()[0] for piece in frames)])
 
 
-def _read(path: Path, rate: int, channel: int | None, mixers: dict[str, Mixer]) -> Array:
+def _read(source: Source, rate: int, channel: int | None, mixers: dict[str, Mixer]) -> Array:
     """mixers: one for each layout of channels, added as they are met."""
-    with opened(path) as container, np.errstate(invalid="ignore"):
+    with opened(source) as container, np.errstate(invalid="ignore"):
         track = _track(container)
         has_pictures = default_track(container.streams.video) is not None
         pieces, names = [], _take_custom_layout(track)
@@ -117,6 +127,8 @@ def _channels(frame: av.AudioFrame) -> Array:
     kind, count = np.dtype(format_dtypes[frame.format.name]), frame.layout.nb_channels
     # PyAV 17's own to_ndarray crashes on eight planes or more.
     planes: list[Any] = [AudioPlane(frame, at) for at in range(count if frame.format.is_planar else 1)]
+    if count == 1 and kind == np.float32:
+        return np.frombuffer(planes[0], kind, frame.samples)[None]
     if frame.format.is_planar:
         values = np.array([np.frombuffer(plane, kind, frame.samples) for plane in planes])
     else:

@@ -7,37 +7,18 @@ taken together, say where that movement lies.
 
 from collections.abc import Sequence
 from itertools import product
-from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from ..base.arrays import Array
-from .faces import SMALLEST_SHARE, Face, cut, distance, find_faces
+from .face_flow import Flow, follow_flow
+from .faces import SMALLEST_SHARE, Face, distance, find_faces
 
 SECONDS_BETWEEN_DETECTIONS = 0.6
 FEWEST_DETECTIONS = 5
 # In face widths. A detection this far from where the flow puts it means a cut, or lost flow.
 LARGEST_DISAGREEMENT = 0.15
-PATCH = 96
-PATCH_IN_FACE_WIDTHS = 1.3
-# The flow is taken from a key picture until the face has moved this many patch pixels.
-LARGEST_MOVE_FROM_KEY = 2.5
-# Brow, eyes and nose, in face widths from the centre: these do not move with speech.
-_POINTS = np.array([(x, y) for y in (-0.2, -0.05, 0.1) for x in (-0.25, -0.08, 0.08, 0.25)])
-_IN_PATCH = (PATCH / 2 - 0.5 + _POINTS * PATCH / PATCH_IN_FACE_WIDTHS).astype(np.float32)
-# A face that moves less than this, in its widths, over a stride is not followed in between.
-STILL = 0.01
 STRIDE_SECONDS = 0.2
-
-
-class _State(NamedTuple):
-    """key: a patch around key_face in an earlier picture. points: where its points are now."""
-
-    face: Face
-    key_face: Face
-    key: Array
-    points: Array
 
 
 class Follower:
@@ -49,12 +30,27 @@ class Follower:
 
     def __call__(self, pictures: Sequence[Array], times: Array) -> dict[int, Array]:
         """For each person seen, by a number that they keep: (pictures, 3), their Face in each."""
-        people = self._sort(_detect(pictures, times, self.width))
-        followed = {person: _follow(pictures, times, seen) for person, seen in enumerate(people) if seen}
+        count = max(FEWEST_DETECTIONS, round(np.ptp(times) / SECONDS_BETWEEN_DETECTIONS))
+        indices = np.unique(((np.arange(count) + 0.5) * len(pictures) / count).astype(int)).tolist()
+        detect = _Detector(pictures, self.width)
+        if (alone := self._alone(pictures, times, detect, indices[1::2])) is not None:
+            self.places, followed = [Face(*alone[-1])], {0: alone}
+        else:
+            people = enumerate(self._sort(detect.in_all(indices)))
+            followed = {person: _follow(pictures, times, seen).faces for person, seen in people if seen}
         for person, faces in followed.items():
             self.places[person] = Face(*faces[-1])
         self.width = max((self.places[person].width for person in followed), default=None)
         return followed
+
+    def _alone(
+        self, pictures: Sequence[Array], times: Array, detect: "_Detector", indices: list[int]
+    ) -> Array | None:
+        """Every other detection is enough where each shows one face, and the flow joins them all."""
+        if len(self.places) > 1 or len(indices) < 2 or any(len(detect(index)) != 1 for index in indices):
+            return None
+        flow = _follow(pictures, times, {index: detect(index)[0] for index in indices})
+        return flow.faces if flow.is_unbroken else None
 
     def _sort(self, found: dict[int, list[Face]]) -> list[dict[int, Face]]:
         """Each person's detections. Someone new must be seen twice, since the detector errs now and then."""
@@ -82,93 +78,47 @@ def _nearest(places: Sequence[Face], faces: Sequence[Face]) -> dict[int, Face]:
     return paired
 
 
-def _follow(pictures: Sequence[Array], times: Array, detections: dict[int, Face]) -> Array:
+def _follow(pictures: Sequence[Array], times: Array, detections: dict[int, Face]) -> Flow:
     faces = np.empty((len(pictures), 3))
-    pending, start = list(detections), 0
+    pending, start, is_unbroken = list(detections), 0, True
     stride = max(1, round(STRIDE_SECONDS * (len(times) - 1) / max(np.ptp(times), STRIDE_SECONDS)))
     while pending:
         first = pending.pop(0)
-        backward = _flow(pictures[start : first + 1][::-1], detections[first], stride)[::-1]
-        faces[start:] = np.vstack([backward[:-1], _flow(pictures[first:], detections[first], stride)])
+        backward = follow_flow(pictures[start : first + 1][::-1], detections[first], stride)
+        forward = follow_flow(pictures[first:], detections[first], stride)
+        faces[start:] = np.vstack([backward.faces[:0:-1], forward.faces])
         agreeing = [first]
-        while pending and _agree(faces[pending[0]], detections[pending[0]]):
+        while pending and agree(faces[pending[0]], detections[pending[0]]):
             agreeing.append(pending.pop(0))
         found = np.array([detections[index] for index in agreeing])
         faces[start:, :2] += np.mean(found[:, :2] - faces[agreeing, :2], axis=0)
         faces[start:, 2] *= np.mean(found[:, 2] / faces[agreeing, 2])
+        is_unbroken &= backward.is_unbroken and forward.is_unbroken and not pending
         if pending:
             start = (agreeing[-1] + pending[0] + 1) // 2
-    return faces
+    return Flow(faces, is_unbroken)
 
 
-def _detect(pictures: Sequence[Array], times: Array, width: float | None) -> dict[int, list[Face]]:
-    count = max(FEWEST_DETECTIONS, round(np.ptp(times) / SECONDS_BETWEEN_DETECTIONS))
-    found: dict[int, list[Face]] = {}
-    for index in np.unique(((np.arange(count) + 0.5) * len(pictures) / count).astype(int)).tolist():
-        if faces := find_faces(pictures[index], width):
-            found[index], width = faces, faces[0].width
-    if not found:
-        return found
-    smallest = SMALLEST_SHARE * np.percentile([faces[0].width for faces in found.values()], 75)
-    return {index: [face for face in faces if face.width >= smallest] for index, faces in found.items()}
+class _Detector:
+    """The faces in some pictures, each searched once. The width of the last face guides the next search."""
+
+    def __init__(self, pictures: Sequence[Array], width: float | None) -> None:
+        self._pictures, self._width = pictures, width
+        self._found: dict[int, list[Face]] = {}
+
+    def __call__(self, index: int) -> list[Face]:
+        if index not in self._found:
+            self._found[index] = faces = find_faces(self._pictures[index], self._width)
+            self._width = faces[0].width if faces else self._width
+        return self._found[index]
+
+    def in_all(self, indices: list[int]) -> dict[int, list[Face]]:
+        """Without pictures that show none, and faces that are small beside the usual."""
+        if not (found := {index: faces for index in indices if (faces := self(index))}):
+            return found
+        smallest = SMALLEST_SHARE * np.percentile([faces[0].width for faces in found.values()], 75)
+        return {index: [face for face in faces if face.width >= smallest] for index, faces in found.items()}
 
 
-def _agree(followed: Array, detected: Face) -> bool:
+def agree(followed: Array, detected: Face) -> bool:
     return bool(np.abs(followed - detected).max() < LARGEST_DISAGREEMENT * detected.width)
-
-
-def _flow(pictures: Sequence[Array], first: Face, stride: int) -> Array:
-    """(pictures, 3): where the face of the first picture goes. Still stretches are crossed in strides."""
-    state, faces = _keyed(pictures[0], first), {0: first}
-    for start in range(0, len(pictures) - 1, stride):
-        end = min(start + stride, len(pictures) - 1)
-        ahead = _step(state, pictures[end]) if end > start + 1 else None
-        if ahead and np.abs(np.subtract(ahead.face, state.face)).max() < STILL * first.width:
-            state, faces[end] = ahead, ahead.face
-            continue
-        for index in range(start + 1, end + 1):
-            # A face that is hidden stays put.
-            state = _step(state, pictures[index]) or _keyed(pictures[index], state.face)
-            faces[index] = state.face
-    columns = np.transpose(list(faces.values()))
-    return np.column_stack([np.interp(range(len(pictures)), list(faces), column) for column in columns])
-
-
-def _keyed(picture: Array, face: Face) -> _State:
-    return _State(face, face, _patch(picture, face), _IN_PATCH)
-
-
-def _step(state: _State, picture: Array) -> _State | None:
-    moved, status, errors = cv2.calcOpticalFlowPyrLK(
-        state.key,
-        _patch(picture, state.key_face),
-        _IN_PATCH,
-        state.points.copy(),
-        winSize=(13, 13),
-        maxLevel=2,
-        flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
-    )
-    good = (status.ravel() == 1) & (errors.ravel() < 20)
-    if good.sum() < len(_POINTS) // 2:
-        return None
-    shift, zoom = _movement(_POINTS[good], (moved - _IN_PATCH)[good] * PATCH_IN_FACE_WIDTHS / PATCH)
-    x, y = shift * state.key_face.width + state.key_face[:2]
-    face, points = Face(x, y, zoom * state.key_face.width), np.where(good[:, None], moved, _IN_PATCH)
-    if np.abs(points - _IN_PATCH).mean() > LARGEST_MOVE_FROM_KEY:
-        return _keyed(picture, face)
-    return state._replace(face=face, points=points)
-
-
-def _movement(points: Array, shifts: Array) -> tuple[Array, float]:
-    """The shift of the centre and the zoom that fit best, leaving out points that blink."""
-    distances = np.abs(shifts - np.sort(shifts, axis=0)[len(shifts) // 2]).sum(axis=1)
-    kept = np.argsort(distances, kind="stable")[: 3 * len(points) // 4]
-    centre, shift = points[kept].mean(axis=0), shifts[kept].mean(axis=0)
-    spread = points[kept] - centre
-    growth = float((spread * shifts[kept]).sum() / (spread * spread).sum())
-    return shift - growth * centre, 1 + growth
-
-
-def _patch(picture: Array, face: Face) -> Array:
-    side = PATCH_IN_FACE_WIDTHS * face.width
-    return cut(picture, face.x, face.y, side, side, (PATCH, PATCH))

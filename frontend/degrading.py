@@ -39,7 +39,9 @@ class Degrader:
                 random = generator(self.seed, utterance, "video", condition.video)
                 part = Mouths(mouths.times[struck], images[struck])
                 found = self._apply("video", part, part.images.shape, random)
-                images[struck] = found if found.dtype == np.uint8 else np.rint(found).clip(0, 255).astype(np.uint8)
+                images[struck] = (
+                    found if found.dtype == np.uint8 else np.rint(found).clip(0, 255).astype(np.uint8)
+                )
             tracks["video"] = Mouths(mouths.times, images)
         return replace(recording, tracks=tracks)
 

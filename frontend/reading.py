@@ -1,7 +1,7 @@
 """From a clip's files to a recording: its sound, mouth crops and ready features, on one clock."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from itertools import takewhile
 from pathlib import Path
 
@@ -9,10 +9,10 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import AvfuseError
-from ..features.containers import MediaFault, TrackMissing
+from ..features.containers import MediaFault, Source, TrackMissing, opened_once
 from ..features.lips import Crop
 from ..features.matlab import read_lips
-from ..features.mouth import everyones_mouths, window_of
+from ..features.mouth import everyones_mouths
 from ..features.pictures import read_pictures
 from ..features.sound import read_sound
 from .cutting import Fault, FileTrack, Film, cut_out
@@ -37,10 +37,15 @@ def read_recordings(
             needed_until[path] = max(needed_until.get(path, 0), np.inf if clip.end is None else clip.end)
     held: dict[str, tuple[tuple[Path, int | None], FileTrack | Film | Fault]] = {}
     for clip in clips:
-        for name, path in clip.sources.items():
-            source = path, clip.channel if name == "audio" else None
-            if name not in held or held[name][0] != source:
-                held[name] = source, _read(name, *source, settings, needed_until[path], read_features)
+        wanted = {
+            name: (path, clip.channel if name == "audio" else None) for name, path in clip.sources.items()
+        }
+        wanted = {name: each for name, each in wanted.items() if name not in held or held[name][0] != each}
+        raw = [path for name, (path, _) in wanted.items() if name not in settings.ready]
+        with opened_once(raw[0]) if len(raw) == 2 and raw[0] == raw[1] else nullcontext() as both:
+            for name, (path, channel) in wanted.items():
+                track = _read(name, path, both, channel, settings, needed_until[path], read_features)
+                held[name] = (path, channel), track
         found = {name: held[name][1] for name in clip.sources}
         tracks = {name: track for name, track in found.items() if not isinstance(track, Fault)}
         recording, faults = cut_out(clip, tracks, settings) if tracks else (Recording(0.0, {}), [])
@@ -50,6 +55,7 @@ def read_recordings(
 def _read(
     name: str,
     path: Path,
+    opened: Source | None,
     channel: int | None,
     settings: MediaSettings,
     until: float,
@@ -60,10 +66,10 @@ def _read(
             values, rate = (_read_npy(path), None) if path.suffix.lower() == ".npy" else read_features(path)
             return ready_track(values, settings.ready[name] or rate, name)
         if name == "audio":
-            samples = read_sound(path, settings.rate, channel)
+            samples = read_sound(opened or path, settings.rate, channel)
             return FileTrack(Sound(samples, settings.rate), len(samples) / settings.rate)
         is_matlab = path.suffix.lower() == ".mat"
-        pictures = read_lips(path) if is_matlab else read_pictures(path, window_of(settings.mouth))
+        pictures = read_lips(path) if is_matlab else read_pictures(opened or path, to_cut=True)
         film = film_of(pictures, settings, until)
         with suppress(MediaFault):
             film = film._replace(sound=read_sound(path, settings.rate) if len(film.people) > 1 else None)

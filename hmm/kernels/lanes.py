@@ -56,7 +56,7 @@ class Layout(NamedTuple):
 class Ends(NamedTuple):
     """(settings, room): words from last to first, each one's end, and the score gained after that.
 
-    (settings,): how many there are, perhaps more than have room, or NONE without a path; and the path's score.
+    (settings,): how many there are, with room or not, or NONE without a path; and the path's score.
     """
 
     words: Array
@@ -76,7 +76,7 @@ def lay_out(topology: Topology, log_arcs: Array, columns: Array) -> Layout:
     slot = count = 0
     for node in range(nodes):
         own = other = NONE
-        first, last = np.int64(first_arc[node]), np.int64(first_arc[node + 1])
+        first, last = int(np.int64(first_arc[node])), int(np.int64(first_arc[node + 1]))
         for arc in range(first, last):
             own, other = (arc, other) if arc_source[arc] == node else (own, arc)
         if columns[node] != JUNCTION:
@@ -86,7 +86,12 @@ def lay_out(topology: Topology, log_arcs: Array, columns: Array) -> Layout:
             else:
                 slot += 1
                 first, last = (other, other + 1) if is_alone else (first, first if other == NONE else last)
-                merges[count, 0], merges[count, 1], merges[count, 2], merges[count, 3] = slot, first, last, own
+                merges[count, 0], merges[count, 1], merges[count, 2], merges[count, 3] = (
+                    slot,
+                    first,
+                    last,
+                    own,
+                )
                 place[slot], count = count, count + 1
             column[slot + 1], loop[slot + 1] = columns[node], own
             stay[slot + 1] = -np.inf if own == NONE else log_arcs[own]
@@ -195,7 +200,9 @@ def _hear(
         else:
             for state in range(len(row)):
                 so_far = load_whole(into, state * LANES) if number else splat(into, 0)
-                store_whole(into, state * LANES, fma(load_whole(exponents, number * LANES), row[state], so_far))
+                store_whole(
+                    into, state * LANES, fma(load_whole(exponents, number * LANES), row[state], so_far)
+                )
 
 
 @inlined
@@ -260,5 +267,5 @@ def _through_merges(
             ends.words[at], ends.frames[at], ends.later[at] = arc_word[arc], row, ends.totals[setting]
         ends.counts[setting] += arc_word[arc] != NONE
         ends.totals[setting] += log_arcs[arc]
-        slot = np.int64(layout.source[arc])
+        slot = layout.source[arc]
     return slot

@@ -6,7 +6,23 @@ import numpy as np
 
 from ...base.arrays import Array
 from .compiling import inlined, kernel
-from .simd import LANES, LINE, aligned, greater_bits, load_whole, store_whole, exp, fma, largest, load, maximum, splat, store, total, where_greater
+from .simd import (
+    LANES,
+    LINE,
+    aligned,
+    exp,
+    fma,
+    greater_bits,
+    largest,
+    load,
+    load_whole,
+    maximum,
+    splat,
+    store,
+    store_whole,
+    total,
+    where_greater,
+)
 
 # Products of two smaller posteriors would be denormal in float32, which is slow and makes no difference.
 LEAST_EXPONENT = -35.0

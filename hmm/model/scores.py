@@ -43,9 +43,12 @@ class StreamScores(Mapping[str, Array]):
         if len(parts) == 1:
             return parts[0]
         stacked, peaks, best, peak = map(
-            np.concatenate, zip(*((each.stacked, each.peaks, *each._best_and_peak) for each in parts), strict=True)
+            np.concatenate,
+            zip(*((each.stacked, each.peaks, *each._best_and_peak) for each in parts), strict=True),
         )
-        whole = cls(stacked, peaks, [name for each in parts for name in each], parts[0].all_names, parts[0].frame_rate)
+        whole = cls(
+            stacked, peaks, [name for each in parts for name in each], parts[0].all_names, parts[0].frame_rate
+        )
         whole._best_and_peak = best, peak
         whole.features = {name: frames for each in parts for name, frames in each.features.items()}
         return whole

@@ -59,11 +59,13 @@ def _search(
     if exponents is not None:
         blocks.reshape(-1, LANES)[: len(exponents), : len(scores)] = exponents
     # One length and type, so that the kernel is compiled once.
-    heard = [np.require(in_float32(each), requirements="CW") for each in scores]
+    heard = [np.require(in_float32(each), requirements=("C", "W")) for each in scores]
     heard += heard[-1:] * (LANES - len(heard))
     log_arcs, by_stream = network.log_arcs(table), blocks.transpose(0, 2, 1).copy()
     layout = lay_out(network.topology, log_arcs, network.node_state)
-    search = partial(search_lanes, layout, log_arcs, arc_word, tuple(heard), len(scores), by_stream, exponents is None)
+    search = partial(
+        search_lanes, layout, log_arcs, arc_word, tuple(heard), len(scores), by_stream, exponents is None
+    )
     ends = search(room := len(scores[0]) // FRAMES_OF_A_WORD + 1)
     return ends if (most := int(ends.counts.max())) <= room else search(most)
 

@@ -12,6 +12,8 @@ from ..model.state_table import StateTable
 from .network import Network
 from .viterbi import WordSpan
 
+NO_WORD = -2
+
 
 class Visits(NamedTuple):
     """The frame, the emitting node and the posterior of each."""
@@ -42,10 +44,14 @@ def word_posteriors(network: Network, found: Iterable[Visits], spans: Sequence[W
     by_instance = [numbers.setdefault(each.pronunciation.output, len(numbers)) for each in network.instances]
     word_of_node = np.zeros(len(network.node_state), int)
     word_of_node[network.arc_target] = np.array([*by_instance, -1])[network.arc_instance]
-    starts, ends, words = np.array([(span.start, span.end, numbers[span.output]) for span in spans]).T
+    # One frame on each side of the spans stands for all beyond.
+    origin, length = spans[0].start - 1, spans[-1].end - spans[0].start + 2
+    span_at, word_at = np.zeros(length, int), np.full(length, NO_WORD)
+    for number, span in enumerate(spans):
+        covered = slice(span.start - origin, span.end - origin)
+        span_at[covered], word_at[covered] = number, numbers[span.output]
     sums = np.zeros(len(spans))
     for frames, nodes, shares in found:
-        span = np.searchsorted(starts, frames, side="right") - 1
-        is_its_word = (span >= 0) & (frames < ends[span]) & (word_of_node[nodes] == words[span])
-        sums += np.bincount(span[is_its_word], shares[is_its_word], len(spans))
-    return sums / np.maximum(ends - starts, 1)
+        own = np.flatnonzero(word_of_node.take(nodes) == word_at.take(frames - origin, mode="clip"))
+        sums += np.bincount(span_at[frames[own] - origin], shares[own], len(spans))
+    return sums / np.maximum([span.end - span.start for span in spans], 1)

@@ -45,9 +45,11 @@ class EvaluationSet:
         from ...recogniser.decoder import Decoder  # It loads the kernels.
 
         self.decoder: Decoder = beside.decoder if beside else Decoder(side.model.folder)
-        self._archive: Callable[[tuple[Result, ...]], Archive] = beside._archive if beside else cache(Archive)
+        self._archive: Callable[..., Archive] = beside._archive if beside else cache(Archive)
         self._media = self._archive(tuple(side.media))
-        self._extracted = {stream: self._archive(tuple(results)) for stream, results in side.extracted.items()}
+        self._extracted = {
+            stream: self._archive(tuple(results)) for stream, results in side.extracted.items()
+        }
         self.talkers: Sequence[Array] = _Talkers(self._media, side.talkers.items)
         self._degrade = Degrader(side.condition, side.seed, self.talkers)
         self._speaker_of, self._adapted = dict(side.speakers), side.adapted and Archive([side.adapted])
@@ -87,7 +89,7 @@ class EvaluationSet:
         }
 
     def scores(self, utterance: str, clean: dict[str, StreamScores] | None = None) -> StreamScores:
-        """clean: this utterance's streams that some condition has left alone. They are scored once for all."""
+        """clean: this utterance's streams that other conditions have left alone. Each is scored once."""
         decoder = self._for_speaker(self._speaker_of[utterance]) if self._adapted else self.decoder
         if clean is None:
             return decoder.scores_from(*self.frames(utterance))

@@ -42,23 +42,23 @@ class Inventory:
 
     def even_states(self, transcript: Transcript, times: Array) -> Array:
         """(frames,): each frame's state, were every word and pause shared evenly among its states."""
-        labels = np.full(len(times), UNKNOWN)
-        for word in transcript.words:
-            first, after = np.searchsorted(times, [word.start or 0, word.end or 0])
-            labels[first:after] = _spread(self._numbers([word.text]), after - first)
-        for first, after in np.flatnonzero(np.diff(labels == UNKNOWN, prepend=False, append=False)).reshape(
-            -1, 2
-        ):
-            labels[first:after] = _spread(self._numbers([SILENCE]), after - first)
+        labels, silence = np.full(len(times), UNKNOWN), self._numbers(SILENCE)
+        edges = np.searchsorted(times, [(word.start or 0, word.end or 0) for word in transcript.words])
+        for word, (first, after) in zip(transcript.words, edges.tolist(), strict=True):
+            labels[first:after] = _spread(self._numbers(word.text), after - first)
+        pauses = np.flatnonzero(np.diff(labels == UNKNOWN, prepend=False, append=False))
+        for first, after in pauses.reshape(-1, 2).tolist():
+            labels[first:after] = _spread(silence, after - first)
         return labels
 
-    def _numbers(self, words: Iterable[str]) -> Array:
-        models = (model for word in words for model in self.lexicon[word][0].models)
-        return np.concatenate([self._first_state[model] + np.arange(self.states[model]) for model in models])
+    def _numbers(self, word: str) -> list[int]:
+        """The states of its first pronunciation."""
+        models = self.lexicon[word][0].models
+        return [self._first_state[model] + state for model in models for state in range(self.states[model])]
 
 
-def _spread(states: Array, frames: int) -> Array:
-    return states[((np.arange(frames) + 0.5) * len(states) / max(frames, 1)).astype(int)]
+def _spread(states: list[int], frames: int) -> list[int]:
+    return [states[(2 * frame + 1) * len(states) // (2 * frames)] for frame in range(frames)]
 
 
 def has_times(transcripts: Iterable[Transcript]) -> bool:

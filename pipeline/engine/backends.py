@@ -48,7 +48,9 @@ class Local:
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         try:
             with parallel_config("loky", **options):
-                parallel = Parallel(self.workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+                parallel = Parallel(
+                    self.workers, return_as="generator_unordered", batch_size=1, max_nbytes=None
+                )
                 yield from parallel(calls)
         except BrokenProcessPool:
             raise WorkerLost from None

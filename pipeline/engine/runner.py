@@ -57,7 +57,9 @@ def _groups(tasks: list[Task], workers: int) -> list[list[Task]]:
     rounds = 1 if len(alike) % workers == 0 else ROUNDS
     groups = []
     for own in alike.values():
-        count = max(math.ceil(len(own) / LARGEST_GROUP), min(len(own), math.ceil(rounds * workers / len(alike))))
+        count = max(
+            math.ceil(len(own) / LARGEST_GROUP), min(len(own), math.ceil(rounds * workers / len(alike)))
+        )
         groups += [own[at * len(own) // count : (at + 1) * len(own) // count] for at in range(count)]
     return groups
 

@@ -41,7 +41,9 @@ class DecodeMethods(JointStep):
     def run_together(cls, steps: Mapping[Path, "DecodeMethods"]) -> None:
         decodings: list[_Decoding] = []
         for step in steps.values():
-            decodings.append(_Decoding(step, EvaluationSet(step.side, decodings[0].data if decodings else None)))
+            decodings.append(
+                _Decoding(step, EvaluationSet(step.side, decodings[0].data if decodings else None))
+            )
         for utterance in step.utterances:
             clean: dict[str, StreamScores] = {}
             for decoding in decodings:

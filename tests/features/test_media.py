@@ -9,7 +9,7 @@ import pytest
 from media_files import remux, tone, write_channels, write_media
 
 from avfuse.features.containers import MediaFault, TrackMissing
-from avfuse.features.mouth import cut_mouths, window_of
+from avfuse.features.mouth import cut_mouths
 from avfuse.features.pictures import read_pictures
 from avfuse.features.sound import read_sound
 from avfuse.frontend.extractor import Extractor, StreamSetup
@@ -116,12 +116,14 @@ def test_blank_opening_frames_are_left_out():
 
 
 @pytest.mark.parametrize("box", [(0, 0, 9, 7), (31, 17, 88, 66), (60, 20, 100, 100)])
-def test_a_box_needs_nothing_outside_its_window(tmp_path, box):
-    pictures = np.random.default_rng(0).integers(0, 256, (3, 120, 160), np.uint8)
-    path = write_media(tmp_path / "clip.mp4", pictures=list(pictures), video_codec="mpeg4")
-    whole, part = (cut_mouths(read_pictures(path, window), box).images for window in (None, window_of(box)))
-    np.testing.assert_array_equal(part, whole)
-    assert not next(read_pictures(path, window_of(box)))[1][-1, 0]
+def test_crops_may_be_stretched_to_the_full_range_after_they_are_cut(tmp_path, box):
+    pictures = np.random.default_rng(0).integers(10, 246, (3, 30, 40), np.uint8).repeat(4, 1).repeat(4, 2)
+    path = write_media(
+        tmp_path / "clip.mp4", pictures=list(pictures), video_codec="h264", options={"qp": "0"}
+    )
+    before, after = (cut_mouths(read_pictures(path, to_cut), box).images for to_cut in (False, True))
+    np.testing.assert_allclose(after.astype(int), before, atol=2)
+    assert not np.array_equal(*(next(read_pictures(path, to_cut))[1] for to_cut in (False, True)))
 
 
 def test_a_box_is_cut_where_it_says():

@@ -69,11 +69,15 @@ def test_each_lanes_own_scores_give_its_words_with_their_times_and_scores(name, 
         path = best_path(network, table, scores)
         assert (spans is None) == (path is None)
         if path:
-            assert sum(span.score for span in spans) == pytest.approx(sum(s.score for s in path.words()), abs=1e-3)
+            assert sum(span.score for span in spans) == pytest.approx(
+                sum(s.score for s in path.words()), abs=1e-3
+            )
         # Where one model follows itself, any boundary between the two is as good.
         if path and name not in ("tees", "pronunciations"):
             assert [span[:4] for span in spans] == [span[:4] for span in path.words()]
-            assert [span.score for span in spans] == pytest.approx([span.score for span in path.words()], abs=1e-6)
+            assert [span.score for span in spans] == pytest.approx(
+                [span.score for span in path.words()], abs=1e-6
+            )
 
 
 def test_no_path_gives_no_words():

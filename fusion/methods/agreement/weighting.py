@@ -52,9 +52,7 @@ class Calibration:
         # A fault spills into the frames around it, through derivatives and splicing.
         momentary = moving_maximum(momentary, round(cues.settings.moment * cues.scores.frame_rate / 2))
         lasting = (cues.lasting - self.usual[:, brief:]) / self.spread[:, brief:]
-        disagreement = (level - cues.lasting_agreement).sum(axis=2) / np.linalg.norm(
-            spread, axis=1
-        )
+        disagreement = (level - cues.lasting_agreement).sum(axis=2) / np.linalg.norm(spread, axis=1)
         deviations = np.dstack([momentary, cues.by_frame(np.dstack([lasting, disagreement]))])
         excess = np.maximum(deviations - self.tolerance, 0)
         # Through the mean that is removed, a stream that sticks for a while is also wrong in the rest.
