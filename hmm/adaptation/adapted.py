@@ -64,21 +64,18 @@ class AdaptedStream:
 
 
 class _AdaptedEmissions(Emissions):
-    """The expanded frames have each group's [x * x, x] side by side, and a Gaussian weighs only its own."""
+    """Each group of Gaussians sees its own version of the frames."""
 
     def __init__(self, stream: AdaptedStream) -> None:
         means, variances, weights, first = stream.gaussians
         gaussians = [Gaussian(Parameter(m), Parameter(v)) for m, v in zip(means, variances, strict=True)]
         super().__init__([Mixture(weights[a:b], gaussians[a:b]) for a, b in pairwise(first)])
         self._stream = stream
-        spread = np.zeros((len(means), len(stream.routes), 2 * len(self.centre)))
-        spread[np.arange(len(means)), stream.groups] = self.coefficients[:, :-1]
-        constants = self.coefficients[:, -1] + stream.log_jacobians[stream.groups]
-        self.coefficients = np.column_stack([spread.reshape(len(means), -1), constants])
+        self.version_of = stream.groups
+        self.coefficients[:, -1] += stream.log_jacobians[stream.groups]
 
-    def expand(self, frames: Array) -> Array:
-        parts = [power for x in self._stream.seen(frames) - self.centre for power in (x * x, x)]
-        return np.hstack([*parts, np.ones((len(frames), 1))], dtype=self.coefficients.dtype)
+    def versions(self, frames: Array) -> Sequence[Array]:
+        return list(self._stream.seen(frames))
 
 
 class Adapted:

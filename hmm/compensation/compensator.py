@@ -8,7 +8,7 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.moments import moving_average, moving_maximum
 from ..adaptation.gaussians import Gaussians
-from ..model.emission import _score, _tiles
+from ..model.emission import log_densities
 from ..model.mixtures import cluster
 from .estimation import Environment, Estimator, expanded, log_likelihoods
 from .mismatch import Diagonal, Mismatch
@@ -122,13 +122,7 @@ class Compensator:
         frames = frames[:, : len(noisy.means)]
         centre = frames.mean(axis=0)
         coefficients = noisy._replace(means=noisy.means - centre[:, :, None]).coefficients()
-        states = np.arange(len(self._first) - 1, dtype=np.int32)
-        scores = np.empty((len(frames), len(states)), np.float32)
-        _score(
-            expanded(frames - centre),
-            *_tiles(np.ascontiguousarray(coefficients.T), self._first, states),
-            scores,
-        )
+        scores = log_densities(frames.reshape(len(frames), -1), centre.ravel(), coefficients.T, self._first)
         return Rescored(numbers, scores, np.logaddexp.reduceat(noisy.heights(), self._first[:-1]))
 
     def _frames_in(self, seconds: float) -> int:

@@ -11,6 +11,8 @@ from .machine_code import MachineCode, Shelf
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _C_ORDER, _FORTRAN_ORDER, _ALIGNED, _WRITEABLE = 0x1, 0x2, 0x100, 0x400
+_IN_ROWS, _OTHERWISE = _C_ORDER | _ALIGNED | _WRITEABLE, _FORTRAN_ORDER | _ALIGNED | _WRITEABLE
+_ARRAY = np.ndarray
 _SCALARS = (int, float, np.number, np.bool_, type(None))
 
 
@@ -30,13 +32,16 @@ class _Kernel:
         self._function, self._options = function, options
         self._count, self._defaults = function.__code__.co_argcount, function.__defaults__ or ()
         self._by_types: dict[Hashable, Callable[..., Any]] = {}
+        self._last: tuple[list[Any] | None, Callable[..., Any]] = None, function
 
     def __call__(self, *arguments: Any) -> Any:
         if (missing := self._count - len(arguments)) > 0:
             arguments += self._defaults[-missing:]
-        types = _types(arguments)
-        if (compiled := self._by_types.get(types)) is None:
-            compiled = self._by_types[types] = self._for(types, arguments)
+        types, (last_types, compiled) = _types(arguments, []), self._last
+        if types != last_types:
+            if (key := tuple(types)) not in self._by_types:
+                self._by_types[key] = self._for(key, arguments)
+            self._last = types, (compiled := self._by_types[key])
         return compiled(*arguments)
 
     def _for(self, types: Hashable, arguments: tuple[Any, ...]) -> Callable[..., Any]:
@@ -68,18 +73,20 @@ class _Kernel:
         return njit(no_cfunc_wrapper=True, **self._options, **options)(self._function)
 
 
-def _types(values: tuple[Any, ...]) -> tuple[Hashable, ...]:
-    """All that numba tells apart in the values."""
-    types: list[Any] = []
+def _types(values: tuple[Any, ...], found: list[Any]) -> list[Any]:
+    """Adds all that numba tells apart in the values. Every call needs this, so it is kept lean."""
     for value in values:
-        if isinstance(value, np.ndarray):
+        kind = type(value)
+        if kind is int or kind is float:
+            found.append(kind)
+        elif kind is _ARRAY or isinstance(value, _ARRAY):
             flags = value.flags.num
-            order = flags & _C_ORDER or flags & _FORTRAN_ORDER
-            types.append((value.dtype, value.ndim, order | flags & (_ALIGNED | _WRITEABLE)))
-        elif isinstance(value, _SCALARS):
-            types.append(type(value))
+            found += value.dtype, value.ndim, flags & (_IN_ROWS if flags & _C_ORDER else _OTHERWISE)
         elif isinstance(value, tuple):
-            types.append((type(value), _types(value)))
+            found += kind, len(value)
+            _types(value, found)
+        elif isinstance(value, _SCALARS):
+            found.append(kind)
         else:
-            raise TypeError(f"a kernel takes arrays, numbers and tuples, but no {type(value).__name__}")
-    return tuple(types)
+            raise TypeError(f"a kernel takes arrays, numbers and tuples, but no {kind.__name__}")
+    return found

@@ -75,10 +75,13 @@ class _Code:
         return self.b.select(self.b.fcmp_ordered(">", a, b), a, b)
 
     def series(self, x: Any, coefficients: list[float]) -> Any:
-        result = self.type(coefficients[-1])
-        for coefficient in coefficients[-2::-1]:
-            result = self.fma(result, x, self.type(coefficient))
-        return result
+        """By Estrin's scheme, which joins terms in pairs, so that few steps wait for each other."""
+        terms = [self.type(coefficient) for coefficient in coefficients]
+        while len(terms) > 1:
+            pairs = zip(terms[::2], terms[1::2], strict=False)
+            terms = [self.fma(odd, x, even) for even, odd in pairs] + terms[len(terms) // 2 * 2 :]
+            x = self.b.fmul(x, x)
+        return terms[0]
 
     def fold(self, combine: Callable[[Any, Any], Any]) -> Any:
         vector = self.values[0]
@@ -168,6 +171,17 @@ def where_greater(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 
 
 @intrinsic
+def greater_bits(_: Any, a: Any, b: Any) -> Any:
+    """A number whose bit k says whether a is greater than b in lane k."""
+
+    def write(c: _Code) -> Any:
+        bits = c.b.bitcast(c.b.fcmp_ordered(">", *c.values), ir.IntType(LANES))
+        return c.b.zext(bits, ir.IntType(16))
+
+    return _typed(types.uint16(a, b), write)
+
+
+@intrinsic
 def total(_: Any, vector: Any) -> Any:
     return _typed(vector.dtype(vector), lambda c: c.fold(c.b.fadd))
 
@@ -211,6 +225,28 @@ def log(_: Any, vector: Any) -> Any:
         return c.fma(c.b.sitofp(power, c.type), c.type(math.log(2)), c.b.fmul(s, series))
 
     return _typed(vector(vector), write)
+
+
+@intrinsic
+def transpose(_: Any, square: Any) -> Any:
+    """An array's first LANES vectors, in place. Each round interleaves the first half with the second."""
+
+    def write(context: Any, b: Any, _: Any, values: Any) -> None:
+        data, half = context.make_array(square)(context, b, values[0]).data, LANES // 2
+        first = b.bitcast(data, context.get_value_type(Vector(square.dtype)).as_pointer())
+        places = [b.gep(first, [_INT32(row)]) for row in range(LANES)]
+        rows = [b.load(place, align=1) for place in places]
+        orders = [[start + lane // 2 + lane % 2 * LANES for lane in range(LANES)] for start in (0, half)]
+        for _ in range(half.bit_length()):
+            rows = [
+                b.shuffle_vector(rows[row], rows[half + row], ir.VectorType(_INT32, LANES)(order))
+                for row in range(half)
+                for order in orders
+            ]
+        for row, place in zip(rows, places, strict=True):
+            b.store(row, place, align=1)
+
+    return types.void(square), write
 
 
 @intrinsic

@@ -15,6 +15,7 @@ from ...base.arrays import Array
 from .advance import advance_junctions, advance_merging, advance_regular, lay_out, new_row, take_scores
 from .beams import EDGES, MODELS, TOKENS, clear, drop_models, drop_tokens, drop_unlikely, within_beam
 from .compiling import inlined, kernel
+from .densities import NO_SCORING, Scoring, new_room, score_nodes
 from .reach import JUNCTION, UNREACHABLE, Topology
 from .simd import LANES, largest, load, maximum, splat, store
 
@@ -47,22 +48,21 @@ def forward(
     beam: float,
     best_only: bool,
     rule: int = EDGES,
+    scoring: Scoring = NO_SCORING,
 ) -> tuple[float, Iterator[Piece]]:
     """Sum over all paths through scores (frames, columns), or with `best_only` keep the best.
 
     Returns the total, -inf where no path reaches the end, and the pieces from last to first. All but
     the last are computed again when they are asked for. rule: how the beam acts; see `beams`.
+    scoring: if given, the scores are its own, and are filled in only where the band comes.
     """
     length = max(1, CELLS_IN_A_PIECE // len(columns))
 
     def piece(begin: int, row: Array, low: int) -> Piece:
-        part = scores[begin : begin + length]
+        part, left = scores[begin : begin + length], len(scores) - begin
+        settings = float(beam), best_only, rule
         return Piece(
-            begin,
-            part,
-            _forward(
-                topology, log_arcs, columns, part, float(beam), best_only, rule, row, low, len(scores) - begin
-            ),
+            begin, part, _forward(topology, log_arcs, columns, part, *settings, row, low, left, scoring)
         )
 
     openings = [(0, np.empty(0), 0)]
@@ -88,12 +88,14 @@ def _forward(
     opening: Array,
     opening_low: int,
     frames_left: int,
+    scoring: Scoring = NO_SCORING,
 ) -> Trellis:
     frames, nodes, remaining = len(scores), len(columns), topology.remaining
     values = np.empty(min(nodes * (frames + 1), max(nodes, 1 << 20)))
     offsets, lows = np.full(frames + 2, 0), np.full(frames + 1, 0)
     layout, old, new = lay_out(topology, log_arcs, columns), new_row(nodes), new_row(nodes)
-    farthest = 0
+    room, scored_in = new_room(scoring.densities), np.full(len(scoring.states), -1)
+    farthest = scored_low = scored_high = 0
     for needed in remaining:
         farthest = max(farthest, needed)
 
@@ -109,6 +111,13 @@ def _forward(
         # At the edges, a node that can no longer reach the end must not set the beam.
         left = frames_left - row if rule == EDGES else UNREACHABLE
         if row > 0:
+            frame = len(scoring.scores) - frames_left + row - 1
+            if len(scored_in) and (row == 1 or frame % LANES == 0 or low < scored_low):
+                scored_low = scored_high = low
+            if len(scored_in) and high > scored_high:
+                scored_high = score_nodes(
+                    scoring, room, scored_in, columns, frame // LANES, scored_high, high
+                )
             take_scores(layout, columns, scores, row - 1, low, high)
             for n in range(np.uint64(low), np.uint64(high if farthest > left else 0)):
                 layout.emitted[n] = layout.emitted[n] if remaining[n] <= left else -np.inf

@@ -1,6 +1,6 @@
 """A model set flattened into numbered states and arrays, ready to compute with."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
 from typing import Any
@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ...base.arrays import Array, keep_freed_memory
-from .emission import Emissions
+from ..kernels.densities import score_all
+from .emission import Emissions, Expanded, Scorer
 from .parameters import Hmm, ModelSet, distinct, numbered
 from .scores import StreamScores
 
@@ -43,9 +44,9 @@ class StateTable:
 
     def _take(self, streams: list[Emissions]) -> None:
         dtype = np.float32 if all(emissions.suits_float32 for emissions in streams) else np.float64
-        for emissions in streams:
-            emissions.coefficients = emissions.coefficients.astype(dtype)
         self.streams, self.peaks = streams, np.array([emissions.peaks for emissions in streams])
+        self.dtype, self.scorer = dtype, Scorer(streams, dtype)
+        self._alone: dict[int, Scorer] = {}
 
     def with_streams(self, streams: list[Emissions]) -> "StateTable":
         """The same states and transitions with other densities, such as those of one speaker."""
@@ -77,26 +78,23 @@ class StateTable:
         by_model.append(np.array([[ENTRY, EXIT, NO_TRANSITION]]))
         return np.concatenate(by_model), np.cumsum([0, *map(len, by_model)])
 
-    def expand(self, streams: Sequence[Array]) -> list[Array]:
-        return [emissions.expand(frames) for emissions, frames in zip(self.streams, streams, strict=True)]
+    def expand(self, streams: Sequence[Array]) -> Expanded:
+        """A (frames, width) array for each stream, as the kernels read them."""
+        return self.scorer.expand(streams)
 
     def scores(self, streams: Sequence[Array], indices: Sequence[int] | None = None) -> Array:
         """Log densities (streams, frames, states) of a (frames, width) array for each stream, or some."""
-        chosen = [self.streams[index] for index in indices] if indices else self.streams
-        scores = np.empty((len(streams), len(streams[0]), len(self.states)), chosen[0].coefficients.dtype)
-        for emissions, frames, into in zip(chosen, streams, scores, strict=True):
-            emissions.score(emissions.expand(frames), into=into)
+        scores = np.empty((len(streams), len(streams[0]), len(self.states)), self.dtype)
+        for index, frames, into in zip(indices or range(len(self.streams)), streams, scores, strict=True):
+            if (scorer := self._alone.get(index)) is None:
+                scorer = self._alone[index] = Scorer([self.streams[index]], self.dtype)
+            score_all(scorer.scoring(scorer.expand([frames]), 1.0, into=into))
         return scores
 
-    def fused(
-        self, expanded: Sequence[Array], exponents: Iterable[Any], states: Array | None = None
-    ) -> Array:
-        """(frames, states) scores of the given states, or of all. A stream's exponent may vary by state."""
-        fused = None
-        for emissions, rows, exponent in zip(self.streams, expanded, exponents, strict=True):
-            fused = emissions.score(rows, states, fused, exponent, adds=fused is not None)
-        assert fused is not None
-        return fused
+    def fused(self, expanded: Expanded, exponents: Any, states: Array | None = None) -> Array:
+        """(frames, states) scores of the given states, or of all. exponents: as for `Scorer.scoring`."""
+        score_all(scoring := self.scorer.scoring(expanded, exponents, states))
+        return scoring.scores
 
     def stream_scores(self, streams: Sequence[Array], frame_rate: float = 100.0) -> StreamScores:
         return StreamScores(self.scores(streams), self.peaks, frame_rate=frame_rate)

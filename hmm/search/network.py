@@ -22,7 +22,8 @@ from .spelling import Contexts, Edge, Junction, ModelInstance, ends_of, spell_ac
 class Network:
     """Nodes are emitting states and the junctions between models; arcs are sorted by their target.
 
-    states: the table's states in use. By node: node_state, the table's state or JUNCTION;
+    models: each instance's, by its number in the table. states: the table's states in use.
+    By node: node_state, the table's state or JUNCTION;
     node_column, its place in `states`; node_number, its row in its model's transition matrix.
     By arc: arc_target; arc_weight, from the word graph and lexicon; arc_cell, the table's
     transition; arc_instance, an index into `instances`, or -1 outside any model.
@@ -30,6 +31,7 @@ class Network:
 
     topology: Topology
     instances: list[ModelInstance]
+    models: Array
     states: Array
     node_state: Array
     node_column: Array
@@ -116,6 +118,7 @@ def compile_network(
     return Network(
         topology=survey(first_arc, arc_source, states, junction_node[start], junction_node[end]),
         instances=instances,
+        models=np.array([row[3] for row in rows if row[4] >= 0], int),
         states=used,
         node_state=states,
         node_column=np.where(states == JUNCTION, JUNCTION, np.searchsorted(used, states)).astype(np.int32),

@@ -5,7 +5,7 @@ the frames in reverse, through the models turned round.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ import numpy as np
 from ...base.arrays import Array
 from ..kernels.beams import MODELS
 from ..kernels.compiling import kernel
+from ..kernels.densities import Scoring
 from ..kernels.reach import JUNCTION, Topology, survey
 from ..kernels.recursions import forward, posteriors
 from ..model.state_table import ENTRY, EXIT, StateTable
@@ -36,20 +37,22 @@ class Chain(NamedTuple):
     def fewest_frames(self) -> int:
         return int(self.topology.remaining[0])
 
-    def visits(self, scores: Array, beam: float, least: float, uses: Array) -> tuple[float, Iterator[Visits]]:
-        """The log likelihood of scores (frames from last to first, `states`), or -inf; and the visits.
+    def visits(
+        self, scoring: Scoring, beam: float, least: float, uses: Array
+    ) -> tuple[float, Iterator[Visits]]:
+        """The log likelihood of frames from last to first, scored for `states`, or -inf; and the visits.
 
         Models whose posterior is below `least` are dropped. The transitions' counts are added to `uses`.
         """
         constants = self.topology, self.log_arcs, self.node_column
-        likelihood, pieces = forward(*constants, scores, beam, False, MODELS)
+        likelihood, pieces = forward(*constants, scoring.scores, beam, False, MODELS, scoring)
 
         def found() -> Iterator[Visits]:
             handed = np.zeros(len(self.node_state))
             handed[-1] = 1
             for piece in pieces:
                 frames, nodes, shares = posteriors(*constants, piece, handed, self.arc_cell, uses, least)
-                yield frames, self.node_state[nodes], shares
+                yield frames, self.node_state.take(nodes), shares
 
         return likelihood, found() if likelihood > -math.inf else iter(())
 
@@ -67,10 +70,10 @@ class Chains:
             [sources, np.where(steps[:, 0] == ENTRY, EXIT, last - steps[:, 0]), steps[:, 2]]
         )
 
-    def of(self, models: Sequence[int]) -> Chain:
+    def of(self, models: Array) -> Chain:
         """models: by their `number`."""
         parts = self._states, self._first_state, self._steps, self._first_step, self.table.log_transitions
-        return _chain(np.array(models[::-1]), *parts, len(self.table.states))
+        return _chain(models, *parts, len(self.table.states))
 
 
 @kernel
@@ -90,7 +93,7 @@ def _chain(
     column_of, used = np.full(count, JUNCTION, np.int32), np.empty(nodes, np.int32)
     edges, node, columns = np.empty((len(models), 5), np.int64), 0, 0
     for index in range(len(models)):
-        model, entry = models[index], node
+        model, entry = models[len(models) - 1 - index], node
         for at in range(first_state[model + 1] - 1, first_state[model] - 1, -1):
             node += 1
             if column_of[states[at]] == JUNCTION:

@@ -1,15 +1,16 @@
 """The expectation step: sufficient statistics that add up over utterances, shards and jobs."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...base.arrays import Array
-from ..kernels.compiling import kernel
+from ..kernels.beams import EDGES
+from ..kernels.moments import add_moments
 from ..kernels.recursions import forward, posteriors
-from ..kernels.simd import LANES, fma, load, splat, store, total, widen
+from ..model.emission import Expanded
 from ..model.state_table import StateTable
 from ..search.network import Network
 
@@ -45,9 +46,9 @@ class Statistics:
             self.frames + other.frames,
         )
 
-    def count(self, models: Iterable[int], log_likelihood: float, frames: int) -> None:
+    def count(self, models: Array, log_likelihood: float, frames: int) -> None:
         """One more utterance, with the numbers of its models."""
-        self.examples += np.bincount(list(models), minlength=len(self.examples))
+        np.add.at(self.examples, models, 1.0)
         self.log_likelihood += log_likelihood
         self.frames += frames
 
@@ -68,18 +69,17 @@ def accumulate(
     Returns the weighted log likelihood. That is -inf, and nothing is added, where no path fits.
     """
     expanded = table.expand(streams)
-    fused, log_arcs = table.fused(expanded, exponents, network.states), network.log_arcs(table)
-    likelihood, pieces = forward(network.topology, log_arcs, network.node_column, fused, beam, False)
+    scoring, log_arcs = table.scorer.scoring(expanded, exponents, network.states), network.log_arcs(table)
+    constants = network.topology, log_arcs, network.node_column
+    likelihood, pieces = forward(*constants, scoring.scores, beam, False, EDGES, scoring)
     if likelihood == -math.inf:
         return likelihood
     handed = np.zeros(len(network.node_state))
     handed[network.topology.end] = 1
     for piece in pieces:
-        frames, nodes, shares = posteriors(
-            network.topology, log_arcs, network.node_column, piece, handed, network.arc_cell, into.transitions
-        )
-        add_visits(into, table, expanded, frames, network.node_state[nodes], shares)
-    into.count((table.hmms[instance.hmm] for instance in network.instances), likelihood, len(fused))
+        frames, nodes, shares = posteriors(*constants, piece, handed, network.arc_cell, into.transitions)
+        add_visits(into, table, expanded, frames, network.node_state.take(nodes), shares)
+    into.count(network.models, likelihood, len(streams[0]))
     return likelihood
 
 
@@ -93,51 +93,11 @@ def accumulate_labelled(into: Statistics, table: StateTable, streams: Sequence[A
 def add_visits(
     into: Statistics,
     table: StateTable,
-    expanded: list[Array],
+    expanded: Expanded,
     frames: Array,
     states: Array,
     shares: Array,
     least: float = NEGLIGIBLE_OCCUPANCY,
 ) -> None:
     """shares: the posteriors of the frames' states. least: the smallest that a component gets."""
-    for moments, emissions, rows in zip(into.moments, table.streams, expanded, strict=True):
-        _add_moments(moments, emissions.coefficients, emissions.first, rows, frames, states, shares, least)
-
-
-@kernel
-def _add_moments(
-    moments: Array,
-    coefficients: Array,
-    first: Array,
-    expanded: Array,
-    frames: Array,
-    states: Array,
-    shares: Array,
-    least: float,
-) -> None:
-    # A frame occupies a handful of states, so this beats a dense product, and sums in float64.
-    columns, odds = expanded.shape[1], np.empty(len(coefficients))
-    for visit in range(len(shares)):
-        if shares[visit] < least:
-            continue
-        source, low, high = frames[visit] * columns, first[states[visit]], first[states[visit] + 1]
-        odds[low] = all_odds = 1.0
-        if high - low > 1:
-            best, all_odds = -np.inf, 0.0
-            for row in range(low, high):
-                terms = splat(expanded, 0)
-                for at in range(0, columns, LANES):
-                    x = load(expanded, source + at, source + columns, 0)
-                    terms = fma(x, load(coefficients, row * columns + at, (row + 1) * columns, 0), terms)
-                odds[row] = total(terms)
-                best = max(best, odds[row])
-            for row in range(low, high):
-                odds[row] = math.exp(odds[row] - best)
-                all_odds += odds[row]
-        for row in range(low, high):
-            share = shares[visit] * odds[row] / all_odds
-            if share >= least:
-                target, end = row * columns, (row + 1) * columns
-                for at in range(0, columns, LANES):
-                    wide = widen(load(expanded, source + at, source + columns, 0))
-                    store(moments, target + at, end, fma(wide, share, load(moments, target + at, end, 0)))
+    add_moments(tuple(into.moments), table.scorer.densities, expanded[0], frames, states, shares, least)

@@ -3,11 +3,13 @@
 HTK's own are big-endian. The header tells a little-endian one, as only one reading fits the file's size.
 """
 
+import math
 import os
 import struct
 from functools import cache, lru_cache
+from io import FileIO
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -74,69 +76,61 @@ class Parameters(NamedTuple):
 
 
 class Header(NamedTuple):
-    rows: int
+    """cell: the type of a stored value. scale_bytes: of what comes before a compressed file's frames."""
+
+    frames: int
     period: int
     row_bytes: int
     kind: Kind
-    order: str = ">"
-
-    @property
-    def stored_as(self) -> np.dtype:
-        return stored_as(self.kind, self.order)
-
-    @property
-    def frames(self) -> int:
-        return self.rows - SCALE_ROWS * self.kind.has("C")
-
-    @property
-    def file_bytes(self) -> int:
-        return HEADER.size + self.rows * self.row_bytes + 2 * self.kind.has("K")
+    order: str
+    cell: np.dtype
+    scale_bytes: int
+    file_bytes: int
 
 
-def read_parameters(path: Path, segment: tuple[int, int] | None = None) -> Parameters:
+def read_parameters(path: Path | str, segment: tuple[int, int] | None = None) -> Parameters:
     """The whole file, or only the frames of a segment: the first and the last, counted from 0."""
-    with path.open("rb", buffering=0) as file:
-        status = os.fstat(file.fileno())
-        data = _read(file, HEADER.size if segment or status.st_size > MOST_READ_UNSEEN else status.st_size)
-        header = _checked_header(data[: HEADER.size], status.st_size, path)
-        first, count = segment_range(segment, header.frames, path)
-        scale_bytes = (header.rows - header.frames) * header.row_bytes
+    with FileIO(path) as file:
+        size = (status := os.fstat(file.fileno())).st_size
+        data = _read(file, HEADER.size if segment or size > MOST_READ_UNSEEN else size)
+        count, period, row_bytes, kind, order, cell, scale_bytes, _ = _checked_header(data, size, path)
+        first, count = segment_range(segment, count, path)
         if segment:
             data += _read(file, scale_bytes)
-            file.seek(first * header.row_bytes, os.SEEK_CUR)
-        data += _read(file, count * header.row_bytes if segment else status.st_size - len(data))
-    if header.kind.has("K") and segment:
-        _verify_file(path.absolute(), status.st_size, status.st_ctime_ns, header.order)
-    elif header.kind.has("K"):
-        _verify(data, header.order, path)
+            file.seek(first * row_bytes, os.SEEK_CUR)
+            data += _read(file, count * row_bytes)
+        elif len(data) < size:
+            data += _read(file, size - len(data))
+    if kind.has("K") and segment:
+        _verify_file(Path(path).absolute(), size, status.st_ctime_ns, order)
+    elif kind.has("K"):
+        _verify(data, order, path)
 
-    width = header.row_bytes // (cell := header.stored_as).itemsize
-    frames = np.frombuffer(data, cell, count * width, HEADER.size + scale_bytes).reshape(count, width)
-    with np.errstate(all="ignore"):
-        frames = frames.astype(np.float32)
-        if scale_bytes:
-            scale, offset = (
-                np.frombuffer(data, header.order + "f4", 2 * width, HEADER.size).astype("f4").reshape(2, -1)
-            )
+    width = row_bytes // cell.itemsize
+    frames = np.ndarray((count, width), cell, data, HEADER.size + scale_bytes).astype(np.float32)
+    if scale_bytes:
+        scale, offset = np.ndarray((2, width), order + "f4", data, HEADER.size).astype(np.float32)
+        with np.errstate(all="ignore"):
             frames += offset
             frames /= scale
-        elif header.kind.base == "IREFC":
-            frames /= LARGEST_SHORT
-    if not np.isfinite(frames).all():
+    elif kind.base == "IREFC":
+        frames /= LARGEST_SHORT
+    # The sum of squares is the quickest look at every value, though it may also overflow.
+    if not math.isfinite(np.vdot(frames, frames)) and not np.isfinite(frames).all():
         frame = first + np.flatnonzero(~np.isfinite(frames).all(axis=1))[0]
         raise AvfuseError(f"{path}: frame {frame} holds a value that is not a number.\nMake the file again.")
-    return Parameters(frames, header.period, header.kind)
+    return Parameters(frames, period, kind)
 
 
-def _read(file: BinaryIO, size: int) -> bytes:
+def _read(file: FileIO, size: int) -> bytes:
     """A usual file takes one system call, but one call may give less than was asked."""
-    data = b""
+    data = file.read(size)
     while len(data) < size and (more := file.read(size - len(data))):
         data += more
     return data
 
 
-def segment_range(segment: tuple[int, int] | None, frames: int, path: Path) -> tuple[int, int]:
+def segment_range(segment: tuple[int, int] | None, frames: int, path: Path | str) -> tuple[int, int]:
     """The first frame and the number of frames."""
     if segment is None:
         return 0, frames
@@ -213,7 +207,7 @@ def _powers() -> Array:
     return powers[-CHECKSUM_STRIDE - 1 :].astype(np.float64)
 
 
-def _verify(data: Any, order: str, path: Path) -> None:
+def _verify(data: Any, order: str, path: Path | str) -> None:
     if (_checksum(memoryview(data)[HEADER.size : -2], order),) != struct.unpack(order + "H", data[-2:]):
         raise AvfuseError(f"{path}: the checksum fails, so the file is damaged.\nMake the file again.")
 
@@ -225,19 +219,24 @@ def _verify_file(path: Path, size: int, changed: int, order: str) -> None:
 
 
 @cache
-def _kind_of(code: int) -> Kind:
-    return Kind(BASES[code & BASE_BITS], frozenset(q for q, bit in QUALIFIER_BITS.items() if code & bit))
+def _kind_of(code: int, order: str) -> tuple[Kind, np.dtype, int, int]:
+    """Also the type of its cells, the rows of its scales, and the bytes of its checksum."""
+    kind = Kind(BASES[code & BASE_BITS], frozenset(q for q, bit in QUALIFIER_BITS.items() if code & bit))
+    return kind, stored_as(kind, order), SCALE_ROWS * kind.has("C"), 2 * kind.has("K")
 
 
 def _plausible_header(data: bytes, order: str) -> Header | None:
-    rows, period, row_bytes, code = struct.unpack(order + HEADER.format[1:], data)
+    rows, period, row_bytes, code = struct.unpack_from(order + HEADER.format[1:], data)
     if code & BASE_BITS >= len(BASES) or period <= 0 or row_bytes <= 0:
         return None
-    header = Header(rows, period, row_bytes, _kind_of(code), order)
-    return header if header.frames >= 0 and row_bytes % header.stored_as.itemsize == 0 else None
+    kind, cell, scale_rows, checksum = _kind_of(code, order)
+    if rows < scale_rows or row_bytes % cell.itemsize:
+        return None
+    file_bytes = HEADER.size + rows * row_bytes + checksum
+    return Header(rows - scale_rows, period, row_bytes, kind, order, cell, scale_rows * row_bytes, file_bytes)
 
 
-def _checked_header(data: bytes, size: int, path: Path) -> Header:
+def _checked_header(data: bytes, size: int, path: Path | str) -> Header:
     if len(data) < HEADER.size:
         raise AvfuseError(f"{path}: the file is truncated inside its 12-byte header.\nMake the file again.")
     header = _plausible_header(data, ">")

@@ -16,18 +16,20 @@ class Source(NamedTuple):
     """name: what selects the labels and names the output. segment: the first and the last frame."""
 
     name: str
-    path: Path
+    path: str
     segment: tuple[int, int] | None = None
 
     @classmethod
     def parse(cls, text: str) -> "Source":
+        if text and "=" not in text and text[-1] != "]":
+            return cls(text, text)
         match = _EXTENDED.fullmatch(text)
         if not match or match[2].endswith("]"):
             raise AvfuseError(
                 f"{excerpt(text)} is not a file's name.\nWrite a segment as logical=physical[first,last]."
             )
         logical, physical, first, last = match.groups()
-        return cls(logical or physical, Path(physical), (int(first), int(last)) if first else None)
+        return cls(logical or physical, physical, (int(first), int(last)) if first else None)
 
 
 def read_script(path: Path) -> list[str]:

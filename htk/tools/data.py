@@ -42,7 +42,7 @@ class Loader:
         if self.format == "HTK":
             stored = read_parameters(source.path, source.segment)
         else:
-            stored = self._sound(source.path)
+            stored = self._sound(Path(source.path))
             first, count = segment_range(source.segment, len(stored.frames), source.path)
             stored = stored._replace(frames=stored.frames[first : first + count])
         if stored.kind.base != "WAVEFORM" or (period := self.settings.get("SOURCERATE", 0)) <= 0:

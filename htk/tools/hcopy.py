@@ -29,7 +29,9 @@ def run(call: Call) -> None:
 
     # Where a line reads or replaces what another writes, the order matters.
     targets = {Path(target) for _, target in jobs}
-    in_order = len(targets) < len(jobs) or any(s.path in targets for sources, _ in jobs for s in sources)
+    in_order = len(targets) < len(jobs) or any(
+        Path(s.path) in targets for sources, _ in jobs for s in sources
+    )
     for copied in [copy(jobs)] if in_order else by_shards(copy, jobs):
         for target, labels in copied if finder else ():
             writer.add(target, labels)

@@ -8,9 +8,11 @@ from operator import add
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
-from ...hmm.model.emission import in_float32
+from ...hmm.model.emission import Expanded
 from ...hmm.model.state_table import StateTable
 from ...hmm.training.chains import Chains, Visits
 from ...hmm.training.statistics import Statistics, add_visits
@@ -126,6 +128,7 @@ class _Pass:
         check_labels(transcriptions.values(), table.models.models, f"the model list {call.operands[0]}")
         self._labels = {name: found.labels for name, found in transcriptions.items()}
         self._loader = StreamLoader(call.settings, files.definitions)
+        self._ones = np.ones(len(table.streams))
         self.least = math.exp(-call.number("-c", get("MINFORPROB", 10.0), least=0))
 
         pruning = [float(value) for value in call.given.get("-t", [[]])[-1]]
@@ -153,14 +156,15 @@ class _Pass:
                     add_visits(statistics, self.table, expanded, *visits, least=self.least)
         return statistics
 
-    def visits(self, source: Source, into: Statistics) -> Iterator[tuple[list[Array], list[Array], Visits]]:
+    def visits(self, source: Source, into: Statistics) -> Iterator[tuple[list[Array], Expanded, Visits]]:
         """With the streams backwards in time, plain and expanded. All but the moments are counted here."""
         call = self.call
         if call.traces:
             names = (renamed(name, "") for name in (source.name, self._finder.name_for(source.name)))
             call.trace(" Processing Data: {}; Label {}".format(*names))
         streams = [frames[::-1] for frames in self._loader.load(source)[0]]
-        if not (models := [self._chains.number[label.name] for label in self._labels[source.name]]):
+        models = np.array([self._chains.number[label.name] for label in self._labels[source.name]])
+        if not len(models):
             warn(f"{source.name}: left out, as its transcription is empty.")
             return
         chain, frames = self._chains.of(models), len(streams[0])
@@ -169,15 +173,16 @@ class _Pass:
             return
         table = self.speakers.aligning(source).table if self.speakers else self.table
         expanded = table.expand(streams)
-        scores = in_float32(table.fused(expanded, [1.0] * len(streams), chain.states))
+        scoring = table.scorer.scoring(expanded, self._ones, chain.states)
         for beam in self._beams:
-            total, pieces = chain.visits(scores, beam, self.least, into.transitions)
+            total, pieces = chain.visits(scoring, beam, self.least, into.transitions)
             if total > -math.inf:
                 break
         else:
             warn(f"{source.name}: left out, as no path within the beam (-t) fits its frames.")
             return
-        call.trace(f" Utterance prob per frame = {total / frames:e}")
+        if call.traces:
+            call.trace(f" Utterance prob per frame = {total / frames:e}")
         into.count(models, total, frames)
         for visits in pieces:
             yield streams, expanded, visits

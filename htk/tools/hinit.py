@@ -59,7 +59,7 @@ def _evenly_split(call: Call, table: StateTable, examples: Sequence[Segment]) ->
                     f"{hmm.name}: a state's {len(own)} frames form no {len(mixture.gaussians)} clusters.\n"
                     "Give more data, or fewer components."
                 )
-            _add(statistics.moments[stream], emissions, own, emissions.first[state] + clusters)
+            np.add.at(statistics.moments[stream], emissions.first[state] + clusters, _terms(emissions, own))
     return statistics
 
 
@@ -77,16 +77,17 @@ def _aligned(models: ModelSet, table: StateTable, examples: Sequence[Segment]) -
         for emissions, frames, moments in zip(table.streams, streams, statistics.moments, strict=True):
             owners = np.repeat(np.arange(len(table.states)), np.diff(emissions.first))
             weights = np.concatenate([mixture.weights for mixture in emissions.mixtures])
-            densities = emissions.expand(frames) @ emissions.coefficients.T
+            terms = _terms(emissions, frames)
+            densities = terms @ emissions.coefficients.T
             densities -= np.log(weights, out=np.zeros(len(weights)), where=weights > 0)
             likeliest = np.where(owners == path.states()[:, None], densities, -np.inf).argmax(axis=1)
-            _add(moments, emissions, frames, likeliest)
+            np.add.at(moments, likeliest, terms)
     return statistics
 
 
-def _add(moments: Array, emissions: Emissions, frames: Array, components: Array) -> None:
+def _terms(emissions: Emissions, frames: Array) -> Array:
     centred = frames - emissions.centre
-    np.add.at(moments, components, np.column_stack([centred**2, centred, np.ones(len(frames))]))
+    return np.column_stack([centred**2, centred, np.ones(len(frames))])
 
 
 TOOL = Tool(

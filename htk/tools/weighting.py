@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from ...base.arrays import Array
 from ...hmm.model.state_table import StateTable
 from ...hmm.search.network import Network
@@ -30,10 +32,9 @@ def scorer(
 
 def _by_stored_weights(table: StateTable) -> Scorer:
     """Scores only the states that the network uses, which in alignment are few."""
-    stored = table.stored_exponents().astype(table.streams[0].coefficients.dtype)
+    stored = np.ascontiguousarray(table.stored_exponents(), table.dtype)
 
     def score(network: Network, streams: Sequence[Array]) -> Array:
-        states = None if len(network.states) == len(table.states) else network.states
-        return table.fused(table.expand(streams), stored[:, network.states], states)
+        return table.fused(table.expand(streams), stored, network.states)
 
     return score

@@ -146,9 +146,9 @@ def test_dictionaries_round_trip(file, lexicon):
 def test_scripts_hold_segments_and_quoted_names(file):
     words = read_script(holding(file, 'a.htk=data/all.htk[5,9]  "two words.htk"\nc:\\data.htk\n'))
     assert [Source.parse(word) for word in words] == [
-        Source("a.htk", Path("data/all.htk"), (5, 9)),
-        Source("two words.htk", Path("two words.htk")),
-        Source("c:\\data.htk", Path("c:\\data.htk")),
+        Source("a.htk", "data/all.htk", (5, 9)),
+        Source("two words.htk", "two words.htk"),
+        Source("c:\\data.htk", "c:\\data.htk"),
     ]
 
 

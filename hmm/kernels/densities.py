@@ -1,0 +1,250 @@
+"""Log densities of Gaussian mixtures, for a block of LANES frames at a time, one frame in each lane.
+
+Any state can so be scored alone, and a search can ask for only those within its beam.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...base.arrays import Array
+from .compiling import inlined, kernel
+from .reach import JUNCTION
+from .simd import (
+    LANES,
+    LINE,
+    aligned,
+    exp,
+    fma,
+    load,
+    load_whole,
+    log,
+    maximum,
+    splat,
+    store,
+    store_whole,
+    transpose,
+)
+
+LOG_ZERO = -1e30
+NEGLIGIBLE_GAP = -40.0
+# So many Gaussians are taken together, which keeps the multipliers busy.
+TOGETHER = 4
+# So many frames stay in the cache while the Gaussians go by.
+FRAMES_KEPT = 256
+
+
+class Densities(NamedTuple):
+    """A row of coefficients, times [x * x, x, 1], is a Gaussian's weighted log density.
+
+    x is its stream's `widths` columns of the frames, from the row's `columns` on. first: (streams,
+    states + 1), each mixture's first row. deepest: the most components in one.
+    """
+
+    coefficients: Array
+    columns: Array
+    first: Array
+    widths: Array
+    deepest: int
+
+
+class Scoring(NamedTuple):
+    """The job of filling in scores (frames, states): the sums of the streams' log densities.
+
+    blocks: (blocks, columns, LANES) of the frames. exponents: (streams, all states or 1).
+    """
+
+    densities: Densities
+    blocks: Array
+    exponents: Array
+    states: Array
+    scores: Array
+
+
+# For a search whose scores are all there.
+NO_SCORING = Scoring(
+    Densities(np.empty((0, 0), np.float32), np.empty(0, int), np.empty((0, 0), int), np.empty(0, int), 0),
+    np.empty((0, 0, LANES), np.float32),
+    np.empty((0, 0), np.float32),
+    np.empty(0, np.int32),
+    np.empty((0, 0), np.float32),
+)
+
+
+class Room(NamedTuple):
+    """For up to LANES states: their `places` in the scores, and vectors for their `sums`.
+
+    Stream by stream, `rows` lists their components and `ends` says where each one's end. `products` has
+    a vector for each component.
+    """
+
+    places: Array
+    rows: Array
+    ends: Array
+    products: Array
+    sums: Array
+
+
+@kernel
+def new_blocks(frames: int, columns: int, like: Array) -> Array:
+    """(blocks, columns, LANES), in which no vector lies across two cache lines."""
+    count = -(-frames // LANES)
+    return vectors(count * columns, like)[: count * columns * LANES].reshape(count, columns, LANES)
+
+
+def into_blocks(frames: Array, centre: Array, blocks: Array, column: int) -> None:
+    """The frames, less the centre, become the blocks' columns from that one on."""
+    size = blocks.itemsize
+    if frames.shape[1] != len(centre) or -(-len(frames) // LANES) != len(blocks):
+        raise ValueError(f"frames of shape {frames.shape} do not fit the models or the other streams")
+    if frames.dtype != blocks.dtype or frames.strides[1] != size or not frames.flags.aligned:
+        frames = np.array(frames, blocks.dtype, order="C")
+    # The first frame and a step serve for any view, such as one backwards, so the kernel is compiled once.
+    _into_blocks(frames[:1], len(frames), frames.strides[0] // size, centre, blocks, column)
+
+
+@kernel
+def _into_blocks(first: Array, frames: int, step: int, centre: Array, blocks: Array, column: int) -> None:
+    width, square = len(centre), vectors(LANES, blocks)
+    for block in range(len(blocks)):
+        for at in range(0, width, LANES):
+            middle = load(centre, at, width, 0)
+            for lane in range(LANES):
+                source = min(block * LANES + lane, frames - 1) * step
+                store_whole(square, lane * LANES, load(first, source + at, source + width, 0) - middle)
+            transpose(square)
+            target = (block * blocks.shape[1] + column + at) * LANES
+            for offset in range(0, min(LANES, width - at) * LANES, LANES):
+                store_whole(blocks, target + offset, load_whole(square, offset))
+
+
+@kernel
+def vectors(count: int, like: Array) -> Array:
+    return aligned(np.empty(count * LANES + LINE, like.dtype))
+
+
+@kernel
+def new_room(densities: Densities) -> Room:
+    streams, rows, like = len(densities.first), LANES * densities.deepest + TOGETHER, densities.coefficients
+    places, ends = np.empty(LANES, np.uint64), np.empty((streams, LANES), np.uint64)
+    return Room(places, np.empty((streams, rows), np.uint64), ends, vectors(rows, like), vectors(LANES, like))
+
+
+@kernel
+def score_all(scoring: Scoring) -> None:
+    (frames, states), room = scoring.scores.shape, new_room(scoring.densities)
+    places, sums, scores = room.places, room.sums, scoring.scores
+    for begin in range(0, frames, FRAMES_KEPT):
+        for first in range(0, states, LANES):
+            count = min(LANES, states - first)
+            for place in range(count):
+                places[place] = first + place
+            _list_rows(scoring, room, count)
+            for frame in range(begin, min(begin + FRAMES_KEPT, frames), LANES):
+                _score(scoring, room, count, frame // LANES)
+                transpose(sums)
+                for lane in range(min(LANES, frames - frame)):
+                    row = (frame + lane) * states
+                    store(scores, row + first, row + states, load_whole(sums, lane * LANES))
+
+
+@inlined
+def score_nodes(
+    scoring: Scoring, room: Room, scored_in: Array, columns: Array, block: int, node: int, high: int
+) -> int:
+    """Those from one up to `high`, or a few further where that is free. Returns where it stopped.
+
+    columns: each node's in the scores. scored_in: by such column, the last block that it was scored in.
+    """
+    first, scores, count, rows = scoring.densities.first, scoring.scores, 0, 0
+    goes_on = node < high
+    while goes_on:
+        if columns[node] != JUNCTION and scored_in[columns[node]] != block:
+            scored_in[columns[node]], room.places[count] = block, columns[node]
+            state = scoring.states[columns[node]]
+            count, rows = count + 1, rows + first[0, state + 1] - first[0, state]
+        node += 1
+        goes_on = node < high or (rows % TOGETHER > 0 and node < len(columns))
+        if count == LANES or (count > 0 and not goes_on):
+            _list_rows(scoring, room, count)
+            _score(scoring, room, count, block)
+            for lane in range(np.uint64(min(LANES, len(scores) - block * LANES))):
+                frame = np.uint64(block * LANES) + lane
+                for place in range(np.uint64(count)):
+                    scores[frame, room.places[place]] = room.sums[place * np.uint64(LANES) + lane]
+            count = rows = 0
+    return node
+
+
+@inlined
+def _list_rows(scoring: Scoring, room: Room, count: int) -> None:
+    first, one = scoring.densities.first, np.uint64(1)
+    for stream in range(np.uint64(len(first))):
+        end = np.uint64(0)
+        for place in range(np.uint64(count)):
+            state = np.uint64(scoring.states[room.places[place]])
+            for row in range(first[stream, state], first[stream, state + one]):
+                room.rows[stream, end] = row
+                end += one
+            room.ends[stream, place] = end
+
+
+@inlined
+def _score(scoring: Scoring, room: Room, count: int, block: int) -> None:
+    """Fills the room's sums for so many of its places."""
+    exponents, products, ends = scoring.exponents, room.products, room.ends
+    for stream in range(np.uint64(len(ends))):
+        score_rows(scoring.densities, stream, scoring.blocks, block, room, ends[stream, count - 1])
+        at = 0
+        for place in range(np.uint64(count)):
+            end, target = np.int64(ends[stream, place]) * LANES, np.int64(place) * LANES
+            density = log_sum(products, at, end) if end > at + LANES else load_whole(products, at)
+            state = scoring.states[room.places[place]] if exponents.shape[1] > 1 else 0
+            before = load_whole(room.sums, target) if stream else splat(products, 0)
+            store_whole(room.sums, target, fma(density, exponents[stream, np.uint64(state)], before))
+            at = end
+
+
+@inlined
+def log_sum(products: Array, begin: int, end: int) -> Any:
+    """Of the vectors between two places."""
+    best, odds = load_whole(products, begin), splat(products, 0)
+    for at in range(begin + LANES, end, LANES):
+        best = maximum(load_whole(products, at), best)
+    for at in range(begin, end, LANES):
+        odds = odds + exp(maximum(load_whole(products, at) - best, NEGLIGIBLE_GAP))
+    return best + log(odds)
+
+
+@inlined
+def score_rows(densities: Densities, stream: Any, blocks: Array, block: int, room: Room, count: Any) -> None:
+    """Fills the room's products for so many of the stream's rows."""
+    terms, width, rows = densities.coefficients, np.uint64(densities.widths[stream]), room.rows
+    start, columns, last = block * blocks.shape[1], densities.columns, np.int64(count) - 1
+    for at in range(0, last + 1, TOGETHER):
+        r0, r1 = rows[stream, np.uint64(at)], rows[stream, np.uint64(min(at + 1, last))]
+        r2, r3 = rows[stream, np.uint64(min(at + 2, last))], rows[stream, np.uint64(min(at + 3, last))]
+        c0, c1, c2, c3 = start + columns[r0], start + columns[r1], start + columns[r2], start + columns[r3]
+        # As a rule all see the same frames, which are then loaded once.
+        if c0 == c1 == c2 == c3:
+            _multiply(terms, width, (r0, r1, r2, r3), blocks, (c0, c0, c0, c0), room.products, at * LANES)
+        else:
+            _multiply(terms, width, (r0, r1, r2, r3), blocks, (c0, c1, c2, c3), room.products, at * LANES)
+
+
+@inlined
+def _multiply(terms: Array, width: Any, rows: Any, blocks: Array, columns: Any, into: Array, at: int) -> None:
+    """Four Gaussians, spelled out so that their sums stay in registers."""
+    (r0, r1, r2, r3), (c0, c1, c2, c3) = rows, columns
+    s0 = s1 = s2 = s3 = splat(blocks, 0)
+    for k in range(width):
+        x0, x1 = load_whole(blocks, c0 * LANES), load_whole(blocks, c1 * LANES)
+        x2, x3 = load_whole(blocks, c2 * LANES), load_whole(blocks, c3 * LANES)
+        s0 = fma(x0, fma(x0, terms[r0, k], terms[r0, width + k]), s0)
+        s1 = fma(x1, fma(x1, terms[r1, k], terms[r1, width + k]), s1)
+        s2 = fma(x2, fma(x2, terms[r2, k], terms[r2, width + k]), s2)
+        s3 = fma(x3, fma(x3, terms[r3, k], terms[r3, width + k]), s3)
+        c0, c1, c2, c3 = c0 + 1, c1 + 1, c2 + 1, c3 + 1
+    for row, product in ((r0, s0), (r1, s1), (r2, s2), (r3, s3)):
+        store_whole(into, at, product + terms[row, width + width])
+        at += LANES
