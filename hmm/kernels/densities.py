@@ -20,6 +20,7 @@ from .simd import (
     load_whole,
     log,
     maximum,
+    prefetch,
     splat,
     store,
     store_whole,
@@ -127,25 +128,20 @@ def vectors(count: int, like: Array) -> Array:
 def new_room(densities: Densities) -> Room:
     streams, rows, like = len(densities.first), LANES * densities.deepest + TOGETHER, densities.coefficients
     places, ends = np.empty(LANES, np.uint64), np.empty((streams, LANES), np.uint64)
-    return Room(places, np.empty((streams, rows), np.uint64), ends, vectors(rows, like), vectors(LANES, like))
+    return Room(
+        places, np.empty((streams, rows), np.uint64), ends, vectors(rows, like), vectors(LANES + 1, like)
+    )
 
 
 @kernel
 def score_all(scoring: Scoring) -> None:
     (frames, states), room = scoring.scores.shape, new_room(scoring.densities)
-    places, sums, scores = room.places, room.sums, scoring.scores
     for begin in range(0, frames, FRAMES_KEPT):
         for first in range(0, states, LANES):
             count = min(LANES, states - first)
             for place in range(count):
-                places[place] = first + place
-            _list_rows(scoring, room, count)
-            for frame in range(begin, min(begin + FRAMES_KEPT, frames), LANES):
-                _score(scoring, room, count, frame // LANES)
-                transpose(sums)
-                for lane in range(min(LANES, frames - frame)):
-                    row = (frame + lane) * states
-                    store(scores, row + first, row + states, load_whole(sums, lane * LANES))
+                room.places[place] = first + place
+            _score(scoring, room, count, begin, min(begin + FRAMES_KEPT, frames))
 
 
 @inlined
@@ -156,7 +152,7 @@ def score_nodes(
 
     columns: each node's in the scores. scored_in: by such column, the last block that it was scored in.
     """
-    first, scores, count, rows = scoring.densities.first, scoring.scores, 0, 0
+    first, count, rows = scoring.densities.first, 0, 0
     goes_on = node < high
     while goes_on:
         if columns[node] != JUNCTION and scored_in[columns[node]] != block:
@@ -166,14 +162,27 @@ def score_nodes(
         node += 1
         goes_on = node < high or (rows % TOGETHER > 0 and node < len(columns))
         if count == LANES or (count > 0 and not goes_on):
-            _list_rows(scoring, room, count)
-            _score(scoring, room, count, block)
-            for lane in range(np.uint64(min(LANES, len(scores) - block * LANES))):
-                frame = np.uint64(block * LANES) + lane
-                for place in range(np.uint64(count)):
-                    scores[frame, room.places[place]] = room.sums[place * np.uint64(LANES) + lane]
+            _score(scoring, room, count, block * LANES, block * LANES + 1)
             count = rows = 0
     return node
+
+
+@inlined
+def _score(scoring: Scoring, room: Room, count: int, begin: int, end: int) -> None:
+    """So many of the room's places, in the blocks of these frames."""
+    scores, places, sums = scoring.scores, room.places, room.sums
+    _list_rows(scoring, room, count)
+    for frame in range(begin, end, LANES):
+        _sum_streams(scoring, room, count, frame // LANES)
+        transpose(sums)
+        # Neighbouring columns are stored together.
+        first = 0
+        for place in range(1, count + 1):
+            if place == count or places[place] != places[place - 1] + np.uint64(1):
+                for lane in range(min(LANES, len(scores) - frame)):
+                    at = (frame + lane) * scores.shape[1] + np.int64(places[first])
+                    store(scores, at, at + place - first, load_whole(sums, lane * LANES + first))
+                first = place
 
 
 @inlined
@@ -190,8 +199,7 @@ def _list_rows(scoring: Scoring, room: Room, count: int) -> None:
 
 
 @inlined
-def _score(scoring: Scoring, room: Room, count: int, block: int) -> None:
-    """Fills the room's sums for so many of its places."""
+def _sum_streams(scoring: Scoring, room: Room, count: int, block: int) -> None:
     exponents, products, ends = scoring.exponents, room.products, room.ends
     for stream in range(np.uint64(len(ends))):
         score_rows(scoring.densities, stream, scoring.blocks, block, room, ends[stream, count - 1])
@@ -237,7 +245,10 @@ def _multiply(terms: Array, width: Any, rows: Any, blocks: Array, columns: Any, 
     """Four Gaussians, spelled out so that their sums stay in registers."""
     (r0, r1, r2, r3), (c0, c1, c2, c3) = rows, columns
     s0 = s1 = s2 = s3 = splat(blocks, 0)
+    # The next rows are most likely wanted next, and the processor does not see that in time.
+    ahead = (np.int64(r3) + 1) * terms.shape[1]
     for k in range(width):
+        prefetch(terms, ahead + 2 * TOGETHER * np.int64(k))
         x0, x1 = load_whole(blocks, c0 * LANES), load_whole(blocks, c1 * LANES)
         x2, x3 = load_whole(blocks, c2 * LANES), load_whole(blocks, c3 * LANES)
         s0 = fma(x0, fma(x0, terms[r0, k], terms[r0, width + k]), s0)

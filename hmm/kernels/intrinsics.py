@@ -250,6 +250,19 @@ def transpose(_: Any, square: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, at: Any) -> Any:
+    """A hint that this place will soon be read. It may lie beyond the array."""
+
+    def write(context: Any, b: Any, _: Any, values: Any) -> None:
+        data = context.make_array(array)(context, b, values[0]).data
+        arguments = b.bitcast(b.gep(data, [values[1]]), cgutils.voidptr_t), _INT32(0), _INT32(3), _INT32(1)
+        signature = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+        b.call(cgutils.get_or_insert_function(b.module, signature, "llvm.prefetch.p0"), arguments)
+
+    return types.void(array, at), write
+
+
+@intrinsic
 def lowest_bit(_: Any, bits: Any) -> Any:
     """The place of the lowest one in a 64-bit number."""
     return types.int64(bits), lambda _, builder, __, values: builder.cttz(values[0], cgutils.true_bit)

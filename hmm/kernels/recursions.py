@@ -233,10 +233,10 @@ def trace_back(
     """Back from a node at the piece's end: the best arcs, the score after each, and where they began."""
     first_arc, arc_source = topology.first_arc, topology.arc_source
     values, offsets, lows, _ = piece.trellis
-    arcs, totals = [], []
-    row = len(lows) - 1
+    arcs, totals = np.empty(offsets[-1], np.int64), np.empty(offsets[-1])
+    row, count = len(lows) - 1, 0
     while row > 0 or (piece.begin == 0 and node != topology.start):
-        totals.append(_value(values, offsets, lows, row, node))
+        totals[count] = _value(values, offsets, lows, row, node)
         if columns[node] != JUNCTION:
             row -= 1
         best, chosen = -np.inf, np.int64(0)
@@ -244,6 +244,5 @@ def trace_back(
             value = _value(values, offsets, lows, row, arc_source[arc]) + log_arcs[arc]
             if value > best:
                 best, chosen = value, np.int64(arc)
-        arcs.append(chosen)
-        node = arc_source[chosen]
-    return np.array(arcs), np.array(totals), node
+        arcs[count], count, node = chosen, count + 1, arc_source[chosen]
+    return arcs[:count].copy(), totals[:count].copy(), node

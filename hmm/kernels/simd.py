@@ -55,4 +55,5 @@ load, load_whole, store, store_whole = map(_Operation, ("load", "load_whole", "s
 greater_bits = _Operation("greater_bits")
 splat, widen, total, largest = map(_Operation, ("splat", "widen", "total", "largest"))
 fma, maximum, where_greater, exp, log = map(_Operation, ("fma", "maximum", "where_greater", "exp", "log"))
-aligned, lowest_bit, transpose = map(_Operation, ("aligned", "lowest_bit", "transpose"))
+aligned, lowest_bit = map(_Operation, ("aligned", "lowest_bit"))
+transpose, prefetch = map(_Operation, ("transpose", "prefetch"))

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...hmm.kernels.beams import TOKENS
-from ...hmm.model.emission import in_float32
+from ...hmm.kernels.densities import Scoring
 from ...hmm.model.state_table import StateTable
 from ...hmm.search.network import Network
 from ...hmm.search.token_passing import TokenPassing
@@ -26,7 +26,7 @@ from .networks import Networks, with_empty_model
 from .output import as_written, warn, write_files
 from .path_labels import STYLE_LETTERS, Style
 from .transcriptions import LabelWriter
-from .weighting import WEIGHTING_FLAGS, scorer
+from .weighting import WEIGHTING_FLAGS, all_scores, scorer
 
 if TYPE_CHECKING:
     from .speakers import Speakers
@@ -58,6 +58,7 @@ class _Decoder:
         self.most = int(float([*call.given.get("-n", [[]])[-1], "1", "1"][1])) if not call.has("-z") else 1
         if self.most > 1 and (call.has("-m") or call.has("-f")):
             raise call.misuse("N-best lists have words only", "Remove -m and -f, or ask for one hypothesis.")
+        self._has_alternatives = self.most > 1 or call.has("-z")
         self.table = table = StateTable(with_empty_model(files.load_list(Path(call.operands[1]))))
         self.networks = Networks(call, table)
         self.network_for = self.networks.for_sources(sources)
@@ -103,9 +104,9 @@ class _Decoder:
         scores = self.scorer(self.speakers.aligning(source).table if self.speakers else self.table)(
             network, streams
         )
-        scores = in_float32(scores)
+        frames = len(streams[0])
         for beam in self.beams:
-            if path := self._best_path(network, scores, beam):
+            if frames >= max(network.fewest_frames, 1) and (path := self._best_path(network, scores, beam)):
                 labels = self._labels(source, path, scores, beam, period)
                 break
             if beam < self.beams[-1]:
@@ -113,13 +114,11 @@ class _Decoder:
         else:
             call.trace("No tokens survived to final node of network")
             if not (path := call.settings.get("FORCEOUT") and self._unfinished(network, scores)):
-                warn(
-                    f"{source.name}: left out, as no path through the network fits its {len(scores)} frames."
-                )
+                warn(f"{source.name}: left out, as no path through the network fits its {frames} frames.")
                 return None
             labels = self.style.labels(path, self.table, period)
         if call.traces:
-            call.trace(_summary(path, len(scores)))
+            call.trace(_summary(path, frames))
         return labels, path, streams
 
     def _tokens(self, network: Network) -> TokenPassing:
@@ -127,25 +126,25 @@ class _Decoder:
             self._search = TokenPassing(network, self.table)
         return self._search
 
-    def _best_path(self, network: Network, scores: Array, beam: float) -> BestPath | None:
-        if len(scores) < max(network.fewest_frames, 1):
-            return None
+    def _best_path(self, network: Network, scores: Array | Scoring, beam: float) -> BestPath | None:
         if beam < math.inf and len(network.node_state) > MOST_NODES_SWEPT:
-            return self._tokens(network).best_path(scores, beam)
-        return best_path(network, self.table, scores, beam, TOKENS)
+            return self._tokens(network).best_path(all_scores(scores), beam)
+        if isinstance(scores, Scoring):
+            return best_path(network, self.table, scores.scores, beam, TOKENS, scores)
+        return best_path(network, self.table, all_scores(scores), beam, TOKENS)
 
-    def _unfinished(self, network: Network, scores: Array) -> BestPath | None:
-        path = self._tokens(network).best_path(scores, self.beams[-1], unfinished=True)
+    def _unfinished(self, network: Network, scores: Array | Scoring) -> BestPath | None:
+        path = self._tokens(network).best_path(all_scores(scores), self.beams[-1], unfinished=True)
         return path and path.whole_words()
 
     def _labels(
-        self, source: Source, path: BestPath, scores: Array, beam: float, period: float
+        self, source: Source, path: BestPath, scores: Array | Scoring, beam: float, period: float
     ) -> list[Label]:
         call = self.call
-        if self.most > 1 or call.has("-z"):
+        if self._has_alternatives:
             from .alternatives import Alternatives
 
-            alternatives = Alternatives(self.networks, self._tokens(path.network), scores, beam)
+            alternatives = Alternatives(self.networks, self._tokens(path.network), all_scores(scores), beam)
             if self.most > 1:
                 return Labels.of(alternatives.lists(self.most, self.style, period))
             text = as_written(alternatives.lattice_text(source, period), call.settings.get("NONUMESCAPES"))

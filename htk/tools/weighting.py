@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ...base.arrays import Array
+from ...hmm.kernels.densities import Scoring, score_all
+from ...hmm.model.emission import in_float32
 from ...hmm.model.state_table import StateTable
 from ...hmm.search.network import Network
 from ..formats.scripts import Source
@@ -16,8 +18,8 @@ WEIGHTING_FLAGS = (
     Flag("--calibrate", "SCRIPT", "clean data that the models were not trained on, for agreement"),
 )
 
-# From a network and one (frames, width) array per stream to the scores that `best_path` takes.
-Scorer = Callable[[Network, Sequence[Array]], Array]
+# From a network and one (frames, width) array per stream to the scores, or to the job of making them.
+Scorer = Callable[[Network, Sequence[Array]], Array | Scoring]
 
 
 def scorer(
@@ -30,11 +32,18 @@ def scorer(
     return fusing_scorer(call, table, loader, network_for)
 
 
+def all_scores(scores: Array | Scoring) -> Array:
+    if isinstance(scores, Scoring):
+        score_all(scores)
+        scores = scores.scores
+    return in_float32(scores)
+
+
 def _by_stored_weights(table: StateTable) -> Scorer:
     """Scores only the states that the network uses, which in alignment are few."""
     stored = np.ascontiguousarray(table.stored_exponents(), table.dtype)
 
-    def score(network: Network, streams: Sequence[Array]) -> Array:
-        return table.fused(table.expand(streams), stored, network.states)
+    def score(network: Network, streams: Sequence[Array]) -> Scoring:
+        return table.scorer.scoring(table.expand(streams), stored, network.states)
 
     return score
