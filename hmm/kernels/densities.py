@@ -50,25 +50,25 @@ class Densities(NamedTuple):
 
 
 class Scoring(NamedTuple):
-    """The job of filling in scores (frames, states): the sums of the streams' log densities.
+    """Scores (frames, states) that are yet to be made: the weighted sums of the streams' log densities.
 
     blocks: (blocks, columns, LANES) of the frames. exponents: (streams, all states or 1).
     """
 
     densities: Densities
     blocks: Array
+    frames: int
     exponents: Array
     states: Array
-    scores: Array
 
 
 # For a search whose scores are all there.
 NO_SCORING = Scoring(
     Densities(np.empty((0, 0), np.float32), np.empty(0, int), np.empty((0, 0), int), np.empty(0, int), 0),
     np.empty((0, 0, LANES), np.float32),
+    0,
     np.empty((0, 0), np.float32),
     np.empty(0, np.int32),
-    np.empty((0, 0), np.float32),
 )
 
 
@@ -134,23 +134,30 @@ def new_room(densities: Densities) -> Room:
 
 
 @kernel
-def score_all(scoring: Scoring) -> None:
-    (frames, states), room = scoring.scores.shape, new_room(scoring.densities)
+def score_all(scoring: Scoring, into: Array) -> None:
+    (frames, states), room = into.shape, new_room(scoring.densities)
     for begin in range(0, frames, FRAMES_KEPT):
         for first in range(0, states, LANES):
             count = min(LANES, states - first)
             for place in range(count):
                 room.places[place] = first + place
-            _score(scoring, room, count, begin, min(begin + FRAMES_KEPT, frames))
+            _score(scoring, room, count, begin // LANES, into[begin : begin + FRAMES_KEPT])
 
 
 @inlined
 def score_nodes(
-    scoring: Scoring, room: Room, scored_in: Array, columns: Array, block: int, node: int, high: int
+    scoring: Scoring,
+    room: Room,
+    into: Array,
+    scored_in: Array,
+    columns: Array,
+    block: int,
+    node: int,
+    high: int,
 ) -> int:
     """Those from one up to `high`, or a few further where that is free. Returns where it stopped.
 
-    columns: each node's in the scores. scored_in: by such column, the last block that it was scored in.
+    into: (LANES, states), for one block. scored_in: by state, the block that it holds. columns: by node.
     """
     first, count, rows = scoring.densities.first, 0, 0
     goes_on = node < high
@@ -162,26 +169,26 @@ def score_nodes(
         node += 1
         goes_on = node < high or (rows % TOGETHER > 0 and node < len(columns))
         if count == LANES or (count > 0 and not goes_on):
-            _score(scoring, room, count, block * LANES, block * LANES + 1)
+            _score(scoring, room, count, block, into)
             count = rows = 0
     return node
 
 
 @inlined
-def _score(scoring: Scoring, room: Room, count: int, begin: int, end: int) -> None:
-    """So many of the room's places, in the blocks of these frames."""
-    scores, places, sums = scoring.scores, room.places, room.sums
+def _score(scoring: Scoring, room: Room, count: int, block: int, into: Array) -> None:
+    """So many of the room's places, in the frames from that block on."""
+    places, sums = room.places, room.sums
     _list_rows(scoring, room, count)
-    for frame in range(begin, end, LANES):
-        _sum_streams(scoring, room, count, frame // LANES)
+    for frame in range(0, len(into), LANES):
+        _sum_streams(scoring, room, count, block + frame // LANES)
         transpose(sums)
         # Neighbouring columns are stored together.
         first = 0
         for place in range(1, count + 1):
             if place == count or places[place] != places[place - 1] + np.uint64(1):
-                for lane in range(min(LANES, len(scores) - frame)):
-                    at = (frame + lane) * scores.shape[1] + np.int64(places[first])
-                    store(scores, at, at + place - first, load_whole(sums, lane * LANES + first))
+                for lane in range(min(LANES, len(into) - frame)):
+                    at = (frame + lane) * into.shape[1] + np.int64(places[first])
+                    store(into, at, at + place - first, load_whole(sums, lane * LANES + first))
                 first = place
 
 

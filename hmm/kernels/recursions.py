@@ -44,25 +44,26 @@ def forward(
     topology: Topology,
     log_arcs: Array,
     columns: Array,
-    scores: Array,
+    scores: Array | Scoring,
     beam: float,
     best_only: bool,
     rule: int = EDGES,
-    scoring: Scoring = NO_SCORING,
 ) -> tuple[float, Iterator[Piece]]:
     """Sum over all paths through scores (frames, columns), or with `best_only` keep the best.
 
     Returns the total, -inf where no path reaches the end, and the pieces from last to first. All but
     the last are computed again when they are asked for. rule: how the beam acts; see `beams`.
-    scoring: if given, the scores are its own, and are filled in only where the band comes.
+    Scores that are yet to be made are made only where the band comes, and are not kept.
     """
-    length = max(1, CELLS_IN_A_PIECE // len(columns))
+    length, scoring = max(1, CELLS_IN_A_PIECE // len(columns)), NO_SCORING
+    if isinstance(scores, Scoring):
+        scores, scoring = np.empty((scores.frames, 0), scores.blocks.dtype), scores
+    constants, settings = (topology, log_arcs, columns), (float(beam), best_only, rule)
 
     def piece(begin: int, row: Array, low: int) -> Piece:
-        part, left = scores[begin : begin + length], len(scores) - begin
-        settings = float(beam), best_only, rule
+        part = np.ascontiguousarray(scores[begin : begin + length])
         return Piece(
-            begin, part, _forward(topology, log_arcs, columns, part, *settings, row, low, left, scoring)
+            begin, part, _forward(*constants, part, *settings, row, low, len(scores) - begin, scoring)
         )
 
     openings = [(0, np.empty(0), 0)]
@@ -95,6 +96,7 @@ def _forward(
     offsets, lows = np.full(frames + 2, 0), np.full(frames + 1, 0)
     layout, old, new = lay_out(topology, log_arcs, columns), new_row(nodes), new_row(nodes)
     room, scored_in = new_room(scoring.densities), np.full(len(scoring.states), -1)
+    made = np.empty((LANES, len(scoring.states)), scoring.blocks.dtype)
     farthest = scored_low = scored_high = 0
     for needed in remaining:
         farthest = max(farthest, needed)
@@ -111,14 +113,17 @@ def _forward(
         # At the edges, a node that can no longer reach the end must not set the beam.
         left = frames_left - row if rule == EDGES else UNREACHABLE
         if row > 0:
-            frame = len(scoring.scores) - frames_left + row - 1
-            if len(scored_in) and (row == 1 or frame % LANES == 0 or low < scored_low):
-                scored_low = scored_high = low
-            if len(scored_in) and high > scored_high:
-                scored_high = score_nodes(
-                    scoring, room, scored_in, columns, frame // LANES, scored_high, high
-                )
-            take_scores(layout, columns, scores, row - 1, low, high)
+            if scoring.frames:
+                block, lane = divmod(scoring.frames - frames_left + row - 1, LANES)
+                if row == 1 or lane == 0 or low < scored_low:
+                    scored_low = scored_high = low
+                if high > scored_high:
+                    scored_high = score_nodes(
+                        scoring, room, made, scored_in, columns, block, scored_high, high
+                    )
+                take_scores(layout, columns, made, lane, low, high)
+            else:
+                take_scores(layout, columns, scores, row - 1, low, high)
             for n in range(np.uint64(low), np.uint64(high if farthest > left else 0)):
                 layout.emitted[n] = layout.emitted[n] if remaining[n] <= left else -np.inf
             advance_regular(layout, log_arcs, old, new, low, high, best_only)
@@ -165,6 +170,13 @@ def _value(values: Array, offsets: Array, lows: Array, row: int, node: int) -> f
     return values[np.uint64(index)] if offsets[row] <= index < offsets[row + 1] else -np.inf
 
 
+@inlined
+def _odds(gap: float) -> float:
+    if not gap > math.log(NEGLIGIBLE_POSTERIOR):
+        return 0.0
+    return math.exp(gap) if gap < 0 else 1.0
+
+
 @kernel
 def posteriors(
     topology: Topology,
@@ -183,13 +195,13 @@ def posteriors(
     Each arc's expected uses are added to its cell of `uses`. least: for `drop_unlikely`, in a chain.
     """
     first_arc, arc_source = topology.first_arc, topology.arc_source
-    scores, (values, offsets, lows, _) = piece.scores, piece.trellis
+    values, offsets, lows, _ = piece.trellis
     # Memory that is never written costs nothing.
     room, count = offsets[-1], 0
     frames, nodes, shares = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room)
-    now, before = handed, np.full(len(columns), 0.0)
+    now, before, odds = handed, np.full(len(columns), 0.0), np.empty(len(log_arcs))
     low, high = 0, len(columns) - 1
-    for row in range(len(scores), 0 if piece.begin else -1, -1):
+    for row in range(len(lows) - 1, 0 if piece.begin else -1, -1):
         node, lowest, low, high = high + 1, low, len(columns), -1
         top = bottom = -1
         while node > lowest:
@@ -199,18 +211,23 @@ def posteriors(
                 continue
             if share >= least:
                 top, bottom = max(top, node), node
-            brought_in = _value(values, offsets, lows, row, node)
-            emits = columns[node] != JUNCTION
+            emits, arcs = columns[node] != JUNCTION, range(first_arc[node], first_arc[node + 1])
             if emits:
                 frames[count], nodes[count], shares[count] = piece.begin + row - 1, node, share
                 count += 1
-                brought_in -= scores[row - 1, columns[node]]
-            for arc in range(first_arc[node], first_arc[node + 1]):
-                source: Any = np.int64(arc_source[arc])
-                gap = _value(values, offsets, lows, row - emits, source) + log_arcs[arc] - brought_in
-                if gap > math.log(NEGLIGIBLE_POSTERIOR):
-                    # Absurd scores can round the gap above 0.
-                    part = share * math.exp(min(gap, 0.0))
+            # Paths also begin at the start, with nothing before them.
+            opening = best = 0.0 if row == 0 and node == topology.start else -np.inf
+            for arc in arcs:
+                odds[arc] = _value(values, offsets, lows, row - emits, arc_source[arc]) + log_arcs[arc]
+                best = max(best, odds[arc])
+            all_odds = _odds(opening - best)
+            for arc in arcs:
+                odds[arc] = _odds(odds[arc] - best)
+                all_odds += odds[arc]
+            for arc in arcs:
+                if odds[arc] > 0:
+                    source: Any = np.int64(arc_source[arc])
+                    part = share * odds[arc] / all_odds
                     uses[cells[arc]] += part
                     if emits:
                         before[source] += part

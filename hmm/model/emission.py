@@ -75,15 +75,10 @@ class Scorer:
                 column += len(centre)
         return blocks, len(streams[0])
 
-    def scoring(
-        self, expanded: "Expanded", exponents: Any, states: Array | None = None, into: Array | None = None
-    ) -> Scoring:
+    def scoring(self, expanded: "Expanded", exponents: Any, states: Array | None = None) -> Scoring:
         """Of the given states, or of all. exponents: (streams,), or (streams, all states)."""
-        blocks, frames = expanded
-        states = self._all_states if states is None else states
         exponents = np.ascontiguousarray(exponents, self._dtype).reshape(len(self._streams), -1)
-        scores = np.empty((frames, len(states)), self._dtype) if into is None else into
-        return Scoring(self.densities, blocks, exponents, states, scores)
+        return Scoring(self.densities, *expanded, exponents, self._all_states if states is None else states)
 
 
 # The streams' frames in the kernels' blocks, and their number.
@@ -97,9 +92,15 @@ def log_densities(frames: Array, centre: Array, coefficients: Array, first: Arra
     blocks, states = new_blocks(len(frames), len(centre), centre), np.arange(len(first) - 1, dtype=np.int32)
     into_blocks(frames, centre, blocks, 0)
     densities = Densities(terms, np.zeros(rows, int), first[None], widths, deepest)
-    scores = np.empty((len(frames), len(states)), np.float32)
-    score_all(Scoring(densities, blocks, np.ones((1, 1), np.float32), states, scores))
-    return scores
+    return all_scores(Scoring(densities, blocks, len(frames), np.ones((1, 1), np.float32), states))
+
+
+def all_scores(scores: Array | Scoring) -> Array:
+    """Made now, if they are yet to be made."""
+    if not isinstance(scores, Scoring):
+        return scores
+    score_all(scores, made := np.empty((scores.frames, len(scores.states)), scores.blocks.dtype))
+    return made
 
 
 def in_float32(scores: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...base.arrays import Array, keep_freed_memory
 from ..kernels.densities import score_all
-from .emission import Emissions, Expanded, Scorer
+from .emission import Emissions, Expanded, Scorer, all_scores
 from .parameters import Hmm, ModelSet, distinct, numbered
 from .scores import StreamScores
 
@@ -88,13 +88,12 @@ class StateTable:
         for index, frames, into in zip(indices or range(len(self.streams)), streams, scores, strict=True):
             if (scorer := self._alone.get(index)) is None:
                 scorer = self._alone[index] = Scorer([self.streams[index]], self.dtype)
-            score_all(scorer.scoring(scorer.expand([frames]), 1.0, into=into))
+            score_all(scorer.scoring(scorer.expand([frames]), 1.0), into)
         return scores
 
     def fused(self, expanded: Expanded, exponents: Any, states: Array | None = None) -> Array:
         """(frames, states) scores of the given states, or of all. exponents: as for `Scorer.scoring`."""
-        score_all(scoring := self.scorer.scoring(expanded, exponents, states))
-        return scoring.scores
+        return all_scores(self.scorer.scoring(expanded, exponents, states))
 
     def stream_scores(self, streams: Sequence[Array], frame_rate: float = 100.0) -> StreamScores:
         return StreamScores(self.scores(streams), self.peaks, frame_rate=frame_rate)

@@ -11,6 +11,7 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
 from ..kernels.compiling import kernel
+from ..kernels.densities import Scoring
 from ..kernels.reach import JUNCTION, Topology, survey
 from ..model.parameters import Hmm
 from ..model.state_table import ENTRY, EXIT, StateTable
@@ -58,9 +59,10 @@ class Network:
         says = np.array([*(bool(instance.pronunciation.output) for instance in self.instances), False])
         return np.where(says[self.arc_word_end], self.arc_word_end, -1).astype(np.int32)
 
-    def columns_for(self, scores: Array, table: StateTable) -> Array:
+    def columns_for(self, scores: Array | Scoring, table: StateTable) -> Array:
         """By node, its column in scores (frames, the table's states) or (frames, the network's states)."""
-        return self.node_state if scores.shape[1] == len(table.states) else self.node_column
+        width = len(scores.states) if isinstance(scores, Scoring) else scores.shape[1]
+        return self.node_state if width == len(table.states) else self.node_column
 
     def log_arcs(self, table: StateTable) -> Array:
         return self.arc_weight + table.log_transitions[self.arc_cell]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...base.arrays import Array
 from ..kernels.beams import EDGES
-from ..kernels.densities import NO_SCORING, Scoring
+from ..kernels.densities import Scoring
 from ..kernels.reach import JUNCTION
 from ..kernels.recursions import Piece, forward, trace_back
 from ..model.state_table import StateTable
@@ -75,22 +75,16 @@ class BestPath:
 
 
 def best_path(
-    network: Network,
-    table: StateTable,
-    scores: Array,
-    beam: float = math.inf,
-    rule: int = EDGES,
-    scoring: Scoring = NO_SCORING,
+    network: Network, table: StateTable, scores: Array | Scoring, beam: float = math.inf, rule: int = EDGES
 ) -> BestPath | None:
     """None where no path fits the frames.
 
     scores: already fused, (frames, the table's states) or, to save work, (frames, the network's states).
-    rule: how the beam acts; see `kernels.beams`. scoring: as for `forward`.
+    rule: how the beam acts; see `kernels.beams`.
     """
     columns = network.columns_for(scores, table)
     log_arcs = network.log_arcs(table)
-    scores = np.ascontiguousarray(scores)
-    total, pieces = forward(network.topology, log_arcs, columns, scores, beam, True, rule, scoring)
+    total, pieces = forward(network.topology, log_arcs, columns, scores, beam, True, rule)
     return None if total == -math.inf else traced(network, log_arcs, columns, pieces, network.topology.end)
 
 

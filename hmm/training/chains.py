@@ -45,7 +45,7 @@ class Chain(NamedTuple):
         Models whose posterior is below `least` are dropped. The transitions' counts are added to `uses`.
         """
         constants = self.topology, self.log_arcs, self.node_column
-        likelihood, pieces = forward(*constants, scoring.scores, beam, False, MODELS, scoring)
+        likelihood, pieces = forward(*constants, scoring, beam, False, MODELS)
 
         def found() -> Iterator[Visits]:
             handed = np.zeros(len(self.node_state))

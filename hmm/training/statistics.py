@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...base.arrays import Array
-from ..kernels.beams import EDGES
 from ..kernels.moments import add_moments
 from ..kernels.recursions import forward, posteriors
 from ..model.emission import Expanded
@@ -71,7 +70,7 @@ def accumulate(
     expanded = table.expand(streams)
     scoring, log_arcs = table.scorer.scoring(expanded, exponents, network.states), network.log_arcs(table)
     constants = network.topology, log_arcs, network.node_column
-    likelihood, pieces = forward(*constants, scoring.scores, beam, False, EDGES, scoring)
+    likelihood, pieces = forward(*constants, scoring, beam, False)
     if likelihood == -math.inf:
         return likelihood
     handed = np.zeros(len(network.node_state))

@@ -11,6 +11,7 @@ import numpy as np
 from ...base.arrays import Array
 from ...hmm.kernels.beams import TOKENS
 from ...hmm.kernels.densities import Scoring
+from ...hmm.model.emission import all_scores, in_float32
 from ...hmm.model.state_table import StateTable
 from ...hmm.search.network import Network
 from ...hmm.search.token_passing import TokenPassing
@@ -26,7 +27,7 @@ from .networks import Networks, with_empty_model
 from .output import as_written, warn, write_files
 from .path_labels import STYLE_LETTERS, Style
 from .transcriptions import LabelWriter
-from .weighting import WEIGHTING_FLAGS, all_scores, scorer
+from .weighting import WEIGHTING_FLAGS, scorer
 
 if TYPE_CHECKING:
     from .speakers import Speakers
@@ -105,6 +106,8 @@ class _Decoder:
             network, streams
         )
         frames = len(streams[0])
+        if self._has_alternatives or self.table.dtype != np.float32:
+            scores = in_float32(all_scores(scores))
         for beam in self.beams:
             if frames >= max(network.fewest_frames, 1) and (path := self._best_path(network, scores, beam)):
                 labels = self._labels(source, path, scores, beam, period)
@@ -129,9 +132,7 @@ class _Decoder:
     def _best_path(self, network: Network, scores: Array | Scoring, beam: float) -> BestPath | None:
         if beam < math.inf and len(network.node_state) > MOST_NODES_SWEPT:
             return self._tokens(network).best_path(all_scores(scores), beam)
-        if isinstance(scores, Scoring):
-            return best_path(network, self.table, scores.scores, beam, TOKENS, scores)
-        return best_path(network, self.table, all_scores(scores), beam, TOKENS)
+        return best_path(network, self.table, scores, beam, TOKENS)
 
     def _unfinished(self, network: Network, scores: Array | Scoring) -> BestPath | None:
         path = self._tokens(network).best_path(all_scores(scores), self.beams[-1], unfinished=True)

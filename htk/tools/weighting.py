@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ...base.arrays import Array
-from ...hmm.kernels.densities import Scoring, score_all
-from ...hmm.model.emission import in_float32
+from ...hmm.kernels.densities import Scoring
 from ...hmm.model.state_table import StateTable
 from ...hmm.search.network import Network
 from ..formats.scripts import Source
@@ -30,13 +29,6 @@ def scorer(
     from .fusing import fusing_scorer  # The methods would be a fifth of HVite's start-up.
 
     return fusing_scorer(call, table, loader, network_for)
-
-
-def all_scores(scores: Array | Scoring) -> Array:
-    if isinstance(scores, Scoring):
-        score_all(scores)
-        scores = scores.scores
-    return in_float32(scores)
 
 
 def _by_stored_weights(table: StateTable) -> Scorer:
