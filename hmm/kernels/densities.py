@@ -9,7 +9,6 @@ import numpy as np
 
 from ...base.arrays import Array
 from .compiling import inlined, kernel
-from .reach import JUNCTION
 from .simd import (
     LANES,
     LINE,
@@ -113,7 +112,7 @@ def _into_blocks(first: Array, frames: int, step: int, centre: Array, blocks: Ar
             for lane in range(LANES):
                 source = min(block * LANES + lane, frames - 1) * step
                 store_whole(square, lane * LANES, load(first, source + at, source + width, 0) - middle)
-            transpose(square)
+            transpose(square, 0)
             target = (block * blocks.shape[1] + column + at) * LANES
             for offset in range(0, min(LANES, width - at) * LANES, LANES):
                 store_whole(blocks, target + offset, load_whole(square, offset))
@@ -128,9 +127,7 @@ def vectors(count: int, like: Array) -> Array:
 def new_room(densities: Densities) -> Room:
     streams, rows, like = len(densities.first), LANES * densities.deepest + TOGETHER, densities.coefficients
     places, ends = np.empty(LANES, np.uint64), np.empty((streams, LANES), np.uint64)
-    return Room(
-        places, np.empty((streams, rows), np.uint64), ends, vectors(rows, like), vectors(LANES + 1, like)
-    )
+    return Room(places, np.empty((streams, rows), np.uint64), ends, vectors(rows, like), vectors(LANES, like))
 
 
 @kernel
@@ -141,59 +138,17 @@ def score_all(scoring: Scoring, into: Array) -> None:
             count = min(LANES, states - first)
             for place in range(count):
                 room.places[place] = first + place
-            _score(scoring, room, count, begin // LANES, into[begin : begin + FRAMES_KEPT])
+            list_rows(scoring, room, count)
+            for frame in range(begin, min(begin + FRAMES_KEPT, frames), LANES):
+                sum_streams(scoring, room, count, frame // LANES)
+                transpose(room.sums, 0)
+                for lane in range(min(LANES, frames - frame)):
+                    row = (frame + lane) * states
+                    store(into, row + first, row + states, load_whole(room.sums, lane * LANES))
 
 
 @inlined
-def score_nodes(
-    scoring: Scoring,
-    room: Room,
-    into: Array,
-    scored_in: Array,
-    columns: Array,
-    block: int,
-    node: int,
-    high: int,
-) -> int:
-    """Those from one up to `high`, or a few further where that is free. Returns where it stopped.
-
-    into: (LANES, states), for one block. scored_in: by state, the block that it holds. columns: by node.
-    """
-    first, count, rows = scoring.densities.first, 0, 0
-    goes_on = node < high
-    while goes_on:
-        if columns[node] != JUNCTION and scored_in[columns[node]] != block:
-            scored_in[columns[node]], room.places[count] = block, columns[node]
-            state = scoring.states[columns[node]]
-            count, rows = count + 1, rows + first[0, state + 1] - first[0, state]
-        node += 1
-        goes_on = node < high or (rows % TOGETHER > 0 and node < len(columns))
-        if count == LANES or (count > 0 and not goes_on):
-            _score(scoring, room, count, block, into)
-            count = rows = 0
-    return node
-
-
-@inlined
-def _score(scoring: Scoring, room: Room, count: int, block: int, into: Array) -> None:
-    """So many of the room's places, in the frames from that block on."""
-    places, sums = room.places, room.sums
-    _list_rows(scoring, room, count)
-    for frame in range(0, len(into), LANES):
-        _sum_streams(scoring, room, count, block + frame // LANES)
-        transpose(sums)
-        # Neighbouring columns are stored together.
-        first = 0
-        for place in range(1, count + 1):
-            if place == count or places[place] != places[place - 1] + np.uint64(1):
-                for lane in range(min(LANES, len(into) - frame)):
-                    at = (frame + lane) * into.shape[1] + np.int64(places[first])
-                    store(into, at, at + place - first, load_whole(sums, lane * LANES + first))
-                first = place
-
-
-@inlined
-def _list_rows(scoring: Scoring, room: Room, count: int) -> None:
+def list_rows(scoring: Scoring, room: Room, count: int) -> None:
     first, one = scoring.densities.first, np.uint64(1)
     for stream in range(np.uint64(len(first))):
         end = np.uint64(0)
@@ -206,7 +161,8 @@ def _list_rows(scoring: Scoring, room: Room, count: int) -> None:
 
 
 @inlined
-def _sum_streams(scoring: Scoring, room: Room, count: int, block: int) -> None:
+def sum_streams(scoring: Scoring, room: Room, count: int, block: int) -> None:
+    """Fills the room's sums for so many of its places, whose rows are listed."""
     exponents, products, ends = scoring.exponents, room.products, room.ends
     for stream in range(np.uint64(len(ends))):
         score_rows(scoring.densities, stream, scoring.blocks, block, room, ends[stream, count - 1])

@@ -228,12 +228,12 @@ def log(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def transpose(_: Any, square: Any) -> Any:
-    """An array's first LANES vectors, in place. Each round interleaves the first half with the second."""
+def transpose(_: Any, square: Any, at: Any) -> Any:
+    """The LANES vectors from a place on, in place. Each round interleaves the first half with the second."""
 
     def write(context: Any, b: Any, _: Any, values: Any) -> None:
         data, half = context.make_array(square)(context, b, values[0]).data, LANES // 2
-        first = b.bitcast(data, context.get_value_type(Vector(square.dtype)).as_pointer())
+        first = b.bitcast(b.gep(data, [values[1]]), context.get_value_type(Vector(square.dtype)).as_pointer())
         places = [b.gep(first, [_INT32(row)]) for row in range(LANES)]
         rows = [b.load(place, align=1) for place in places]
         orders = [[start + lane // 2 + lane % 2 * LANES for lane in range(LANES)] for start in (0, half)]
@@ -246,7 +246,7 @@ def transpose(_: Any, square: Any) -> Any:
         for row, place in zip(rows, places, strict=True):
             b.store(row, place, align=1)
 
-    return types.void(square), write
+    return types.void(square, types.intp), write
 
 
 @intrinsic

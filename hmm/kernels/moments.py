@@ -118,7 +118,7 @@ def _frame_by_frame(blocks: Array, start: int, width: int, square: Array, wide: 
             store_whole(
                 square, lane * LANES, load_whole(blocks, start + min(column + lane, width - 1) * LANES)
             )
-        transpose(square)
+        transpose(square, 0)
         for lane in range(LANES):
             store_whole(wide, (column + lane) * LANES, widen(load_whole(square, lane * LANES)))
 

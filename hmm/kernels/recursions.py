@@ -13,9 +13,10 @@ import numpy as np
 
 from ...base.arrays import Array
 from .advance import advance_junctions, advance_merging, advance_regular, lay_out, new_row, take_scores
+from .band_scores import make_scores, new_band_scores
 from .beams import EDGES, MODELS, TOKENS, clear, drop_models, drop_tokens, drop_unlikely, within_beam
 from .compiling import inlined, kernel
-from .densities import NO_SCORING, Scoring, new_room, score_nodes
+from .densities import NO_SCORING, Scoring
 from .reach import JUNCTION, UNREACHABLE, Topology
 from .simd import LANES, largest, load, maximum, splat, store
 
@@ -95,9 +96,7 @@ def _forward(
     values = np.empty(min(nodes * (frames + 1), max(nodes, 1 << 20)))
     offsets, lows = np.full(frames + 2, 0), np.full(frames + 1, 0)
     layout, old, new = lay_out(topology, log_arcs, columns), new_row(nodes), new_row(nodes)
-    room, scored_in = new_room(scoring.densities), np.full(len(scoring.states), -1)
-    made = np.empty((LANES, len(scoring.states)), scoring.blocks.dtype)
-    farthest = scored_low = scored_high = 0
+    band, farthest = new_band_scores(scoring, nodes), 0
     for needed in remaining:
         farthest = max(farthest, needed)
 
@@ -114,14 +113,9 @@ def _forward(
         left = frames_left - row if rule == EDGES else UNREACHABLE
         if row > 0:
             if scoring.frames:
-                block, lane = divmod(scoring.frames - frames_left + row - 1, LANES)
-                if row == 1 or lane == 0 or low < scored_low:
-                    scored_low = scored_high = low
-                if high > scored_high:
-                    scored_high = score_nodes(
-                        scoring, room, made, scored_in, columns, block, scored_high, high
-                    )
-                take_scores(layout, columns, made, lane, low, high)
+                make_scores(
+                    scoring, band, columns, scoring.frames - frames_left + row - 1, low, high, layout.emitted
+                )
             else:
                 take_scores(layout, columns, scores, row - 1, low, high)
             for n in range(np.uint64(low), np.uint64(high if farthest > left else 0)):
