@@ -107,7 +107,7 @@ def _forward(
     for row in range(frames + 1):
         used = offsets[row]
         if used + high - low > len(values):
-            values = _doubled(values)
+            values = _copied(values, 2)
         lows[row], offsets[row + 1] = low, used + high - low
         # At the edges, a node that can no longer reach the end must not set the beam.
         left = frames_left - row if rule == EDGES else UNREACHABLE
@@ -151,11 +151,12 @@ def _forward(
 
 
 @kernel
-def _doubled(values: Array) -> Array:
-    grown = np.empty(2 * len(values))
+def _copied(values: Array, times: int) -> Array:
+    """Into so many times the room."""
+    copy = np.empty(times * len(values), values.dtype)
     for index in range(len(values)):
-        grown[index] = values[index]
-    return grown
+        copy[index] = values[index]
+    return copy
 
 
 @inlined
@@ -240,20 +241,22 @@ def posteriors(
 @kernel
 def trace_back(
     topology: Topology, log_arcs: Array, columns: Array, piece: Piece, node: int
-) -> tuple[Array, Array, int]:
-    """Back from a node at the piece's end: the best arcs, the score after each, and where they began."""
+) -> tuple[Array, Array, Array, int]:
+    """The best arcs to a node at the piece's end, the frames and score after each, and where they begin."""
     first_arc, arc_source = topology.first_arc, topology.arc_source
     values, offsets, lows, _ = piece.trellis
-    arcs, totals = np.empty(offsets[-1], np.int64), np.empty(offsets[-1])
-    row, count = len(lows) - 1, 0
+    # Memory that is never written costs nothing.
+    row, at = len(lows) - 1, offsets[-1]
+    arcs, frames, totals = np.empty(at, np.int64), np.empty(at, np.int64), np.empty(at)
     while row > 0 or (piece.begin == 0 and node != topology.start):
-        totals[count] = _value(values, offsets, lows, row, node)
+        at -= 1
+        frames[at], totals[at] = piece.begin + row, _value(values, offsets, lows, row, node)
         if columns[node] != JUNCTION:
             row -= 1
-        best, chosen = -np.inf, np.int64(0)
+        best, arcs[at] = -np.inf, 0
         for arc in range(first_arc[node], first_arc[node + 1]):
             value = _value(values, offsets, lows, row, arc_source[arc]) + log_arcs[arc]
             if value > best:
-                best, chosen = value, np.int64(arc)
-        arcs[count], count, node = chosen, count + 1, arc_source[chosen]
-    return arcs[:count].copy(), totals[:count].copy(), node
+                best, arcs[at] = value, arc
+        node = arc_source[arcs[at]]
+    return _copied(arcs[at:], 1), _copied(frames[at:], 1), _copied(totals[at:], 1), node

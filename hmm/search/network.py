@@ -42,16 +42,20 @@ class Network:
     arc_cell: Array
     arc_instance: Array
 
-    @property
+    @cached_property
     def fewest_frames(self) -> int:
         return int(self.topology.remaining[self.topology.start])
+
+    @cached_property
+    def arc_leaves(self) -> Array:
+        """By arc: whether it leaves a model."""
+        return (self.arc_instance >= 0) & (self.node_state.take(self.arc_target) == JUNCTION)
 
     @cached_property
     def arc_word_end(self) -> Array:
         """By arc: its instance if it leaves a word's last model, or else -1."""
         is_last = np.array([*(instance.is_last for instance in self.instances), False])
-        leaves = is_last[self.arc_instance] & (self.node_state[self.arc_target] == JUNCTION)
-        return np.where(leaves, self.arc_instance, -1).astype(np.int32)
+        return np.where(is_last[self.arc_instance] & self.arc_leaves, self.arc_instance, -1).astype(np.int32)
 
     @cached_property
     def arc_output(self) -> Array:

@@ -38,9 +38,7 @@ class OnlineSearch:
             return None
         can_end = has_ended and pieces[-1].trellis.total > -math.inf
         node = self.network.topology.end if can_end else low + int(row.argmax())
-        return traced(
-            self.network, self._log_arcs, self.network.node_state, pieces[::-1], node, pieces[0].begin
-        )
+        return traced(self.network, self._log_arcs, self.network.node_state, pieces[::-1], node)
 
     def visits(self, ahead: Array, since: int, scale: float) -> Iterator[Visits]:
         """From about that frame on. The best paths up to there stand in for all."""

@@ -58,4 +58,6 @@ class TokenPassing:
         path[(1 + stays).cumsum() - 1 - stays] = np.where(arcs == NOTHING, self._loops[nodes], arcs)
         gains, columns = self.log_arcs[path], self.network.columns_for(scores, self.table)[visited]
         gains[columns != JUNCTION] += scores[np.arange(len(scores)), columns[columns != JUNCTION]]
-        return BestPath.along(self.network, path, gains.cumsum(), float(gains.sum()))
+        return BestPath(
+            self.network, path, (columns != JUNCTION).cumsum(), gains.cumsum(), float(gains.sum())
+        )

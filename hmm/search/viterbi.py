@@ -37,11 +37,6 @@ class BestPath:
     totals: Array
     score: float
 
-    @classmethod
-    def along(cls, network: Network, arcs: Array, totals: Array, score: float, begin: int = 0) -> "BestPath":
-        frames = begin + np.cumsum(network.node_state[network.arc_target[arcs]] != JUNCTION)
-        return cls(network, arcs, frames, totals, score)
-
     def states(self) -> Array:
         """(frames,): the table's state in each frame."""
         states = self.network.node_state[self.network.arc_target[self.arcs]]
@@ -56,14 +51,14 @@ class BestPath:
         """Each that the path goes through, with its first frame and the one after its last."""
         network = self.network
         instances = network.arc_instance[self.arcs]
-        leaves = (instances >= 0) & (network.node_state[network.arc_target[self.arcs]] == JUNCTION)
+        leaves = network.arc_leaves[self.arcs]
         ends = self.frames[leaves].tolist()
         return zip((network.instances[at] for at in instances[leaves]), [0, *ends], ends, strict=False)
 
     def words(self) -> list[WordSpan]:
         network = self.network
         ends = network.arc_word_end[self.arcs]
-        steps = np.flatnonzero(ends >= 0)
+        (steps,) = (ends >= 0).nonzero()
         spans: list[WordSpan] = []
         start, score_before = 0, 0.0
         exits = (values[steps].tolist() for values in (ends, self.frames, self.totals))
@@ -88,13 +83,11 @@ def best_path(
     return None if total == -math.inf else traced(network, log_arcs, columns, pieces, network.topology.end)
 
 
-def traced(
-    network: Network, log_arcs: Array, columns: Array, pieces: Iterable[Piece], node: int, begin: int = 0
-) -> BestPath:
-    """Back from a node, through pieces from last to first. begin: the first one's first frame."""
+def traced(network: Network, log_arcs: Array, columns: Array, pieces: Iterable[Piece], node: int) -> BestPath:
+    """Back from a node, through pieces from last to first."""
     steps = []
     for piece in pieces:
         *found, node = trace_back(network.topology, log_arcs, columns, piece, node)
         steps.append(found)
-    arcs, totals = (np.concatenate(parts)[::-1] for parts in zip(*steps, strict=True))
-    return BestPath.along(network, arcs, totals, float(totals[-1]) if len(totals) else 0.0, begin)
+    arcs, frames, totals = map(np.concatenate, zip(*steps[::-1], strict=True)) if steps[1:] else steps[0]
+    return BestPath(network, arcs, frames, totals, float(totals[-1]) if len(totals) else 0.0)

@@ -36,14 +36,14 @@ class Statistics:
         moments = [np.zeros(emissions.coefficients.shape) for emissions in table.streams]
         return cls(moments, np.zeros(len(table.log_transitions)), np.zeros(len(table.hmms)))
 
-    def __add__(self, other: "Statistics") -> "Statistics":
-        return Statistics(
-            [mine + theirs for mine, theirs in zip(self.moments, other.moments, strict=True)],
-            self.transitions + other.transitions,
-            self.examples + other.examples,
-            self.log_likelihood + other.log_likelihood,
-            self.frames + other.frames,
-        )
+    def __iadd__(self, other: "Statistics") -> "Statistics":
+        for mine, theirs in zip(self.moments, other.moments, strict=True):
+            mine += theirs
+        self.transitions += other.transitions
+        self.examples += other.examples
+        self.log_likelihood += other.log_likelihood
+        self.frames += other.frames
+        return self
 
     def count(self, models: Array, log_likelihood: float, frames: int) -> None:
         """One more utterance, with the numbers of its models."""

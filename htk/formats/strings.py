@@ -76,6 +76,8 @@ def as_bytes(text: str) -> bytes:
 
 
 def quoted(name: str) -> str:
+    if _PLAIN.fullmatch(name):
+        return f'"{name}"'
     return '"' + "".join(_escaped(byte) for byte in as_bytes(name)) + '"'
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
-from operator import add
+from operator import iadd
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -64,10 +64,10 @@ def _train(call: Call, files: ModelFiles, table: StateTable) -> None:
     if job == 0:
         from .accumulators import read_accumulators
 
-        statistics = reduce(add, (read_accumulators(Path(name), table) for name in call.operands[1:]))
+        statistics = reduce(iadd, (read_accumulators(Path(name), table) for name in call.operands[1:]))
     else:
         one_pass = _Pass(call, files, table)
-        statistics = reduce(add, by_shards(one_pass.gather, one_pass.sources, FEWEST_IN_A_SHARD))
+        statistics = reduce(iadd, by_shards(one_pass.gather, one_pass.sources, FEWEST_IN_A_SHARD))
 
     frames = dict(zip(table.states, statistics.state_occupancy(table).tolist(), strict=True))
     examples = list(zip(table.hmms, statistics.examples.tolist(), strict=True))

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from ...hmm.kernels.reach import JUNCTION
+from ...base.arrays import Array
 from ...hmm.model.state_table import StateTable
 from ...hmm.model.triphones import split_contexts
 from ...hmm.search.network import ModelInstance
@@ -34,12 +35,19 @@ class _Walk:
     """A path by steps. before: the acoustic score up to each step."""
 
     def __init__(self, path: BestPath, table: StateTable, penalty: float) -> None:
-        self._path, network, self._penalty = path, path.network, penalty
-        self._nodes, self._instances = network.arc_target[path.arcs], network.arc_instance[path.arcs]
-        self._transitions = table.log_transitions[network.arc_cell[path.arcs]]
-        self._is_exit = (network.node_state[self._nodes] == JUNCTION) & (self._instances >= 0)
+        self._path, self._table, network, self._penalty = path, table, path.network, penalty
+        self._instances = network.arc_instance[path.arcs]
+        self._is_exit = network.arc_leaves[path.arcs]
         self._weights = network.arc_weight[path.arcs].cumsum()
         self.before = np.concatenate([[0.0], path.totals - self._weights])
+
+    @cached_property
+    def _nodes(self) -> Array:
+        return self._path.network.arc_target[self._path.arcs]
+
+    @cached_property
+    def _transitions(self) -> Array:
+        return self._table.log_transitions[self._path.network.arc_cell[self._path.arcs]]
 
     def models(self) -> Iterator[_Model]:
         exits, instances = self._is_exit.nonzero()[0], self._path.network.instances
@@ -132,12 +140,10 @@ class Style:
 
     def _label(self, levels: list[Level], start: int, end: int, period: float) -> Label:
         letters = self.letters
-        if "S" in letters:
-            levels = [(name, None) for name, _ in levels]
+        (name, score), *above = [(name, None) for name, _ in levels] if "S" in letters else levels
+        if "T" in letters:
+            return Label(name, None, None, score, tuple(above))
         inset = 0.5 if "C" in letters else 0
-        times = (
-            (None, None)
-            if "T" in letters
-            else (round((start + inset) * period), round((end - inset) * period))
+        return Label(
+            name, round((start + inset) * period), round((end - inset) * period), score, tuple(above)
         )
-        return Label(levels[0][0], times[0], times[1], levels[0][1], tuple(levels[1:]))
