@@ -75,10 +75,13 @@ class _Code:
         return self.b.select(self.b.fcmp_ordered(">", a, b), a, b)
 
     def series(self, x: Any, coefficients: list[float]) -> Any:
-        result = self.type(coefficients[-1])
-        for coefficient in coefficients[-2::-1]:
-            result = self.fma(result, x, self.type(coefficient))
-        return result
+        """By Estrin's scheme, which joins terms in pairs, so that few steps wait for each other."""
+        terms = [self.type(coefficient) for coefficient in coefficients]
+        while len(terms) > 1:
+            pairs = zip(terms[::2], terms[1::2], strict=False)
+            terms = [self.fma(odd, x, even) for even, odd in pairs] + terms[len(terms) // 2 * 2 :]
+            x = self.b.fmul(x, x)
+        return terms[0]
 
     def fold(self, combine: Callable[[Any, Any], Any]) -> Any:
         vector = self.values[0]
@@ -222,6 +225,41 @@ def log(_: Any, vector: Any) -> Any:
         return c.fma(c.b.sitofp(power, c.type), c.type(math.log(2)), c.b.fmul(s, series))
 
     return _typed(vector(vector), write)
+
+
+@intrinsic
+def transpose(_: Any, square: Any, at: Any) -> Any:
+    """The LANES vectors from a place on, in place. Each round interleaves the first half with the second."""
+
+    def write(context: Any, b: Any, _: Any, values: Any) -> None:
+        data, half = context.make_array(square)(context, b, values[0]).data, LANES // 2
+        first = b.bitcast(b.gep(data, [values[1]]), context.get_value_type(Vector(square.dtype)).as_pointer())
+        places = [b.gep(first, [_INT32(row)]) for row in range(LANES)]
+        rows = [b.load(place, align=1) for place in places]
+        orders = [[start + lane // 2 + lane % 2 * LANES for lane in range(LANES)] for start in (0, half)]
+        for _ in range(half.bit_length()):
+            rows = [
+                b.shuffle_vector(rows[row], rows[half + row], ir.VectorType(_INT32, LANES)(order))
+                for row in range(half)
+                for order in orders
+            ]
+        for row, place in zip(rows, places, strict=True):
+            b.store(row, place, align=1)
+
+    return types.void(square, types.intp), write
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, at: Any) -> Any:
+    """A hint that this place will soon be read. It may lie beyond the array."""
+
+    def write(context: Any, b: Any, _: Any, values: Any) -> None:
+        data = context.make_array(array)(context, b, values[0]).data
+        arguments = b.bitcast(b.gep(data, [values[1]]), cgutils.voidptr_t), _INT32(0), _INT32(3), _INT32(1)
+        signature = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+        b.call(cgutils.get_or_insert_function(b.module, signature, "llvm.prefetch.p0"), arguments)
+
+    return types.void(array, at), write
 
 
 @intrinsic

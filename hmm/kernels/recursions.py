@@ -13,8 +13,10 @@ import numpy as np
 
 from ...base.arrays import Array
 from .advance import advance_junctions, advance_merging, advance_regular, lay_out, new_row, take_scores
+from .band_scores import make_scores, new_band_scores
 from .beams import EDGES, MODELS, TOKENS, clear, drop_models, drop_tokens, drop_unlikely, within_beam
 from .compiling import inlined, kernel
+from .densities import NO_SCORING, Scoring
 from .reach import JUNCTION, UNREACHABLE, Topology
 from .simd import LANES, largest, load, maximum, splat, store
 
@@ -43,7 +45,7 @@ def forward(
     topology: Topology,
     log_arcs: Array,
     columns: Array,
-    scores: Array,
+    scores: Array | Scoring,
     beam: float,
     best_only: bool,
     rule: int = EDGES,
@@ -52,17 +54,17 @@ def forward(
 
     Returns the total, -inf where no path reaches the end, and the pieces from last to first. All but
     the last are computed again when they are asked for. rule: how the beam acts; see `beams`.
+    Scores that are yet to be made are made only where the band comes, and are not kept.
     """
-    length = max(1, CELLS_IN_A_PIECE // len(columns))
+    length, scoring = max(1, CELLS_IN_A_PIECE // len(columns)), NO_SCORING
+    if isinstance(scores, Scoring):
+        scores, scoring = np.empty((scores.frames, 0), scores.blocks.dtype), scores
+    constants, settings = (topology, log_arcs, columns), (float(beam), best_only, rule)
 
     def piece(begin: int, row: Array, low: int) -> Piece:
-        part = scores[begin : begin + length]
+        part = np.ascontiguousarray(scores[begin : begin + length])
         return Piece(
-            begin,
-            part,
-            _forward(
-                topology, log_arcs, columns, part, float(beam), best_only, rule, row, low, len(scores) - begin
-            ),
+            begin, part, _forward(*constants, part, *settings, row, low, len(scores) - begin, scoring)
         )
 
     openings = [(0, np.empty(0), 0)]
@@ -88,12 +90,13 @@ def _forward(
     opening: Array,
     opening_low: int,
     frames_left: int,
+    scoring: Scoring = NO_SCORING,
 ) -> Trellis:
     frames, nodes, remaining = len(scores), len(columns), topology.remaining
     values = np.empty(min(nodes * (frames + 1), max(nodes, 1 << 20)))
     offsets, lows = np.full(frames + 2, 0), np.full(frames + 1, 0)
     layout, old, new = lay_out(topology, log_arcs, columns), new_row(nodes), new_row(nodes)
-    farthest = 0
+    band, farthest = new_band_scores(scoring, nodes), 0
     for needed in remaining:
         farthest = max(farthest, needed)
 
@@ -104,12 +107,17 @@ def _forward(
     for row in range(frames + 1):
         used = offsets[row]
         if used + high - low > len(values):
-            values = _doubled(values)
+            values = _copied(values, 2)
         lows[row], offsets[row + 1] = low, used + high - low
         # At the edges, a node that can no longer reach the end must not set the beam.
         left = frames_left - row if rule == EDGES else UNREACHABLE
         if row > 0:
-            take_scores(layout, columns, scores, row - 1, low, high)
+            if scoring.frames:
+                make_scores(
+                    scoring, band, columns, scoring.frames - frames_left + row - 1, low, high, layout.emitted
+                )
+            else:
+                take_scores(layout, columns, scores, row - 1, low, high)
             for n in range(np.uint64(low), np.uint64(high if farthest > left else 0)):
                 layout.emitted[n] = layout.emitted[n] if remaining[n] <= left else -np.inf
             advance_regular(layout, log_arcs, old, new, low, high, best_only)
@@ -143,17 +151,25 @@ def _forward(
 
 
 @kernel
-def _doubled(values: Array) -> Array:
-    grown = np.empty(2 * len(values))
+def _copied(values: Array, times: int) -> Array:
+    """Into so many times the room."""
+    copy = np.empty(times * len(values), values.dtype)
     for index in range(len(values)):
-        grown[index] = values[index]
-    return grown
+        copy[index] = values[index]
+    return copy
 
 
 @inlined
 def _value(values: Array, offsets: Array, lows: Array, row: int, node: int) -> float:
     index = offsets[row] + node - lows[row]
     return values[np.uint64(index)] if offsets[row] <= index < offsets[row + 1] else -np.inf
+
+
+@inlined
+def _odds(gap: float) -> float:
+    if not gap > math.log(NEGLIGIBLE_POSTERIOR):
+        return 0.0
+    return math.exp(gap) if gap < 0 else 1.0
 
 
 @kernel
@@ -174,13 +190,13 @@ def posteriors(
     Each arc's expected uses are added to its cell of `uses`. least: for `drop_unlikely`, in a chain.
     """
     first_arc, arc_source = topology.first_arc, topology.arc_source
-    scores, (values, offsets, lows, _) = piece.scores, piece.trellis
+    values, offsets, lows, _ = piece.trellis
     # Memory that is never written costs nothing.
     room, count = offsets[-1], 0
     frames, nodes, shares = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room)
-    now, before = handed, np.full(len(columns), 0.0)
+    now, before, odds = handed, np.full(len(columns), 0.0), np.empty(len(log_arcs))
     low, high = 0, len(columns) - 1
-    for row in range(len(scores), 0 if piece.begin else -1, -1):
+    for row in range(len(lows) - 1, 0 if piece.begin else -1, -1):
         node, lowest, low, high = high + 1, low, len(columns), -1
         top = bottom = -1
         while node > lowest:
@@ -190,18 +206,23 @@ def posteriors(
                 continue
             if share >= least:
                 top, bottom = max(top, node), node
-            brought_in = _value(values, offsets, lows, row, node)
-            emits = columns[node] != JUNCTION
+            emits, arcs = columns[node] != JUNCTION, range(first_arc[node], first_arc[node + 1])
             if emits:
                 frames[count], nodes[count], shares[count] = piece.begin + row - 1, node, share
                 count += 1
-                brought_in -= scores[row - 1, columns[node]]
-            for arc in range(first_arc[node], first_arc[node + 1]):
-                source: Any = np.int64(arc_source[arc])
-                gap = _value(values, offsets, lows, row - emits, source) + log_arcs[arc] - brought_in
-                if gap > math.log(NEGLIGIBLE_POSTERIOR):
-                    # Absurd scores can round the gap above 0.
-                    part = share * math.exp(min(gap, 0.0))
+            # Paths also begin at the start, with nothing before them.
+            opening = best = 0.0 if row == 0 and node == topology.start else -np.inf
+            for arc in arcs:
+                odds[arc] = _value(values, offsets, lows, row - emits, arc_source[arc]) + log_arcs[arc]
+                best = max(best, odds[arc])
+            all_odds = _odds(opening - best)
+            for arc in arcs:
+                odds[arc] = _odds(odds[arc] - best)
+                all_odds += odds[arc]
+            for arc in arcs:
+                if odds[arc] > 0:
+                    source: Any = np.int64(arc_source[arc])
+                    part = share * odds[arc] / all_odds
                     uses[cells[arc]] += part
                     if emits:
                         before[source] += part
@@ -220,21 +241,22 @@ def posteriors(
 @kernel
 def trace_back(
     topology: Topology, log_arcs: Array, columns: Array, piece: Piece, node: int
-) -> tuple[Array, Array, int]:
-    """Back from a node at the piece's end: the best arcs, the score after each, and where they began."""
+) -> tuple[Array, Array, Array, int]:
+    """The best arcs to a node at the piece's end, the frames and score after each, and where they begin."""
     first_arc, arc_source = topology.first_arc, topology.arc_source
     values, offsets, lows, _ = piece.trellis
-    arcs, totals = [], []
-    row = len(lows) - 1
+    # Memory that is never written costs nothing.
+    row, at = len(lows) - 1, offsets[-1]
+    arcs, frames, totals = np.empty(at, np.int64), np.empty(at, np.int64), np.empty(at)
     while row > 0 or (piece.begin == 0 and node != topology.start):
-        totals.append(_value(values, offsets, lows, row, node))
+        at -= 1
+        frames[at], totals[at] = piece.begin + row, _value(values, offsets, lows, row, node)
         if columns[node] != JUNCTION:
             row -= 1
-        best, chosen = -np.inf, np.int64(0)
+        best, arcs[at] = -np.inf, 0
         for arc in range(first_arc[node], first_arc[node + 1]):
             value = _value(values, offsets, lows, row, arc_source[arc]) + log_arcs[arc]
             if value > best:
-                best, chosen = value, np.int64(arc)
-        arcs.append(chosen)
-        node = arc_source[chosen]
-    return np.array(arcs), np.array(totals), node
+                best, arcs[at] = value, arc
+        node = arc_source[arcs[at]]
+    return _copied(arcs[at:], 1), _copied(frames[at:], 1), _copied(totals[at:], 1), node

@@ -11,6 +11,7 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
 from ..kernels.compiling import kernel
+from ..kernels.densities import Scoring
 from ..kernels.reach import JUNCTION, Topology, survey
 from ..model.parameters import Hmm
 from ..model.state_table import ENTRY, EXIT, StateTable
@@ -22,7 +23,8 @@ from .spelling import Contexts, Edge, Junction, ModelInstance, ends_of, spell_ac
 class Network:
     """Nodes are emitting states and the junctions between models; arcs are sorted by their target.
 
-    states: the table's states in use. By node: node_state, the table's state or JUNCTION;
+    models: each instance's, by its number in the table. states: the table's states in use.
+    By node: node_state, the table's state or JUNCTION;
     node_column, its place in `states`; node_number, its row in its model's transition matrix.
     By arc: arc_target; arc_weight, from the word graph and lexicon; arc_cell, the table's
     transition; arc_instance, an index into `instances`, or -1 outside any model.
@@ -30,6 +32,7 @@ class Network:
 
     topology: Topology
     instances: list[ModelInstance]
+    models: Array
     states: Array
     node_state: Array
     node_column: Array
@@ -39,16 +42,20 @@ class Network:
     arc_cell: Array
     arc_instance: Array
 
-    @property
+    @cached_property
     def fewest_frames(self) -> int:
         return int(self.topology.remaining[self.topology.start])
+
+    @cached_property
+    def arc_leaves(self) -> Array:
+        """By arc: whether it leaves a model."""
+        return (self.arc_instance >= 0) & (self.node_state.take(self.arc_target) == JUNCTION)
 
     @cached_property
     def arc_word_end(self) -> Array:
         """By arc: its instance if it leaves a word's last model, or else -1."""
         is_last = np.array([*(instance.is_last for instance in self.instances), False])
-        leaves = is_last[self.arc_instance] & (self.node_state[self.arc_target] == JUNCTION)
-        return np.where(leaves, self.arc_instance, -1).astype(np.int32)
+        return np.where(is_last[self.arc_instance] & self.arc_leaves, self.arc_instance, -1).astype(np.int32)
 
     @cached_property
     def arc_output(self) -> Array:
@@ -56,9 +63,10 @@ class Network:
         says = np.array([*(bool(instance.pronunciation.output) for instance in self.instances), False])
         return np.where(says[self.arc_word_end], self.arc_word_end, -1).astype(np.int32)
 
-    def columns_for(self, scores: Array, table: StateTable) -> Array:
+    def columns_for(self, scores: Array | Scoring, table: StateTable) -> Array:
         """By node, its column in scores (frames, the table's states) or (frames, the network's states)."""
-        return self.node_state if scores.shape[1] == len(table.states) else self.node_column
+        width = len(scores.states) if isinstance(scores, Scoring) else scores.shape[1]
+        return self.node_state if width == len(table.states) else self.node_column
 
     def log_arcs(self, table: StateTable) -> Array:
         return self.arc_weight + table.log_transitions[self.arc_cell]
@@ -116,6 +124,7 @@ def compile_network(
     return Network(
         topology=survey(first_arc, arc_source, states, junction_node[start], junction_node[end]),
         instances=instances,
+        models=np.array([row[3] for row in rows if row[4] >= 0], int),
         states=used,
         node_state=states,
         node_column=np.where(states == JUNCTION, JUNCTION, np.searchsorted(used, states)).astype(np.int32),

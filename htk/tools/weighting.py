@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from ...base.arrays import Array
+from ...hmm.kernels.densities import Scoring
 from ...hmm.model.state_table import StateTable
 from ...hmm.search.network import Network
 from ..formats.scripts import Source
@@ -14,8 +17,8 @@ WEIGHTING_FLAGS = (
     Flag("--calibrate", "SCRIPT", "clean data that the models were not trained on, for agreement"),
 )
 
-# From a network and one (frames, width) array per stream to the scores that `best_path` takes.
-Scorer = Callable[[Network, Sequence[Array]], Array]
+# From a network and one (frames, width) array per stream to the scores, or to the job of making them.
+Scorer = Callable[[Network, Sequence[Array]], Array | Scoring]
 
 
 def scorer(
@@ -30,10 +33,9 @@ def scorer(
 
 def _by_stored_weights(table: StateTable) -> Scorer:
     """Scores only the states that the network uses, which in alignment are few."""
-    stored = table.stored_exponents().astype(table.streams[0].coefficients.dtype)
+    stored = np.ascontiguousarray(table.stored_exponents(), table.dtype)
 
-    def score(network: Network, streams: Sequence[Array]) -> Array:
-        states = None if len(network.states) == len(table.states) else network.states
-        return table.fused(table.expand(streams), stored[:, network.states], states)
+    def score(network: Network, streams: Sequence[Array]) -> Scoring:
+        return table.scorer.scoring(table.expand(streams), stored, network.states)
 
     return score
