@@ -47,7 +47,9 @@ def optical_flow(images: Array, size: tuple[int, int], window: int) -> Array:
     small = [cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in images]
     flows = np.zeros((len(images), size[1], size[0], 2), np.float32)
     for before, after, flow in zip(small, small[1:], flows[1:], strict=False):
-        flow[:] = cv2.calcOpticalFlowFarneback(before, after, flow, 0.5, 1, window, 2, 5, 1.1, 0)
+        # Between equal pictures, OpenCV finds a little flow along two edges.
+        if (before != after).any():
+            flow[:] = cv2.calcOpticalFlowFarneback(before, after, flow, 0.5, 1, window, 2, 5, 1.1, 0)
     return flows
 
 

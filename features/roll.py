@@ -24,10 +24,11 @@ def roll_and_offset(pictures: Sequence[Array], faces: Array) -> tuple[Array, flo
 
     The pictures are turned to match their mean, which is then turned until it is most like its mirror image.
     """
-    side = PATCH_IN_FACE_WIDTHS * faces[:, 2]
+    # Boxes of whole pixels are the quickest to cut.
+    boxes = np.rint(faces * (1, 1, PATCH_IN_FACE_WIDTHS / 2)) * (1, 1, 2)
     patches = [
-        _detail(cut(picture, x, y, size, size, (PATCH, PATCH)))
-        for picture, (x, y, _), size in zip(pictures, faces, side, strict=True)
+        _detail(cut(picture, x, y, side, side, (PATCH, PATCH)))
+        for picture, (x, y, side) in zip(pictures, boxes.tolist(), strict=True)
     ]
     rolls, turned = np.zeros(len(patches)), np.array(patches)
     y, x = np.mgrid[UPPER_FACE] - (PATCH - 1) / 2

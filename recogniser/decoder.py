@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from pydantic import ValidationError
 
 from ..base.arrays import Array
@@ -118,7 +119,13 @@ class Decoder:
         indices = list(map(self.streams.index, features))
         for index, (name, frames) in zip(indices, features.items(), strict=True):
             check_width(name, frames, self.table.models.widths[index])
-        stacked = self.table.scores(list(features.values()), indices)
+        compensate = self._compensate if "audio" in features else None
+        rescored = list(compensate(features["audio"], removed_mean)) if compensate else []
+        if len(features) == 1 and sum(len(each.frames) for each in rescored) == len(*features.values()) > 0:
+            # No frame keeps the scores of the clean Gaussians.
+            stacked = np.zeros((1, len(features["audio"]), len(self.table.states)), self.table.dtype)
+        else:
+            stacked = self.table.scores(list(features.values()), indices)
         for (name, frames), own in zip(features.items(), stacked, strict=True):
             if name in self._hybrids:
                 hybrid = self.manifest.hybrid[name] * self._hybrids[name].scores(frames)
@@ -128,9 +135,8 @@ class Decoder:
             stacked, self.table.peaks[indices], list(features), self.streams, self.frame_rate
         )
         scores.features = features
-        if "audio" in features and self._compensate:
-            for rescored in self._compensate(features["audio"], removed_mean):
-                scores.rescore("audio", *rescored)
+        for each in rescored:
+            scores.rescore("audio", *each)
         return scores
 
     @cached_property

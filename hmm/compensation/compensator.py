@@ -10,7 +10,7 @@ from ...base.moments import moving_average, moving_maximum
 from ..adaptation.gaussians import Gaussians
 from ..model.emission import log_densities
 from ..model.mixtures import cluster
-from .estimation import Environment, Estimator, expanded, log_likelihoods
+from .estimation import Environment, Estimator, expanded, log_likelihoods, sums_around
 from .mismatch import Diagonal, Mismatch
 from .settings import Compensation
 
@@ -73,6 +73,8 @@ class Compensator:
             fit, found = clean_fit, None
 
         loud = self._under_a_louder_noise(frames)
+        if not loud.any():
+            return found
         groups = [~self._near_a_switch(loud) & (loud == side) for side in (False, True)]
         if min(group.sum() for group in groups) < FEWEST_FRAMES:
             return found
@@ -88,7 +90,7 @@ class Compensator:
 
     def _majority(self, votes: Array) -> Array:
         reach = self._frames_in(self._settings.steady / 3)
-        return np.convolve(np.pad(votes, reach, "edge"), np.ones(2 * reach + 1), "valid") > reach
+        return sums_around(votes, reach) > reach
 
     def _noisy_speech(self, environment: Environment) -> list[Diagonal]:
         return [self._mismatch(self._speech, noise, environment.channel)[0] for noise in environment.noises]
@@ -109,10 +111,10 @@ class Compensator:
     def _gaussians(self, environment: Environment, loud: Array) -> Iterator[tuple[Array, Diagonal]]:
         """Each group of frames with its own. Derivatives that span a switch show only that switch."""
         near = self._near_a_switch(loud)
+        # A window that holds both noises says nothing.
+        mixed = self._near_a_switch(loud, 1 / 3)
         for number, noise in enumerate(environment.noises):
             noisy = self._mismatch(self._clean, noise, environment.channel)[0]
-            # A window that holds both noises says nothing.
-            mixed = self._near_a_switch(loud, 1 / 3)
             for chosen, orders in ((~near, None), (near & ~mixed, 1), (mixed, 0)):
                 if (chosen := chosen & (loud == number)).any():
                     yield chosen, Diagonal(noisy.means[:orders], noisy.variances[:orders], noisy.log_weights)
@@ -120,10 +122,10 @@ class Compensator:
     def _rescored(self, numbers: Array, frames: Array, noisy: Diagonal) -> Rescored:
         # About the frames' centre, the product's terms stay small enough for float32.
         frames = frames[:, : len(noisy.means)]
-        centre = frames.mean(axis=0)
-        coefficients = noisy._replace(means=noisy.means - centre[:, :, None]).coefficients()
-        scores = log_densities(frames.reshape(len(frames), -1), centre.ravel(), coefficients.T, self._first)
-        return Rescored(numbers, scores, np.logaddexp.reduceat(noisy.heights(), self._first[:-1]))
+        frames = frames.reshape(len(frames), -1)
+        coefficients, heights = noisy.coefficients(centre := frames.mean(axis=0))
+        scores = log_densities(frames, centre, coefficients, self._first)
+        return Rescored(numbers, scores, np.logaddexp.reduceat(heights, self._first[:-1]))
 
     def _frames_in(self, seconds: float) -> int:
         return round(seconds * self._frame_rate)

@@ -20,6 +20,7 @@ NOISE_STEP = 1.3
 OUT_OF_BAND = 4.0
 # So many frames keep the noise's variances where they were.
 VARIANCE_PRIOR = 3.0
+LEAST_EXPONENT = -20.0
 
 
 class Environment(NamedTuple):
@@ -42,18 +43,25 @@ def expanded(frames: Array) -> Array:
     return np.hstack([rows * rows, rows, np.ones((len(rows), 1), rows.dtype)])
 
 
+def sums_around(values: Array, reach: int) -> Array:
+    """(frames,), over so many frames to each side. The first and last are held."""
+    held = values.take(np.arange(-reach, len(values) + reach), mode="clip")
+    return np.convolve(held, np.ones(2 * reach + 1), "valid")
+
+
 def log_likelihoods(rows: Array, mixture: Diagonal) -> tuple[Array, Array]:
-    """Of expanded frames: (frames,), and the Gaussians' posteriors (frames, gaussians)."""
-    scores = rows @ mixture.coefficients()
-    best = scores.max(axis=1, keepdims=True)
-    odds = np.exp(np.maximum(scores - best, -30))
-    total = odds.sum(axis=1, keepdims=True)
-    return (best + np.log(total))[:, 0], odds / total
+    """Of expanded frames: (frames,), and the Gaussians' posteriors (gaussians, frames)."""
+    scores = mixture.coefficients()[0] @ rows.T
+    best = scores.max(axis=0)
+    odds = np.exp(np.maximum(scores - best, LEAST_EXPONENT))
+    total = odds.sum(axis=0)
+    return best + np.log(total), odds / total
 
 
 class Estimator:
     def __init__(self, speech: Diagonal, mismatch: Mismatch, settings: Compensation) -> None:
         self.speech, self.mismatch, self.rounds = speech, mismatch, settings.rounds
+        self._same = np.eye(len(mismatch.to_cepstra), dtype=np.float32)[:, :, None]
         self._speech_power = np.exp(mismatch.to_filters @ speech.means[0]) @ np.exp(speech.log_weights)
         # In cepstra: the covariance of independent filters, and one step of them all.
         apart, self._level = mismatch.to_cepstra @ mismatch.to_cepstra.T, mismatch.to_cepstra.sum(axis=1)
@@ -75,10 +83,11 @@ class Estimator:
         noises, heard, of_noise = [], np.zeros(1), np.zeros(1)
         for frames in groups:
             spectra = frames[:, 0] @ self.mismatch.to_filters.T
-            loudness = np.convolve(np.pad(spectra.mean(axis=1), 4, "edge"), np.ones(9), "valid")
+            loudness = sums_around(spectra.mean(axis=1), 4)
             quiet = np.argsort(loudness, kind="stable")[: max(1, round(QUIET_SHARE * len(frames)))]
-            variances = np.vstack([frames[quiet, 0].var(axis=0), (frames[quiet, 1:] ** 2).mean(axis=0)])
-            noises.append(Noise(frames[quiet, 0].mean(axis=0), np.maximum(variances, self.mismatch.floor)))
+            deviations, mean = frames[quiet], frames[quiet, 0].mean(axis=0)
+            deviations[:, 0] -= mean
+            noises.append(Noise(mean, np.maximum((deviations**2).mean(axis=0), self.mismatch.floor)))
             powers, share = np.exp(spectra.astype(float)), len(frames) / sum(map(len, groups))
             heard, of_noise = (
                 heard + share * powers.mean(axis=0),
@@ -96,31 +105,33 @@ class Estimator:
     def _improved(self, environment: Environment, groups: Sequence[Array], prior: Prior) -> Environment:
         """A Gauss-Newton step for all means together, and a multiplicative one for the variances."""
         channel, noises = environment
-        (orders, cepstra), size = noises[0].variances.shape, (len(noises) + 1) * len(channel)
-        curvature, slope, variances = np.zeros((size, size)), np.zeros(size), []
-        curvature[:cepstra, :cepstra] = prior.precision
-        slope[:cepstra] = prior.precision @ (prior.mean - channel)
+        (orders, cepstra), shape = noises[0].variances.shape, (len(noises) + 1, len(channel))
+        curvature, slope, variances = np.zeros(shape * 2), np.zeros(shape), []
+        curvature[0, :, 0] = prior.precision
+        slope[0] = prior.precision @ (prior.mean - channel)
         for number, (noise, rows) in enumerate(zip(noises, groups, strict=True), 1):
             noisy, by_noise = self.mismatch(self.speech, noise, channel)
-            totals = rows.T @ log_likelihoods(rows, noisy)[1]
+            totals = rows.T @ log_likelihoods(rows, noisy)[1].T
             counts, (squares, sums) = totals[-1], totals[:-1].reshape(2, orders, cepstra, -1)
             precisions, residuals = 1 / noisy.variances, sums - counts * noisy.means
 
-            own = np.arange(number * cepstra, (number + 1) * cepstra)
-            both = np.concatenate([np.arange(cepstra), own])
-            by_channel = np.eye(cepstra, dtype=np.float32)[:, :, None] - by_noise
-            jacobian = np.concatenate([by_channel, by_noise]).reshape(len(both), -1)
-            curvature[both[:, None], both] += (jacobian * (counts * precisions[0]).ravel()) @ jacobian.T
-            curvature[own[:, None], own] += self._step_precision
-            slope[both] += jacobian @ (residuals[0] * precisions[0]).ravel()
+            # The channel's rows come first, and then this noise's.
+            both, weights = slice(0, number + 1, number), counts * precisions
+            jacobian = np.concatenate([self._same - by_noise, by_noise]).reshape(2 * cepstra, -1)
+            curvature[both, :, both] += ((jacobian * weights[0].ravel()) @ jacobian.T).reshape(
+                2, cepstra, 2, -1
+            )
+            curvature[number, :, number] += self._step_precision
+            slope[both] += (jacobian @ (residuals[0] * precisions[0]).ravel()).reshape(2, -1)
 
             scatter, reach = squares - noisy.means * (sums + residuals), (by_noise**2).reshape(cepstra, -1).T
-            found = (scatter.clip(min=0) * precisions**2).reshape(orders, -1) @ reach
-            foreseen, kept = (
-                (counts * precisions).reshape(orders, -1) @ reach,
-                VARIANCE_PRIOR / noise.variances,
-            )
+            found = (np.maximum(scatter, 0) * precisions**2).reshape(orders, -1) @ reach
+            foreseen, kept = weights.reshape(orders, -1) @ reach, VARIANCE_PRIOR / noise.variances
             variances.append(noise.variances * (found + kept) / (foreseen + kept))
-        steps = np.linalg.solve(curvature, slope).reshape(-1, cepstra).astype(np.float32)
+        steps = (
+            np.linalg.solve(curvature.reshape(slope.size, -1), slope.ravel())
+            .reshape(shape)
+            .astype(np.float32)
+        )
         moved = (noise.mean + step for noise, step in zip(noises, steps[1:], strict=True))
         return Environment(channel + steps[0], list(map(Noise, moved, variances)))

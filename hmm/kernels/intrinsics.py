@@ -284,5 +284,7 @@ def _define(function: Any, instruction: str) -> None:
         return (lambda a, b: apply(a, b)) if isinstance(a, Vector) else None
 
 
-for _function, _instruction in {operator.add: "fadd", operator.sub: "fsub", operator.mul: "fmul"}.items():
-    _define(_function, _instruction)
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")

@@ -71,9 +71,12 @@ def cluster(frames: Array, size: int) -> Array:
         centres[widest] += shift
         centres[-1] -= shift
         for _ in range(MOST_CLUSTERING_PASSES):
-            distances = (centres**2).sum(axis=1) - 2 * frames @ centres.T
-            previous, labels = labels, np.unique(distances.argmin(axis=1), return_inverse=True)[1]
+            distances = (centres**2).sum(axis=1) - frames @ (2 * centres.T)
+            nearest = distances.argmin(axis=1)
+            # A centre that lost all its frames is dropped.
+            previous, labels = labels, (np.cumsum(np.bincount(nearest) > 0) - 1)[nearest]
             if np.array_equal(labels, previous):
                 break
-            centres = np.array([frames[labels == label].mean(axis=0) for label in range(labels.max() + 1)])
+            members = labels == np.arange(labels.max() + 1)[:, None]
+            centres = members @ frames / np.bincount(labels)[:, None]
     return labels

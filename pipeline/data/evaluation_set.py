@@ -46,9 +46,10 @@ class EvaluationSet:
 
         self.decoder: Decoder = beside.decoder if beside else Decoder(side.model.folder)
         self._archive: Callable[..., Archive] = beside._archive if beside else cache(Archive)
-        self._media = self._archive(tuple(side.media))
+        self._media = self._archive(tuple(each.folder for each in side.media))
         self._extracted = {
-            stream: self._archive(tuple(results)) for stream, results in side.extracted.items()
+            stream: self._archive(tuple(each.folder for each in results))
+            for stream, results in side.extracted.items()
         }
         self.talkers: Sequence[Array] = _Talkers(self._media, side.talkers.items)
         self._degrade = Degrader(side.condition, side.seed, self.talkers)
@@ -91,11 +92,9 @@ class EvaluationSet:
     def scores(self, utterance: str, clean: dict[str, StreamScores] | None = None) -> StreamScores:
         """clean: this utterance's streams that other conditions have left alone. Each is scored once."""
         decoder = self._for_speaker(self._speaker_of[utterance]) if self._adapted else self.decoder
-        if clean is None:
-            return decoder.scores_from(*self.frames(utterance))
         parts, struck = [], self._degrade.struck
         for name, extractor in decoder.extractors.items():
-            known = {} if extractor.setup.track in struck else clean
+            known = {} if clean is None or extractor.setup.track in struck else clean
             if name not in known:
                 known[name] = decoder.scores_from(*self.frames(utterance, [name]))
             parts.append(known[name])

@@ -25,7 +25,7 @@ def test_narrow_gaussians_move_as_their_samples_do(power):
     speech, noise, channel, speed = random.normal(0, 1.5, (4, FILTERS))
     variances, noise_variances = random.uniform(0.001, 0.004, (2, FILTERS))
     clean = Diagonal(
-        np.array([speech, speed])[:, :, None], np.tile(variances, (2, 1))[:, :, None], np.zeros(1)
+        np.float32([speech, speed])[:, :, None], np.float32([variances] * 2)[:, :, None], np.float32([0])
     )
     noisy, _ = Mismatch(TRANSFORM, power, np.zeros((2, FILTERS)))(
         clean, Noise(noise, np.tile(noise_variances, (2, 1))), channel
