@@ -149,12 +149,15 @@ class _Pass:
     def gather(self, sources: Sequence[Source]) -> Statistics:
         statistics = Statistics.empty(self.table)
         for source in sources:
-            for streams, expanded, visits in self.visits(source, statistics):
-                if self.speakers:
-                    self.speakers.add_moments(statistics, source, streams, visits, self.least)
-                else:
-                    add_visits(statistics, self.table, expanded, *visits, least=self.least)
+            self._add(statistics, source)
         return statistics
+
+    def _add(self, into: Statistics, source: Source) -> None:
+        for streams, expanded, visits in self.visits(source, into):
+            if self.speakers:
+                self.speakers.add_moments(into, source, streams, visits, self.least)
+            else:
+                add_visits(into, self.table, expanded, *visits, self.least)
 
     def visits(self, source: Source, into: Statistics) -> Iterator[tuple[list[Array], Expanded, Visits]]:
         """With the streams backwards in time, plain and expanded. All but the moments are counted here."""
