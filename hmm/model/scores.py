@@ -50,6 +50,9 @@ class StreamScores(Mapping[str, Array]):
             stacked, peaks, [name for each in parts for name in each], parts[0].all_names, parts[0].frame_rate
         )
         whole._best_and_peak = best, peak
+        for each in parts:
+            for at, frames, peaks in each._other_peaks:
+                whole._other_peaks.append((whole._names.index(each._names[at]), frames, peaks))
         whole.features = {name: frames for each in parts for name, frames in each.features.items()}
         return whole
 
@@ -58,6 +61,13 @@ class StreamScores(Mapping[str, Array]):
         stream = self._names.index(name)
         self.stacked[stream, frames] = scores
         self._other_peaks.append((stream, frames, peaks[scores.argmax(axis=1)]))
+
+    def without(self, states: Sequence[int]) -> "StreamScores":
+        """As if the model lacked them: they score as the worst does."""
+        changed = self.with_scores(self.stacked.copy())
+        changed.stacked[:, :, states] = self.stacked.min(axis=2, keepdims=True)
+        changed._other_peaks, changed.features = self._other_peaks, self.features
+        return changed
 
     def delayed(self, delays: Array) -> "StreamScores":
         """Each stream by so many frames (frames, streams). Its first or last frame is held."""

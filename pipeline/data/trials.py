@@ -89,8 +89,7 @@ def _with_unknown_words(held_out: HeldOutSet) -> Iterator[Scored]:
         states = own_states(data.decoder)
         if alone := [word for word in transcript.text if word in states]:
             word, scores = alone[generator(transcript.id).integers(len(alone))], data.scores(transcript.id)
-            scores.stacked[:, :, list(states[word])] = scores.stacked.min(axis=2, keepdims=True)
-            yield Scored(data, transcript.text, scores)
+            yield Scored(data, transcript.text, scores.without(list(states[word])))
 
 
 def _own_states(decoder: Decoder) -> dict[str, set[int]]:

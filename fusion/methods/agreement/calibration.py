@@ -1,8 +1,9 @@
 """Learning the weights and slopes that give the fewest word errors on held-out speech, clean and degraded."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -28,7 +29,15 @@ AUDIOS_CONTRADICTION = 0.7
 WEIGHT_STEPS, SMOOTHING = 15, 0.1
 SYNERGIES, TOLERANCES = (0.0, 1.5), (0.5, 1.0, 2.0)
 FRAMES_TRIED = 8
-TIE = 0.01
+TIE, STANDARD_ERRORS = 0.01, 2
+
+
+class Fit(NamedTuple):
+    """cost: an error is one nat, and the prior's is added. errors: (utterances,), those to be expected."""
+
+    calibration: Calibration
+    cost: float
+    errors: Array
 
 
 def calibrate(clean: Iterable[HeldOut], degraded: Iterable[HeldOut], settings: Settings) -> Calibration:
@@ -44,17 +53,27 @@ def calibrate(clean: Iterable[HeldOut], degraded: Iterable[HeldOut], settings: S
     ]
     on_all = on_clean + _trials(degraded, weighted[0], grid, settings)
     fits = [
-        fewest_errors(replace(each, tolerance=tolerance), "slopes", grid, *_stacked(on_all, column, row))
+        _least_tolerant(
+            [
+                fewest_errors(replace(each, tolerance=tolerance), "slopes", grid, *_stacked(on_all, column, row))
+                for column, tolerance in enumerate(TOLERANCES)
+            ]
+        )
         for row, each in enumerate(weighted)
-        for column, tolerance in enumerate(TOLERANCES)
     ]
-    return _first_of_the_best(fits)
+    # No synergy is the more cautious, and a small difference is chance.
+    least = min(fit.cost for fit in fits)
+    return next(fit.calibration for fit in fits if fit.cost <= least * (1 + TIE))
 
 
-def _first_of_the_best(fits: list[tuple[Calibration, float]]) -> Calibration:
-    """The first is the most cautious, and a small difference is chance."""
-    least = min(cost for _, cost in fits)
-    return next(fit for fit, cost in fits if cost <= least * (1 + TIE))
+def _least_tolerant(fits: list[Fit]) -> Fit:
+    """More tolerance leaves unknown damage unanswered, so it must do better by more than chance would."""
+    best = min(fits, key=lambda fit: fit.cost)
+
+    def chance(fit: Fit) -> float:
+        return STANDARD_ERRORS * math.sqrt(len(fit.errors)) * float(np.std(fit.errors - best.errors))
+
+    return next(fit for fit in fits if fit.cost - best.cost <= chance(fit))
 
 
 def _trials(
@@ -119,8 +138,8 @@ def prior_calibration(names: Sequence[str], usual: Array, spread: Array, agreeme
 
 def fewest_errors(
     prior: Calibration, which: Literal["weights", "slopes"], grid: Array, excess: Array, errors: Array
-) -> tuple[Calibration, float]:
-    """With those moved, and the cost: an error is one nat, and their logarithms have unit normal priors.
+) -> Fit:
+    """With those moved. Their logarithms have unit normal priors.
 
     excess: (utterances, frames, streams, cues). errors: (utterances, points), under a grid of exponents.
     """
@@ -134,10 +153,12 @@ def fewest_errors(
             return replace(prior, weights=normalised(prior.weights * np.exp(steps)))
         return replace(prior, slopes=prior.slopes * np.exp(steps.reshape(prior.slopes.shape)))
 
-    def cost(steps: Array) -> tuple[float, Array]:
-        exponents = (tried := moved(steps)).exponents(excess)
+    def shares_of_the_grid(exponents: Array) -> Array:
         nearness = (exponents @ grid.T - 0.5 * (grid**2).sum(axis=1)) / width**2
-        shares = normalised(np.exp(nearness - nearness.max(axis=1, keepdims=True)))
+        return normalised(np.exp(nearness - nearness.max(axis=1, keepdims=True)))
+
+    def cost(steps: Array) -> tuple[float, Array]:
+        shares = shares_of_the_grid(exponents := (tried := moved(steps)).exponents(excess))
         expected = (shares * errors).sum(axis=1, keepdims=True)
         by_exponent = (shares * (errors - expected)) @ grid / width**2
         by_logit = exponents * (by_exponent - (exponents * by_exponent).sum(axis=1, keepdims=True))
@@ -150,7 +171,8 @@ def fewest_errors(
 
     start = np.zeros(getattr(prior, which).size)
     best = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=[(-6, 6)] * len(start))
-    return moved(best.x), best.fun
+    expected = shares_of_the_grid((found := moved(best.x)).exponents(excess)) * errors
+    return Fit(found, best.fun, expected.reshape(-1, frames * len(grid)).sum(axis=1))
 
 
 def _centre_and_spread(pieces: Iterable[Array]) -> Array:
