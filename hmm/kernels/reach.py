@@ -4,7 +4,7 @@ A node either emits, taking one frame and one column of the scores, or is a junc
 neither. Every junction is numbered after all the nodes with an arc to it.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,7 +32,8 @@ class Topology(NamedTuple):
 
 
 @kernel
-def survey(first_arc: Array, arc_source: Array, columns: Array, start: int, end: int) -> Topology:
+def survey(first_arc: Array, arc_source: Array, columns: Array, start: Any, end: Any) -> Topology:
+    """The arrays are of int32."""
     nodes = len(columns)
     remaining = np.full(nodes, UNREACHABLE, np.int32)
     low = np.full(nodes, nodes, np.int32)
@@ -58,6 +59,4 @@ def survey(first_arc: Array, arc_source: Array, columns: Array, start: int, end:
     for node in range(1, nodes):
         low[-node - 1], high[node] = min(low[-node - 1], low[-node]), max(high[node], high[node - 1])
     # Unsigned indices spare the kernels a check for negative ones.
-    return Topology(
-        first_arc.astype(np.uint32), arc_source.astype(np.uint32), remaining, low, high, start, end
-    )
+    return Topology(first_arc.view(np.uint32), arc_source.view(np.uint32), remaining, low, high, start, end)

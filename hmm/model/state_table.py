@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from ...base.arrays import Array, keep_freed_memory
+from ..kernels.assembly import ENTRY, EXIT, Models
 from ..kernels.densities import score_all
 from .emission import Emissions, Expanded, Scorer, all_scores
 from .parameters import Hmm, ModelSet, distinct, numbered
 from .scores import StreamScores
 
 NO_TRANSITION = -1
-ENTRY, EXIT = -1, -2
 
 keep_freed_memory()
 
@@ -64,19 +64,18 @@ class StateTable:
         return {hmm for hmm in self.hmms if hmm.transitions.values[0, -1] > 0}
 
     @cached_property
-    def steps(self) -> tuple[Array, Array]:
-        """The (from, to, cell) of the possible transitions, and each model's first of them.
-
-        States count from 0 in their model. After the last model comes one without states, for plain links.
-        """
-        by_model = []
-        for hmm in self.hmms:
-            size, first = len(hmm.states) + 2, self.first_cell[hmm.transitions]
-            rows, columns = np.nonzero(hmm.transitions.values[:-1, 1:] > 0)
-            targets = np.where(columns == len(hmm.states), EXIT, columns)
-            by_model.append(np.column_stack([rows + ENTRY, targets, first + rows * size + columns + 1]))
-        by_model.append(np.array([[ENTRY, EXIT, NO_TRANSITION]]))
-        return np.concatenate(by_model), np.cumsum([0, *map(len, by_model)])
+    def arrays(self) -> Models:
+        """The models as networks are assembled from them."""
+        steps_of = {}
+        for matrix, first in self.first_cell.items():
+            size, (rows, columns) = len(matrix.values), np.nonzero(matrix.values[:-1, 1:] > 0)
+            targets = np.where(columns == size - 2, EXIT, columns)
+            steps_of[matrix] = np.array([rows + ENTRY, targets, first + rows * size + columns + 1]).T
+        steps = [*(steps_of[hmm.transitions] for hmm in self.hmms), np.array([[ENTRY, EXIT, NO_TRANSITION]])]
+        states = [*self.states_of.values(), []]
+        starts = np.cumsum([(0, 0), *zip(map(len, states), map(len, steps), strict=True)], axis=0)
+        flat = np.array([state for own in states for state in own], np.int32)
+        return Models(flat, np.ascontiguousarray(np.concatenate(steps)), starts, len(self.states))
 
     def expand(self, streams: Sequence[Array]) -> Expanded:
         """A (frames, width) array for each stream, as the kernels read them."""

@@ -10,11 +10,11 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
-from ..kernels.compiling import kernel
+from ..kernels.assembly import assemble
 from ..kernels.densities import Scoring
-from ..kernels.reach import JUNCTION, Topology, survey
+from ..kernels.reach import JUNCTION, Topology
 from ..model.parameters import Hmm
-from ..model.state_table import ENTRY, EXIT, StateTable
+from ..model.state_table import StateTable
 from .graph import Lexicon, WordGraph
 from .spelling import Contexts, Edge, Junction, ModelInstance, ends_of, spell_across_words, spell_out
 
@@ -86,92 +86,41 @@ def compile_network(
         else spell_out(graph, lexicon, models)
     )
     start, end = ends_of(graph, contexts)
-    arriving: dict[Junction, list[int]] = defaultdict(list)
-    for index, edge in enumerate(edges):
-        arriving[edge.target].append(index)
-
     # A junction follows all that leads to it within a frame, so one sweep serves a whole frame.
-    node_state: list[int] = []
-    node_number: list[int] = []
-    junction_node: dict[Junction, int] = {}
-    first_node: dict[int, int] = {}
-    for junction in _in_order(edges, {start, end}, table.tees):
-        for index in arriving[junction]:
-            if instance := edges[index].instance:
-                first_node[index] = len(node_state)
-                node_state.extend(table.states_of[instance.hmm])
-                node_number.extend(range(1, len(instance.hmm.states) + 1))
-        junction_node[junction] = len(node_state)
-        node_state.append(JUNCTION)
-        node_number.append(0)
-
-    instances: list[ModelInstance] = []
-    rows = []
-    for index, (source, target, _, _, instance) in enumerate(edges):
-        ends = junction_node[source], junction_node[target]
-        if instance:
-            rows.append((*ends, first_node[index], table.hmms[instance.hmm], len(instances)))
-            instances.append(instance)
-        else:
-            rows.append((*ends, 0, len(table.hmms), -1))
-    states = np.array(node_state, dtype=np.int32)
-    weights = np.array([edge[2:4] for edge in edges], float).reshape(-1, 2)
-    first_arc, arcs, arc_weight = expand_edges(
-        np.array(rows, int).reshape(-1, 5), weights, *table.steps, len(states)
+    number = {junction: at for at, junction in enumerate(_in_order(edges, {start, end}, table.tees))}
+    sources, targets, entering, leaving, instances = zip(*edges, strict=True) if edges else [()] * 5
+    hmms = [table.hmms[instance.hmm] if instance else len(table.hmms) for instance in instances]
+    rows = np.array([[number[at] for at in sources], [number[at] for at in targets], hmms], int)
+    topology, states, nodes, arcs, arc_weight = assemble(
+        table.arrays, rows, np.array([entering, leaving], float), len(number), number[start], number[end]
     )
-    arc_target, arc_source, arc_cell, arc_instance = arcs
-    used = np.array(sorted({*node_state} - {JUNCTION}), np.int32)
     return Network(
-        topology=survey(first_arc, arc_source, states, junction_node[start], junction_node[end]),
-        instances=instances,
-        models=np.array([row[3] for row in rows if row[4] >= 0], int),
-        states=used,
-        node_state=states,
-        node_column=np.where(states == JUNCTION, JUNCTION, np.searchsorted(used, states)).astype(np.int32),
-        node_number=np.array(node_number, dtype=np.int32),
-        arc_target=arc_target,
+        topology=topology,
+        instances=[instance for instance in instances if instance],
+        models=rows[2, rows[2] < len(table.hmms)],
+        states=states,
+        node_state=nodes[0],
+        node_column=nodes[1],
+        node_number=nodes[2],
+        arc_target=arcs[0],
         arc_weight=arc_weight,
-        arc_cell=arc_cell,
-        arc_instance=arc_instance,
+        arc_cell=arcs[2],
+        arc_instance=arcs[3],
     )
-
-
-@kernel
-def expand_edges(
-    edges: Array, weights: Array, steps: Array, first_step: Array, nodes: int
-) -> tuple[Array, Array, Array]:
-    """Each node's first arc; the arcs' targets, sources, cells and instances; and their weights.
-
-    An edge is its source and target junctions, its first node, its model and its instance. Its two
-    weights are those of entering and of leaving it.
-    """
-    first_arc = np.full(nodes + 2, 0)
-    for edge in edges:
-        for step in steps[first_step[edge[3]] : first_step[edge[3] + 1]]:
-            first_arc[(edge[1] if step[1] == EXIT else edge[2] + step[1]) + 2] += 1
-    for node in range(nodes):
-        first_arc[node + 2] += first_arc[node + 1]
-    arcs, arc_weight = np.empty((4, first_arc[-1]), np.int32), np.empty(first_arc[-1])
-    for index, edge in enumerate(edges):
-        for step in steps[first_step[edge[3]] : first_step[edge[3] + 1]]:
-            target = edge[1] if step[1] == EXIT else edge[2] + step[1]
-            arc = first_arc[target + 1]
-            first_arc[target + 1] += 1
-            arcs[0, arc], arcs[1, arc] = target, edge[0] if step[0] == ENTRY else edge[2] + step[0]
-            arcs[2, arc], arcs[3, arc] = step[2], edge[4]
-            arc_weight[arc] = weights[index, 0] if step[0] == ENTRY else 0.0
-            arc_weight[arc] += weights[index, 1] if step[1] == EXIT else 0.0
-    return first_arc[:-1], arcs, arc_weight
 
 
 def _in_order(edges: list[Edge], ends: set[Junction], tees: Collection[Hmm]) -> list[Junction]:
     """Junctions by number, except that each follows those that reach it without using a frame."""
-    waiting = dict.fromkeys(ends.union([edge.source for edge in edges], [edge.target for edge in edges]), 0)
-    instant: dict[Junction, list[Junction]] = defaultdict(list)
-    for edge in edges:
-        if edge.instance is None or edge.instance.hmm in tees:
-            instant[edge.source].append(edge.target)
-            waiting[edge.target] += 1
+    junctions = ends.union([edge[0] for edge in edges], [edge[1] for edge in edges])
+    steps = [
+        (source, target) for source, target, _, _, instance in edges if not instance or instance.hmm in tees
+    ]
+    if all(source < target for source, target in steps):
+        return sorted(junctions)
+    waiting, instant = dict.fromkeys(junctions, 0), defaultdict(list)
+    for source, target in steps:
+        instant[source].append(target)
+        waiting[target] += 1
 
     ready = sorted(junction for junction, count in waiting.items() if count == 0)
     order = []

@@ -27,14 +27,13 @@ class ModelInstance(NamedTuple):
         return self.position == len(self.pronunciation.models) - 1
 
 
-class Edge(NamedTuple):
-    """A model, or a plain link. A word's link is paid on entering it, and its pronunciation on leaving."""
+# A model, or without one a plain link: its source and target, the weights of entering and of leaving it, and
+# the model. A word's link is paid on entering it, and its pronunciation on leaving.
+Edge = tuple[Junction, Junction, float, float, ModelInstance | None]
 
-    source: Junction
-    target: Junction
-    entry_weight: float = 0.0
-    exit_weight: float = 0.0
-    instance: ModelInstance | None = None
+
+def _plain(source: Junction, target: Junction, weight: float = 0.0) -> Edge:
+    return source, target, weight, 0.0, None
 
 
 class Contexts(NamedTuple):
@@ -94,13 +93,16 @@ class _Speller:
     ) -> None:
         """The models of a pronunciation from position `first` on."""
         if not form.models:
-            self.edges.append(Edge(here, end, link.weight + form.weight))
-        final, last = first + len(names) - 1, len(form.models) - 1
+            self.edges.append(_plain(here, end, link.weight + form.weight))
+        final, last, word = first + len(names) - 1, len(form.models) - 1, link.word or ""
         for position, name in enumerate(names, start=first):
             there = end if position == final else self.inner(link)
-            instance = ModelInstance(self.models[name], link.word or "", form, position)
-            weights = link.weight if position == 0 else 0.0, form.weight if position == last else 0.0
-            self.edges.append(Edge(here, there, *weights, instance))
+            entering, leaving = (
+                link.weight if position == 0 else 0.0,
+                form.weight if position == last else 0.0,
+            )
+            instance = ModelInstance(self.models[name], word, form, position)
+            self.edges.append((here, there, entering, leaving, instance))
             here = there
 
 
@@ -124,7 +126,7 @@ class _ContextSpeller(_Speller):
         )
         start, end = ends_of(graph, contexts)
         for right in self.rights[graph.start]:
-            self.edges.append(Edge(start, self._between(graph.start, NO_CONTEXT, right)))
+            self.edges.append(_plain(start, self._between(graph.start, NO_CONTEXT, right)))
         for link, form, places in ways:
             if places:
                 self._word(link, form, places)
@@ -140,7 +142,7 @@ class _ContextSpeller(_Speller):
                     form.models,
                 )
         for left in self.lefts[graph.end]:
-            self.edges.append(Edge(self._between(graph.end, left, NO_CONTEXT), end))
+            self.edges.append(_plain(self._between(graph.end, left, NO_CONTEXT), end))
 
     def _between(self, junction: int, left: str, right: str) -> Junction:
         return junction, 1, self._pairs[left, right]
@@ -184,7 +186,7 @@ class _ContextSpeller(_Speller):
         if len(junctions) == 1:
             return junctions[0]
         joint = self.inner(link)
-        self.edges += [Edge(other, joint) if leads_in else Edge(joint, other) for other in junctions]
+        self.edges += [_plain(other, joint) if leads_in else _plain(joint, other) for other in junctions]
         return joint
 
 

@@ -5,19 +5,18 @@ the frames in reverse, through the models turned round.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ...base.arrays import Array
+from ..kernels.assembly import ENTRY, EXIT, Models, assemble
 from ..kernels.beams import MODELS
-from ..kernels.compiling import kernel
 from ..kernels.densities import Scoring
-from ..kernels.reach import JUNCTION, Topology, survey
+from ..kernels.reach import Topology
 from ..kernels.recursions import forward, posteriors
-from ..model.state_table import ENTRY, EXIT, StateTable
-from ..search.network import expand_edges
+from ..model.state_table import StateTable
 
 # The frames, states and posteriors of the visits that matter.
 Visits = tuple[Array, Array, Array]
@@ -60,57 +59,19 @@ class Chain(NamedTuple):
 class Chains:
     def __init__(self, table: StateTable) -> None:
         self.table, self.number = table, {name: table.hmms[hmm] for name, hmm in table.models.models.items()}
-        sizes = [len(hmm.states) for hmm in table.hmms]
-        self._states = np.array([state for hmm in table.hmms for state in table.states_of[hmm]], np.int32)
-        self._first_state = np.cumsum([0, *sizes])
-        steps, self._first_step = table.steps
-        last = np.repeat([*sizes, 0], np.diff(self._first_step)) - 1
-        sources = np.where(steps[:, 1] == EXIT, ENTRY, last - steps[:, 1])
-        self._steps = np.column_stack(
-            [sources, np.where(steps[:, 0] == ENTRY, EXIT, last - steps[:, 0]), steps[:, 2]]
-        )
+        _, steps, first, count = table.arrays
+        sizes, step_counts = np.diff(first, axis=0).T
+        last, turned = sizes.repeat(step_counts) - 1, steps.copy()
+        turned[:, 0] = np.where(steps[:, 1] == EXIT, ENTRY, last - steps[:, 1])
+        turned[:, 1] = np.where(steps[:, 0] == ENTRY, EXIT, last - steps[:, 0])
+        states = np.array([state for own in table.states_of.values() for state in own[::-1]], np.int32)
+        self._turned = Models(states, turned, first, count)
 
-    def of(self, models: Array) -> Chain:
+    def of(self, models: Sequence[int]) -> Chain:
         """models: by their `number`."""
-        parts = self._states, self._first_state, self._steps, self._first_step, self.table.log_transitions
-        return _chain(models, *parts, len(self.table.states))
-
-
-@kernel
-def _chain(
-    models: Array,
-    states: Array,
-    first_state: Array,
-    steps: Array,
-    first_step: Array,
-    log_transitions: Array,
-    count: int,
-) -> Chain:
-    nodes = 1
-    for model in models:
-        nodes += first_state[model + 1] - first_state[model] + 1
-    node_state, node_column = np.full(nodes, JUNCTION, np.int32), np.full(nodes, JUNCTION, np.int32)
-    column_of, used = np.full(count, JUNCTION, np.int32), np.empty(nodes, np.int32)
-    edges, node, columns = np.empty((len(models), 5), np.int64), 0, 0
-    for index in range(len(models)):
-        model, entry = models[len(models) - 1 - index], node
-        for at in range(first_state[model + 1] - 1, first_state[model] - 1, -1):
-            node += 1
-            if column_of[states[at]] == JUNCTION:
-                column_of[states[at]], used[columns] = columns, states[at]
-                columns += 1
-            node_state[node], node_column[node] = states[at], column_of[states[at]]
-        node += 1
-        for field, value in enumerate((entry, node, entry + 1, model, index)):
-            edges[index, field] = value
-    first_arc, arcs, log_arcs = expand_edges(edges, np.zeros((len(models), 2)), steps, first_step, nodes)
-    for arc in range(len(log_arcs)):
-        log_arcs[arc] = log_transitions[arcs[2, arc]]
-    return Chain(
-        survey(first_arc, arcs[1], node_state, 0, node),
-        used[:columns],
-        node_state,
-        node_column,
-        arcs[2],
-        log_arcs,
-    )
+        count = len(models)
+        edges = np.array([list(range(count)), list(range(1, count + 1)), models[::-1]])
+        topology, states, nodes, arcs, _ = assemble(
+            self._turned, edges, np.zeros((2, count)), count + 1, 0, count
+        )
+        return Chain(topology, states, nodes[0], nodes[1], arcs[2], self.table.log_transitions.take(arcs[2]))

@@ -45,7 +45,7 @@ class Statistics:
         self.frames += other.frames
         return self
 
-    def count(self, models: Array, log_likelihood: float, frames: int) -> None:
+    def count(self, models: Array | list[int], log_likelihood: float, frames: int) -> None:
         """One more utterance, with the numbers of its models."""
         np.add.at(self.examples, models, 1.0)
         self.log_likelihood += log_likelihood

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -51,29 +52,40 @@ def update(table: StateTable, statistics: Statistics, rule: UpdateRule) -> None:
         floor = np.maximum(table.models.floors.get(stream, rule.variance_floor), LEAST_VARIANCE)
         _update_gaussians(emissions, mixtures, moments, floor, rule)
         if rule.weights:
-            for mixture, counts in zip(
-                emissions.mixtures, np.split(moments[:, -1], emissions.first[1:-1]), strict=True
-            ):
-                if mixture in mixtures and len(counts) > 1:
-                    mixture.weights = _proportions(counts, mixture.weights, rule.weight_floor)
+            _update_weights(emissions, mixtures, moments[:, -1], rule.weight_floor)
+
+
+def _update_weights(emissions: Emissions, mixtures: set[Mixture], counts: Array, floor: float) -> None:
+    old = np.concatenate([mixture.weights for mixture in emissions.mixtures])
+    new = _proportions(counts, old, emissions.first, floor)
+    for mixture, (low, high) in zip(emissions.mixtures, pairwise(emissions.first.tolist()), strict=True):
+        if mixture in mixtures and high - low > 1:
+            mixture.weights = new[low:high]
 
 
 def _update_transitions(table: StateTable, hmms: list[Hmm], counts: Array, floor: float) -> None:
+    old = np.concatenate([matrix.values.ravel() for matrix in table.first_cell])
+    first = np.cumsum([0, *(len(matrix.values) for matrix in table.first_cell for _ in matrix.values)])
+    new = _proportions(counts[: len(old)], old, first, floor)
     for matrix in {hmm.transitions for hmm in hmms}:
-        first, old = table.first_cell[matrix], matrix.values
-        rows = counts[first : first + old.size].reshape(old.shape)
-        matrix.values = np.array([_proportions(*pair, floor) for pair in zip(rows, old, strict=True)])
+        matrix.values = new[table.first_cell[matrix] :][: matrix.values.size].reshape(matrix.values.shape)
 
 
-def _proportions(counts: Array, old: Array, floor: float) -> Array:
-    """Counts as probabilities. What was possible keeps at least the floor, at the others' cost."""
-    if counts.sum() < LEAST_OCCUPANCY:
-        return old
-    new = counts / counts.sum()
+def _proportions(counts: Array, old: Array, first: Array, floor: float) -> Array:
+    """Counts as probabilities, in the groups that begin at `first`.
+
+    What was possible keeps at least the floor, at the others' cost.
+    """
+
+    def of_group(values: Array) -> Array:
+        return np.add.reduceat(values, first[:-1], dtype=float).repeat(np.diff(first))
+
+    has_data = (totals := of_group(counts)) >= LEAST_OCCUPANCY
+    new = counts / np.where(has_data, totals, 1)
     starved = (old > 0) & (new < floor)
-    if starved.any():
-        new = np.where(starved, floor, new * (1 - floor * starved.sum()) / new[~starved].sum())
-    return new
+    rest = of_group(new * ~starved)
+    new = np.where(starved, floor, new * (1 - floor * of_group(starved)) / np.where(rest > 0, rest, 1))
+    return np.where(has_data, new, old)
 
 
 def _update_gaussians(
@@ -123,6 +135,8 @@ class _Ties:
         self.has_data = self._pooled(counts)[:, 0] >= LEAST_OCCUPANCY
 
     def _pooled(self, rows: Array) -> Array:
+        if len(rows) == len(self.parameters):
+            return rows
         totals = np.zeros((len(self.parameters), rows.shape[1]))
         np.add.at(totals, self.owner, rows)
         return totals
@@ -134,6 +148,6 @@ class _Ties:
         return self._pooled(above) / np.where(self.has_data[:, None], self._pooled(below), 1.0)
 
     def assign(self, values: Array, may_change: set[Parameter]) -> None:
-        for parameter, index in self.parameters.items():
-            if self.has_data[index] and parameter in may_change:
-                parameter.values = values[index]
+        for parameter, has_data, row in zip(self.parameters, self.has_data.tolist(), values, strict=True):
+            if has_data and parameter in may_change:
+                parameter.values = row

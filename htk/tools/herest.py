@@ -166,8 +166,7 @@ class _Pass:
             names = (renamed(name, "") for name in (source.name, self._finder.name_for(source.name)))
             call.trace(" Processing Data: {}; Label {}".format(*names))
         streams = [frames[::-1] for frames in self._loader.load(source)[0]]
-        models = np.array([self._chains.number[label.name] for label in self._labels[source.name]])
-        if not len(models):
+        if not (models := [self._chains.number[label.name] for label in self._labels[source.name]]):
             warn(f"{source.name}: left out, as its transcription is empty.")
             return
         chain, frames = self._chains.of(models), len(streams[0])
