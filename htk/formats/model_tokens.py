@@ -4,6 +4,7 @@ import math
 import re
 import struct
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NoReturn
 
@@ -25,7 +26,7 @@ LEAST_VARIANCE = 1e-30
 LARGEST_VALUE = float(np.finfo(np.float32).max)
 
 _BY_CODE = {code: keyword for keyword, code in CODES.items()}
-_SYMBOL = re.compile(rb"\s*(?:<(\w{1,40})>|(~[A-Za-z])|:(.)|(\Z)|)", re.DOTALL)
+_SYMBOL = re.compile(rb"\s*(<\w{1,40}>|~[A-Za-z]|:.|\Z)?", re.DOTALL)
 _NAME = re.compile(rb"\s*(" + STRING.encode() + rb")")
 _WORD = re.compile(rb"\s*([^\s<]+)")
 _BRACED = re.compile(rb"\s*(\{[^}]*\})")
@@ -42,6 +43,16 @@ def holds_transforms(path: Path) -> bool:
         return bool(re.match(rb"(\xef\xbb\xbf)?\s*~[abr]", file.read(256)))
 
 
+@lru_cache(maxsize=256)
+def _symbol(spelled: bytes | None) -> tuple[str, bool]:
+    """As `Tokens.peek` gives it, and whether it is binary."""
+    if not spelled:
+        return "" if spelled is None else END, False
+    if spelled.startswith(b":"):
+        return _BY_CODE.get(spelled[1], ""), True
+    return (spelled.lower() if spelled.startswith(b"~") else spelled[1:-1].upper()).decode(), False
+
+
 class Tokens:
     """`peek` gives the next symbol: a keyword in capitals, a macro type as ~h, END, or else ""."""
 
@@ -51,24 +62,18 @@ class Tokens:
         self._position = self._last = 0
         self._binary = self._any_binary = False
         self._order = ""
-        self._peeked = (-1, "", 0, False)
+        self._peeked = (-1, 0, ("", False))
 
     def peek(self) -> str:
         if self._peeked[0] != self._position:
             match = _SYMBOL.match(self._data, self._position)
             assert match
-            keyword, macro, code, end = match.groups()
-            if code is not None:
-                symbol = _BY_CODE.get(code[0], "")
-            else:
-                symbol = END if end is not None else (keyword or b"").upper().decode()
-                symbol = macro.lower().decode() if macro else symbol
-            self._peeked = (self._position, symbol, match.end(), code is not None)
-        return self._peeked[1]
+            self._peeked = self._position, match.end(), _symbol(match[1])
+        return self._peeked[2][0]
 
     def take(self) -> str:
         self.peek()
-        _, symbol, self._position, self._binary = self._peeked
+        _, self._position, (symbol, self._binary) = self._peeked
         self._last = self._position
         self._any_binary |= self._binary
         return symbol

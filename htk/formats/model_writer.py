@@ -3,16 +3,21 @@
 import math
 import struct
 from collections.abc import Iterable, Mapping
+from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
 from ...base.arrays import Array
+from ...base.errors import AvfuseError
 from ...hmm.model.parameters import Gaussian, Hmm, State
 from .macros import Definitions, Macro, Part
 from .model_tokens import CODES
+from .reals import spelled
 from .strings import quote, quoted
 
 HTK_DECIMALS = 6
+ROWS_AT_ONCE = 256
 
 _KEYWORDS = {"u": "MEAN", "v": "VARIANCE", "w": "SWEIGHTS", "t": "TRANSP"}
 
@@ -27,20 +32,46 @@ def format_macros(
     decimals: int = HTK_DECIMALS,
 ) -> bytes:
     """names: the objects to refer to by name, whether this file or an earlier one defines them."""
-    writer = _Writer(names, binary, order, f" %.{decimals}e".encode())
+    writer = _Writer(
+        names,
+        binary,
+        order,
+    )
     writer.options(options)
     # Components, states and models come after what they may use. The others keep their order.
     for macro in sorted(macros, key=lambda macro: "msh".find(macro.letter)):
         writer.header(macro.letter, macro.name)
         writer.body(macro.letter, macro.part)
-    return b"".join(writer.pieces)
+    return writer.content(decimals)
 
 
 class _Writer:
-    def __init__(self, names: Mapping[Part, str], binary: bool, order: str, real_format: bytes) -> None:
-        self.names, self.binary, self.order, self.real_format = names, binary, order, real_format
+    def __init__(self, names: Mapping[Part, str], binary: bool, order: str) -> None:
+        self.names, self.binary, self.order = names, binary, order
         self.line_end = b"" if binary else b"\n"
         self.pieces: list[bytes] = []
+        # Rows of numbers by their place among the pieces. They are all spelled at the end.
+        self._rows: dict[int, Array] = {}
+
+    def content(self, decimals: int) -> bytes:
+        rows = list(self._rows.items())
+        for at in range(0, len(rows), ROWS_AT_ONCE):
+            places, some = zip(*rows[at : at + ROWS_AT_ONCE], strict=True)
+            with np.errstate(over="ignore"):
+                values = np.concatenate(some, dtype=np.float32)
+            if not np.isfinite(values).all():
+                raise AvfuseError(
+                    "the models are not written, as a value is infinite or not a number.\nCheck the data."
+                )
+            counts = np.cumsum([len(row) for row in some])
+            if self.binary:
+                text, ends = values.astype(self.order + "f4").tobytes(), 4 * counts
+            else:
+                text, ends = spelled(values, decimals)
+                ends = ends[counts - 1]
+            for place, (begin, end) in zip(places, pairwise([0, *ends.tolist()]), strict=True):
+                self.pieces[place] = text[begin:end]
+        return b"".join(self.pieces)
 
     def options(self, options: Definitions) -> None:
         self.pieces.append(b"~o\n")
@@ -63,8 +94,8 @@ class _Writer:
             self._use("u", part.mean)
             self._use("v", part.variance)
             self._keyword("GCONST")
-            variances = _as_written(part.variance.values)
-            self._reals([len(variances) * math.log(2 * math.pi) + sum(map(math.log, variances))])
+            logs = np.log(part.variance.values.astype(np.float32), dtype=np.float64)
+            self._reals(np.array([len(logs) * math.log(2 * math.pi) + sum(logs.tolist())]))
         else:
             self._line(_KEYWORDS[letter], len(part.values))
             for row in part.values if part.values.ndim > 1 else [part.values]:
@@ -101,23 +132,18 @@ class _Writer:
                 self._use("m", mixture.gaussians[index])
 
     def _line(self, keyword: str, *integers: int) -> None:
-        self._keyword(keyword, *integers)
-        self.pieces.append(self.line_end)
+        self.pieces.append(_keyword(keyword, integers, self.binary, self.order) + self.line_end)
 
     def _keyword(self, keyword: str, *integers: int) -> None:
-        if self.binary:
-            self.pieces.append(
-                struct.pack(f"{self.order}cB{len(integers)}h", b":", CODES[keyword], *integers)
-            )
-        else:
-            self.pieces.append(f"<{keyword}>".encode() + b" %d" * len(integers) % integers)
+        self.pieces.append(_keyword(keyword, integers, self.binary, self.order))
 
-    def _reals(self, values: Array | list[float]) -> None:
-        if self.binary:
-            self.pieces.append(np.array(values, self.order + "f4").tobytes())
-        else:
-            self.pieces.append((self.real_format * len(values) + b"\n") % tuple(_as_written(values)))
+    def _reals(self, values: Array) -> None:
+        self._rows[len(self.pieces)] = values
+        self.pieces += b"", self.line_end
 
 
-def _as_written(values: Array | list[float]) -> list[float]:
-    return np.array(values, np.float32).tolist()
+@cache
+def _keyword(keyword: str, integers: tuple[int, ...], binary: bool, order: str) -> bytes:
+    if binary:
+        return struct.pack(f"{order}cB{len(integers)}h", b":", CODES[keyword], *integers)
+    return f"<{keyword}>".encode() + b" %d" * len(integers) % integers
