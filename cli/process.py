@@ -4,9 +4,8 @@ import atexit
 import gc
 import signal
 import sys
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from ..base.errors import AvfuseError
 from ..base.threads import use_one_thread
@@ -17,8 +16,8 @@ def set_up() -> None:
     # Imports make many objects that all stay; looking for garbage among them is slow, also at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    if threading.current_thread() is threading.main_thread():
-        # A scheduler's SIGTERM then tidies up as Ctrl-C does.
+    # A scheduler's SIGTERM then tidies up as Ctrl-C does. Only the main thread may ask for that.
+    with suppress(ValueError):
         signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 

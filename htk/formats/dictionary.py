@@ -11,7 +11,7 @@ from .strings import NUMBER, number_in, numbered_lines, quote, quoted, split_fie
 _BRACKETED = re.compile(r"\[(.*)\]")
 # Most lines have no quotes, escapes or probability.
 _PLAIN_ENTRY = re.compile(
-    r"([!#-&(-\[\]-~][!-\[\]-~]*)(?:[ \t]+\[([!-\[^-~]*)\])?((?:[ \t]+[A-Za-z][!-\[\]-~]*)*)"
+    r"([!#-&(-\[\]-~][!-\[\]-~]*)(?:[ \t]+\[([!-\[^-~]*)\])?([ \t]+[A-Za-z][ \t!#-&(-\[\]-~]*|)"
 )
 _COMMENT = re.compile(r"^;;;.*|\s#\s+[a-z]{3}.*")
 _NUMBERED = re.compile(r"^(\S+)\(\d+\)(?=\s|$)")
@@ -23,15 +23,16 @@ def read_dictionary(path: Path, like_cmudict: bool = False) -> dict[str, list[Pr
     for number, line in numbered_lines(path):
         if like_cmudict and not (line := _NUMBERED.sub(r"\1", _COMMENT.sub("", line))):
             continue
-        word, pronunciation = entry_in(line, path, number)
-        lexicon.setdefault(word, []).append(pronunciation)
+        word, output, models, probability = entry_in(line, path, number)
+        lexicon.setdefault(word, []).append(Pronunciation(tuple(models), output, math.log(probability)))
     return lexicon
 
 
-def entry_in(line: str, path: Path, number: int) -> tuple[str, Pronunciation]:
+def entry_in(line: str, path: Path, number: int) -> tuple[str, str, list[str], float]:
+    """The word, its output, its models and their probability."""
     if plain := _PLAIN_ENTRY.fullmatch(line):
         word, output, models = plain.groups()
-        return word, Pronunciation(tuple(models.split()), word if output is None else output)
+        return word, word if output is None else output, models.split(), 1.0
     spelled, *fields = split_fields(line)
     word = output = unquote(spelled)
     if fields and fields[0].startswith(("[", '"[', "'[")):
@@ -49,8 +50,7 @@ def entry_in(line: str, path: Path, number: int) -> tuple[str, Pronunciation]:
             f"{place(path, number)}: the pronunciation's probability is {fields[0]}.\n"
             "Give one above 0 and up to 1, or quote a model's name that is a number."
         )
-    names = tuple(unquote(field) for field in fields[probability is not None :])
-    return word, Pronunciation(names, output, math.log(probability or 1))
+    return word, output, [unquote(field) for field in fields[probability is not None :]], probability or 1.0
 
 
 def format_dictionary(lexicon: Lexicon) -> str:

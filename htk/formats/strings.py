@@ -96,6 +96,11 @@ def escape(name: str) -> str:
     return "\\" * name.startswith("'") + quoted(name)[1:-1].replace(" ", "\\ ")
 
 
+def escaped(names: list[str]) -> list[str]:
+    """Each as by `escape`. As a rule, one look at them all shows that none needs it."""
+    return names if all(names) and _PLAIN.fullmatch("".join(names)) else list(map(escape, names))
+
+
 def _escaped(byte: int) -> str:
     if byte in b'"\\':
         return "\\" + chr(byte)

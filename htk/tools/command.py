@@ -3,7 +3,6 @@
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -42,14 +41,13 @@ STANDARD_FLAGS = (
 TEXT_FLAG = Flag("-b", "", "has no effect: networks are written as text")
 
 
-@dataclass
 class Call:
     """One command line. given: each flag's values, once for each time that it stands there."""
 
-    tool: str
-    given: dict[str, list[list[str]]]
-    operands: list[str]
-    settings: Settings
+    def __init__(
+        self, tool: str, given: dict[str, list[list[str]]], operands: list[str], settings: Settings
+    ) -> None:
+        self.tool, self.given, self.operands, self.settings = tool, given, operands, settings
 
     def has(self, flag: str) -> bool:
         return flag in self.given
@@ -88,15 +86,14 @@ class Call:
         return UsageError(f"{self.tool}: {cause}.\n{way_out}")
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(NamedTuple):
     """operands: as the usage line spells them. refused: HTK's other flags, by the feature they ask for."""
 
     name: str
     operands: str
     flags: tuple[Flag, ...]
     run: Callable[[Call], None]
-    refused: Mapping[str, str] = field(default_factory=dict)
+    refused: Mapping[str, str] = {}
 
     def main(self, arguments: Sequence[str]) -> None:
         before = ANY_ENCODING.set(True)

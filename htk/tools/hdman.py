@@ -1,18 +1,21 @@
 """HDMan: merges and edits dictionaries."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
+from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 
 from ...hmm.model.triphones import split_contexts
 from ..formats.dictionary import entry_in
 from ..formats.scripts import renamed
-from ..formats.strings import as_bytes, escape, first_name, numbered_lines
+from ..formats.strings import as_bytes, escape, escaped, first_name, numbered_lines
 from .command import Call, Flag, Tool
-from .dictionary_editing import DictionaryEditor, Entry, Form
+from .dictionary_editing import DictionaryEditor, Entries
 from .output import as_written, listed, warn, write_files
+
+# So many words are edited together, which spares most of the time for each.
+WORDS_AT_ONCE = 2000
 
 
 class _Tally:
@@ -21,6 +24,10 @@ class _Tally:
     def __init__(self, name: str) -> None:
         self.name = name
         self.words = self.words_used = self.forms = self.forms_used = 0
+
+    def use(self, entries: Entries) -> None:
+        self.words_used += len({key for key, _, _ in entries.forms})
+        self.forms_used += len(entries.forms)
 
 
 class _Source:
@@ -36,7 +43,7 @@ class _Source:
         for number, line in numbered_lines(self.path):
             if number > skipped and not line.startswith(comments):
                 word = line.split(None, 1)[0] if editor.raw else first_name(line)
-                self.lines[editor.renamed(word)].append((number, line))
+                self.lines[editor.renamed(word) if editor.renames else word].append((number, line))
         if not self.lines:
             warn(f"{self.path}: the dictionary has no words.")
         self.tally = _Tally(self.path.name)
@@ -47,13 +54,17 @@ class _Source:
         self.tally.words, self.tally.forms = len(read), sum(map(len, read))
         return self.tally
 
-    def entry(self, word: str) -> Entry:
-        parsed = [
-            entry_in(" ".join(map(escape, line.split())) if self.editor.raw else line, self.path, number)
-            for number, line in self.lines[word]
-        ]
-        forms = [Form(list(form.models), math.exp(form.weight), self.index) for _, form in parsed]
-        return self.editor.edited(Entry(parsed[0][0], parsed[0][1].output, forms))
+    def entries(self, words: Iterable[str]) -> Entries:
+        """Of those that it has. A word takes the output of its first line."""
+        found = Entries({}, [], [])
+        for key in words:
+            for number, line in self.lines.get(key, ()):
+                text = " ".join(map(escape, line.split())) if self.editor.raw else line
+                word, output, phones, probability = entry_in(text, self.path, number)
+                found.heads.setdefault(key, (word, output))
+                found.forms.append((key, probability, self.index))
+                found.phones.append(phones)
+        return self.editor.edited(found)
 
 
 def run(call: Call) -> None:
@@ -67,24 +78,24 @@ def run(call: Call) -> None:
     if call.has("-g") and not overall.exists:
         warn(f"{overall.script}: there is no such script, so as in HTK nothing is edited.")
     sources = [_Source(call, index, editor(f"{name}.ded")) for index, name in enumerate(names)]
-    wanted = set(_first_names(call.text("-w"))) if call.has("-w") else {w for s in sources for w in s.lines}
+    listed_words = [_first_names(call.text("-w"))] if call.has("-w") else [source.lines for source in sources]
+    # In the files' order, which as a rule is sorted already.
+    wanted = sorted(dict.fromkeys(chain(*listed_words)), key=as_bytes)
     known = _first_names(call.text("-p"))
 
     tally, missing = _Tally(Path(target).name), []
     lines: list[str] = []
     phones: Counter[str] = Counter()
-    for word in sorted(wanted, key=as_bytes):
-        if entry := _merged(word, sources, call.has("-m")):
-            entry = overall.edited(entry)
-            spellings = [form.phones for form in entry.forms]
-            forms = [form for at, form in enumerate(entry.forms) if spellings.index(form.phones) == at]
-            tally.words, tally.words_used = tally.words + 1, tally.words_used + bool(forms)
-            tally.forms, tally.forms_used = tally.forms + len(entry.forms), tally.forms_used + len(forms)
-            lines += _lines(call, entry._replace(forms=forms), names)
-            for form in forms:
-                phones.update(form.phones)
-        else:
-            missing.append(word)
+    for at in range(0, len(wanted), WORDS_AT_ONCE):
+        merged = _merged(words := wanted[at : at + WORDS_AT_ONCE], sources, call.has("-m"))
+        missing += [word for word in words if word not in merged.heads]
+        edited = overall.edited(merged)
+        entries = _distinct(edited)
+        tally.words, tally.forms = tally.words + len(merged.heads), tally.forms + len(edited.forms)
+        tally.use(entries)
+        used = Counter(chain.from_iterable(entries.phones))
+        lines.append(_text(call, entries, list(used), names))
+        phones.update(used)
 
     if missing:
         warn(f"no dictionary has {listed(missing)}.")
@@ -99,7 +110,7 @@ def run(call: Call) -> None:
         report = [f"WARNING: no script file {script}" for script in absent]
         report += ["Missing Words", "-------------", *missing] if missing else []
         report += _usage(
-            [*(source.count(max(map(as_bytes, wanted), default=b"")) for source in sources), tally]
+            [*(source.count(as_bytes(wanted[-1]) if wanted else b"") for source in sources), tally]
         )
         report += ["", f"{len(wanted)} words required, {len(missing)} missing", ""]
         report += _phone_counts("Def", known, phones) + _phone_counts(
@@ -126,28 +137,46 @@ def _new_names(known: list[str], used: Iterable[str]) -> Iterator[str]:
         seen |= {name, split_contexts(name)[1]}
 
 
-def _merged(word: str, sources: list[_Source], from_all: bool) -> Entry | None:
-    merged = None
+def _merged(words: list[str], sources: list[_Source], from_all: bool) -> Entries:
+    """In the words' order. Each has the output of the first dictionary that has pronunciations for it."""
+    merged, places = Entries({}, [], []), {word: at for at, word in enumerate(words)}
     for source in sources:
-        if word in source.lines and (entry := source.entry(word)).forms:
-            source.tally.words_used += 1
-            source.tally.forms_used += len(entry.forms)
-            merged = merged._replace(forms=merged.forms + entry.forms) if merged else entry
-            if not from_all:
-                break
-    return merged
+        found = source.entries(words if from_all else (word for word in words if word not in merged.heads))
+        source.tally.use(found)
+        heads = {key: found.heads[key] for key, _, _ in found.forms} | merged.heads
+        merged = Entries(heads, merged.forms + found.forms, merged.phones + found.phones)
+    order = sorted(range(len(merged.forms)), key=[places[key] for key, _, _ in merged.forms].__getitem__)
+    return Entries(merged.heads, [merged.forms[at] for at in order], [merged.phones[at] for at in order])
 
 
-_escape_phone = cache(escape)
+def _distinct(entries: Entries) -> Entries:
+    """Of a word's equal pronunciations, the first."""
+    spelled = zip(map(itemgetter(0), entries.forms), map(tuple, entries.phones), strict=True)
+    first: dict[object, int] = {}
+    return entries.where([first.setdefault(form, at) == at for at, form in enumerate(spelled)])
 
 
-def _lines(call: Call, entry: Entry, sources: list[str]) -> Iterator[str]:
-    start = f"{escape(entry.word):<15}"
+def _text(call: Call, entries: Entries, used: list[str], sources: list[str]) -> str:
+    """used: the entries' distinct phones."""
+    heads, forms, phones = entries
+    words, outputs = ([heads[key][side] for key, _, _ in forms] for side in (0, 1))
+    columns = [[word.ljust(15) for word in escaped(words)]]
     if call.has("-i"):
-        start += f" {'[' + (entry.output and escape(entry.output)) + ']':<15}"
-    for phones, probability, source in entry.forms:
-        fields = [start, *[f"{probability:8.6f}"] * call.has("-j"), *map(_escape_phone, phones)]
-        yield " ".join(fields) + (f"   [{sources[source]}]\n" if call.has("-t") else "\n")
+        columns.append(
+            [
+                f"[{spelled if output else ''}]".ljust(15)
+                for output, spelled in zip(outputs, escaped(outputs), strict=True)
+            ]
+        )
+    if call.has("-j"):
+        columns.append([f"{probability:8.6f}" for _, probability, _ in forms])
+    phones = phones if escaped(used) == used else list(map(escaped, phones))
+    starts = map(" ".join, zip(*columns, strict=True))
+    ends = [f"   [{name}]\n" if call.has("-t") else "\n" for name in sources]
+    return "".join(
+        " ".join([start, *own]) + ends[source]
+        for start, own, (_, _, source) in zip(starts, phones, forms, strict=True)
+    )
 
 
 def _usage(tallies: list[_Tally]) -> list[str]:
