@@ -1,6 +1,7 @@
 """Models as one speaker's transforms make them, ready to score."""
 
 from collections.abc import Sequence
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
@@ -40,10 +41,9 @@ class AdaptedStream:
 
     def seen(self, frames: Array) -> Array:
         """(groups, frames, width)."""
-        by_group = np.array([frames] * len(self.routes), float)
+        by_group, frames = np.empty((len(self.routes), *frames.shape)), frames.astype(float)
         for own, route in zip(by_group, self.routes, strict=True):
-            for affine in route:
-                own[:] = affine(own)
+            own[:] = reduce(lambda vectors, affine: affine(vectors), route, frames)
         return by_group
 
     def components(

@@ -73,11 +73,14 @@ def matching(pattern: str, names: Iterable[str]) -> list[str]:
 
 def masked(mask: str, name: str) -> str | None:
     """The characters of a name under the mask's % signs, as name a speaker; None if it does not match."""
-    pattern = "".join(
-        {"*": ".*?", "?": ".", "%": "(.)"}.get(sign, re.escape(sign)) for sign in re.sub(r"\*+", "*", mask)
-    )
-    match = re.fullmatch(pattern, name)
+    match = _compiled(mask).fullmatch(name)
     return "".join(match.groups()) if match else None
+
+
+@lru_cache(maxsize=16)
+def _compiled(mask: str) -> re.Pattern[str]:
+    wildcards = {"*": ".*?", "?": ".", "%": "(.)"}
+    return re.compile("".join(wildcards.get(sign, re.escape(sign)) for sign in re.sub(r"\*+", "*", mask)))
 
 
 def speaker_in(name: str, mask: str) -> str:

@@ -155,7 +155,7 @@ class _Pass:
     def _add(self, into: Statistics, source: Source) -> None:
         for streams, expanded, visits in self.visits(source, into):
             if self.speakers:
-                self.speakers.add_moments(into, source, streams, visits, self.least)
+                self.speakers.add_moments(into, source, streams, expanded, visits, self.least)
             else:
                 add_visits(into, self.table, expanded, *visits, self.least)
 

@@ -14,9 +14,11 @@ from ...hmm.adaptation.adapted import Adapted
 from ...hmm.adaptation.class_tree import ClassTree
 from ...hmm.adaptation.estimation import Classes, ClassStatistics, Form, add_moments, gaussian_visits
 from ...hmm.adaptation.transforms import Transform
+from ...hmm.model.emission import Expanded
+from ...hmm.training.chains import Visits
 from ...hmm.model.parameters import ModelSet
 from ...hmm.model.state_table import StateTable
-from ...hmm.training.statistics import Statistics
+from ...hmm.training.statistics import Statistics, add_visits
 from ..formats.labels import speaker_in
 from ..formats.scripts import Source, renamed
 from ..formats.strings import as_bytes
@@ -51,14 +53,18 @@ class Speakers:
         into: Statistics,
         source: Source,
         streams: Sequence[Array],
-        visits: Sequence[Array],
+        expanded: Expanded,
+        visits: Visits,
         least: float,
     ) -> None:
         """For training the models, on the frames as the parent transform has them."""
         parent = self.parent(source)
         if not all(stream.keeps_gaussians for stream in parent.streams):
             raise self.call.misuse("models are trained only under CMLLR transforms", "Give others to -E.")
-        found = gaussian_visits(self.aligning(source), parent, streams, visits, least)
+        if (aligning := self.aligning(source)) is parent:
+            add_visits(into, parent.table, expanded, *visits, least)
+            return
+        found = gaussian_visits(aligning, parent, streams, visits, least)
         for moments, emissions, (rows, shares, vectors) in zip(
             into.moments, self.table.streams, found, strict=True
         ):
