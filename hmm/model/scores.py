@@ -37,6 +37,22 @@ class StreamScores(Mapping[str, Array]):
         # By stream, the frames (frames, columns) that were scored, where they are at hand.
         self.features: Mapping[str, Array] = {}
 
+    @classmethod
+    def joined(cls, parts: Sequence["StreamScores"]) -> "StreamScores":
+        """The streams of all, in order. What each part has derived of its best states is used again."""
+        if len(parts) == 1:
+            return parts[0]
+        stacked, peaks, best, peak = map(
+            np.concatenate,
+            zip(*((each.stacked, each.peaks, *each._best_and_peak) for each in parts), strict=True),
+        )
+        whole = cls(
+            stacked, peaks, [name for each in parts for name in each], parts[0].all_names, parts[0].frame_rate
+        )
+        whole._best_and_peak = best, peak
+        whole.features = {name: frames for each in parts for name, frames in each.features.items()}
+        return whole
+
     def rescore(self, name: str, frames: Array, scores: Array, peaks: Array) -> None:
         """Some frames' scores under other Gaussians, with those peaks. Before anything is derived."""
         stream = self._names.index(name)
@@ -47,7 +63,8 @@ class StreamScores(Mapping[str, Array]):
         """Each stream by so many frames (frames, streams). Its first or last frame is held."""
         sources = np.arange(len(self))[:, None], (np.arange(self.frames) - delays.T).clip(0, self.frames - 1)
         moved = self.with_scores(self.stacked[sources])
-        moved._best_and_peak = self._best_and_peak[0][sources], self._best_and_peak[1][sources]
+        best, peak = (np.ascontiguousarray(each[sources]) for each in self._best_and_peak)
+        moved._best_and_peak = best, peak
         return moved
 
     def with_scores(self, stacked: Array) -> "StreamScores":
