@@ -1,5 +1,7 @@
 """Keeping numerical libraries to one thread."""
 
+import atexit
+import gc
 import os
 
 # Work is spread over processes, and sums must not depend on how many threads there are.
@@ -9,3 +11,9 @@ THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS",
 def use_one_thread() -> None:
     """For the libraries that are loaded from now on."""
     os.environ.update(dict.fromkeys(THREAD_SETTINGS, "1"))
+
+
+def collect_garbage_seldom() -> None:
+    """Imports make many objects that all stay; looking for garbage among them is slow, also at exit."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)

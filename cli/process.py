@@ -1,21 +1,17 @@
 """What every command needs of its process: the set-up, and faults told without a traceback."""
 
-import atexit
-import gc
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from ..base.errors import AvfuseError
-from ..base.threads import use_one_thread
+from ..base.threads import collect_garbage_seldom, use_one_thread
 
 
 def set_up() -> None:
     use_one_thread()
-    # Imports make many objects that all stay; looking for garbage among them is slow, also at exit.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    collect_garbage_seldom()
     # A scheduler's SIGTERM then tidies up as Ctrl-C does. Only the main thread may ask for that.
     with suppress(ValueError):
         signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -130,7 +130,7 @@ def decoded(container: InputContainer, track: Any) -> Iterator[tuple[float | Non
         longest = max(longest, packet.duration or 0)
         for frame in frames or ():
             stamp = stamps.popleft() if stamps else frame.pts
-            time = None if stamp is None else round(stamp * tick - origin, 9)
+            time = None if stamp is None else round((stamp * tick - origin) * 1e9) / 1e9
             if time is not None and time > LONGEST_RECORDING:
                 raise MediaFault(
                     f"the recording is longer than {LONGEST_RECORDING / 3600:g} hours.\nCut it into parts."
@@ -178,16 +178,18 @@ def _joins(path: Path, track: int, may_leap: bool) -> dict[int, float]:
 
 def _check_end(container: InputContainer, track: Any, end: float, broken_off: bool) -> None:
     what = "sound" if track.type == "audio" else "picture"
+    stated = _duration(container, track)
+    is_short = end < stated - SHORTFALL_TOLERATED[track.type]
+    if not (broken_off or is_short):
+        return
     with _bytes(Path(container.name)) as data:
         if broken_off and not has_end_code(data):
             raise MediaFault("the file is truncated: its sound breaks off within a frame.\nCopy it again.")
-        stated = _duration(container, track)
-        if end < stated - SHORTFALL_TOLERATED[track.type]:
-            if states_duration(data, container.format.name.split(",")[0]):
-                raise MediaFault(
-                    f"the file is truncated or damaged: its {what} stops at {end:.2f} s, "
-                    f"but its header says {stated:.2f} s.\nCopy it again."
-                )
+        if is_short and states_duration(data, container.format.name.split(",")[0]):
+            raise MediaFault(
+                f"the file is truncated or damaged: its {what} stops at {end:.2f} s, "
+                f"but its header says {stated:.2f} s.\nCopy it again."
+            )
 
 
 def _duration(container: InputContainer, track: Any) -> float:

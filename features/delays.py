@@ -48,13 +48,22 @@ def _whitened(utterances: Sequence[Array]) -> list[Array]:
 
 def _explained(utterances: Sequence[Array], labels: Sequence[Array], classes: int, shifts: Array) -> Array:
     """(shifts,): the variance between the classes. It is taken across two halves, so chance adds none."""
-    counts, sums = np.zeros((2, classes)), np.zeros((2, classes, len(shifts), utterances[0].shape[1]))
+    from scipy.sparse import coo_array  # Slow to import.
+
+    reach, totals, ends, rows, start = int(shifts[-1]), [], [], [], 0
     for number, (frames, own) in enumerate(zip(utterances, labels, strict=True)):
-        totals = np.pad(frames, ((shifts[-1] + 1, shifts[-1]), (0, 0)), "edge").cumsum(axis=0)
+        totals.append(frames.take(np.arange(-reach - 1, len(frames) + reach), 0, mode="clip").cumsum(axis=0))
         edges = np.flatnonzero(np.diff(own, prepend=-1, append=-1))
-        runs = np.diff(totals[edges[:, None] + shifts[-1] + shifts], axis=0)
-        for label, run in zip(own[edges[:-1]], runs, strict=True):
-            sums[number % 2, label] += run
-        counts[number % 2] += np.bincount(own, minlength=classes)
+        ends.append(start + np.array([edges[1:], edges[:-1]]))
+        rows.append(number % 2 * classes + own[edges[:-1]])
+        start += len(totals[-1])
+    # A run's sum is the running total at its end, less that at its start.
+    total, places, row = np.vstack(totals), np.hstack(ends), np.concatenate(rows)
+    runs = coo_array(
+        (np.repeat([1.0, -1.0], len(row)), (np.tile(row, 2), places.ravel())), (2 * classes, start - 2 * reach)
+    ).tocsr()
+    sums = np.stack([runs @ total[reach + shift :][: start - 2 * reach] for shift in shifts], axis=1)
+    sums = sums.reshape(2, classes, len(shifts), -1)
+    counts = np.bincount(row, places[0] - places[1], 2 * classes).reshape(2, classes)
     means, shares = sums / counts.clip(min=1)[:, :, None, None], counts.sum(axis=0) / counts.sum()
     return shares @ np.vecdot(*means)

@@ -110,4 +110,4 @@ def _blocks(shift: complex) -> float:
 
 
 def _patch(picture: Array, box: Face) -> Array:
-    return cut(picture, *box, box.width, (PATCH, PATCH))
+    return cut(picture, *box, box.width, (PATCH, PATCH), step=2)

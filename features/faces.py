@@ -59,14 +59,17 @@ def distance(face: Face, other: Face) -> float:
 
 
 def cut(
-    picture: Array, x: float, y: float, width: float, height: float, size: tuple[int, int], roll: float = 0.0
+    picture: Array, x: float, y: float, width: float, height: float, size: tuple[int, int], roll: float = 0.0, step: float = 1.0
 ) -> Array:
-    """The box with this centre, at `size` (columns, rows), to a fraction of a pixel and without aliasing."""
-    oversampling = max(1, round(width / size[0] + 0.25))
+    """The box with this centre, at `size` (columns, rows), to a fraction of a pixel and without aliasing.
+
+    step: about so many pixels lie between the samples that are averaged. Up to 2, every pixel counts.
+    """
+    oversampling = max(1, round(width / size[0] / step + 0.25))
     columns, rows = size[0] * oversampling, size[1] * oversampling
     left, top = x - width / 2, y - height / 2
     is_inside = 0 <= left <= picture.shape[1] - width and 0 <= top <= picture.shape[0] - height
-    if is_inside and not roll and all(value % 1 == 0 for value in (left, top, width, height)):
+    if is_inside and not roll and left % 1 == top % 1 == width % 1 == height % 1 == 0:
         # Whole pixels are only scaled, in less than half the time.
         patch = cv2.resize(
             picture[int(top) : int(top + height), int(left) : int(left + width)], (columns, rows)

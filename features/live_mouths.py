@@ -8,7 +8,7 @@ from ..base.arrays import Array
 from .face_flow import follow_flow
 from .faces import Face, find_faces
 from .lips import Crop, Mouths
-from .mouth import LEAST_CONTRAST, Region, _below, _inside
+from .mouth import LEAST_CONTRAST, Region, cut_below, cut_region
 from .roll import roll_and_offset
 from .tracking import SECONDS_BETWEEN_DETECTIONS, agree
 
@@ -30,12 +30,12 @@ class LiveMouths:
     def __call__(self, times: Array, pictures: Sequence[Array]) -> Mouths | None:
         """None until a face is seen, and for blank pictures."""
         if self.region != "detect":
-            crops = [_inside(picture, self.region, self.crop) for picture in pictures]
+            crops = [cut_region(picture, self.region, self.crop) for picture in pictures]
         elif (faces := self._faces(times[-1], pictures)) is None:
             return None
         else:
             rolls, offsets = self._turns(pictures, faces)
-            crops = [_below(*each, self.crop) for each in zip(pictures, faces, rolls, offsets, strict=True)]
+            crops = [cut_below(*each, self.crop) for each in zip(pictures, faces, rolls, offsets, strict=True)]
         shown = np.array([crop.std() >= LEAST_CONTRAST for crop in crops])
         return Mouths(times[shown], np.array(crops)[shown]) if shown.any() else None
 

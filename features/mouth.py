@@ -38,7 +38,8 @@ def everyones_mouths(
     if region == "detect":
         found = _followed(pictures, crop)
     else:
-        found = [[(time, _inside(picture, region, crop)) for time, picture in pictures]]
+        # The decoder and the scaling are each quicker while the other leaves the processor's caches alone.
+        found = [[(time, cut_region(each, region, crop)) for batch in _batches(pictures) for time, each in batch]]
     if not found:
         raise TrackMissing(
             "no face was found in it.\nIf the clip is already cut to the mouth, set video.mouth to frame; "
@@ -66,7 +67,7 @@ def _followed(pictures: Iterable[tuple[float, Array]], crop: Crop) -> list[list[
         times, images = zip(*batch, strict=True)
         for person, faces in follow(images, np.array(times)).items():
             rolls, offset = roll_and_offset(images, faces) if crop.upright else (np.zeros(len(faces)), 0.0)
-            crops = [_below(*each, offset, crop) for each in zip(images, faces, rolls, strict=True)]
+            crops = [cut_below(*each, offset, crop) for each in zip(images, faces, rolls, strict=True)]
             people.setdefault(person, []).extend(zip(times, crops, strict=True))
     return list(people.values())
 
@@ -83,7 +84,7 @@ def _batches(pictures: Iterable[tuple[float, Array]]) -> Iterator[list[tuple[flo
         yield batch
 
 
-def _below(image: Array, face: Array, roll: float, offset: float, crop: Crop) -> Array:
+def cut_below(image: Array, face: Array, roll: float, offset: float, crop: Crop) -> Array:
     x, y, face_width = face.tolist()
     right, down = offset * face_width, crop.below * face_width
     cosine, sine = math.cos(roll), math.sin(roll)
@@ -92,7 +93,7 @@ def _below(image: Array, face: Array, roll: float, offset: float, crop: Crop) ->
     return cut(image, x, y, width, width * crop.rows / crop.columns, (crop.columns, crop.rows), roll)
 
 
-def _inside(image: Array, region: Region, crop: Crop) -> Array:
+def cut_region(image: Array, region: Region, crop: Crop) -> Array:
     rows, columns = image.shape
     x, y, width, height = (0, 0, columns, rows) if isinstance(region, str) else region
     if x + width > columns or y + height > rows:

@@ -127,7 +127,7 @@ def _grey(frame: av.VideoFrame, size: tuple[int, int], reformatter: VideoReforma
 def _first_plane(frame: av.VideoFrame, to_cut: bool) -> Array:
     """As the reformatter gives it, in a tenth of the time."""
     plane = frame.planes[0]
-    luma = np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)[:, : frame.width]
+    luma = Unstretched((frame.height, frame.width), np.uint8, memoryview(plane), strides=(plane.line_size, 1))
     if frame.color_range == ColorRange.JPEG or "j" in frame.format.name:
-        return luma.copy()
-    return luma.view(Unstretched) if to_cut else stretched(luma)
+        return np.array(luma)
+    return luma if to_cut else stretched(luma)

@@ -27,7 +27,7 @@ def roll_and_offset(pictures: Sequence[Array], faces: Array) -> tuple[Array, flo
     # Boxes of whole pixels are the quickest to cut.
     boxes = np.rint(faces * (1, 1, PATCH_IN_FACE_WIDTHS / 2)) * (1, 1, 2)
     patches = [
-        _detail(cut(picture, x, y, side, side, (PATCH, PATCH)))
+        _detail(cut(picture, x, y, side, side, (PATCH, PATCH), step=2))
         for picture, (x, y, side) in zip(pictures, boxes.tolist(), strict=True)
     ]
     rolls, turned = np.zeros(len(patches)), np.array(patches)

@@ -85,7 +85,7 @@ def _samples(files: Mapping[str, FileTrack | Film], film: Film) -> Array | None:
 def _sound(whole: Sound, start: float, end: float) -> Sound:
     first, count = round(start * whole.rate), max(1, round((end - start) * whole.rate))
     piece = whole.samples[first : first + count]
-    return Sound(np.pad(piece, (0, count - len(piece))), whole.rate)
+    return Sound(np.append(piece, np.zeros(count - len(piece), piece.dtype)), whole.rate)
 
 
 def _rows(times: Array, rows: Array, start: float, end: float) -> tuple[Array, Array]:

@@ -18,7 +18,10 @@ from .simd import (
     aligned,
     fma,
     greater_bits,
+    load,
     load_whole,
+    prefetch,
+    transpose,
     maximum,
     splat,
     store_whole,
@@ -127,7 +130,7 @@ def search_lanes(
     """
     (frames, states), slots, merges = scores[0].shape, len(layout.column), len(layout.merges)
     values = aligned(np.empty(slots * LANES + LINE, np.float32))
-    heard = aligned(np.full(states * LANES + LINE, 0, np.float32))
+    heard = aligned(np.full((states + LANES) * LANES + LINE, 0, np.float32))
     chosen = aligned(np.empty((frames + 1) * merges * LANES + LINE, np.int32))
     stayed, standing = np.empty((frames + 1, slots), np.uint16), np.full(LANES, 0)
     shape = (len(blocks) * LANES, room)
@@ -195,14 +198,18 @@ def _hear(
     for number in range(count):
         row = scores[number][frame]
         if is_own:
-            for state in range(np.uint64(len(row))):
-                into[state * np.uint64(LANES) + np.uint64(number)] = row[state]
+            # Squares of LANES states by LANES scores, which are then turned.
+            for state in range(0, len(row), LANES):
+                prefetch(row, state + 2 * len(row))
+                store_whole(into, (state + number) * LANES, load(row, state, len(row), 0))
         else:
             for state in range(len(row)):
                 so_far = load_whole(into, state * LANES) if number else splat(into, 0)
                 store_whole(
                     into, state * LANES, fma(load_whole(exponents, number * LANES), row[state], so_far)
                 )
+    for state in range(0, scores[0].shape[1] if is_own else 0, LANES):
+        transpose(into, state * LANES)
 
 
 @inlined

@@ -1,6 +1,8 @@
 """Many utterances' arrays in one file, read one at a time so that memory stays flat."""
 
 from collections.abc import Collection, Iterable, Iterator
+from io import FileIO
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,9 @@ from ...base.arrays import Array
 from ...base.files import read_json, write_json
 from ...frontend.recording import Recording
 from ..engine.tasks import Result
+
+# In bytes.
+HELD_IN_MEMORY = 150_000_000
 
 
 def write_archive(folder: Path, items: Iterable[tuple[str, dict[str, Array]]]) -> None:
@@ -46,7 +51,7 @@ class Archive:
     def read(self, utterance: str, names: Iterable[str] | None = None) -> dict[str, Array]:
         path, places = self._places[utterance]
         arrays = {}
-        with path.open("rb", buffering=0) as file:
+        with FileIO(path) as file:
             for name in places if names is None else names:
                 offset, dtype, shape = places[name]
                 arrays[name] = np.empty(shape, dtype)
@@ -56,3 +61,26 @@ class Archive:
                         0, "the cache is damaged; remove the folder that holds this file", str(path)
                     )
         return arrays
+
+
+class Scratch:
+    """Arrays that one step reads again and again: in memory while they are few, and then in a new folder."""
+
+    def __init__(self, folder: Path, items: Iterable[tuple[str, dict[str, Array]]]) -> None:
+        self._held: dict[str, dict[str, Array]] = {}
+        items, size = iter(items), 0
+        for utterance, arrays in items:
+            self._held[utterance] = {name: np.array(array, order="C") for name, array in arrays.items()}
+            if (size := size + sum(array.nbytes for array in arrays.values())) > HELD_IN_MEMORY:
+                break
+        folder.mkdir(parents=True)
+        write_archive(folder, items)
+        self._rest = Archive([folder])
+
+    def __iter__(self) -> Iterator[str]:
+        return chain(self._held, self._rest)
+
+    def read(self, utterance: str, names: Iterable[str]) -> dict[str, Array]:
+        """They must not be changed."""
+        held = self._held.get(utterance)
+        return self._rest.read(utterance, names) if held is None else {name: held[name] for name in names}

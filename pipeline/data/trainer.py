@@ -30,7 +30,7 @@ from ...hmm.training.baum_welch import (
 )
 from ...hmm.training.smoothing import Smoothing
 from ...recipe.schema import Train
-from .archives import Archive
+from .archives import Scratch
 from .training_set import TrainingSet
 from .tying import tied_triphones
 
@@ -40,7 +40,7 @@ SAT_PASSES = UNTIED_PASSES = 2
 class Trainer:
     """features: each training utterance's, by stream. lexicon: of the models, which tying renames."""
 
-    def __init__(self, data: TrainingSet, features: Archive, settings: Train) -> None:
+    def __init__(self, data: TrainingSet, features: Scratch, settings: Train) -> None:
         self.data, self.features, self.settings = data, features, settings
         self.lexicon: Lexicon = data.inventory.lexicon
         self._smoothing = Smoothing(data.variance_prior(settings.smoothing))

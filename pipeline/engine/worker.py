@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 from ...base.arrays import keep_freed_memory
 from ...base.errors import AvfuseError
 from ...base.plugins import PlugIns
-from ...base.threads import use_one_thread
+from ...base.threads import collect_garbage_seldom, use_one_thread
 from .store import Store
 from .tasks import JointStep, Step, step_code
 
@@ -130,5 +130,6 @@ def follow_driver(driver: int) -> None:
             time.sleep(0.2)
         os._exit(1)
 
+    collect_garbage_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

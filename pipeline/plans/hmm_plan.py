@@ -236,7 +236,9 @@ class HmmSplit(SplitPlan):
             if decides_words
             else 1
         )
-        for part in map(self.experiment.copies.purged, held_out(self.split.train, HELD_OUT_PARTS)):
+        # Splits begin in pairs with each other's test side, and so need the models without both only once.
+        fifths, first = held_out(self.split.train, HELD_OUT_PARTS), self.plan.splits.index(self) // 2 * 2
+        for part in map(self.experiment.copies.purged, [*fifths[first:], *fifths[:first]]):
             enough = sum(len(u.words) for done in parts for u in done.split.test) >= HELD_OUT_WORDS
             if not enough and len(parts) < most and any(utterance.words for utterance in part.train):
                 parts.append(HmmSplit(self.plan, part, self))

@@ -11,7 +11,7 @@ from ...features.cross_validation import CrossValidation, Labelled
 from ...fusion.methods.concatenated import CONCATENATED, joined
 from ...htk.formats.dictionary import read_dictionary
 from ...recogniser.folder import DICTIONARY_FILE, FUSION_FILE, MODELS_FILE
-from ..data.archives import Archive, write_archive
+from ..data.archives import Scratch
 from ..engine.tasks import Result, Step
 from .train import TrainModels
 
@@ -39,12 +39,8 @@ class TrainConcatenated(Step):
         )
         projection, _ = CrossValidation(labelled, len(models.states()), data.versions).lda(self.width, None)
 
-        (projected := scratch / CONCATENATED).mkdir()
-        write_archive(
-            projected,
-            ((t.id, {CONCATENATED: joined(trainer.frames(t.id, streams), projection)}) for t in data),
-        )
-        trainer.features = Archive([projected])
+        projected = ((t.id, {CONCATENATED: joined(trainer.frames(t.id, streams), projection)}) for t in data)
+        trainer.features = Scratch(scratch / CONCATENATED, projected)
         alone = trainer.started(models, [CONCATENATED], (aligned[t.id]["states"] for t in data))
         trainer.passes(alone, [CONCATENATED], np.ones(1), trainer.schedule)
         gaussians = Gaussians.of(StateTable(alone).streams[0])

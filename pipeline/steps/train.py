@@ -15,7 +15,7 @@ from ...frontend.extractor import Extractor, StreamSetup
 from ...htk.formats.dictionary import format_dictionary
 from ...recipe.schema import HybridSettings, Train
 from ...recogniser.folder import DICTIONARY_FILE, HYBRID_FILE, MODELS_FILE
-from ..data.archives import Archive, write_archive
+from ..data.archives import Archive, Scratch, write_archive
 from ..data.training_set import TrainingSet, TrainingSide
 from ..engine.tasks import Result, Step
 from .streams import load_stream
@@ -42,13 +42,9 @@ class TrainModels(Step):
 
         data = TrainingSet(self.side)
         coded = {setup.name: load_stream(setup, self.learned.get(setup.name)) for setup in self.streams}
-        scratch.mkdir()
-        write_archive(
-            scratch, ((t.id, {name: data.features(t, each) for name, each in coded.items()}) for t in data)
-        )
-        return Trainer(data, Archive([scratch]), self.train), {
-            name: each.usual for name, each in coded.items()
-        }
+        features = ((t.id, {name: data.features(t, each) for name, each in coded.items()}) for t in data)
+        usual = {name: each.usual for name, each in coded.items()}
+        return Trainer(data, Scratch(scratch, features), self.train), usual
 
     def run(self, into: Path) -> None:
         from ...htk.formats.models import write_mmf

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...base.files import write_json
 from ...frontend.extractor import StreamSetup
 from ...recipe.schema import Train
-from ..data.archives import Archive, write_archive
+from ..data.archives import Scratch
 from ..data.training_set import TIMES_FILE, TrainingSet, TrainingSide, TrainingStream
 from ..engine.tasks import Step
 
@@ -26,11 +26,10 @@ class FindWordTimes(Step):
         data = TrainingSet(self.side)
 
         def timer_of(setup: StreamSetup) -> WordTimer:
-            (scratch := into / "features" / setup.name).mkdir(parents=True)
             stream = TrainingStream.of(setup, *data.before_lda(setup))
-            write_archive(scratch, ((t.id, {"frames": data.features(t, stream)}) for t in data))
-            features = Archive([scratch])
-            return WordTimer(data, lambda transcript: features.read(transcript.id)["frames"], self.train)
+            made = ((t.id, {"frames": data.features(t, stream)}) for t in data)
+            features = Scratch(into / "features" / setup.name, made)
+            return WordTimer(data, lambda transcript: features.read(transcript.id, ["frames"])["frames"], self.train)
 
         timer = first = timer_of(self.streams[0])
         if len(self.streams) > 1 and first.information() < LEAST_INFORMATION:

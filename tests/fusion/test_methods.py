@@ -10,7 +10,7 @@ from avfuse.base.moments import moving_average
 from avfuse.base.parts import FUSION_METHODS, Instance
 from avfuse.fusion.method import HeldOut, fuse
 from avfuse.fusion.methods.agreement import Agreement
-from avfuse.fusion.methods.agreement.calibration import fewest_errors
+from avfuse.fusion.methods.agreement.calibration import Fit, _least_tolerant, fewest_errors
 from avfuse.fusion.methods.agreement.cues import Cues
 from avfuse.fusion.methods.agreement.weighting import Calibration
 from avfuse.fusion.methods.entropy import MAPPINGS
@@ -159,6 +159,14 @@ def test_weights_and_slopes_go_to_where_the_errors_are_fewest():
     excess = np.zeros((400, 1, 2, 9))
     excess[200:, 0, 0, 0] = 4
     errors = 10 * (grid[:, 0] - np.repeat([0.7, 0.2], 200)[:, None]) ** 2
-    weighted, _ = fewest_errors(prior, "weights", grid, excess[:200], errors[:200])
+    weighted = fewest_errors(prior, "weights", grid, excess[:200], errors[:200]).calibration
     found = fewest_errors(weighted, "slopes", grid, excess, errors)[0].exponents(excess[[0, -1], 0])
     np.testing.assert_allclose(found[:, 0], [0.7, 0.2], atol=0.02)
+
+
+@pytest.mark.parametrize(("gain", "chosen"), [(0.02, "cautious"), (0.3, "tolerant")])
+def test_more_tolerance_must_be_better_by_more_than_chance(gain, chosen):
+    cautious = np.ones(400)
+    tolerant = cautious - gain + np.resize([0.5, -0.5], 400)
+    fits = [Fit(name, each.sum(), each) for name, each in (("cautious", cautious), ("tolerant", tolerant))]
+    assert _least_tolerant(fits).calibration == chosen
