@@ -17,7 +17,7 @@ from avfuse.htk.formats.labels import Label, format_mlf, read_mlf
 
 SCRIPTS = Path(__file__).absolute().with_name("tutorial")
 SAME_FILES = ("dict", "phones0.mlf", "aligned.mlf", "wintri.mlf", "trees", "tiedlist", "classes/rtree.base")
-GRID_WORDS = 51
+GRID_WORDS, LEXICON_WORDS = 51, 100_000
 RATE = 16_000
 
 
@@ -67,6 +67,18 @@ def measure(work: Workload, corpus: Path) -> None:
         ]
         same("labels, lists and trees that differ", sum(differ), tolerance=0)
     compare("HCopy on 850 files", "HCopy -C config.wav -S code.scp", 1.5)
+    line = "HVite -a -m -b silence -C config -t 250 -H hmm7/macros -H hmm7/hmmdefs -I ../data/words.mlf"
+    compare("HVite: aligning the training side", f"{line} -S train.scp -i @/rec.mlf dict monophones1")
+    if HAS_HTK:
+        same_sentences(recognised(folder / "ours"), recognised(folder / "htk"))
+    (folder / "lexicon").write_text(_lexicon(_made_up(folder, LEXICON_WORDS, random.Random(0))))
+    compare(f"HDMan on {LEXICON_WORDS:,} words", "HDMan -b sp -g tri.ded -n @/all-needed @/all ../lexicon")
+    if HAS_HTK:
+        same(
+            "dictionaries that differ",
+            len({(folder / s / "all").read_bytes() for s in ("ours", "htk")}) - 1,
+            tolerance=0,
+        )
 
     used = {}
     for words in (100, 1000):
@@ -88,11 +100,19 @@ def measure(work: Workload, corpus: Path) -> None:
     slower("HERest's megabytes at ten times the corpus", ten.megabytes, one.megabytes, 10)
 
 
+def _made_up(folder: Path, words: int, choose: random.Random) -> dict[str, list[str]]:
+    phones = (folder / "ours/phones").read_text().split()
+    return {f"word{n}": choose.choices(phones, k=choose.randint(3, 8)) for n in range(words)}
+
+
+def _lexicon(words: dict[str, list[str]]) -> str:
+    return "".join(f"{word} {' '.join(words[word])}\n" for word in sorted(words))
+
+
 def _write_vocabulary(folder: Path, to: Path, words: int) -> None:
     """Beside GRID's words and sentences, random strings of its phones, each in twenty random pairs."""
     to.mkdir()
-    phones, choose = (folder / "ours/phones").read_text().split(), random.Random(0)
-    made = {f"word{n}": choose.choices(phones, k=choose.randint(3, 8)) for n in range(words - GRID_WORDS)}
-    (to / "lexicon").write_text("".join(f"{word} {' '.join(spelled)}\n" for word, spelled in made.items()))
+    made = _made_up(folder, words - GRID_WORDS, choose := random.Random(0))
+    (to / "lexicon").write_text(_lexicon(made))
     sentences = [(f"*/{n}.lab", list(map(Label, choose.choices(list(made), k=10)))) for n in range(2 * words)]
     (to / "words.mlf").write_text(format_mlf([*read_mlf(folder / "data/words.mlf").entries, *sentences]))

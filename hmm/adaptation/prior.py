@@ -28,5 +28,9 @@ def update_with_prior(
         state_seen = np.add.reduceat(counts[:, 0], emissions.first[:-1]).repeat(np.diff(emissions.first)) > 0
         for_weights[-1][:, -1] += state_seen * np.maximum(weights * width * prior_frames - 1, 0)
     rule = replace(rule, transitions=False)
-    update(table, replace(statistics, moments=for_gaussians), replace(rule, weights=False))
-    update(table, replace(statistics, moments=for_weights), replace(rule, means=False, variances=False))
+    update(table, replace(statistics, sums=np.concatenate(for_gaussians, None)), replace(rule, weights=False))
+    update(
+        table,
+        replace(statistics, sums=np.concatenate(for_weights, None)),
+        replace(rule, means=False, variances=False),
+    )

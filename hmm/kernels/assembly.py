@@ -15,13 +15,13 @@ class Models(NamedTuple):
     """Model m has `states` from first[m, 0] and `steps` from first[m, 1], each up to those of the next.
 
     steps: the (from, to, cell) of its transitions, between its states from 0, ENTRY and EXIT. The last
-    model has no states, and stands for plain links. count: of the distinct states.
+    model has no states, and stands for plain links. distinct: how many states there are.
     """
 
     states: Array
     steps: Array
     first: Array
-    count: int
+    distinct: int
 
 
 @kernel
@@ -34,13 +34,13 @@ def assemble(
     A node is its state, its column and its number in its model. An arc is its target, source, cell and
     instance. Each junction comes after the states of the edges that end in it.
     """
-    states, steps, first, count = models
+    states, steps, first, distinct = models
     place, first_node = np.full(junctions + 1, 0, np.int32), np.empty(edges.shape[1], np.int32)
     for edge in range(edges.shape[1]):
         place[edges[1, edge] + 1] += first[edges[2, edge] + 1, 0] - first[edges[2, edge], 0]
     for junction in range(junctions):
         place[junction + 1] += place[junction] + 1
-    nodes, column_of = np.empty((3, place[-1]), np.int32), np.full(count, JUNCTION, np.int32)
+    nodes, column_of = np.empty((3, place[-1]), np.int32), np.full(distinct, JUNCTION, np.int32)
     for edge in range(edges.shape[1]):
         target, model = edges[1, edge], edges[2, edge]
         first_node[edge] = place[target]
@@ -51,7 +51,7 @@ def assemble(
         nodes[0, place[junction]], nodes[2, place[junction]] = JUNCTION, 0
 
     used, columns = np.empty(nodes.shape[1], np.int32), 0
-    for state in range(count):
+    for state in range(distinct):
         if column_of[state] != JUNCTION:
             column_of[state], used[columns], columns = columns, state, columns + 1
     for node in range(nodes.shape[1]):

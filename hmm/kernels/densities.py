@@ -132,7 +132,8 @@ def new_room(densities: Densities) -> Room:
 
 @kernel
 def score_all(scoring: Scoring, into: Array) -> None:
-    (frames, states), room = into.shape, new_room(scoring.densities)
+    """into: (frames, states)."""
+    frames, states, room = min(scoring.frames, len(into)), into.shape[1], new_room(scoring.densities)
     for begin in range(0, frames, FRAMES_KEPT):
         for first in range(0, states, LANES):
             count = min(LANES, states - first)
@@ -165,11 +166,14 @@ def sum_streams(scoring: Scoring, room: Room, count: int, block: int) -> None:
     """Fills the room's sums for so many of its places, whose rows are listed."""
     exponents, products, ends = scoring.exponents, room.products, room.ends
     for stream in range(np.uint64(len(ends))):
-        score_rows(scoring.densities, stream, scoring.blocks, block, room, ends[stream, count - 1])
-        at = 0
+        score_rows(scoring.densities, stream, scoring.blocks, block, room, np.int64(ends[stream, count - 1]))
+        at: Any = 0
         for place in range(np.uint64(count)):
             end, target = np.int64(ends[stream, place]) * LANES, np.int64(place) * LANES
-            density = log_sum(products, at, end) if end > at + LANES else load_whole(products, at)
+            density = load_whole(products, at)
+            if end > at + LANES:
+                best, all_odds = into_odds(products, at, end)
+                density = best + log(all_odds)
             state = scoring.states[room.places[place]] if exponents.shape[1] > 1 else 0
             before = load_whole(room.sums, target) if stream else splat(products, 0)
             store_whole(room.sums, target, fma(density, exponents[stream, np.uint64(state)], before))
@@ -177,30 +181,38 @@ def sum_streams(scoring: Scoring, room: Room, count: int, block: int) -> None:
 
 
 @inlined
-def log_sum(products: Array, begin: int, end: int) -> Any:
-    """Of the vectors between two places."""
-    best, odds = load_whole(products, begin), splat(products, 0)
+def into_odds(products: Array, begin: Any, end: Any) -> tuple[Any, Any]:
+    """The vectors between two places become odds against the best. Returns that best, and the odds' sum."""
+    best, all_odds = load_whole(products, begin), splat(products, 0)
     for at in range(begin + LANES, end, LANES):
         best = maximum(load_whole(products, at), best)
     for at in range(begin, end, LANES):
-        odds = odds + exp(maximum(load_whole(products, at) - best, NEGLIGIBLE_GAP))
-    return best + log(odds)
+        odds = exp(maximum(load_whole(products, at) - best, NEGLIGIBLE_GAP))
+        store_whole(products, at, odds)
+        all_odds = all_odds + odds
+    return best, all_odds
 
 
 @inlined
 def score_rows(densities: Densities, stream: Any, blocks: Array, block: int, room: Room, count: Any) -> None:
     """Fills the room's products for so many of the stream's rows."""
-    terms, width, rows = densities.coefficients, np.uint64(densities.widths[stream]), room.rows
-    start, columns, last = block * blocks.shape[1], densities.columns, np.int64(count) - 1
-    for at in range(0, last + 1, TOGETHER):
-        r0, r1 = rows[stream, np.uint64(at)], rows[stream, np.uint64(min(at + 1, last))]
-        r2, r3 = rows[stream, np.uint64(min(at + 2, last))], rows[stream, np.uint64(min(at + 3, last))]
+    terms, width = densities.coefficients, np.uint64(densities.widths[stream])
+    start, columns = block * blocks.shape[1], densities.columns
+    for at in range(0, count, TOGETHER):
+        r0, r1 = _row(room, stream, at, count), _row(room, stream, at + 1, count)
+        r2, r3 = _row(room, stream, at + 2, count), _row(room, stream, at + 3, count)
         c0, c1, c2, c3 = start + columns[r0], start + columns[r1], start + columns[r2], start + columns[r3]
         # As a rule all see the same frames, which are then loaded once.
         if c0 == c1 == c2 == c3:
             _multiply(terms, width, (r0, r1, r2, r3), blocks, (c0, c0, c0, c0), room.products, at * LANES)
         else:
             _multiply(terms, width, (r0, r1, r2, r3), blocks, (c0, c1, c2, c3), room.products, at * LANES)
+
+
+@inlined
+def _row(room: Room, stream: Any, at: int, count: int) -> Any:
+    """The last stands in for those beyond it."""
+    return room.rows[stream, np.uint64(min(at, count - 1))]
 
 
 @inlined

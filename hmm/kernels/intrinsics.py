@@ -257,7 +257,7 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
         data = context.make_array(array)(context, b, values[0]).data
         arguments = b.bitcast(b.gep(data, [values[1]]), cgutils.voidptr_t), _INT32(0), _INT32(3), _INT32(1)
         signature = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
-        b.call(cgutils.get_or_insert_function(b.module, signature, "llvm.prefetch.p0"), arguments)
+        b.call(cgutils.get_or_insert_function(b.module, signature, "llvm.prefetch.p0i8"), arguments)
 
     return types.void(array, at), write
 

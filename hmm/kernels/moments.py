@@ -6,16 +6,14 @@ import numpy as np
 
 from ...base.arrays import Array
 from .compiling import inlined, kernel
-from .densities import NEGLIGIBLE_GAP, Densities, Room, log_sum, new_room, score_rows, vectors
+from .densities import Densities, Room, into_odds, new_room, score_rows, vectors
 from .simd import (
     LANES,
-    exp,
     fma,
     greater_bits,
     load,
     load_whole,
     lowest_bit,
-    maximum,
     splat,
     store,
     store_whole,
@@ -29,7 +27,7 @@ SLOTS = 64
 
 @kernel
 def add_moments(
-    moments: tuple[Array, ...],
+    moments: Array,
     densities: Densities,
     blocks: Array,
     frames: Array,
@@ -37,13 +35,13 @@ def add_moments(
     shares: Array,
     least: float,
 ) -> None:
-    """moments: each stream's (rows, 2 * width + 1) sums of [x * x, x, 1]. least: the smallest share to count.
+    """moments: the sums of [x * x, x, 1], flat, row after row and stream after stream.
 
-    A state holds several frames in a row, so its visits within a block are gathered and added at once.
+    least: the smallest share that counts. A state holds several frames in a row, so its visits within a
+    block are gathered and added at once.
     """
-    room, like = new_room(densities), moments[0]
-    gathered, weights = vectors(SLOTS, like), vectors(1, like)
-    wide = vectors(densities.coefficients.shape[1] // 2 + LANES, like)
+    room, widest = new_room(densities), densities.coefficients.shape[1] // 2
+    gathered, weights, wide = vectors(SLOTS, moments), vectors(1, moments), vectors(widest + LANES, moments)
     held, slot_of = np.empty(SLOTS, np.int64), np.empty(densities.first.shape[1], np.uint64)
     visit = 0
     while visit < len(shares):
@@ -52,62 +50,60 @@ def add_moments(
             state, lane = np.uint64(states[visit]), frames[visit] % LANES
             if shares[visit] >= least:
                 # What `slot_of` has from before is harmless, as the slot must hold this state.
-                slot = np.int64(slot_of[state] % np.uint64(SLOTS))
+                slot: Any = np.int64(slot_of[state] % np.uint64(SLOTS))
                 if slot >= count or held[slot] != states[visit] or gathered[slot * LANES + lane] > 0:
                     slot_of[state], held[count], slot, count = count, states[visit], count, count + 1
                     store_whole(gathered, slot * LANES, splat(gathered, 0))
                 gathered[slot * LANES + lane] = shares[visit]
             visit += 1
-        for stream in range(len(moments)):
-            scratch = room, weights, wide
-            _add_block(
-                moments[stream], densities, stream, blocks, block, held, gathered, count, least, scratch
-            )
+        _add_block(moments, densities, blocks, block, held, gathered, count, least, room, weights, wide)
 
 
 @inlined
 def _add_block(
     moments: Array,
     densities: Densities,
-    stream: int,
     blocks: Array,
     block: int,
     states: Array,
     shares: Array,
     count: int,
     least: float,
-    scratch: tuple[Room, Array, Array],
+    room: Room,
+    weights: Array,
+    wide: Array,
 ) -> None:
-    """shares: a vector for each of so many states."""
-    (room, weights, wide), first, column = scratch, densities.first, -1
-    for slot in range(count):
-        low, high = first[stream, states[slot]], first[stream, states[slot] + 1]
-        _split(densities, stream, blocks, block, room, low, high)
-        for row in range(low, high):
-            if densities.columns[row] != column:
-                column = densities.columns[row]
-                start = (block * blocks.shape[1] + column) * LANES
-                _frame_by_frame(blocks, start, densities.widths[stream], room.sums, wide)
-            odds = widen(load_whole(room.products, (row - low) * LANES))
-            store_whole(weights, 0, odds * load_whole(shares, slot * LANES))
-            _add(moments, row - first[stream, 0], weights, wide, least)
+    """shares: a vector for each of so many states. The last three are only room."""
+    first, start = densities.first, 0
+    for stream in range(len(first)):
+        width, column = densities.widths[stream], -1
+        for slot in range(count):
+            low, high = first[stream, states[slot]], first[stream, states[slot] + 1]
+            all_odds = _odds_of_components(densities, stream, blocks, block, room, low, high)
+            share = load_whole(shares, slot * LANES) / widen(all_odds)
+            for row in range(low, high):
+                if densities.columns[row] != column:
+                    column = densities.columns[row]
+                    _frame_by_frame(
+                        blocks, (block * blocks.shape[1] + column) * LANES, width, room.sums, wide
+                    )
+                store_whole(weights, 0, share * widen(load_whole(room.products, (row - low) * LANES)))
+                _add(moments, start + (row - first[stream, 0]) * (2 * width + 1), width, weights, wide, least)
+        start += (first[stream, -1] - first[stream, 0]) * (2 * width + 1)
 
 
 @inlined
-def _split(
+def _odds_of_components(
     densities: Densities, stream: int, blocks: Array, block: int, room: Room, low: int, high: int
-) -> None:
-    """The room's products become the posteriors of a mixture's rows."""
-    products = room.products
+) -> Any:
+    """Those of a mixture's rows go to the room's products. Returns their sum."""
     if high - low == 1:
-        store_whole(products, 0, splat(products, 1))
-        return
+        store_whole(room.products, 0, splat(blocks, 1))
+        return splat(blocks, 1)
     for row in range(low, high):
         room.rows[stream, row - low] = row
-    score_rows(densities, np.uint64(stream), blocks, block, room, np.uint64(high - low))
-    density = log_sum(products, 0, (high - low) * LANES)
-    for at in range(0, (high - low) * LANES, LANES):
-        store_whole(products, at, exp(maximum(load_whole(products, at) - density, NEGLIGIBLE_GAP)))
+    score_rows(densities, np.uint64(stream), blocks, block, room, high - low)
+    return into_odds(room.products, 0, (high - low) * LANES)[1]
 
 
 @inlined
@@ -124,8 +120,8 @@ def _frame_by_frame(blocks: Array, start: int, width: int, square: Array, wide: 
 
 
 @inlined
-def _add(moments: Array, row: int, weights: Array, wide: Array, least: float) -> None:
-    width, target = moments.shape[1] // 2, row * moments.shape[1]
+def _add(moments: Array, target: int, width: int, weights: Array, wide: Array, least: float) -> None:
+    """A block's frames, by their weights, to the row that begins at the target."""
     counted = np.int64(greater_bits(load_whole(weights, 0), splat(weights, least)))
     for column in range(0, width if counted else 0, LANES):
         sums = squares = splat(moments, 0)
@@ -139,4 +135,4 @@ def _add(moments: Array, row: int, weights: Array, wide: Array, least: float) ->
             end = start + width
             store(moments, start + column, end, load(moments, start + column, end, 0) + added)
         if column == 0:
-            moments[row, 2 * width] += count
+            moments[target + 2 * width] += count

@@ -34,7 +34,10 @@ class Trellis(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """Its trellis's row 0 is the last row of the piece before, unless it begins at frame 0."""
+    """Its trellis's row 0 is the last row of the piece before, unless it begins at frame 0.
+
+    Scores that were made on the way have no columns here.
+    """
 
     begin: int
     scores: Array
@@ -56,20 +59,20 @@ def forward(
     the last are computed again when they are asked for. rule: how the beam acts; see `beams`.
     Scores that are yet to be made are made only where the band comes, and are not kept.
     """
-    length, scoring = max(1, CELLS_IN_A_PIECE // len(columns)), NO_SCORING
-    if isinstance(scores, Scoring):
-        scores, scoring = np.empty((scores.frames, 0), scores.blocks.dtype), scores
+    length = max(1, CELLS_IN_A_PIECE // len(columns))
+    scoring = scores if isinstance(scores, Scoring) else NO_SCORING
+    given = np.empty((scores.frames, 0), np.float32) if isinstance(scores, Scoring) else scores
     constants, settings = (topology, log_arcs, columns), (float(beam), best_only, rule)
 
     def piece(begin: int, row: Array, low: int) -> Piece:
-        part = np.ascontiguousarray(scores[begin : begin + length])
+        part = np.ascontiguousarray(given[begin : begin + length])
         return Piece(
-            begin, part, _forward(*constants, part, *settings, row, low, len(scores) - begin, scoring)
+            begin, part, _forward(*constants, part, *settings, row, low, len(given) - begin, scoring)
         )
 
     openings = [(0, np.empty(0), 0)]
     last = piece(*openings[0])
-    while last.begin + length < len(scores):
+    while last.begin + length < len(given):
         values, offsets, lows, _ = last.trellis
         if offsets[-1] == 0:
             return -math.inf, iter(())

@@ -12,6 +12,9 @@ from .parameters import Mixture
 # The product's terms cancel. Up to this size of term, float32 keeps a score within about 0.002.
 LARGEST_FLOAT32_TERM = 3e4
 
+# The streams' frames in the kernels' blocks, and their number.
+Expanded = tuple[Array, int]
+
 
 class Emissions:
     """One stream of every state. State k has rows first[k] to first[k + 1] of `coefficients`.
@@ -53,7 +56,8 @@ class Scorer:
         self._streams, self._dtype = streams, dtype
         self._centres = [emissions.centre.astype(dtype) for emissions in streams]
         widths = np.array([len(centre) for centre in self._centres])
-        coefficients, columns, first = [], [], []
+        coefficients: list[Array] = []
+        columns, first = [], []
         rows = self._columns = 0
         for emissions, width in zip(streams, widths.tolist(), strict=True):
             padding = np.zeros((len(emissions.coefficients), 2 * (widths.max() - width)))
@@ -67,7 +71,7 @@ class Scorer:
         )
         self._all_states = np.arange(len(first[0]) - 1, dtype=np.int32)
 
-    def expand(self, streams: Sequence[Array]) -> "Expanded":
+    def expand(self, streams: Sequence[Array]) -> Expanded:
         blocks, column = new_blocks(len(streams[0]), self._columns, self._centres[0]), 0
         for emissions, frames, centre in zip(self._streams, streams, self._centres, strict=True):
             for version in emissions.versions(frames):
@@ -75,14 +79,10 @@ class Scorer:
                 column += len(centre)
         return blocks, len(streams[0])
 
-    def scoring(self, expanded: "Expanded", exponents: Any, states: Array | None = None) -> Scoring:
+    def scoring(self, expanded: Expanded, exponents: Any, states: Array | None = None) -> Scoring:
         """Of the given states, or of all. exponents: (streams,), or (streams, all states)."""
         exponents = np.ascontiguousarray(exponents, self._dtype).reshape(len(self._streams), -1)
         return Scoring(self.densities, *expanded, exponents, self._all_states if states is None else states)
-
-
-# The streams' frames in the kernels' blocks, and their number.
-Expanded = tuple[Array, int]
 
 
 def log_densities(frames: Array, centre: Array, coefficients: Array, first: Array) -> Array:

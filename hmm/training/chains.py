@@ -59,13 +59,13 @@ class Chain(NamedTuple):
 class Chains:
     def __init__(self, table: StateTable) -> None:
         self.table, self.number = table, {name: table.hmms[hmm] for name, hmm in table.models.models.items()}
-        _, steps, first, count = table.arrays
+        _, steps, first, distinct = table.arrays
         sizes, step_counts = np.diff(first, axis=0).T
         last, turned = sizes.repeat(step_counts) - 1, steps.copy()
         turned[:, 0] = np.where(steps[:, 1] == EXIT, ENTRY, last - steps[:, 1])
         turned[:, 1] = np.where(steps[:, 0] == ENTRY, EXIT, last - steps[:, 0])
         states = np.array([state for own in table.states_of.values() for state in own[::-1]], np.int32)
-        self._turned = Models(states, turned, first, count)
+        self._turned = Models(states, turned, first, distinct)
 
     def of(self, models: Sequence[int]) -> Chain:
         """models: by their `number`."""

@@ -20,12 +20,12 @@ NEGLIGIBLE_OCCUPANCY = 1e-10
 class Statistics:
     """All float64, numbered as in the table that they were gathered with.
 
-    moments: per stream, (components, 2 * width + 1) weighted sums of [x * x, x, 1], where x is
-    a frame less the stream's centre. transitions: expected uses of each cell. examples: how
-    often each model stood in a transcript.
+    sums: the streams' `moments`, which have these shapes, end to end. transitions: expected uses of each
+    cell. examples: how often each model stood in a transcript.
     """
 
-    moments: list[Array]
+    sums: Array
+    shapes: list[tuple[int, ...]]
     transitions: Array
     examples: Array
     log_likelihood: float = 0.0
@@ -33,12 +33,18 @@ class Statistics:
 
     @classmethod
     def empty(cls, table: StateTable) -> "Statistics":
-        moments = [np.zeros(emissions.coefficients.shape) for emissions in table.streams]
-        return cls(moments, np.zeros(len(table.log_transitions)), np.zeros(len(table.hmms)))
+        shapes = [emissions.coefficients.shape for emissions in table.streams]
+        sums = np.zeros(sum(map(math.prod, shapes)))
+        return cls(sums, shapes, np.zeros(len(table.log_transitions)), np.zeros(len(table.hmms)))
+
+    @property
+    def moments(self) -> list[Array]:
+        """By stream, (components, 2 * width + 1) weighted sums of [x * x, x, 1], of centred frames."""
+        parts = np.split(self.sums, np.cumsum([math.prod(shape) for shape in self.shapes[:-1]], dtype=int))
+        return [part.reshape(shape) for part, shape in zip(parts, self.shapes, strict=True)]
 
     def __iadd__(self, other: "Statistics") -> "Statistics":
-        for mine, theirs in zip(self.moments, other.moments, strict=True):
-            mine += theirs
+        self.sums += other.sums
         self.transitions += other.transitions
         self.examples += other.examples
         self.log_likelihood += other.log_likelihood
@@ -99,4 +105,4 @@ def add_visits(
     least: float = NEGLIGIBLE_OCCUPANCY,
 ) -> None:
     """shares: the posteriors of the frames' states. least: the smallest that a component gets."""
-    add_moments(tuple(into.moments), table.scorer.densities, expanded[0], frames, states, shares, least)
+    add_moments(into.sums, table.scorer.densities, expanded[0], frames, states, shares, least)

@@ -15,7 +15,7 @@ DIGEST_BYTES = 32
 
 def format_accumulators(statistics: Statistics, table: StateTable) -> bytes:
     totals = [statistics.log_likelihood, statistics.frames]
-    arrays = [*statistics.moments, statistics.transitions, statistics.examples, np.array(totals)]
+    arrays = [statistics.sums, statistics.transitions, statistics.examples, np.array(totals)]
     body = _fingerprint(table) + np.concatenate([array.ravel() for array in arrays]).astype("<f8").tobytes()
     return MAGIC + hashlib.sha256(body).digest() + body
 
@@ -37,8 +37,8 @@ def read_accumulators(path: Path, table: StateTable) -> Statistics:
         )
     values = np.frombuffer(body[DIGEST_BYTES:], "<f8")
     statistics = Statistics.empty(table)
-    for array in (*statistics.moments, statistics.transitions, statistics.examples):
-        array[:], values = values[: array.size].reshape(array.shape), values[array.size :]
+    for array in (statistics.sums, statistics.transitions, statistics.examples):
+        array[:], values = values[: array.size], values[array.size :]
     statistics.log_likelihood, statistics.frames = float(values[0]), int(values[1])
     return statistics
 

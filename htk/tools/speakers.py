@@ -15,9 +15,9 @@ from ...hmm.adaptation.class_tree import ClassTree
 from ...hmm.adaptation.estimation import Classes, ClassStatistics, Form, add_moments, gaussian_visits
 from ...hmm.adaptation.transforms import Transform
 from ...hmm.model.emission import Expanded
-from ...hmm.training.chains import Visits
 from ...hmm.model.parameters import ModelSet
 from ...hmm.model.state_table import StateTable
+from ...hmm.training.chains import Visits
 from ...hmm.training.statistics import Statistics, add_visits
 from ..formats.labels import speaker_in
 from ..formats.scripts import Source, renamed

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from htk_compare import definitions, sentences
 from htk_toy import toy_models, write_task
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
@@ -21,6 +21,7 @@ from avfuse.htk.formats.grammar import parse_grammar
 from avfuse.htk.formats.labels import Label, format_mlf, read_labels, read_mlf
 from avfuse.htk.formats.models import read_mmf, write_mmf
 from avfuse.htk.formats.parameters import BASES, Kind, Parameters, read_parameters, write_parameters
+from avfuse.htk.formats.reals import spelled
 from avfuse.htk.formats.scripts import Source, read_script
 from avfuse.htk.formats.slf import format_slf, read_slf
 
@@ -273,3 +274,12 @@ def test_formats_and_light_tools_load_no_kernels():
     imports = ", ".join(f"avfuse.htk.{name}" for name in modules.split())
     code = f"import sys, {imports}; print(sorted({{'numba', 'av'}} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+@given(arrays(np.float32, 30, elements=st.floats(allow_nan=False, allow_infinity=False, width=32)))
+@example(np.float32([0, -0.0, 1e-45, 1e-3, 0.99999994, 9.9999995e6, 10_000_005, 2**-11, 3 * 2**-10]))
+def test_many_numbers_are_spelled_as_each_alone(values):
+    for decimals in (6, 8):
+        text, ends = spelled(values, decimals)
+        each = [b" %.*e" % (decimals, value) for value in values.tolist()]
+        assert (text, ends.tolist()) == (b"".join(each), np.cumsum([*map(len, each)]).tolist())

@@ -74,6 +74,25 @@ def test_a_dictionary_of_triphones(run):
     assert Path("phones").read_text().split() == ["b+ih", "b-ih+t", "ih-t", "sp"]
 
 
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("DS two", "A ah,A ey,AT ae t,BE b iy,IT ih t"),
+        ("DW AT BE\nDD A ey", "A ah,A ax,IT ih t,IT ax t"),
+        ("SP ih i h\nRP a ah ae ax\nDP iy", "A a,A ey,AT a t,BE b,IT i h t,IT a t"),
+        ("DW A\nFW IT\nCR T ae t *", "AT ae T,BE b iy,IT IT.ih IT.t,IT IT.ax IT.t"),
+        ("DW A IT\nUP\nLC q", "AT q-AE AE-T,BE q-B B-IY"),
+    ],
+)
+def test_edits_of_merged_dictionaries(script, expected, run, monkeypatch):
+    monkeypatch.setattr("avfuse.htk.tools.hdman.WORDS_AT_ONCE", 3)
+    Path("one").write_text("A ah\nA ey\nAT ae t\nIT ih t\n")
+    Path("two").write_text("A ax\nBE b iy\nIT ih t\nIT ax t\n")
+    Path("global.ded").write_text(script + "\n")
+    run("HDMan -m dict one two")
+    assert ",".join(" ".join(line.split()) for line in Path("dict").read_text().splitlines()) == expected
+
+
 def test_a_bigram_from_labels_to_a_network(run):
     write_mlf("a\nb\n", "a\nb\n", "a\na\nc\n")
     Path("list").write_text("a\nb\nc\n")
