@@ -60,7 +60,8 @@ def _explained(utterances: Sequence[Array], labels: Sequence[Array], classes: in
     # A run's sum is the running total at its end, less that at its start.
     total, places, row = np.vstack(totals), np.hstack(ends), np.concatenate(rows)
     runs = coo_array(
-        (np.repeat([1.0, -1.0], len(row)), (np.tile(row, 2), places.ravel())), (2 * classes, start - 2 * reach)
+        (np.repeat([1.0, -1.0], len(row)), (np.tile(row, 2), places.ravel())),
+        (2 * classes, start - 2 * reach),
     ).tocsr()
     sums = np.stack([runs @ total[reach + shift :][: start - 2 * reach] for shift in shifts], axis=1)
     sums = sums.reshape(2, classes, len(shifts), -1)

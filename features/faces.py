@@ -59,7 +59,14 @@ def distance(face: Face, other: Face) -> float:
 
 
 def cut(
-    picture: Array, x: float, y: float, width: float, height: float, size: tuple[int, int], roll: float = 0.0, step: float = 1.0
+    picture: Array,
+    x: float,
+    y: float,
+    width: float,
+    height: float,
+    size: tuple[int, int],
+    roll: float = 0.0,
+    step: float = 1.0,
 ) -> Array:
     """The box with this centre, at `size` (columns, rows), to a fraction of a pixel and without aliasing.
 

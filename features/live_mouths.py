@@ -35,7 +35,9 @@ class LiveMouths:
             return None
         else:
             rolls, offsets = self._turns(pictures, faces)
-            crops = [cut_below(*each, self.crop) for each in zip(pictures, faces, rolls, offsets, strict=True)]
+            crops = [
+                cut_below(*each, self.crop) for each in zip(pictures, faces, rolls, offsets, strict=True)
+            ]
         shown = np.array([crop.std() >= LEAST_CONTRAST for crop in crops])
         return Mouths(times[shown], np.array(crops)[shown]) if shown.any() else None
 

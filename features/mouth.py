@@ -39,7 +39,9 @@ def everyones_mouths(
         found = _followed(pictures, crop)
     else:
         # The decoder and the scaling are each quicker while the other leaves the processor's caches alone.
-        found = [[(time, cut_region(each, region, crop)) for batch in _batches(pictures) for time, each in batch]]
+        found = [
+            [(time, cut_region(each, region, crop)) for batch in _batches(pictures) for time, each in batch]
+        ]
     if not found:
         raise TrackMissing(
             "no face was found in it.\nIf the clip is already cut to the mouth, set video.mouth to frame; "

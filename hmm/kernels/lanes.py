@@ -20,11 +20,11 @@ from .simd import (
     greater_bits,
     load,
     load_whole,
-    prefetch,
-    transpose,
     maximum,
+    prefetch,
     splat,
     store_whole,
+    transpose,
     where_greater,
 )
 

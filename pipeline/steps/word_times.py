@@ -29,7 +29,9 @@ class FindWordTimes(Step):
             stream = TrainingStream.of(setup, *data.before_lda(setup))
             made = ((t.id, {"frames": data.features(t, stream)}) for t in data)
             features = Scratch(into / "features" / setup.name, made)
-            return WordTimer(data, lambda transcript: features.read(transcript.id, ["frames"])["frames"], self.train)
+            return WordTimer(
+                data, lambda transcript: features.read(transcript.id, ["frames"])["frames"], self.train
+            )
 
         timer = first = timer_of(self.streams[0])
         if len(self.streams) > 1 and first.information() < LEAST_INFORMATION:

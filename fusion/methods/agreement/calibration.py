@@ -55,7 +55,9 @@ def calibrate(clean: Iterable[HeldOut], degraded: Iterable[HeldOut], settings: S
     fits = [
         _least_tolerant(
             [
-                fewest_errors(replace(each, tolerance=tolerance), "slopes", grid, *_stacked(on_all, column, row))
+                fewest_errors(
+                    replace(each, tolerance=tolerance), "slopes", grid, *_stacked(on_all, column, row)
+                )
                 for column, tolerance in enumerate(TOLERANCES)
             ]
         )
