@@ -26,5 +26,5 @@ def measure(work: Workload, corpus: Path) -> None:
 
     heading(f"{CLIPS} clips, CPU seconds")
     theirs, still, moving = in_turns(decode, lambda: features(STILL_MOUTH), lambda: features("detect"))
-    slower("features with a given mouth box, against decoding", still.seconds, theirs.seconds, 1.5)
-    slower("the same, finding and following the face", moving.seconds, theirs.seconds)
+    slower("features with a given mouth box, against decoding", still.seconds, theirs.seconds, 1.3)
+    slower("the same, finding and following the face", moving.seconds, theirs.seconds, 1.8)

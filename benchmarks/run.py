@@ -12,7 +12,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 
 ENGINE = ("training", "decoding", "fusion", "commands")
 USUAL = (*ENGINE, "features", "perceptrons", "cores")
-SLOW = ("tutorial", "vocabulary", "long", "scale", "forms", "listening")
+SLOW = ("recipes", "tutorial", "vocabulary", "long", "scale", "forms", "listening")
 
 
 @click.command()

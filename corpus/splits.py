@@ -50,6 +50,20 @@ def held_out(training: Sequence[Utterance], count: int) -> list[Split]:
     return make_splits(training, "utterance", min(count, len(training))) if len(training) > 1 else []
 
 
+def in_pairs(parts: Sequence[Split], own: int) -> list[Split]:
+    """The parts of split `own`, counted from 0, in the order of a round robin among the splits.
+
+    Of six splits, each one's five parts are the others' test sides. Two that hold out each other's at the
+    same turn need the same models, which are then trained once.
+    """
+
+    def turn(place: int) -> int:
+        low, high = sorted((own, place + (place >= own)))
+        return (low + (low if high == len(parts) else high)) % len(parts)
+
+    return [parts[place] for place in sorted(range(len(parts)), key=turn)]
+
+
 def _unit(utterance: Utterance, by: Unit) -> str:
     unit = {"speaker": utterance.speaker, "utterance": utterance.id, "repetition": utterance.repetition}[by]
     if not unit:

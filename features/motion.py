@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from ..base.arrays import Array
+from ..base.moments import percentiles
 from .lips import dct_matrix
 
 
@@ -23,7 +24,9 @@ def stabilised(images: Array, margin: int, rounds: int) -> Array:
         mean, variance = moved.mean(axis=0), moved.var(axis=0)
         down, across = np.gradient(mean)
         causes = np.stack([across, down, np.ones_like(mean)]).reshape(3, -1)
-        weighted = causes * (inside / (variance + np.median(variance) + 1e-3)).ravel()
+        weighted = (
+            causes * (inside / (variance + np.float32(percentiles(variance.ravel(), [50])[0]) + 1e-3)).ravel()
+        )
         steps = np.linalg.pinv(weighted @ causes.T) @ weighted @ (moved - mean).reshape(len(images), -1).T
         shifts -= steps[:2].T.clip(-1.5, 1.5)
         shifts -= shifts.mean(axis=0)

@@ -33,8 +33,11 @@ def white(length: int, random: np.random.Generator) -> Array:
 
 def coloured(length: int, rate: int, slope: float, random: np.random.Generator) -> Array:
     """Its power goes as the frequency to the `slope`, and is level below those that speech has."""
-    hertz = np.maximum(np.fft.rfftfreq(length, 1 / rate), LOWEST_SLOPING)
-    return np.fft.irfft(np.fft.rfft(white(length, random)) * hertz ** (slope / 2), length).astype(np.float32)
+    from scipy.fft import irfft, next_fast_len, rfft, rfftfreq  # Slow to import.
+
+    size = next_fast_len(length, real=True)
+    hertz = np.maximum(rfftfreq(size, 1 / rate), LOWEST_SLOPING).astype(np.float32)
+    return irfft(rfft(white(length, random), size) * hertz ** np.float32(slope / 2), size)[:length]
 
 
 def burst(length: int, rate: int, random: np.random.Generator) -> Array:
@@ -75,7 +78,8 @@ def babble(length: int, sources: Sequence[Array], random: np.random.Generator) -
 
 def _looped(source: Array, start: int, length: int) -> Array:
     first = source[start : start + length]
-    return np.concatenate([first, np.resize(source[: length - len(first)], length - len(first))])
+    times, rest = divmod(length - len(first), len(source))
+    return np.concatenate([first, *[source] * times, source[:rest]])
 
 
 def without_pauses(samples: Array, rate: int, pauses: Sequence[tuple[float, float]]) -> Array:
@@ -90,10 +94,10 @@ def without_pauses(samples: Array, rate: int, pauses: Sequence[tuple[float, floa
     level = live[min(round(LEVEL_SECONDS / FRAME_SECONDS), len(live) // 4)]
     kept = np.ones(len(frames), bool)
     for depth, seconds in pauses:
-        edges = np.flatnonzero(np.diff(power < level / 10 ** (depth / 10), prepend=False, append=False))
-        for start, end in edges.reshape(-1, 2).tolist():
-            if end - start >= round(seconds / FRAME_SECONDS):
-                kept[start:end] = False
+        is_low, shortest = power < level / 10 ** (depth / 10), round(seconds / FRAME_SECONDS)
+        if np.count_nonzero(is_low) >= shortest:
+            for start, end in np.flatnonzero(np.diff(is_low, prepend=False, append=False)).reshape(-1, 2):
+                kept[start:end] &= end - start < shortest
     return samples if kept.all() else samples[kept.repeat(size)[: len(samples)]]
 
 

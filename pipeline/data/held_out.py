@@ -1,6 +1,5 @@
 """Training utterances, each scored by models that were trained without it: clean, and degraded."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
@@ -79,10 +78,10 @@ class HeldOutSet:
     def degraded(self, words: float, conditions: Sequence[Condition] | None = None) -> Iterator[Scored]:
         """The conditions take turns. Where the words are few, an utterance comes in several."""
         conditions, sample = self.conditions if conditions is None else conditions, self.sample(words)
-        forms = min(len(conditions), math.ceil(words / sum(len(each.text) or 1 for _, each in sample)))
+        forms = min(len(conditions), max(1, words / sum(len(each.text) or 1 for _, each in sample)))
         degraded = {data: [data.under(each, self.seed) for each in conditions] for data in self.parts}
         for number, (data, transcript) in enumerate(sample):
-            for turn in range(number * forms, (number + 1) * forms):
+            for turn in range(round(number * forms), round((number + 1) * forms)):
                 yield Scored(
                     data, transcript.text, degraded[data][turn % len(conditions)].scores(transcript.id)
                 )

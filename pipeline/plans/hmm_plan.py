@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from typing import Any
 
 from ...base.words import Word
-from ...corpus.splits import FEWEST_SPEAKERS_TO_HOLD_OUT, Split, held_out
+from ...corpus.splits import FEWEST_SPEAKERS_TO_HOLD_OUT, Split, held_out, in_pairs
 from ...frontend.conditions import Condition
 from ...frontend.degrading import Copy, numbered_copies
 from ...frontend.extractor import StreamSetup
@@ -236,9 +236,8 @@ class HmmSplit(SplitPlan):
             if decides_words
             else 1
         )
-        # Splits begin in pairs with each other's test side, and so need the models without both only once.
-        fifths, first = held_out(self.split.train, HELD_OUT_PARTS), self.plan.splits.index(self) // 2 * 2
-        for part in map(self.experiment.copies.purged, [*fifths[first:], *fifths[:first]]):
+        fifths = in_pairs(held_out(self.split.train, HELD_OUT_PARTS), self.plan.splits.index(self))
+        for part in map(self.experiment.copies.purged, fifths):
             enough = sum(len(u.words) for done in parts for u in done.split.test) >= HELD_OUT_WORDS
             if not enough and len(parts) < most and any(utterance.words for utterance in part.train):
                 parts.append(HmmSplit(self.plan, part, self))

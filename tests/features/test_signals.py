@@ -7,7 +7,9 @@ from media_files import tone
 from scipy.fft import dctn
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+from avfuse.base.moments import percentiles
 from avfuse.features.bark import bark_filters, bark_spectrogram, to_bark
+from avfuse.features.delays import find_delay
 from avfuse.features.deltas import deltas
 from avfuse.features.half_image import half_images
 from avfuse.features.lda import ClassSums, Discriminant
@@ -16,6 +18,7 @@ from avfuse.features.mfcc import conditioned, mfcc
 from avfuse.features.noise import burst
 from avfuse.frontend.conditions import Condition
 from avfuse.frontend.degrading import Degrader
+from avfuse.frontend.front_ends.motion import Motion
 from avfuse.frontend.recording import Recording, Sound
 
 RANDOM = np.random.default_rng(0)
@@ -100,3 +103,33 @@ def test_a_half_image_is_the_same_for_the_mirrored_picture():
     assert halves.shape == (30, 140)
     np.testing.assert_allclose(half_images(IMAGES[:, :, ::-1]), halves, atol=1e-3)
     np.testing.assert_allclose(halves.mean(axis=1), IMAGES.mean(axis=(1, 2)), atol=1e-3)
+
+
+def test_class_sums_keep_a_small_spread_around_a_large_mean():
+    frames, labels = 1e4 + RANDOM.normal(0, 0.1, (3000, 4)), np.arange(3000) % 3
+    sums = ClassSums.empty(3, 4)
+    sums.add(frames, labels)
+    within = np.mean([frames[labels == label].var(axis=0) for label in range(3)], axis=0)
+    found = np.diag(sums.products) / 3000 - (Discriminant(sums).means ** 2).mean(axis=0)
+    np.testing.assert_allclose(found, within, rtol=1e-3)
+
+
+@pytest.mark.parametrize("late", [0, 4, 14, -16, 58])
+def test_a_streams_delay_is_found_to_the_step(late):
+    random, utterances = np.random.default_rng(0), []
+    means = random.normal(size=(12, 6))
+    for _ in range(40):
+        labels = random.integers(12, size=40).repeat(6)
+        utterances.append((np.roll(means[labels], late, 0) + random.normal(size=(240, 6)), labels))
+    assert find_delay(utterances, 12, 100) == (late / 100 if abs(late) >= 10 else 0)
+
+
+def test_a_frozen_picture_has_no_motion():
+    images = RANDOM.integers(0, 256, (1, 48, 64), np.uint8).repeat(20, axis=0)
+    assert np.ptp(Motion()(Mouths(np.arange(20) / 25, images)).values, axis=0).max() < 0.01
+
+
+@pytest.mark.parametrize("count", [1, 2, 299])
+def test_percentiles_are_numpys(count):
+    values = RANDOM.normal(size=count)
+    np.testing.assert_allclose(percentiles(values, (2, 50, 98)), np.percentile(values, (2, 50, 98)))

@@ -148,7 +148,12 @@ def fewest_errors(
     from scipy.optimize import minimize  # Slow to import.
 
     frames, width = excess.shape[1], max(SMOOTHING, 1 / (len(np.unique(grid[:, 0])) - 1))
-    excess, errors = excess.reshape(-1, *excess.shape[2:]), errors.repeat(frames, axis=0) / frames
+    # Most utterances have the same errors under any exponents, and need no working out.
+    matters, by_utterance = np.ptp(errors, axis=1) > 0, errors[:, 0].astype(float)
+    excess, errors = (
+        excess[matters].reshape(-1, *excess.shape[2:]),
+        errors[matters].repeat(frames, axis=0) / frames,
+    )
 
     def moved(steps: Array) -> Calibration:
         if which == "weights":
@@ -174,7 +179,8 @@ def fewest_errors(
     start = np.zeros(getattr(prior, which).size)
     best = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=[(-6, 6)] * len(start))
     expected = shares_of_the_grid((found := moved(best.x)).exponents(excess)) * errors
-    return Fit(found, best.fun, expected.reshape(-1, frames * len(grid)).sum(axis=1))
+    by_utterance[matters] = expected.reshape(-1, frames * len(grid)).sum(axis=1)
+    return Fit(found, by_utterance.sum() + 0.5 * best.x @ best.x, by_utterance)
 
 
 def _centre_and_spread(pieces: Iterable[Array]) -> Array:
