@@ -1,11 +1,10 @@
 """Model lists: lines of `logical [physical]`."""
 
-from collections.abc import Iterable, Mapping
-from functools import cache
+from collections.abc import Mapping
 from pathlib import Path
 
 from ...base.errors import AvfuseError, place
-from .strings import as_bytes, names_in, numbered_lines, quote
+from .strings import names_in, numbered_lines, quote
 
 
 def read_model_list(path: Path) -> dict[str, str]:
@@ -30,17 +29,3 @@ def format_model_list(names: Mapping[str, str]) -> str:
         quote(logical) + ("" if logical == physical else f" {quote(physical)}") + "\n"
         for logical, physical in names.items()
     )
-
-
-def in_htk_order(names: Iterable[str]) -> list[str]:
-    """Of two with the same rank, the later comes first."""
-    return sorted(names, key=htk_rank, reverse=True)[::-1]
-
-
-@cache
-def htk_rank(name: str) -> int:
-    """HTK visits and writes models in this order, which decides what a tie over a pattern keeps."""
-    rank = 0
-    for byte in as_bytes(name):
-        rank = (31 * rank + byte) % 2**32
-    return rank % 250_007

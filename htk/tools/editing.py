@@ -9,7 +9,8 @@ from ...hmm.model.mixtures import grow, shrink
 from ...hmm.model.parameters import Gaussian, Hmm, Mixture, ModelSet, Parameter, State, distinct
 from ...hmm.model.triphones import copy_of, split_contexts
 from ..formats.macros import MACRO_TYPES, Macro, Part, uses_within
-from ..formats.model_lists import format_model_list, htk_rank, read_model_list
+from ..formats.model_lists import format_model_list, read_model_list
+from ..formats.model_order import htk_ranks
 from ..formats.model_reader import MOST_COMPONENTS, MOST_STATES
 from ..formats.strings import place_of
 from .edit_script import MIXTURE, EditScript, Item
@@ -147,14 +148,17 @@ class Editor:
             self.models.models[name] = alike.setdefault((hmm.transitions, *hmm.states), hmm)
         names = {name: hmm.name for name, hmm in self.models.models.items()}
         self.replace_models({hmm.name: hmm for hmm in alike.values()}, names)
-        order = sorted(names, key=lambda name: (htk_rank(name), name == names[name]))
+        ranks = htk_ranks(names)
+        order = sorted(names, key=lambda name: (ranks[name], name == names[name]))
         self.outputs[path] = format_model_list({name: names[name] for name in order}).encode()
 
     def replace_models(self, physical: dict[str, Hmm], names: dict[str, str]) -> None:
         old = {name: self.macros.pop((letter, name)) for letter, name in list(self.macros) if letter == "h"}
         for name, hmm in physical.items():
             self.files.definitions.add(Macro("h", name, hmm, old[name].file if name in old else None))
-        self.models.models = {logical: physical[names[logical]] for logical in sorted(names, key=htk_rank)}
+        self.models.models = {
+            logical: physical[names[logical]] for logical in sorted(names, key=htk_ranks(names).__getitem__)
+        }
 
     def forget(self, parts: list[Part]) -> None:
         """Drop the macros of those replaced objects that no model uses any more."""

@@ -7,7 +7,8 @@ import numpy as np
 from ...base.errors import AvfuseError, did_you_mean
 from ...hmm.model.parameters import Hmm, ModelSet, Parameter, distinct
 from ..formats.macros import Definitions, Macro, uses_within
-from ..formats.model_lists import htk_rank, in_htk_order, read_model_list
+from ..formats.model_lists import read_model_list
+from ..formats.model_order import htk_ranks, in_htk_order
 from ..formats.model_reader import read_definitions
 from ..formats.model_tokens import holds_transforms
 from ..formats.model_writer import format_macros
@@ -116,7 +117,8 @@ class ModelFiles:
         if unlisted := [macro.name for macro in macros if macro.letter == "h" and macro.part not in kept]:
             warn(f"the output leaves out the models that the command does not list: {listed(unlisted)}.")
         written = (macro for macro in macros if macro.letter != "h" or macro.part in kept)
-        return sorted(written, key=lambda macro: htk_rank(macro.name))
+        ranks = htk_ranks([macro.name for macro in macros])
+        return sorted(written, key=lambda macro: ranks[macro.name])
 
     def _spread(self, macros: list[Macro], distinct_files: bool) -> dict[Path, list[Macro]]:
         """A macro stays in its file, and a new one joins the other macros; none follows its first use."""

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...base.arrays import Array
 from ...hmm.model.state_table import StateTable
 from ...hmm.model.triphones import split_contexts
 from ...hmm.search.network import ModelInstance
@@ -42,12 +41,13 @@ class _Walk:
         self.before = np.concatenate([[0.0], path.totals - self._weights])
 
     @cached_property
-    def _nodes(self) -> Array:
-        return self._path.network.arc_target[self._path.arcs]
-
-    @cached_property
-    def _transitions(self) -> Array:
-        return self._table.log_transitions[self._path.network.arc_cell[self._path.arcs]]
+    def _steps(self) -> list[list[Any]]:
+        """For `states`, as lists, whose items are quicker to get than those of arrays."""
+        network, arcs = self._path.network, self._path.arcs
+        numbers = network.node_number[network.arc_target[arcs]] + 1
+        transitions = self._table.log_transitions[network.arc_cell[arcs]]
+        frames, exits = np.append(0, self._path.frames), np.append(self._is_exit, False)
+        return [values.tolist() for values in (numbers, transitions, frames, exits, self.before)]
 
     def models(self) -> Iterator[_Model]:
         exits, instances = self._is_exit.nonzero()[0], self._path.network.instances
@@ -60,31 +60,23 @@ class _Walk:
             yield _Model(instances[instance], last, start, end, score - score_before, weight - weight_before)
             start, score_before, weight_before = end, score, weight
 
-    def instance(self, step: int) -> ModelInstance:
-        return self._path.network.instances[self._instances[step]]
-
-    def frames_before(self, step: int) -> int:
-        return int(self._path.frames[step - 1]) if step else 0
-
     def states(self, last: int, frames: int, *, with_rest: bool) -> Iterator[tuple[int, int, int, float]]:
         """Number, first frame, frames and score of each state of the model that step `last` leaves.
 
         A state's score includes the transition out of it. With `with_rest`, as no model's score is shown,
         the last also takes the skipped models that follow, and at a word's end its pronunciation's weight.
         """
-        first, nodes = last - frames, self._nodes
-        entries = [step for step in range(first, last) if step == first or nodes[step] != nodes[step - 1]]
+        first, (numbers, transitions, frames_before, is_exit, before) = last - frames, self._steps
+        entries = [step for step in range(first, last) if step == first or numbers[step] != numbers[step - 1]]
         for entry, leaving in pairwise([*entries, last]):
-            charged = leaving
-            while with_rest and leaving == last and self._is_exit[charged + 1 : charged + 2].any():
+            charged, takes_rest = leaving, with_rest and leaving == last
+            while takes_rest and is_exit[charged + 1]:
                 charged += 1
-            score = self.before[charged] + self._transitions[charged] - self.before[entry]
-            score -= self._transitions[entry] if entry > first else 0.0
-            _, _, pronunciation, position = self.instance(charged)
-            if with_rest and leaving == last and position == len(pronunciation.models) - 1:
-                score += pronunciation.weight - self._penalty
-            number = self._path.network.node_number[nodes[entry]] + 1
-            yield number, self.frames_before(entry), leaving - entry, score
+            score = before[charged] + transitions[charged] - before[entry]
+            score -= transitions[entry] if entry > first else 0.0
+            if takes_rest and (instance := self._path.network.instances[self._instances[charged]]).is_last:
+                score += instance.pronunciation.weight - self._penalty
+            yield numbers[entry], frames_before[entry], leaving - entry, score
 
 
 @dataclass(frozen=True)
