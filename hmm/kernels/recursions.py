@@ -96,7 +96,8 @@ def _forward(
     scoring: Scoring = NO_SCORING,
 ) -> Trellis:
     frames, nodes, remaining = len(scores), len(columns), topology.remaining
-    values = np.empty(min(nodes * (frames + 1), max(nodes, 1 << 20)))
+    # Under a beam, few of the cells are needed.
+    values = np.empty(min(nodes * (frames + 1), max(nodes, 1 << 20 if beam < np.inf else UNREACHABLE)))
     offsets, lows = np.full(frames + 2, 0), np.full(frames + 1, 0)
     layout, old, new = lay_out(topology, log_arcs, columns), new_row(nodes), new_row(nodes)
     band, farthest = new_band_scores(scoring, nodes), 0
