@@ -117,14 +117,9 @@ class DictionaryEditor:
         boundary, (first, last) = self._boundary, context_ends(command)
         # All stand in one row, with a gap between words. A context that is empty is left out of a name.
         row = [phone for own in phones for phone in (*own, _GAP)]
-        lefts = {phone: in_context(phone, "", "") for phone in set(row)} | {
-            boundary: "",
-            _GAP: in_context(first, "", ""),
-        }
-        rights = {phone: in_context("", "", phone) for phone in lefts} | {
-            boundary: "",
-            _GAP: in_context("", "", last),
-        }
+        gives = {phone: phone for phone in set(row)} | {boundary: ""}
+        lefts = {phone: in_context(left, "", "") for phone, left in (gives | {_GAP: first}).items()}
+        rights = {phone: in_context("", "", right) for phone, right in (gives | {_GAP: last}).items()}
         before = repeat("") if command.name == "RC" else map(lefts.__getitem__, [_GAP, *row])
         after = repeat("") if command.name == "LC" else map(rights.__getitem__, [*row[1:], _GAP])
         names = [
