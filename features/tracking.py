@@ -33,7 +33,9 @@ class Follower:
         count = max(FEWEST_DETECTIONS, round(np.ptp(times) / SECONDS_BETWEEN_DETECTIONS))
         indices = np.unique(((np.arange(count) + 0.5) * len(pictures) / count).astype(int)).tolist()
         detect = _Detector(pictures, self.width)
-        if (alone := self._alone(pictures, times, detect, indices[1::2])) is not None:
+        # Two in three seconds would wobble enough to cost a point of accuracy. Three do as well as five.
+        some = sorted({*indices[1::2], indices[len(indices) // 2]})
+        if (alone := self._alone(pictures, times, detect, some)) is not None:
             self.places, followed = [Face(*alone[-1])], {0: alone}
         else:
             people = enumerate(self._sort(detect.in_all(indices)))
@@ -46,7 +48,7 @@ class Follower:
     def _alone(
         self, pictures: Sequence[Array], times: Array, detect: "_Detector", indices: list[int]
     ) -> Array | None:
-        """Every other detection is enough where each shows one face, and the flow joins them all."""
+        """Fewer detections are enough where each shows one face, and the flow joins them all."""
         if len(self.places) > 1 or len(indices) < 2 or any(len(detect(index)) != 1 for index in indices):
             return None
         flow = _follow(pictures, times, {index: detect(index)[0] for index in indices})
