@@ -21,7 +21,9 @@ Region = Literal["detect", "frame"] | tuple[int, int, int, int]
 USUAL_CROP = Crop()
 # Pictures are held and searched this many seconds, or bytes, at a time.
 SECONDS_AT_ONCE = 6.0
-BYTES_AT_ONCE = 300_000_000
+BYTES_AT_ONCE = 260_000_000
+# Where no face is searched for. Decoding and scaling are quicker while each has the processor's caches.
+BYTES_IN_A_BURST = 8_000_000
 LEAST_CONTRAST = 1.0
 LEAST_SHARE_OF_CONTRAST = 0.35
 
@@ -38,10 +40,8 @@ def everyones_mouths(
     if region == "detect":
         found = _followed(pictures, crop)
     else:
-        # The decoder and the scaling are each quicker while the other leaves the processor's caches alone.
-        found = [
-            [(time, cut_region(each, region, crop)) for batch in _batches(pictures) for time, each in batch]
-        ]
+        bursts = _batches(pictures, BYTES_IN_A_BURST)
+        found = [[(time, cut_region(picture, region, crop)) for burst in bursts for time, picture in burst]]
     if not found:
         raise TrackMissing(
             "no face was found in it.\nIf the clip is already cut to the mouth, set video.mouth to frame; "
@@ -65,7 +65,7 @@ def _without_blanks(found: list[tuple[float, Array]]) -> Mouths | None:
 def _followed(pictures: Iterable[tuple[float, Array]], crop: Crop) -> list[list[tuple[float, Array]]]:
     follow = Follower()
     people: dict[int, list[tuple[float, Array]]] = {}
-    for batch in _batches(pictures):
+    for batch in _batches(pictures, BYTES_AT_ONCE):
         times, images = zip(*batch, strict=True)
         for person, faces in follow(images, np.array(times)).items():
             rolls, offset = roll_and_offset(images, faces) if crop.upright else (np.zeros(len(faces)), 0.0)
@@ -74,11 +74,11 @@ def _followed(pictures: Iterable[tuple[float, Array]], crop: Crop) -> list[list[
     return list(people.values())
 
 
-def _batches(pictures: Iterable[tuple[float, Array]]) -> Iterator[list[tuple[float, Array]]]:
+def _batches(pictures: Iterable[tuple[float, Array]], most_bytes: int) -> Iterator[list[tuple[float, Array]]]:
     batch: list[tuple[float, Array]] = []
     for time, image in pictures:
         batch.append((time, image))
-        if time - batch[0][0] > SECONDS_AT_ONCE or len(batch) * image.size > BYTES_AT_ONCE:
+        if time - batch[0][0] > SECONDS_AT_ONCE or len(batch) * image.size > most_bytes:
             # Half is kept back, so that the last batch is never too short to find the face in.
             yield batch[: (len(batch) + 1) // 2]
             batch = batch[(len(batch) + 1) // 2 :]

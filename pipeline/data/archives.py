@@ -42,6 +42,9 @@ class Archive:
     def __iter__(self) -> Iterator[str]:
         return iter(self._places)
 
+    def file_of(self, utterance: str) -> Path:
+        return self._places[utterance][0]
+
     def recording(self, utterance: str, tracks: Collection[str] | None = None) -> Recording:
         """With all its tracks, or with these."""
         names = self._places[utterance][1]

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...base.arrays import Array
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from ...recogniser.decoder import Decoder
 
 SPEAKERS_KEPT = 16
+# Of one utterance, by stream and by the archive of its recording, as two corpora may have the same ids.
+CleanScores = dict[tuple[Path, str], StreamScores]
 
 
 @dataclass(frozen=True)
@@ -89,15 +92,15 @@ class EvaluationSet:
             name: each.unreduced(frames[name], duration) for name, each in self.decoder.extractors.items()
         }
 
-    def scores(self, utterance: str, clean: dict[str, StreamScores] | None = None) -> StreamScores:
+    def scores(self, utterance: str, clean: CleanScores | None = None) -> StreamScores:
         """clean: this utterance's streams that other conditions have left alone. Each is scored once."""
         decoder = self._for_speaker(self._speaker_of[utterance]) if self._adapted else self.decoder
-        parts, struck = [], self._degrade.struck
+        parts, struck, file = [], self._degrade.struck, self._media.file_of(utterance)
         for name, extractor in decoder.extractors.items():
             known = {} if clean is None or extractor.setup.track in struck else clean
-            if name not in known:
-                known[name] = decoder.scores_from(*self.frames(utterance, [name]))
-            parts.append(known[name])
+            if (file, name) not in known:
+                known[file, name] = decoder.scores_from(*self.frames(utterance, [name]))
+            parts.append(known[file, name])
         return StreamScores.joined(parts)
 
     def _load_speaker(self, speaker: str) -> "Decoder":

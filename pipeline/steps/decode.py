@@ -12,7 +12,7 @@ from ...base.files import write_whole
 from ...base.parts import Choice
 from ...hmm.model.scores import StreamScores
 from ...htk.formats.labels import MLF_HEADER, format_entry
-from ..data.evaluation_set import EvaluationSet, EvaluationSide
+from ..data.evaluation_set import CleanScores, EvaluationSet, EvaluationSide
 from ..data.hypotheses import as_labels, pattern
 from ..engine.tasks import Bundle, JointStep
 
@@ -45,7 +45,7 @@ class DecodeMethods(JointStep):
                 _Decoding(step, EvaluationSet(step.side, decodings[0].data if decodings else None))
             )
         for utterance in step.utterances:
-            clean: dict[str, StreamScores] = {}
+            clean: CleanScores = {}
             for decoding in decodings:
                 decoding.add(utterance, decoding.data.scores(utterance, clean))
         for into, decoding in zip(steps, decodings, strict=True):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from toy_corpus import published
+from toy_corpus import published, read_rows, write_rows
 
 from avfuse.corpus.splits import held_out, in_pairs, make_splits
 from avfuse.corpus.utterances import Utterance
@@ -37,6 +37,19 @@ def test_conditions_together_score_each_signal_once_and_give_the_same_bytes(toy,
     avfuse(f"decode toy.yaml {CONDITIONS}")
     assert published(Path("out/toy")) == files
     assert together == {stream: count * 3 / 4 for stream, count in scored.items()} != {}
+
+
+def test_corpora_with_the_same_ids_share_nothing(toy, avfuse):
+    rows = read_rows("list.csv")[:8]
+    write_rows("one.csv", rows)
+    write_rows("other.csv", [row | {"id": other["id"]} for row, other in zip(rows, rows[::-1], strict=True)])
+    Path("both.yaml").write_text(
+        "include: custom\ntrained: out/toy/models/1\nsweep: {corpus.path: [one.csv, other.csv]}"
+    )
+    avfuse("run both.yaml --out both")
+    assert {row["accuracy"] for row in read_rows("both/results.csv") if row["method"] == "audio"} == {
+        "100.00"
+    }
 
 
 def test_a_condition_that_fails_stops_no_other(toy, avfuse):
