@@ -71,7 +71,7 @@ class Ends(NamedTuple):
 
 @kernel
 def lay_out(topology: Topology, log_arcs: Array, columns: Array) -> Layout:
-    nodes, first_arc, arc_source = len(columns), topology.first_arc, topology.arc_source
+    nodes, first_arc, arc_source = len(columns), topology.first_arc.astype(np.int64), topology.arc_source
     room = 2 * nodes + 1
     column, stay = np.full(room, 0, np.uint32), np.full(room, -np.inf, np.float32)
     loop, step, place = np.full(room, NONE), np.full(room, NONE), np.full(room, NONE)
@@ -79,7 +79,7 @@ def lay_out(topology: Topology, log_arcs: Array, columns: Array) -> Layout:
     slot = count = 0
     for node in range(nodes):
         own = other = NONE
-        first, last = int(np.int64(first_arc[node])), int(np.int64(first_arc[node + 1]))
+        first, last = first_arc[node], first_arc[node + 1]
         for arc in range(first, last):
             own, other = (arc, other) if arc_source[arc] == node else (own, arc)
         if columns[node] != JUNCTION:
