@@ -47,20 +47,21 @@ def moving_average(values: Array, frames: int) -> Array:
         return values
     if frames == len(values):
         return (values.sum(axis=0, keepdims=True, dtype=np.float64) / frames).repeat(frames, axis=0)
-    totals = np.zeros((len(values) + 1, *values.shape[1:]))
-    np.cumsum(values, axis=0, dtype=np.float64, out=totals[1:])
-    inside = (totals[frames:] - totals[:-frames]) / frames
-    return np.concatenate(
-        [inside[:1].repeat(frames // 2, 0), inside, inside[-1:].repeat((frames - 1) // 2, 0)]
-    )
+    totals = np.zeros_like(values, float, shape=(len(values) + 1, *values.shape[1:]))
+    np.add.accumulate(values, dtype=float, out=totals[1:])
+    found, before = np.empty_like(totals[1:]), frames // 2
+    inside = found[before : before + len(totals) - frames]
+    np.divide(totals[frames:] - totals[:-frames], frames, out=inside)
+    found[:before], found[before + len(inside) :] = inside[0], inside[-1]
+    return found
 
 
 def moving_maximum(values: Array, reach: int) -> Array:
     """Along the first axis, over so many frames to each side."""
-    found, covered = values.copy(), 0
+    found, covered = values.copy("K"), 0
     while covered < reach:
         step = min(covered + 1, reach - covered)
-        before = found.copy()
+        before = found.copy("K")
         np.maximum(found[step:], before[:-step], out=found[step:])
         np.maximum(found[:-step], before[step:], out=found[:-step])
         covered += step

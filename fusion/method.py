@@ -1,6 +1,7 @@
 """What a fusion method is given, and what it returns."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -8,20 +9,28 @@ import numpy as np
 from ..base.arrays import Array
 from ..base.errors import AvfuseError
 from ..base.parts import FUSION_METHODS, Definition, Instance, Learned, Part
-from ..hmm.model.scores import StreamScores
+from ..hmm.model.scores import StreamScores, Weighted, made
 
 
-class Fused(NamedTuple):
+class Fused:
     """scores: (frames, states). exponents: (frames, streams), where the method works through them.
 
     offsets: (frames, streams), the seconds by which the first stream was late against each.
     apart: lets the streams be in different states, which the search then scores in place of `scores`.
     """
 
-    scores: Array
-    exponents: Array | None = None
-    offsets: Array | None = None
-    apart: "Apart | None" = None
+    def __init__(
+        self,
+        scores: Array | Weighted,
+        exponents: Array | None = None,
+        offsets: Array | None = None,
+        apart: "Apart | None" = None,
+    ) -> None:
+        self.given, self.exponents, self.offsets, self.apart = scores, exponents, offsets, apart
+
+    @cached_property
+    def scores(self) -> Array:
+        return made(self.given)
 
 
 class Apart(NamedTuple):
@@ -73,12 +82,15 @@ def family(method: Part) -> str:
 
 def by_exponents(scores: StreamScores, exponents: Array) -> Fused:
     """The weighted sum of the log densities (Gurban et al., eq. 1). exponents: (streams,), or by frame."""
-    return Fused(scores.weighted(exponents), np.broadcast_to(exponents, (scores.frames, len(scores))))
+    by_frame = np.empty((len(scores), scores.frames)).T
+    by_frame[:] = exponents
+    return Fused(Weighted(scores, by_frame), by_frame)
 
 
 def alone(scores: StreamScores, stream: int) -> Fused:
-    exponents = np.broadcast_to(np.eye(len(scores))[stream], (scores.frames, len(scores)))
-    return Fused(scores.stacked[stream], exponents)
+    fused = by_exponents(scores, np.arange(len(scores)) == stream)
+    fused.scores = scores.stacked[stream]
+    return fused
 
 
 def fuse(method: Instance, scores: StreamScores) -> Fused:
@@ -86,8 +98,8 @@ def fuse(method: Instance, scores: StreamScores) -> Fused:
     result = method(scores)
     if method.part.is_built_in:
         return result if isinstance(result, Fused) else Fused(result)
-    fused, exponents = result[:2] if isinstance(result, Fused) else (result, None)
     with method.part.blamed():
+        fused, exponents = (result.scores, result.exponents) if isinstance(result, Fused) else (result, None)
         fused = np.array(fused, scores.stacked.dtype, order="C")
         exponents = None if exponents is None else np.broadcast_to(exponents, (scores.frames, len(scores)))
     if fused.shape != (scores.frames, scores.states) or not (fused < np.inf).all():

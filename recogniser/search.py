@@ -65,11 +65,11 @@ class Search:
         """None where the frames are too few for any path."""
         return best_path(*self.space(fused), self.beam or math.inf)
 
-    def spans_of(self, fused: Sequence[Fused]) -> list[list[WordSpan] | None]:
+    def spans_of(self, fused: Sequence[Fused], frames: int) -> list[list[WordSpan] | None]:
         """The words of each one's best path."""
-        plain = {at: each.scores for at, each in enumerate(fused) if each.apart is None}
+        plain = {at: each.given for at, each in enumerate(fused) if each.apart is None}
         found = {}
-        if len(plain) >= FEWEST_IN_LANES and self._fits_lanes(len(fused[0].scores)):
+        if len(plain) >= FEWEST_IN_LANES and self._fits_lanes(frames):
             found = dict(zip(plain, best_spans(self.network, self.table, [*plain.values()]), strict=True))
         return [found[at] if at in found else self._spans(each) for at, each in enumerate(fused)]
 

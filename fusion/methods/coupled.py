@@ -19,4 +19,5 @@ def coupled(
     together = fixed(scores, weight)
     assert together.exponents is not None
     first = scores.weighted(together.exponents[0] * np.eye(len(scores))[0])
-    return together._replace(apart=Apart(first, together.scores - first, asynchrony))
+    together.apart = Apart(first, together.scores - first, asynchrony)
+    return together

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Array
-from ..kernels.compiling import inlined, kernel
-from ..kernels.simd import (
+from ...base.compiler.compiling import inlined, kernel
+from ...base.compiler.simd import (
     LANES,
     LINE,
     aligned,

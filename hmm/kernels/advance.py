@@ -10,9 +10,21 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Array
-from .compiling import inlined, kernel
+from ...base.compiler.compiling import inlined, kernel
+from ...base.compiler.simd import (
+    LANES,
+    LINE,
+    aligned,
+    exp,
+    load,
+    load_whole,
+    log,
+    maximum,
+    store,
+    store_whole,
+    widen,
+)
 from .reach import JUNCTION, Topology
-from .simd import LANES, LINE, aligned, exp, load, load_whole, log, maximum, store, store_whole, widen
 
 # exp(-37) vanishes beside 1 in float64.
 NEGLIGIBLE_GAP = 37.0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Array
-from .compiling import kernel
+from ...base.compiler.compiling import kernel
 from .reach import JUNCTION, Topology, survey
 
 ENTRY, EXIT = -1, -2

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Array
-from .compiling import inlined, kernel
+from ...base.compiler.compiling import inlined, kernel
+from ...base.compiler.simd import LANES, load_whole, store_whole, transpose, widen
 from .densities import TOGETHER, Room, Scoring, list_rows, new_room, sum_streams, vectors
 from .reach import JUNCTION
-from .simd import LANES, load_whole, store_whole, transpose, widen
 
 
 class BandScores(NamedTuple):

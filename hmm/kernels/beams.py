@@ -9,10 +9,10 @@ The last two keep the same paths as HVite and HERest.
 import numpy as np
 
 from ...base.arrays import Array
+from ...base.compiler.compiling import inlined
+from ...base.compiler.simd import LANES, largest, load, load_whole, maximum, splat, store, where_greater
 from .advance import Layout
-from .compiling import inlined
 from .reach import JUNCTION, Topology
-from .simd import LANES, largest, load, load_whole, maximum, splat, store, where_greater
 
 EDGES, TOKENS, MODELS = range(3)
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...base.arrays import Array
-from .compiling import inlined, kernel
-from .simd import (
+from ...base.compiler.compiling import inlined, kernel
+from ...base.compiler.simd import (
     LANES,
     LINE,
     aligned,

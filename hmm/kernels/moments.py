@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from ...base.arrays import Array
-from .compiling import inlined, kernel
-from .densities import Densities, Room, into_odds, new_room, score_rows, vectors
-from .simd import (
+from ...base.compiler.compiling import inlined, kernel
+from ...base.compiler.simd import (
     LANES,
     fma,
     greater_bits,
@@ -20,6 +19,7 @@ from .simd import (
     transpose,
     widen,
 )
+from .densities import Densities, Room, into_odds, new_room, score_rows, vectors
 
 # The most states of one block of frames that are gathered before they are added.
 SLOTS = 64

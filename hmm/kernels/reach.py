@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...base.arrays import Array
-from .compiling import kernel
+from ...base.compiler.compiling import kernel
 
 JUNCTION = -1
 UNREACHABLE = 1 << 30

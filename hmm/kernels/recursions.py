@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...base.arrays import Array
+from ...base.compiler.compiling import inlined, kernel
+from ...base.compiler.simd import LANES, largest, load, maximum, splat, store
 from .advance import advance_junctions, advance_merging, advance_regular, lay_out, new_row, take_scores
 from .band_scores import make_scores, new_band_scores
 from .beams import EDGES, MODELS, TOKENS, clear, drop_models, drop_tokens, drop_unlikely, within_beam
-from .compiling import inlined, kernel
 from .densities import NO_SCORING, Scoring
 from .reach import JUNCTION, UNREACHABLE, Topology
-from .simd import LANES, largest, load, maximum, splat, store
 
 CELLS_IN_A_PIECE = 16_000_000
 NEGLIGIBLE_POSTERIOR = 1e-10
@@ -186,12 +186,14 @@ def posteriors(
     cells: Array,
     uses: Array,
     least: float = 0.0,
+    negligible: float = NEGLIGIBLE_POSTERIOR,
 ) -> tuple[Array, Array, Array]:
     """The frame, emitting node and posterior of each visit that matters, from a summed trellis.
 
     A node hands its posterior back along its arcs in proportion to what they brought in, which needs
     no backward probabilities. handed: (nodes,), those after the piece; they become those before it.
     Each arc's expected uses are added to its cell of `uses`. least: for `drop_unlikely`, in a chain.
+    A posterior below `negligible` is lost.
     """
     first_arc, arc_source = topology.first_arc, topology.arc_source
     values, offsets, lows, _ = piece.trellis
@@ -206,7 +208,7 @@ def posteriors(
         while node > lowest:
             node -= 1
             share, now[node] = now[node], 0.0
-            if share < NEGLIGIBLE_POSTERIOR:
+            if share < negligible:
                 continue
             if share >= least:
                 top, bottom = max(top, node), node

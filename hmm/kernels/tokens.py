@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...base.arrays import Array
-from .compiling import inlined, kernel
+from ...base.compiler.compiling import inlined, kernel
+from ...base.compiler.simd import lowest_bit
 from .reach import JUNCTION, Topology
-from .simd import lowest_bit
 
 NOTHING = -1
 NODE, ARC, BEFORE, ROW = range(4)

@@ -4,12 +4,56 @@ Kernels are imported late, as planning a run needs this module and must not load
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from ...base.arrays import Array
+
+Derived = TypeVar("Derived")
+
+
+class OneStream:
+    """scores: (frames, states). What is derived from them is kept, as conditions may share a stream."""
+
+    def __init__(self, scores: Array, peaks: Array) -> None:
+        self.scores, self.peaks = scores, peaks
+        # Of frames that were scored under other Gaussians.
+        self.other_peaks: list[tuple[Array, Array]] = []
+        self._derived: dict[Hashable, Any] = {}
+
+    def derived(self, function: Callable[..., Derived], *settings: Hashable) -> Derived:
+        """The function of this stream and the settings."""
+        if (key := (function, *settings)) not in self._derived:
+            self._derived[key] = function(self, *settings)
+        return self._derived[key]
+
+    @cached_property
+    def best_and_shortfall(self) -> tuple[Array, Array]:
+        """(frames,): the score of the best state, and how far it lies below that state's peak."""
+        from ..kernels.posteriors import best_scores
+
+        best, peak = best_scores(self.scores, self.peaks)
+        for frames, peaks in self.other_peaks:
+            peak[frames] = peaks
+        return best, peak - best
+
+    def posterior(self, sharpness: float = 1.0) -> Array:
+        """(frames, states), of the scores times `sharpness`, with a uniform prior."""
+        return self.derived(OneStream._softmax, sharpness)[0]
+
+    @cached_property
+    def entropy(self) -> Array:
+        """(frames,), in bits."""
+        nats = self.derived(OneStream._softmax, 1.0)[1]
+        return (nats / math.log(2)).clip(0, math.log2(len(self.peaks)))
+
+    def _softmax(self, sharpness: float) -> tuple[Array, Array]:
+        from ..kernels.posteriors import softmax
+
+        return softmax(self.scores, self.best_and_shortfall[0], sharpness)
 
 
 class StreamScores(Mapping[str, Array]):
@@ -32,49 +76,47 @@ class StreamScores(Mapping[str, Array]):
         self.all_names, self.frame_rate = list(all_names or self._names), frame_rate
         _, self.frames, self.states = stacked.shape
         self.max_entropy = math.log2(self.states)
-        self._by_sharpness: dict[float, tuple[Array, Array]] = {}
-        self._other_peaks: list[tuple[int, Array, Array]] = []
+        self.streams = list(map(OneStream, self.stacked, self.peaks))
         # By stream, the frames (frames, columns) that were scored, where they are at hand.
         self.features: Mapping[str, Array] = {}
 
     @classmethod
     def joined(cls, parts: Sequence["StreamScores"]) -> "StreamScores":
-        """The streams of all, in order. What each part has derived of its best states is used again."""
+        """The streams of all, in order. What each part has derived is used again."""
         if len(parts) == 1:
             return parts[0]
-        stacked, peaks, best, peak = map(
-            np.concatenate,
-            zip(*((each.stacked, each.peaks, *each._best_and_peak) for each in parts), strict=True),
+        stacked, peaks = map(
+            np.concatenate, zip(*((each.stacked, each.peaks) for each in parts), strict=True)
         )
         whole = cls(
             stacked, peaks, [name for each in parts for name in each], parts[0].all_names, parts[0].frame_rate
         )
-        whole._best_and_peak = best, peak
-        for each in parts:
-            for at, frames, peaks in each._other_peaks:
-                whole._other_peaks.append((whole._names.index(each._names[at]), frames, peaks))
+        whole.streams = [stream for each in parts for stream in each.streams]
         whole.features = {name: frames for each in parts for name, frames in each.features.items()}
         return whole
 
     def rescore(self, name: str, frames: Array, scores: Array, peaks: Array) -> None:
         """Some frames' scores under other Gaussians, with those peaks. Before anything is derived."""
-        stream = self._names.index(name)
-        self.stacked[stream, frames] = scores
-        self._other_peaks.append((stream, frames, peaks[scores.argmax(axis=1)]))
+        stream = self.streams[self._names.index(name)]
+        stream.scores[frames] = scores
+        stream.other_peaks.append((frames, peaks[scores.argmax(axis=1)]))
 
     def without(self, states: Sequence[int]) -> "StreamScores":
         """As if the model lacked them: they score as the worst does."""
         changed = self.with_scores(self.stacked.copy())
         changed.stacked[:, :, states] = self.stacked.min(axis=2, keepdims=True)
-        changed._other_peaks, changed.features = self._other_peaks, self.features
+        for own, original in zip(changed.streams, self.streams, strict=True):
+            own.other_peaks = original.other_peaks
+        changed.features = self.features
         return changed
 
     def delayed(self, delays: Array) -> "StreamScores":
         """Each stream by so many frames (frames, streams). Its first or last frame is held."""
         sources = np.arange(len(self))[:, None], (np.arange(self.frames) - delays.T).clip(0, self.frames - 1)
         moved = self.with_scores(self.stacked[sources])
-        best, peak = (np.ascontiguousarray(each[sources]) for each in self._best_and_peak)
-        moved._best_and_peak = best, peak
+        for own, original, frames in zip(moved.streams, self.streams, sources[1], strict=True):
+            best, shortfall = original.best_and_shortfall
+            own.best_and_shortfall = best[frames], shortfall[frames]
         return moved
 
     def with_scores(self, stacked: Array) -> "StreamScores":
@@ -92,43 +134,33 @@ class StreamScores(Mapping[str, Array]):
     def __len__(self) -> int:
         return len(self._names)
 
-    @cached_property
-    def _best_and_peak(self) -> tuple[Array, Array]:
-        from ..kernels.posteriors import best_scores
-
-        best, peak = best_scores(self.stacked, self.peaks)
-        for stream, frames, peaks in self._other_peaks:
-            peak[stream, frames] = peaks
-        return best, peak
-
-    @property
-    def best(self) -> Array:
-        """(streams, frames): the score of the best state."""
-        return self._best_and_peak[0]
-
     @property
     def shortfall(self) -> Array:
-        """(streams, frames): how far that score lies below its state's peak."""
-        return self._best_and_peak[1] - self.best
-
-    def _softmax(self, sharpness: float) -> tuple[Array, Array]:
-        from ..kernels.posteriors import softmax
-
-        if sharpness not in self._by_sharpness:
-            self._by_sharpness[sharpness] = softmax(self.stacked, self.best, sharpness)
-        return self._by_sharpness[sharpness]
+        """(streams, frames): how far the best state's score lies below its peak."""
+        return np.array([stream.best_and_shortfall[1] for stream in self.streams])
 
     def posterior(self, sharpness: float = 1.0) -> Array:
         """(streams, frames, states), of the scores times `sharpness`, with a uniform prior."""
-        return self._softmax(sharpness)[0]
+        return np.array([stream.posterior(sharpness) for stream in self.streams])
 
     @cached_property
     def entropy(self) -> Array:
         """(frames, streams), in bits."""
-        return np.clip(self._softmax(1.0)[1].T / math.log(2), 0, self.max_entropy)
+        return np.array([stream.entropy for stream in self.streams]).T
 
     def weighted(self, exponents: Array) -> Array:
         """(frames, states) scores, under exponents (frames, streams) or (streams,)."""
         from ..kernels.posteriors import weighted
 
         return weighted(self.stacked, np.array(exponents, np.float64, order="C", ndmin=2))
+
+
+class Weighted(NamedTuple):
+    """Scores that are yet to be made, which lanes can do without. exponents: as for `weighted`."""
+
+    streams: StreamScores
+    exponents: Array
+
+
+def made(scores: Array | Weighted) -> Array:
+    return scores.streams.weighted(scores.exponents) if isinstance(scores, Weighted) else scores

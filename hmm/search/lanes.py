@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from ...base.arrays import Array
-from ..kernels.lanes import NONE, Ends, lay_out, search_lanes
+from ...base.compiler.simd import LANES
+from ..kernels.lanes import NONE, SOURCES, Ends, lay_out, search_lanes
 from ..kernels.reach import JUNCTION
-from ..kernels.simd import LANES
 from ..model.emission import in_float32
-from ..model.scores import StreamScores
+from ..model.scores import StreamScores, Weighted, made
 from ..model.state_table import StateTable
 from .network import Network
 from .viterbi import WordSpan
@@ -23,48 +23,76 @@ FRAMES_OF_A_WORD = 3
 def fits_lanes(network: Network, frames: int, streams: int = 1) -> bool:
     """They keep every frame's choices, where a search on its own goes piece by piece."""
     merges = len(network.instances) + int(np.count_nonzero(network.node_state == JUNCTION))
-    return streams <= LANES and frames * (2 * len(network.node_state) + 4 * LANES * merges) < MOST_BYTES
+    return streams <= SOURCES and frames * (2 * len(network.node_state) + 4 * LANES * merges) < MOST_BYTES
 
 
 def best_words(
     network: Network, table: StateTable, scores: StreamScores, exponents: Array
 ) -> list[tuple[str, ...]]:
     """The output of the best path under each row of exponents (settings, streams); empty if none fits."""
-    ends = _search(network, table, network.arc_output, list(scores.stacked), exponents)
-    counts = ends.counts[: len(exponents)]
-    words = ends.words[: len(exponents), : counts.max(initial=0)]
-    rows = list(map(tuple, np.where(np.arange(words.shape[1]) < counts[:, None], words, NONE).tolist()))
+    rows = np.zeros((-(-len(exponents) // LANES), LANES, len(scores)), np.float32)
+    rows.reshape(-1, len(scores))[: len(exponents)] = exponents
+    blocks = rows.transpose(0, 2, 1)[:, None].copy()
+    ends = _search(network, table, network.arc_output, list(scores.stacked), blocks, len(exponents), False)
+    words = ends.words[:, : max(1, ends.counts.max())]
+    words = np.where(np.arange(words.shape[1]) < ends.counts[:, None], words, NONE)
+    # Few rows differ, and bytes are the quickest to tell apart.
+    keys = words.view(f"V{words[0].nbytes}").ravel().tolist()
     spelled = {
-        row: tuple([network.instances[at].pronunciation.output for at in row[::-1] if at != NONE])
-        for row in set(rows)
+        key: tuple(
+            [network.instances[at].pronunciation.output for at in words[row, ::-1].tolist() if at != NONE]
+        )
+        for key, row in dict(zip(keys, range(len(keys)), strict=True)).items()
     }
-    return [spelled[row] for row in rows]
+    return [spelled[key] for key in keys]
 
 
-def best_spans(network: Network, table: StateTable, fused: Sequence[Array]) -> list[list[WordSpan] | None]:
+def best_spans(
+    network: Network, table: StateTable, searches: Sequence[Array | Weighted]
+) -> list[list[WordSpan] | None]:
     """The words of the best path through each of the scores (frames, states); None if none fits."""
-    found = []
-    for start in range(0, len(fused), LANES):
-        some = fused[start : start + LANES]
-        ends = _search(network, table, network.arc_word_end, some, None)
-        found += [_spans(network, ends, lane) for lane in range(len(some))]
+    weighted = (each.streams for each in searches if isinstance(each, Weighted))
+    shared = next((streams for streams in weighted if len(streams) < SOURCES), None)
+    streams = list(shared.stacked) if shared else []
+    frames = shared.frames if shared else len(made(searches[0]))
+    # The first two sources must be finite.
+    while len(streams) < 2:
+        streams.append(np.zeros((frames, len(table.states)), np.float32))
+    found: list[list[WordSpan] | None] = []
+    while len(found) < len(searches):
+        sources, lanes = list(streams), 0
+        exponents = np.zeros((1, frames, SOURCES, LANES), np.float32)
+        for search in searches[len(found) :][:LANES]:
+            if isinstance(search, Weighted) and search.streams is shared:
+                exponents[0, :, : len(search.streams), lanes] = search.exponents
+            elif len(sources) < SOURCES:
+                exponents[0, :, len(sources), lanes] = 1
+                sources.append(made(search))
+            else:
+                break
+            lanes += 1
+        used = exponents[:, :, : len(sources)].copy()
+        ends = _search(network, table, network.arc_word_end, sources, used, lanes, True)
+        found += [_spans(network, ends, lane) for lane in range(lanes)]
     return found
 
 
 def _search(
-    network: Network, table: StateTable, arc_word: Array, scores: Sequence[Array], exponents: Array | None
+    network: Network,
+    table: StateTable,
+    arc_word: Array,
+    scores: Sequence[Array],
+    exponents: Array,
+    settings: int,
+    wants_scores: bool,
 ) -> Ends:
-    """Without exponents, each of the scores has a lane of its own."""
-    blocks = np.zeros((1 if exponents is None else -(-len(exponents) // LANES), LANES, LANES), np.float32)
-    if exponents is not None:
-        blocks.reshape(-1, LANES)[: len(exponents), : len(scores)] = exponents
     # One length and type, so that the kernel is compiled once.
     heard = [np.require(in_float32(each), requirements=("C", "W")) for each in scores]
-    heard += heard[-1:] * (LANES - len(heard))
-    log_arcs, by_stream = network.log_arcs(table), blocks.transpose(0, 2, 1).copy()
+    heard += heard[:1] * (SOURCES - len(heard))
+    log_arcs = network.log_arcs(table)
     layout = lay_out(network.topology, log_arcs, network.node_state)
     search = partial(
-        search_lanes, layout, log_arcs, arc_word, tuple(heard), len(scores), by_stream, exponents is None
+        search_lanes, layout, log_arcs, arc_word, tuple(heard), exponents, settings, wants_scores
     )
     ends = search(room := len(scores[0]) // FRAMES_OF_A_WORD + 1)
     return ends if (most := int(ends.counts.max())) <= room else search(most)

@@ -13,6 +13,8 @@ from .network import Network
 from .viterbi import WordSpan
 
 NO_WORD = -2
+# At a small scale nearly every node has some posterior, and most of them together count for nothing.
+NEGLIGIBLE = 1e-6
 
 
 class Visits(NamedTuple):
@@ -35,7 +37,11 @@ def visits(network: Network, log_arcs: Array, pieces: Iterable[Piece], handed: A
     """pieces: summed, from last to first. handed: the nodes' posteriors after the last."""
     cells, uses = np.zeros_like(network.arc_cell), np.zeros(1)
     for piece in pieces:
-        yield Visits(*posteriors(network.topology, log_arcs, network.node_state, piece, handed, cells, uses))
+        yield Visits(
+            *posteriors(
+                network.topology, log_arcs, network.node_state, piece, handed, cells, uses, 0.0, NEGLIGIBLE
+            )
+        )
 
 
 def word_posteriors(network: Network, found: Iterable[Visits], spans: Sequence[WordSpan]) -> Array:
@@ -50,8 +56,10 @@ def word_posteriors(network: Network, found: Iterable[Visits], spans: Sequence[W
     for number, span in enumerate(spans):
         covered = slice(span.start - origin, span.end - origin)
         span_at[covered], word_at[covered] = number, numbers[span.output]
-    sums = np.zeros(len(spans))
+    own, kept = np.zeros(length), np.zeros(length)
     for frames, nodes, shares in found:
-        own = np.flatnonzero(word_of_node.take(nodes) == word_at.take(frames - origin, mode="clip"))
-        sums += np.bincount(span_at[frames[own] - origin], shares[own], len(spans))
+        places = (frames - origin).clip(0, length - 1)
+        own += np.bincount(places, shares * (word_of_node.take(nodes) == word_at.take(places)), length)
+        kept += np.bincount(places, shares, length)
+    sums = np.bincount(span_at, own / np.maximum(kept, NEGLIGIBLE), len(spans))
     return sums / np.maximum([span.end - span.start for span in spans], 1)

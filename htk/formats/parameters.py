@@ -225,6 +225,7 @@ def _kind_of(code: int, order: str) -> tuple[Kind, np.dtype, int, int]:
     return kind, stored_as(kind, order), SCALE_ROWS * kind.has("C"), 2 * kind.has("K")
 
 
+@lru_cache(maxsize=1 << 12)
 def _plausible_header(data: bytes, order: str) -> Header | None:
     rows, period, row_bytes, code = struct.unpack_from(order + HEADER.format[1:], data)
     if code & BASE_BITS >= len(BASES) or period <= 0 or row_bytes <= 0:
@@ -239,10 +240,10 @@ def _plausible_header(data: bytes, order: str) -> Header | None:
 def _checked_header(data: bytes, size: int, path: Path | str) -> Header:
     if len(data) < HEADER.size:
         raise AvfuseError(f"{path}: the file is truncated inside its 12-byte header.\nMake the file again.")
-    header = _plausible_header(data, ">")
+    header = _plausible_header(data[: HEADER.size], ">")
     if header and header.file_bytes == size:
         return header
-    if (swapped := _plausible_header(data, "<")) and swapped.file_bytes == size:
+    if (swapped := _plausible_header(data[: HEADER.size], "<")) and swapped.file_bytes == size:
         return swapped
     if data.startswith((b"RIFF", b"NIST")):
         name = "WAV" if data.startswith(b"RIFF") else "NIST"

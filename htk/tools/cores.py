@@ -19,7 +19,7 @@ from .output import held_back, release
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-FEWEST_IN_A_SHARD, MOST_SHARDS = 16, 128
+FEWEST_IN_A_SHARD, MOST_SHARDS = 16, 64
 # A worker must have so many seconds of work to be worth starting.
 LEAST_WORK = 0.3
 

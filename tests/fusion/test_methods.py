@@ -118,7 +118,7 @@ def test_a_confidently_wrong_stream_loses_its_weight(weights):
 def test_a_doubted_streams_leaning_to_one_state_is_taken_out():
     scores, clean = heard(1), Calibration(**calibrated([0.7, 0.3]))
     scores.stacked[0, :, 5] += 40
-    doubted, trusted = (np.tile(row, (FRAMES, 1)) for row in ([0.3, 0.7], [0.7, 0.3]))
+    doubted, trusted = (np.tile(row, (FRAMES, 1)).T for row in ([0.3, 0.7], [0.7, 0.3]))
     cues = Cues(scores, Agreement())
     change = clean.without_leanings(cues, doubted).stacked - scores.stacked
     assert change[0, 0].argmin() == 5 and change[0, 0, 5] < -2 and not change[1].any()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hmm_toy import GRAPHS, LEXICON, random_models, random_streams
 
-from avfuse.hmm.model.scores import StreamScores
+from avfuse.hmm.model.scores import StreamScores, Weighted, made
 from avfuse.hmm.model.state_table import StateTable
 from avfuse.hmm.search.graph import Pronunciation, transcript
 from avfuse.hmm.search.lanes import best_spans, best_words
@@ -78,6 +78,20 @@ def test_each_lanes_own_scores_give_its_words_with_their_times_and_scores(name, 
             assert [span.score for span in spans] == pytest.approx(
                 [span.score for span in path.words()], abs=1e-6
             )
+
+
+@pytest.mark.parametrize("streams", [1, 2, 3, 9])
+def test_exponents_by_frame_share_a_search_with_scores_that_rule_states_out(streams):
+    table, random = StateTable(random_models(spread=2)), np.random.default_rng(streams)
+    network = compile_network(GRAPHS["loop"], LEXICON, table)
+    stacked = random.normal(-80, 3, (streams, 70, len(table.states))).astype(np.float32)
+    scored, own = StreamScores(stacked, stacked[:, 0]), stacked[0].copy()
+    own[::2, 1] = -np.inf
+    searches = [own, *(Weighted(scored, each) for each in random.uniform(0, 1, (18, 70, streams)))]
+    for search, spans in zip(searches, best_spans(network, table, searches), strict=True):
+        words = best_path(network, table, made(search)).words()
+        assert [span[:4] for span in spans] == [span[:4] for span in words]
+        assert [span.score for span in spans] == pytest.approx([span.score for span in words], rel=1e-6)
 
 
 def test_no_path_gives_no_words():

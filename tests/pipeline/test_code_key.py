@@ -73,16 +73,16 @@ def test_what_is_compiled_during_a_run_is_no_data_file(tmp_path):
 def test_every_library_is_in_the_key_and_none_is_imported(tmp_path):
     path = tmp_path / "mine.py"
     path.write_text(
-        "import json, absent, yaml\nfrom sklearn.svm import SVC\nfrom avfuse.hmm.kernels import simd"
+        "import json, absent, yaml\nfrom sklearn.svm import SVC\nfrom avfuse.base.compiler import simd"
     )
     code = code_of_file(path)
     names = ("PyYAML", "scikit-learn", "llvmlite", "numba", "numpy")
     assert code.libraries == {name: version(name) for name in names}
     assert code.sources.keys() == {
         "mine",
-        "avfuse.hmm",
-        "avfuse.hmm.kernels",
-        *(f"avfuse.hmm.kernels.{name}" for name in ("simd", "intrinsics")),
+        "avfuse.base",
+        "avfuse.base.compiler",
+        *(f"avfuse.base.compiler.{name}" for name in ("simd", "intrinsics")),
     }
     script = (
         "import pathlib, sys; from avfuse.pipeline.engine.code_key import code_of_file as key;"

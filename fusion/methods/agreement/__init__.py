@@ -10,7 +10,7 @@ import numpy as np
 
 from ....base.arrays import Array
 from ....base.parts import Learned
-from ....hmm.model.scores import StreamScores
+from ....hmm.model.scores import StreamScores, Weighted
 from ...method import Fused, HeldOut, fusion_method
 from .calibration import calibrate
 from .cues import Cues
@@ -38,7 +38,7 @@ class Agreement(Settings):
         upright = calibration.without_leanings(cues, exponents)
         gain = calibration.gain(exponents, calibration.accord(cues))
         exponents = exponents * self._sum(calibration.damage(excess))
-        return Fused(upright.weighted(gain * exponents), exponents, offsets / scores.frame_rate)
+        return Fused(Weighted(upright, (gain * exponents).T), exponents.T, offsets / scores.frame_rate)
 
     def _sum(self, damage: Array) -> Array | float:
         return 1.0
@@ -49,4 +49,4 @@ class AgreementSum(Agreement):
     """The exponents' sum falls when even the soundest stream is damaged."""
 
     def _sum(self, damage: Array) -> Array:
-        return np.maximum(np.exp(-damage.min(axis=1, keepdims=True)), LEAST_SUM)
+        return np.maximum(np.exp(-damage.min(axis=0)), LEAST_SUM)

@@ -94,10 +94,12 @@ def _trials(
                 usual.without_leanings(cues, usual.exponents(excess[usual.tolerance])),
                 usual.accord(cues).mean(),
             )
-            errors = errors_under(np.vstack([grid * each.gain(grid, accord) for each in candidates]), upright)
+            errors = errors_under(
+                np.vstack([grid * each.gain(grid.T, accord)[:, None] for each in candidates]), upright
+            )
             trials.append(
                 (
-                    np.array([each[frames] for each in excess.values()]),
+                    np.array([each[:, :, frames] for each in excess.values()]),
                     np.reshape(errors, (len(candidates), -1)),
                 )
             )
@@ -115,10 +117,10 @@ def _on_clean_speech(clean: Iterable[HeldOut], settings: Settings) -> Calibratio
     momentary, lasting, agreement = [], [], []
     for scores, *_ in clean:
         cues = Cues(scores, settings)
-        momentary.append(cues.momentary[:: max(1, round(settings.moment * scores.frame_rate))].copy())
+        momentary.append(cues.momentary[:, :, :: max(1, round(settings.moment * scores.frame_rate))].copy())
         lasting.append(cues.lasting)
         agreement.append(cues.lasting_agreement)
-    median, decile = np.percentile(np.concatenate(momentary), [50, 90], axis=0)
+    median, decile = np.percentile(np.dstack(momentary), [50, 90], axis=2)
     usual, spread = _centre_and_spread(lasting)
     return prior_calibration(
         list(scores),
@@ -143,16 +145,16 @@ def fewest_errors(
 ) -> Fit:
     """With those moved. Their logarithms have unit normal priors.
 
-    excess: (utterances, frames, streams, cues). errors: (utterances, points), under a grid of exponents.
+    excess: (utterances, streams, cues, frames). errors: (utterances, points), under a grid of exponents.
     """
     from scipy.optimize import minimize  # Slow to import.
 
-    frames, width = excess.shape[1], max(SMOOTHING, 1 / (len(np.unique(grid[:, 0])) - 1))
+    frames, width = excess.shape[3], max(SMOOTHING, 1 / (len(np.unique(grid[:, 0])) - 1))
     # Most utterances have the same errors under any exponents, and need no working out.
     matters, by_utterance = np.ptp(errors, axis=1) > 0, errors[:, 0].astype(float)
     excess, errors = (
-        excess[matters].reshape(-1, *excess.shape[2:]),
-        errors[matters].repeat(frames, axis=0) / frames,
+        excess[matters].transpose(1, 2, 0, 3).reshape(*excess.shape[1:3], -1),
+        errors[matters].T.repeat(frames, axis=1) / frames,
     )
 
     def moved(steps: Array) -> Calibration:
@@ -161,29 +163,29 @@ def fewest_errors(
         return replace(prior, slopes=prior.slopes * np.exp(steps.reshape(prior.slopes.shape)))
 
     def shares_of_the_grid(exponents: Array) -> Array:
-        nearness = (exponents @ grid.T - 0.5 * (grid**2).sum(axis=1)) / width**2
-        return normalised(np.exp(nearness - nearness.max(axis=1, keepdims=True)))
+        nearness = (grid @ exponents - 0.5 * (grid**2).sum(axis=1, keepdims=True)) / width**2
+        return normalised(np.exp(nearness - nearness.max(axis=0)))
 
     def cost(steps: Array) -> tuple[float, Array]:
         shares = shares_of_the_grid(exponents := (tried := moved(steps)).exponents(excess))
-        expected = (shares * errors).sum(axis=1, keepdims=True)
-        by_exponent = (shares * (errors - expected)) @ grid / width**2
-        by_logit = exponents * (by_exponent - (exponents * by_exponent).sum(axis=1, keepdims=True))
+        expected = (shares * errors).sum(axis=0)
+        by_exponent = grid.T @ (shares * (errors - expected)) / width**2
+        by_logit = exponents * (by_exponent - (exponents * by_exponent).sum(axis=0))
         by_step = (
-            by_logit.sum(axis=0)
+            by_logit.sum(axis=1)
             if which == "weights"
-            else -np.einsum("ns,nsc->sc", by_logit, excess) * tried.slopes
+            else -np.vecdot(excess, by_logit[:, None]) * tried.slopes
         )
         return expected.sum() + 0.5 * steps @ steps, by_step.ravel() + steps
 
     start = np.zeros(getattr(prior, which).size)
     best = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=[(-6, 6)] * len(start))
     expected = shares_of_the_grid((found := moved(best.x)).exponents(excess)) * errors
-    by_utterance[matters] = expected.reshape(-1, frames * len(grid)).sum(axis=1)
+    by_utterance[matters] = expected.sum(axis=0).reshape(-1, frames).sum(axis=1)
     return Fit(found, by_utterance.sum() + 0.5 * best.x @ best.x, by_utterance)
 
 
 def _centre_and_spread(pieces: Iterable[Array]) -> Array:
-    values = np.concatenate(list(pieces))
-    centre = np.median(values, axis=0)
-    return np.array([centre, TO_DEVIATION * np.median(np.abs(values - centre), axis=0)])
+    values = np.dstack(list(pieces))
+    centre = np.median(values, axis=2)
+    return np.array([centre, TO_DEVIATION * np.median(np.abs(values - centre[:, :, None]), axis=2)])

@@ -1,13 +1,14 @@
 """Signs, in the scores alone, that a stream is not as it was in training. Each rises with the damage."""
 
-from functools import cached_property
+from functools import lru_cache
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from ....base.arrays import Array
-from ....base.moments import moving_average
-from ....hmm.model.scores import StreamScores
+from ....base.moments import moving_average, moving_maximum
+from ....hmm.model.scores import OneStream, StreamScores
 from . import kernels
 from .settings import Settings
 
@@ -20,72 +21,87 @@ STATES_WATCHED = 32
 CELLS_IN_A_STRETCH = 12
 
 
+class Cells:
+    """What lasts is computed for cells of frames, and spread out again. Time is the last axis."""
+
+    def __init__(self, frames: int, size: int) -> None:
+        self.size, self._starts = size, np.arange(0, frames, size)
+        self._sizes = np.minimum(frames - self._starts, size)
+        self._stretch_sizes = moving_average(self._sizes, CELLS_IN_A_STRETCH)
+
+    def means(self, by_frame: Array) -> Array:
+        return np.add.reduceat(by_frame, self._starts, axis=-1) / self._sizes
+
+    def by_frame(self, by_cell: Array) -> Array:
+        return by_cell.repeat(self._sizes, axis=-1)
+
+    def over_a_stretch(self, by_frame: Array) -> Array:
+        return self.stretches(np.add.reduceat(by_frame, self._starts, axis=-1))
+
+    def stretches(self, sums: Array) -> Array:
+        """From the cells' sums to the means over a stretch."""
+        return moving_average(sums.T, CELLS_IN_A_STRETCH).T / self._stretch_sizes
+
+
+class Symptoms(NamedTuple):
+    """One stream's. momentary: (2, frames), how far the best state lies below its peak, and how little
+    scores move. spread_out: their highest nearby, as a fault spills over through derivatives and splicing.
+
+    lasting: (4, cells). Sameness is the mean entropy less the entropy of the mean posterior.
+    """
+
+    momentary: Array
+    spread_out: Array
+    lasting: Array
+
+
 class Cues:
-    """What lasts is computed for cells of frames, and `by_frame` spreads it out again."""
+    """`Symptoms`, with the streams as a further first axis; and how the streams agree."""
 
     def __init__(self, scores: StreamScores, settings: Settings) -> None:
         self.scores, self.settings = scores, settings
-        self._cell = max(1, round(settings.stretch * scores.frame_rate / CELLS_IN_A_STRETCH))
-        self._sizes = np.minimum(np.arange(scores.frames, 0, -self._cell), self._cell)
-        self._starts = np.arange(0, scores.frames, self._cell)
-        self._stretch_sizes = moving_average(self._sizes, CELLS_IN_A_STRETCH)
+        size = max(1, round(settings.stretch * scores.frame_rate / CELLS_IN_A_STRETCH))
+        self.cells, moment = _cells(scores.frames, size), settings.moment * scores.frame_rate
+        found = (stream.derived(_symptoms, self.cells, moment) for stream in scores.streams)
+        self.momentary, self.spread_out, self.lasting = map(np.array, zip(*found, strict=True))
+        # The log of how much likelier than chance two streams name one state.
+        self.agreement = np.zeros((len(scores), len(scores), scores.frames))
+        for a, b in combinations(range(len(scores)), 2):
+            same = kernels.same_state(*(scores.streams[at].posterior(settings.sharpness) for at in (a, b)))
+            self.agreement[a, b] = self.agreement[b, a] = log_agreement(same, scores.states)
+        self.lasting_agreement = self.cells.over_a_stretch(self.agreement)
 
-    @cached_property
-    def momentary(self) -> Array:
-        """(frames, streams, 2): how far the best state lies below its peak, and how little scores move."""
-        scores, window = self.scores, round(self.settings.moment * self.scores.frame_rate)
-        change = kernels.change(scores.stacked, scores.best, max(1, scores.states // STATES_WATCHED))
-        misfit = moving_average(np.log(np.maximum(scores.shortfall.T, 0) + MISFIT_FLOOR), window)
-        return np.dstack([misfit, -np.log(np.maximum(moving_average(change, window), 0) + CHANGE_FLOOR)])
-
-    @cached_property
-    def lasting(self) -> Array:
-        """(cells, streams, 4). Sameness is the mean entropy less the entropy of the mean posterior."""
-        scores = self.scores
-        by_frame = np.dstack([self.momentary[:, :, 0], scores.entropy, -scores.best.T])
-        found = self.over_a_stretch(by_frame)[:, :, [0, 1, 1, 2]]
-        mean = self.occupancy(1.0).astype(np.float32) + 1e-30
-        found[:, :, LASTING.index("sameness")] += np.vecdot(mean, np.log2(mean))
-        return found
-
-    @cached_property
-    def lasting_agreement(self) -> Array:
-        return self.over_a_stretch(self.agreement)
-
-    @cached_property
-    def agreement(self) -> Array:
-        """(frames, streams, streams): the log of how much likelier than chance two name one state."""
-        posterior, count = self.scores.posterior(self.settings.sharpness), len(self.scores)
-        found = np.zeros((self.scores.frames, count, count))
-        for a, b in combinations(range(count), 2):
-            same = kernels.same_state(posterior, a, b, 1, 0)[:, 0]
-            found[:, a, b] = found[:, b, a] = log_agreement(same, self.scores.states)
-        return found
-
-    def occupancy(self, sharpness: float) -> Array:
-        """(cells, streams, states): the mean posterior over a stretch."""
-        return self._stretches(kernels.cell_sums(self.scores.posterior(sharpness), self._cell))
+    def occupancy(self) -> Array:
+        """(streams, cells, states): the mean posterior over a stretch."""
+        return np.array(
+            [s.derived(_occupancy, self.cells, self.settings.sharpness) for s in self.scores.streams]
+        )
 
     def less(self, by_cell: Array) -> StreamScores:
-        """The scores, less (cells, streams, states)."""
+        """The scores, less (streams, cells, states)."""
         stacked = self.scores.stacked
         by_cell = np.ascontiguousarray(by_cell, stacked.dtype)
-        return self.scores.with_scores(kernels.less_by_cell(stacked, by_cell, self._cell))
+        return self.scores.with_scores(kernels.less_by_cell(stacked, by_cell, self.cells.size))
 
-    def by_cell(self, by_frame: Array) -> Array:
-        return (self._sums(by_frame).T / self._sizes).T
 
-    def by_frame(self, by_cell: Array) -> Array:
-        return by_cell.repeat(self._sizes, axis=0)
+# An utterance's conditions then have the same cells, and so share what is derived with them.
+_cells = lru_cache(4)(Cells)
 
-    def over_a_stretch(self, by_frame: Array) -> Array:
-        return self._stretches(self._sums(by_frame))
 
-    def _sums(self, by_frame: Array) -> Array:
-        return np.add.reduceat(by_frame, self._starts)
+def _symptoms(stream: OneStream, cells: Cells, moment: float) -> Symptoms:
+    best, shortfall = stream.best_and_shortfall
+    change = kernels.change(stream.scores, best, max(1, len(stream.peaks) // STATES_WATCHED))
+    by_frame = np.array([np.log(np.maximum(shortfall, 0) + MISFIT_FLOOR), change], float)
+    momentary = moving_average(by_frame.T, round(moment)).T.copy()
+    momentary[1] = -np.log(np.maximum(momentary[1], 0) + CHANGE_FLOOR)
+    lasting = cells.over_a_stretch(np.array([momentary[0], stream.entropy, stream.entropy, -best]))
+    mean = _occupancy(stream, cells, 1.0) + 1e-30
+    lasting[LASTING.index("sameness")] += np.vecdot(mean, np.log2(mean))
+    return Symptoms(momentary, moving_maximum(momentary.T, round(moment / 2)).T, lasting)
 
-    def _stretches(self, sums: Array) -> Array:
-        return (moving_average(sums, CELLS_IN_A_STRETCH).T / self._stretch_sizes).T
+
+def _occupancy(stream: OneStream, cells: Cells, sharpness: float) -> Array:
+    return cells.stretches(kernels.cell_sums(stream.posterior(sharpness), cells.size).T).T.astype(np.float32)
 
 
 def log_agreement(same_state: Array, states: int) -> Array:

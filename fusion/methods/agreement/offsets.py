@@ -6,7 +6,7 @@ from ....base.arrays import Array
 from ....base.moments import moving_average
 from ....hmm.model.scores import StreamScores
 from .cues import log_agreement
-from .kernels import same_state
+from .kernels import same_state_shifted
 from .settings import Settings
 
 # Offsets are tried this many seconds apart, and judged on frames as far apart.
@@ -23,14 +23,15 @@ def find_offsets(scores: StreamScores, usual: Array, settings: Settings) -> Arra
         round(settings.offset * scores.frame_rate / stride),
         np.zeros((scores.frames, len(scores)), int),
     )
-    posterior = scores.posterior(settings.sharpness)
+    posteriors = [stream.posterior(settings.sharpness) for stream in scores.streams]
     for stream in range(1, len(scores) if reach else 1):
-        same = same_state(posterior, 0, stream, stride, reach)
+        same = same_state_shifted(posteriors[0], posteriors[stream], stride, reach)
         window = min(round(2 * settings.stretch * scores.frame_rate / stride), len(same))
         agreement = moving_average(log_agreement(same, scores.states), window)
         # The frames of one moment are one piece of evidence.
-        gain = agreement - np.maximum(agreement[:, reach, None], usual[stream] / 2)
-        evidence = gain * window * stride / scores.frame_rate / settings.moment
-        best = np.where(evidence.max(axis=1) > settings.offset_evidence, evidence.argmax(axis=1) - reach, 0)
-        offsets[:, stream] = stride * best.repeat(stride)[: scores.frames]
+        gain = agreement.max(axis=1) - np.maximum(agreement[:, reach], usual[stream] / 2)
+        evidence = gain * (window * stride / scores.frame_rate / settings.moment)
+        if (is_clear := evidence > settings.offset_evidence).any():
+            best = np.where(is_clear, agreement.argmax(axis=1) - reach, 0)
+            offsets[:, stream] = stride * best.repeat(stride)[: scores.frames]
     return offsets

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....base.arrays import Array
-from ....base.moments import moving_average, moving_maximum
+from ....base.moments import moving_average
 from ....base.parts import Learned
 from ....hmm.model.scores import StreamScores
 from .cues import LASTING, MOMENTARY, Cues
@@ -35,69 +35,73 @@ class Calibration:
     @classmethod
     def of(cls, learned: Learned, scores: StreamScores) -> "Calibration":
         """For the streams that are there."""
-        there = list(map(scores.all_names.index, scores))
-        weights, usual, spread, slopes = (
-            learned[name][there] for name in ("weights", "usual", "spread", "slopes")
+        weights, usual, spread, agreement, slopes = (
+            learned[name] for name in ("weights", "usual", "spread", "agreement", "slopes")
         )
-        agreement, numbers = (
-            learned["agreement"][:, there][:, :, there],
-            (learned["tolerance"], learned["synergy"]),
-        )
-        return cls(normalised(weights), usual, spread, agreement, slopes, *map(float, numbers))
+        if (there := list(map(scores.all_names.index, scores))) != list(range(len(weights))):
+            weights, usual, spread, slopes = (each[there] for each in (weights, usual, spread, slopes))
+            agreement = agreement[:, there][:, :, there]
+        numbers = float(learned["tolerance"]), float(learned["synergy"])
+        return cls(normalised(weights), usual, spread, agreement, slopes, *numbers)
 
     def excess(self, cues: Cues) -> Array:
-        """(frames, streams, 9): by how many deviations each cue strays further than is tolerated."""
+        """(streams, 9, frames): by how many deviations each cue strays further than is tolerated."""
         brief, (level, spread) = len(MOMENTARY), self.agreement
-        momentary = (cues.momentary - self.usual[:, :brief]) / self.spread[:, :brief]
-        # A fault spills into the frames around it, through derivatives and splicing.
-        momentary = moving_maximum(momentary, round(cues.settings.moment * cues.scores.frame_rate / 2))
-        lasting = (cues.lasting - self.usual[:, brief:]) / self.spread[:, brief:]
-        disagreement = (level - cues.lasting_agreement).sum(axis=2) / np.linalg.norm(spread, axis=1)
-        deviations = np.dstack([momentary, cues.by_frame(np.dstack([lasting, disagreement]))])
-        excess = np.maximum(deviations - self.tolerance, 0)
+        usual, deviation = self.usual[:, :, None], self.spread[:, :, None]
+        momentary = np.maximum(
+            (cues.spread_out - usual[:, :brief]) / deviation[:, :brief] - self.tolerance, 0
+        )
+        lasting = (cues.lasting - usual[:, brief:]) / deviation[:, brief:]
+        disagreement = (level[:, :, None] - cues.lasting_agreement).sum(axis=1, keepdims=True)
+        disagreement /= np.sqrt(np.vecdot(spread, spread))[:, None, None]
         # Through the mean that is removed, a stream that sticks for a while is also wrong in the rest.
-        stuck = cues.over_a_stretch(excess[:, :, MOMENTARY.index("stillness")])
+        stuck = cues.cells.over_a_stretch(momentary[:, MOMENTARY.index("stillness"), None])
         # Noise makes a stream unsure. Streams that are all sure and still differ are following two speakers.
-        unsure = lasting[:, :, LASTING.index("entropy")].max(axis=1, keepdims=True, initial=0)
-        contradiction = (disagreement - unsure - 1).clip(0, MOST_CONTRADICTION)
-        return np.dstack([excess, cues.by_frame(np.dstack([stuck, contradiction]))])
+        unsure = lasting[:, LASTING.index("entropy")].max(axis=0, initial=0)
+        contradiction = np.minimum(disagreement - unsure - 1, MOST_CONTRADICTION)
+        by_cell = np.concatenate(
+            [lasting - self.tolerance, disagreement - self.tolerance, stuck, contradiction], 1
+        )
+        return np.concatenate([momentary, cues.cells.by_frame(np.maximum(by_cell, 0))], axis=1)
 
     def damage(self, excess: Array) -> Array:
-        """(frames, streams)."""
-        return np.vecdot(excess, self.slopes)
+        """(streams, frames)."""
+        return (self.slopes[:, None] @ excess)[:, 0]
 
     def exponents(self, excess: Array) -> Array:
-        """(frames, streams), summing to one."""
+        """(streams, frames), summing to one."""
         damage = self.damage(excess)
-        return normalised(self.weights * np.exp(damage.min(axis=1, keepdims=True) - damage))
+        return normalised(self.weights[:, None] * np.exp(damage.min(axis=0) - damage))
 
     def accord(self, cues: Cues) -> Array:
-        """(frames, 1): 1 where the streams agree at least a quarter as well as on clean speech, down to 0."""
+        """(frames,): 1 where the streams agree at least a quarter as well as on clean speech, down to 0."""
         found = moving_average(
-            cues.agreement.sum(axis=(1, 2)), round(cues.settings.word * cues.scores.frame_rate)
+            cues.agreement.sum(axis=(0, 1)), round(cues.settings.word * cues.scores.frame_rate)
         )
-        return np.clip(4 * found / max(self.agreement[0].sum(), LEAST_AGREEMENT), 0, 1)[:, None]
+        return (4 * found / max(self.agreement[0].sum(), LEAST_AGREEMENT)).clip(0, 1)
 
     def gain(self, exponents: Array, accord: Array | float) -> Array:
         """Streams err apart, so where they agree they bear more weight against the penalty and transitions.
 
         It is a power of the number of streams that count.
         """
-        return (exponents**2).sum(axis=1, keepdims=True) ** (-self.synergy * accord)
+        return (exponents**2).sum(axis=0) ** (-self.synergy * accord)
 
     def without_leanings(self, cues: Cues, exponents: Array) -> StreamScores:
         """Noise makes a stream favour the states that sound like it, whatever is said.
 
         So a stream that loses weight also loses what it favours more than the other streams do.
         """
-        settings, scores = cues.settings, cues.scores
-        shares = cues.by_cell(settings.leaning * np.clip(2 * (1 - exponents / self.weights), 0, 1))
+        settings, scores, weights = cues.settings, cues.scores, self.weights[:, None]
+        shares = settings.leaning * cues.cells.means((2 * (1 - exponents / weights)).clip(0, 1))
         if shares.max() < LEAST_SHARE:
             return scores
-        own = cues.occupancy(settings.sharpness).astype(np.float32) + LEAST_OCCUPANCY
-        others = normalised(self.weights * (1 - np.eye(len(scores)))).astype(np.float32) @ own
-        return cues.less(shares[:, :, None] / settings.sharpness * np.log(own / others))
+        own = cues.occupancy() + LEAST_OCCUPANCY
+        mixing = normalised(weights * (1 - np.eye(len(scores)))).T.astype(np.float32)
+        others = (mixing @ own.reshape(len(own), -1)).reshape(own.shape)
+        return cues.less((shares[:, :, None] / settings.sharpness).astype(np.float32) * np.log(own / others))
 
 
 def normalised(weights: Array) -> Array:
-    return weights / weights.sum(axis=-1, keepdims=True)
+    """Along the first axis."""
+    return weights / weights.sum(axis=0)

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...base.files import write_whole
+from ..files import write_whole
 from . import simd
 from .image import Image
 
@@ -99,7 +99,7 @@ class Shelf:
             users = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 (It never fails.)
             folders = [source.parent / "__pycache__", Path(users, "avfuse")]
         self._paths = [folder / name for folder in folders] if source.is_file() else []
-        self._stamp = f"{types} {_machine()} {_sources()} {self._paths and _digest(source)}".encode()
+        self._stamp = f"{types} {_machine()} {_compiler()} {self._paths and _sources(source.parent)}".encode()
 
     def take(self) -> MachineCode | None:
         for path in self._paths:
@@ -131,11 +131,15 @@ def _machine() -> str:
 
 
 @cache
-def _sources() -> str:
-    """Kernels take parts and constants from other files, so all count."""
-    files = sorted(Path(__file__).parents[1].glob("*/*.py"))
-    files += [_folder_of(package) / "_version.py" for package in ("numba", "llvmlite")]
-    return f"{[_digest(path) for path in files]} {np.__version__}"
+def _compiler() -> str:
+    versions = [_digest(_folder_of(package) / "_version.py") for package in ("numba", "llvmlite")]
+    return f"{_sources(Path(__file__).parent)} {versions} {np.__version__}"
+
+
+@cache
+def _sources(folder: Path) -> list[int]:
+    """A kernel may take parts and constants from the files beside it, so all of those count."""
+    return [_digest(path) for path in sorted(folder.glob("*.py"))]
 
 
 def _digest(path: Path) -> int:

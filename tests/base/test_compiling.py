@@ -8,16 +8,16 @@ import sys
 import numpy as np
 import pytest
 
-from avfuse.hmm.kernels.compiling import _types, kernel
-from avfuse.hmm.kernels.machine_code import Shelf
+from avfuse.base.compiler.compiling import _types, kernel
+from avfuse.base.compiler.machine_code import Shelf
 
 SCRIPT = """
 import sys
 from typing import NamedTuple
 import numpy as np
-from avfuse.hmm.kernels import simd
+from avfuse.base.compiler import simd
 simd.LANES = int(sys.argv[1])
-from avfuse.hmm.kernels.compiling import kernel
+from avfuse.base.compiler.compiling import kernel
 from avfuse.hmm.kernels.reach import Topology
 @kernel
 def width(values, step=1):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numba import njit
 
-from avfuse.hmm.kernels.simd import LANES, exp, largest, load, log, store, total
+from avfuse.base.compiler.simd import LANES, exp, largest, load, log, store, total
 
 
 @njit
