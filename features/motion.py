@@ -5,7 +5,11 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.moments import percentiles
+from .flow import farneback
 from .lips import dct_matrix
+
+# Their pictures fill whole vectors, and stay in the processor's cache.
+PAIRS_AT_ONCE = 79
 
 
 def stabilised(images: Array, margin: int, rounds: int) -> Array:
@@ -47,13 +51,14 @@ def optical_flow(images: Array, size: tuple[int, int], window: int) -> Array:
     By Farnebäck's method, at this size (columns, rows). It hardly depends on how the mouth looks.
     """
     cv2.setNumThreads(1)
-    small = [cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in images]
-    flows = np.zeros((len(images), size[1], size[0], 2), np.float32)
-    for before, after, flow in zip(small, small[1:], flows[1:], strict=False):
-        # Between equal pictures, OpenCV finds a little flow along two edges.
-        if (before != after).any():
-            flow[:] = cv2.calcOpticalFlowFarneback(before, after, flow, 0.5, 1, window, 2, 5, 1.1, 0)
-    return flows
+    small = np.array([cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in images], np.float32)
+    flows = np.zeros((2, len(images), size[1], size[0]), np.float32)
+    for at in range(1, len(images), PAIRS_AT_ONCE):
+        some = np.ascontiguousarray(small[at - 1 : at + PAIRS_AT_ONCE].transpose(1, 2, 0))
+        flows[:, at : at + PAIRS_AT_ONCE] = farneback(some, window).transpose(0, 3, 1, 2)
+    # Between equal pictures, the method finds a little flow along two edges.
+    flows[:, 1:][:, (small[1:] == small[:-1]).all(axis=(1, 2))] = 0
+    return np.moveaxis(flows, 0, 3)
 
 
 def symmetric_dct(flow: Array, height: int, width: int) -> Array:

@@ -152,6 +152,11 @@ def widen(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def to_float(_: Any, integers: Any) -> Any:
+    return _typed(Vector(types.float32)(integers), lambda c: c.b.sitofp(c.values[0], c.type))
+
+
+@intrinsic
 def fma(_: Any, vector: Any, factor: Any, added: Any) -> Any:
     return _typed(vector(vector, factor, added), lambda c: c.fma(*map(c.lanes, range(3))))
 
@@ -274,9 +279,10 @@ def aligned(room: Any) -> Any:
     return room[-np.int64(room.ctypes.data) % LINE // room.itemsize :]
 
 
-def _define(function: Any, instruction: str) -> None:
+def _define(function: Any, of_floats: str, of_integers: str) -> None:
     @intrinsic
     def apply(_: Any, a: Any, b: Any) -> Any:
+        instruction = of_floats if isinstance(a.dtype, types.Float) else of_integers
         return _typed(a(a, b), lambda c: getattr(c.b, instruction)(c.lanes(0), c.lanes(1)))
 
     @overload(function)
@@ -284,7 +290,7 @@ def _define(function: Any, instruction: str) -> None:
         return (lambda a, b: apply(a, b)) if isinstance(a, Vector) else None
 
 
-_define(operator.add, "fadd")
-_define(operator.sub, "fsub")
-_define(operator.mul, "fmul")
-_define(operator.truediv, "fdiv")
+_define(operator.add, "fadd", "add")
+_define(operator.sub, "fsub", "sub")
+_define(operator.mul, "fmul", "mul")
+_define(operator.truediv, "fdiv", "sdiv")

@@ -52,7 +52,7 @@ class _Operation:
 
 
 load, load_whole, store, store_whole = map(_Operation, ("load", "load_whole", "store", "store_whole"))
-greater_bits = _Operation("greater_bits")
+greater_bits, to_float = map(_Operation, ("greater_bits", "to_float"))
 splat, widen, total, largest = map(_Operation, ("splat", "widen", "total", "largest"))
 fma, maximum, where_greater, exp, log = map(_Operation, ("fma", "maximum", "where_greater", "exp", "log"))
 aligned, lowest_bit = map(_Operation, ("aligned", "lowest_bit"))

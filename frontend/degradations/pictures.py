@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from ...base.arrays import Array
 from ...features.lips import Mouths
+from ...features.noise import white
 from ..degradation import degradation
 
 # At most: the shifts in crop widths, the logarithms of zoom and stretch, the roll, and that of the gamma.
@@ -29,7 +30,7 @@ def freeze(mouths: Mouths) -> Array:
 
 @degradation("noise", strikes="video")
 def pixel_noise(mouths: Mouths, random: Generator, deviation: Annotated[float, Ge(0)] = 40.0) -> Array:
-    return mouths.images + deviation * random.standard_normal(mouths.images.shape, dtype=np.float32)
+    return mouths.images + deviation * white(mouths.images.size, random).reshape(mouths.images.shape)
 
 
 @degradation("jitter", strikes="video")

@@ -9,10 +9,11 @@ import traceback
 import uuid
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from ...base.arrays import keep_freed_memory
 from ...base.errors import AvfuseError
@@ -74,7 +75,7 @@ def _run(jobs: Sequence[Job]) -> None:
         # The limit holds only for libraries that are loaded, so those that steps load later obey this.
         use_one_thread()
         keep_freed_memory()
-        stack.enter_context(threadpool_limits(1))
+        stack.enter_context(_thread_pools(jobs[0].driver).limit(limits=1))
         folders = {key: folder for key in steps if (folder := stack.enter_context(store.building(key)))}
         started, missing = time.process_time(), {folder: steps[key] for key, folder in folders.items()}
         if isinstance(step := steps[jobs[0].key], JointStep) and missing:
@@ -83,6 +84,12 @@ def _run(jobs: Sequence[Job]) -> None:
             step.run(*missing)
         for key in folders:
             store.note_seconds(key, (time.process_time() - started) / len(folders))
+
+
+@lru_cache(1)
+def _thread_pools(driver: str) -> ThreadpoolController:
+    """Finding them is slow, so it is done once in a run."""
+    return ThreadpoolController()
 
 
 def _step_of(job: Job) -> Step:

@@ -1,5 +1,7 @@
 """Holding the mouth still and upright."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 import pytest
@@ -28,6 +30,18 @@ def test_the_flow_adds_up_to_the_movement():
     np.testing.assert_allclose(
         np.median(flow[:, 12:-12], axis=(1, 2)), [(0, step) for step in range(5)], atol=0.3
     )
+
+
+@pytest.mark.parametrize(("size", "window", "count"), [((40, 32), 7, 90), ((81, 67), 8, 3), ((9, 1), 3, 2)])
+def test_the_flow_is_opencvs(size, window, count):
+    random = np.random.default_rng(0)
+    moved = [np.roll(TEXTURE, random.integers(-2, 3, 2), axis=(0, 1)) for _ in range(count)]
+    noisy = (moved + random.normal(0, 10, np.shape(moved))).astype(np.float32)
+    small = [cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in noisy]
+    expected = [
+        cv2.calcOpticalFlowFarneback(*pair, None, 0.5, 1, window, 2, 5, 1.1, 0) for pair in pairwise(small)
+    ]
+    np.testing.assert_allclose(optical_flow(noisy, size, window)[1:], expected, atol=2e-3)
 
 
 def test_a_mirrored_flow_has_the_same_coefficients():
