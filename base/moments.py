@@ -15,9 +15,11 @@ class Moments:
 
     def add(self, piece: Array) -> None:
         if len(piece):
-            shift = piece.mean(axis=0, dtype=np.float64) - self.mean
+            centred = piece.astype(float)
+            centred -= (mean := centred.mean(axis=0))
+            shift = mean - self.mean
             share = len(piece) / (self.count + len(piece))
-            own = len(piece) * piece.var(axis=0, dtype=np.float64)
+            own = np.einsum("ij,ij->j", centred, centred)
             self._scatter = self._scatter + own + self.count * share * shift**2
             self.mean = self.mean + share * shift
             self.count += len(piece)

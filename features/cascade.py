@@ -107,7 +107,7 @@ def _passing(picture: Array, stages: Stages, corners: Array, size: int, stride: 
     for y in range(rows):
         row_sum = row_squares = 0
         for x in range(columns):
-            row_sum, row_squares = row_sum + picture[y, x], row_squares + np.int64(picture[y, x]) ** 2
+            row_sum, row_squares = row_sum + picture[y, x], row_squares + picture[y, x] ** 2
             sums[y + 1, x + 1], squares[y + 1, x + 1] = (
                 sums[y, x + 1] + row_sum,
                 squares[y, x + 1] + row_squares,
@@ -148,7 +148,7 @@ def _norm(sums: Array, squares: Array, x: int, y: int, size: int) -> float:
 
 
 @inlined
-def _passes(table: Array, place: int, norms: Array, stages: Stages, corners: Array, stage: int) -> int:
+def _passes(table: Array, place: int, norms: Array, stages: Stages, corners: Array, stage: int) -> Any:
     """A bit for each of the windows from that place on."""
     norm, votes = load_whole(norms, 0), splat(norms, 0)
     for tree in range(np.uint64(stages.ends[stage - 1] if stage else 0), np.uint64(stages.ends[stage])):

@@ -1,16 +1,17 @@
-"""Separable filters for many small pictures at once, as products with banded matrices.
+"""Shifts, and separable filters as banded matrices, for many small pictures at once.
 
 Arrays are (..., rows, columns, pictures) float32, so that pictures fill a vector.
 """
 
 from functools import cache
+from typing import Any
 
 import cv2
 import numpy as np
 
 from ..base.arrays import Array
-from ..base.compiler.compiling import kernel
-from ..base.compiler.simd import LANES, fma, load, splat, store
+from ..base.compiler.compiling import inlined, kernel
+from ..base.compiler.simd import LANES, fma, largest, load, maximum, splat, store
 
 
 def filtered(values: Array, down: Array | None, across: Array | None) -> Array:
@@ -24,8 +25,20 @@ def filtered(values: Array, down: Array | None, across: Array | None) -> Array:
 
 
 @cache
-def resizing(old: int, new: int, interpolation: int = cv2.INTER_LINEAR) -> Array:
-    return cv2.resize(np.eye(old, dtype=np.float32), (old, new), interpolation=interpolation)
+def resizing(old: int, new: int, interpolation: int = cv2.INTER_LINEAR, other_grows: bool = False) -> Array:
+    times = 1 + other_grows
+    return cv2.resize(np.eye(old, dtype=np.float32), (times * old, new), interpolation=interpolation)[
+        :, ::times
+    ].copy()
+
+
+def resized(values: Array, size: tuple[int, int]) -> Array:
+    """To (rows, columns), as OpenCV's INTER_AREA, which averages only where no side grows."""
+    grows = any(new > old for old, new in zip(values.shape, size, strict=False))
+    return filtered(
+        values,
+        *(resizing(old, new, cv2.INTER_AREA, grows) for old, new in zip(values.shape, size, strict=False)),
+    )
 
 
 def convolving(length: int, taps: Array) -> Array:
@@ -52,3 +65,38 @@ def _times(matrix: Array, values: Array) -> Array:
                     sums = fma(load(values, start + at, start + width, 0), tap, sums)
                 store(found, target + at, target + width, sums)
     return found
+
+
+@kernel
+def shifted(values: Array, shifts: Array, margin: int) -> Array:
+    """Less a margin, and taken so far (2, pictures) to the right and down. The edges are held."""
+    rows, columns, count = values.shape
+    found = np.full((rows - 2 * margin, columns - 2 * margin, count), 0, np.float32)
+    for first in range(0, count, LANES):
+        dx, dy = load(shifts, first, count, 0), load(shifts, count + first, 2 * count, 0)
+        for down in covering(dy):
+            for right in covering(dx):
+                weight = nearness(dy, down) * nearness(dx, right)
+                for y in range(found.shape[0]):
+                    row = min(max(y + margin + down, 0), rows - 1)
+                    for x in range(found.shape[1]):
+                        source = (row * columns + min(max(x + margin + right, 0), columns - 1)) * count
+                        at = (y * found.shape[1] + x) * count
+                        own, so_far = (
+                            load(values, source + first, source + count, 0),
+                            load(found, at + first, at + count, 0),
+                        )
+                        store(found, at + first, at + count, fma(own, weight, so_far))
+    return found
+
+
+@inlined
+def covering(shifts: Any) -> range:
+    """Each lane has its own shift, so every whole shift that one of them needs is weighted for all."""
+    return range(-int(np.ceil(largest(shifts * -1))), int(np.ceil(largest(shifts))) + 1)
+
+
+@inlined
+def nearness(shifts: Any, whole: int) -> Any:
+    """The weight of a whole shift, in linear interpolation."""
+    return maximum(maximum(shifts - whole, (shifts - whole) * -1) * -1 + 1, 0)

@@ -12,8 +12,8 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.compiler.compiling import inlined, kernel
-from ..base.compiler.simd import LANES, fma, largest, load, maximum, splat, store, where_greater
-from .filters import convolving, filtered, resizing
+from ..base.compiler.simd import LANES, fma, load, splat, store, where_greater
+from .filters import convolving, covering, filtered, nearness, resizing
 
 # The quadratics are fitted over so many pixels to each side, under a bell of this deviation.
 REACH, DEVIATION = 5, 1.1
@@ -131,20 +131,13 @@ def _terms(terms: Array, at: int, end: int) -> tuple[Any, ...]:
 
 @inlined
 def _interpolated(terms: Array, x: int, y: int, dx: Any, dy: Any, first: int) -> tuple[Any, ...]:
-    """Each lane has its own place, so every pixel that one of them needs is weighted for all."""
     _, rows, columns, count = terms.shape
-    zero = t0 = t1 = t2 = t3 = t4 = splat(terms, 0)
-    for down in _covering(dy):
-        by_row = maximum(zero + 1 - maximum(dy - down, zero + down - dy), 0)
-        for right in _covering(dx):
-            weight = by_row * maximum(zero + 1 - maximum(dx - right, zero + right - dx), 0)
+    t0 = t1 = t2 = t3 = t4 = splat(terms, 0)
+    for down in covering(dy):
+        for right in covering(dx):
+            weight = nearness(dy, down) * nearness(dx, right)
             pixel = min(max(y + down, 0), rows - 1) * columns + min(max(x + right, 0), columns - 1)
             own = _terms(terms, pixel * count + first, (pixel + 1) * count)
             t0, t1, t2 = fma(own[0], weight, t0), fma(own[1], weight, t1), fma(own[2], weight, t2)
             t3, t4 = fma(own[3], weight, t3), fma(own[4], weight, t4)
     return t0, t1, t2, t3, t4
-
-
-@inlined
-def _covering(shifts: Any) -> range:
-    return range(-int(np.ceil(largest(shifts * -1))), int(np.ceil(largest(shifts))) + 1)

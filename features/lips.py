@@ -8,6 +8,9 @@ import numpy as np
 
 from ..base.arrays import Array
 
+# Neighbouring pictures are much alike, so after so many, ever fewer of each clip's stand for all.
+PICTURES_IN_FULL, FEWEST_OF_A_CLIP = 2000, 15
+
 
 class Crop(NamedTuple):
     """below, width: of the crop's centre below the face's, and of the crop, in face widths.
@@ -47,12 +50,16 @@ def chosen_coefficients(images: Array, coefficients: Array) -> Array:
 
 def strongest_coefficients(clips: Iterable[Mouths], count: int, remove_mean: bool) -> Array:
     """The `count` coefficients with most energy, in the order of their indices."""
-    energy = np.zeros(1)
+    energy, seen = np.zeros(1), 0
     for clip in clips:
-        values = even_dct(clip.images).reshape(len(clip.images), -1)
+        step, seen = (
+            1 + min(seen // PICTURES_IN_FULL, len(clip.images) // FEWEST_OF_A_CLIP),
+            seen + len(clip.images),
+        )
+        values = even_dct(images := clip.images[::step]).reshape(len(images), -1)
         if remove_mean:
             values -= values.mean(axis=0)
-        energy = energy + np.einsum("ij,ij->j", values, values)
+        energy = energy + len(clip.images) / len(images) * np.einsum("ij,ij->j", values, values)
     return np.sort(np.argsort(-energy, kind="stable")[:count])
 
 

@@ -1,10 +1,16 @@
-"""The movement in a clip of mouth crops: holding them still, and the optical flow that is left."""
+"""The movement in a clip of mouth crops: holding them still, and the optical flow that is left.
+
+The work is done with the pictures as the last axis, as in `filters`.
+"""
+
+from functools import cache
 
 import cv2
 import numpy as np
 
 from ..base.arrays import Array
 from ..base.moments import percentiles
+from .filters import filtered, resized, resizing, shifted
 from .flow import farneback
 from .lips import dct_matrix
 
@@ -17,32 +23,30 @@ def stabilised(images: Array, margin: int, rounds: int) -> Array:
 
     These are Lucas and Kanade's steps, at half the size. What varies in the clip, the lips, counts least.
     """
-    whole = images.astype(np.float32)
-    size = (images.shape[2] // 2, images.shape[1] // 2)
-    small = np.array(
-        [cv2.GaussianBlur(cv2.resize(each, size, interpolation=cv2.INTER_AREA), (0, 0), 1) for each in whole]
-    )
-    inside = np.pad(np.ones((size[1] - margin // 2 * 2, size[0] - margin // 2 * 2), np.float32), margin // 2)
-    shifts, moved = np.zeros((len(images), 2), np.float32), small
+    whole = np.ascontiguousarray(images.transpose(1, 2, 0)).astype(np.float32)
+    small = filtered(whole, *map(_halving, whole.shape[:2]))
+    size, edge = small.shape[:2], margin // 2
+    inside = np.zeros(size, np.float32)
+    inside[edge : size[0] - edge, edge : size[1] - edge] = 1
+    shifts, moved = np.zeros((2, len(images)), np.float32), small
     for _ in range(rounds):
-        mean, variance = moved.mean(axis=0), moved.var(axis=0)
+        mean = moved @ np.full(len(images), 1 / len(images), np.float32)
+        changes = (moved - mean[:, :, None]).reshape(-1, len(images))
+        variance = np.vecdot(changes, changes) / len(images)
         down, across = np.gradient(mean)
-        causes = np.stack([across, down, np.ones_like(mean)]).reshape(3, -1)
-        weighted = (
-            causes * (inside / (variance + np.float32(percentiles(variance.ravel(), [50])[0]) + 1e-3)).ravel()
-        )
-        steps = np.linalg.pinv(weighted @ causes.T) @ weighted @ (moved - mean).reshape(len(images), -1).T
-        shifts -= steps[:2].T.clip(-1.5, 1.5)
-        shifts -= shifts.mean(axis=0)
-        moved = _shifted(small, shifts, size)
-    return _shifted(whole, 2 * shifts, (images.shape[2] - 2 * margin, images.shape[1] - 2 * margin))
+        causes = np.array([across, down, np.ones_like(mean)]).reshape(3, -1)
+        weighted = causes * (inside.ravel() / (variance + np.float32(percentiles(variance, [50])[0]) + 1e-3))
+        steps = np.linalg.pinv(weighted @ causes.T) @ weighted @ changes
+        shifts -= steps[:2].clip(-1.5, 1.5)
+        shifts -= shifts.mean(axis=1, keepdims=True)
+        moved = shifted(small, shifts, 0)
+    return shifted(whole, 2 * shifts, margin).transpose(2, 0, 1)
 
 
-def _shifted(images: Array, shifts: Array, size: tuple[int, int]) -> Array:
-    centres = (shifts + (np.array(images.shape[:0:-1]) - 1) / 2).tolist()
-    return np.array(
-        [cv2.getRectSubPix(image, size, centre) for image, centre in zip(images, centres, strict=True)]
-    )
+@cache
+def _halving(length: int) -> Array:
+    """With a blur."""
+    return cv2.GaussianBlur(resizing(length, length // 2, cv2.INTER_AREA), (1, 9), 1)
 
 
 def optical_flow(images: Array, size: tuple[int, int], window: int) -> Array:
@@ -50,15 +54,16 @@ def optical_flow(images: Array, size: tuple[int, int], window: int) -> Array:
 
     By Farnebäck's method, at this size (columns, rows). It hardly depends on how the mouth looks.
     """
-    cv2.setNumThreads(1)
-    small = np.array([cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in images], np.float32)
-    flows = np.zeros((2, len(images), size[1], size[0]), np.float32)
+    small = resized(np.ascontiguousarray(images.transpose(1, 2, 0), np.float32), size[::-1])
+    flows = np.zeros((2, *small.shape), np.float32)
     for at in range(1, len(images), PAIRS_AT_ONCE):
-        some = np.ascontiguousarray(small[at - 1 : at + PAIRS_AT_ONCE].transpose(1, 2, 0))
-        flows[:, at : at + PAIRS_AT_ONCE] = farneback(some, window).transpose(0, 3, 1, 2)
-    # Between equal pictures, the method finds a little flow along two edges.
-    flows[:, 1:][:, (small[1:] == small[:-1]).all(axis=(1, 2))] = 0
-    return np.moveaxis(flows, 0, 3)
+        some = np.ascontiguousarray(small[:, :, at - 1 : at + PAIRS_AT_ONCE])
+        # Between equal pictures, the method finds a little flow along two edges.
+        differs = (some[:, :, 1:] != some[:, :, :-1]).any(axis=(0, 1))
+        np.multiply(
+            farneback(some, window), differs.astype(np.float32), out=flows[..., at : at + PAIRS_AT_ONCE]
+        )
+    return flows.transpose(3, 1, 2, 0)
 
 
 def symmetric_dct(flow: Array, height: int, width: int) -> Array:
@@ -67,5 +72,8 @@ def symmetric_dct(flow: Array, height: int, width: int) -> Array:
     For moving down those are the even ones. The sides move apart in opposite directions, so there the odd.
     """
     rows, columns = dct_matrix(flow.shape[1])[:height], dct_matrix(flow.shape[2])
-    down, apart = rows @ flow[..., 1] @ columns[::2][:width].T, rows @ flow[..., 0] @ columns[1::2][:width].T
-    return np.hstack([down.reshape(len(flow), -1), apart.reshape(len(flow), -1)])
+    right, down = flow.transpose(3, 1, 2, 0)
+    parts = (
+        columns[first::2][:width] @ np.tensordot(rows, part, 1) for first, part in enumerate((down, right))
+    )
+    return np.vstack([part.reshape(-1, len(flow)) for part in parts]).T

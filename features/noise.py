@@ -88,10 +88,9 @@ def _looped(source: Array, start: int, length: int) -> Array:
 def without_pauses(samples: Array, rate: int, pauses: Sequence[tuple[float, float]]) -> Array:
     """Noise cut from a pause would leave the speech clean, or be another noise made loud."""
     size = round(FRAME_SECONDS * rate)
-    frames = np.append(samples, samples[-1:].repeat(-len(samples) % size)).reshape(-1, size)
+    frames = np.concatenate([samples, samples[-1:].repeat(-len(samples) % size)]).reshape(-1, size)
     frames -= frames[:, :1].copy()
-    frames -= frames @ np.full((size, 1), 1 / size, frames.dtype)
-    power = np.vecdot(frames, frames)
+    power = np.vecdot(frames, frames) - (frames @ np.ones(size, frames.dtype)) ** 2 / size
     if not (live := np.sort(power[power > 0])[::-1]).size:
         return samples
     level = live[min(round(LEVEL_SECONDS / FRAME_SECONDS), len(live) // 4)]

@@ -8,9 +8,9 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.moments import moving_average, moving_maximum
 from ..adaptation.gaussians import Gaussians
-from ..model.emission import log_densities
+from ..model.emission import BareFrames
 from ..model.mixtures import cluster
-from .estimation import Environment, Estimator, expanded, log_likelihoods, sums_around
+from .estimation import Environment, Estimator, bare, log_likelihoods, sums_around
 from .mismatch import Diagonal, Mismatch
 from .settings import Compensation
 
@@ -65,11 +65,11 @@ class Compensator:
 
     def _environment(self, frames: Array, usual: Array | None) -> tuple[Environment, Array] | None:
         """With no noise, one or two, whichever explains the frames; and the noise of each frame."""
-        rows, (first_gain, second_gain) = expanded(frames), self._settings.least_gain
+        rows, (first_gain, second_gain) = bare(frames), self._settings.least_gain
         one = self._estimate([frames], usual)
-        fit = log_likelihoods(rows, self._noisy_speech(one)[0])[0]
+        fit = log_likelihoods(rows, self._noisy_speech(one)[0])
         found: tuple[Environment, Array] | None = one, np.zeros(len(frames), bool)
-        if (clean_fit := log_likelihoods(rows, self._speech)[0]).mean() + first_gain > fit.mean():
+        if (clean_fit := log_likelihoods(rows, self._speech)).mean() + first_gain > fit.mean():
             fit, found = clean_fit, None
 
         loud = self._under_a_louder_noise(frames)
@@ -81,11 +81,11 @@ class Compensator:
         two = self._estimate([frames[group] for group in groups], usual)
         mixtures = self._noisy_speech(two)
         pairs = zip(groups, mixtures, strict=True)
-        gains = [log_likelihoods(rows[group], mixture)[0] - fit[group] for group, mixture in pairs]
+        gains = [(log_likelihoods(rows, mixture) - fit)[group] for group, mixture in pairs]
         if np.concatenate(gains).mean() < second_gain:
             return found
-        statics = expanded(frames[:, :1])
-        quieter, louder = (log_likelihoods(statics, each.statics())[0] for each in mixtures)
+        statics = bare(frames[:, :1])
+        quieter, louder = (log_likelihoods(statics, each.statics()) for each in mixtures)
         return two, self._majority(louder > quieter)
 
     def _majority(self, votes: Array) -> Array:
@@ -124,7 +124,7 @@ class Compensator:
         frames = frames[:, : len(noisy.means)]
         frames = frames.reshape(len(frames), -1)
         coefficients, heights = noisy.coefficients(centre := frames.mean(axis=0))
-        scores = log_densities(frames, centre, coefficients, self._first)
+        scores = BareFrames(frames, centre).log_densities(coefficients, self._first)
         return Rescored(numbers, scores, np.logaddexp.reduceat(heights, self._first[:-1]))
 
     def _frames_in(self, seconds: float) -> int:

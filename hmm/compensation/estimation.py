@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Array
+from ..model.emission import BareFrames
 from .mismatch import Diagonal, Mismatch, Noise
 from .settings import Compensation
 
@@ -20,7 +21,7 @@ NOISE_STEP = 1.3
 OUT_OF_BAND = 4.0
 # So many frames keep the noise's variances where they were.
 VARIANCE_PRIOR = 3.0
-LEAST_EXPONENT = -20.0
+LEAST_POSTERIOR = 1e-5
 
 
 class Environment(NamedTuple):
@@ -37,10 +38,9 @@ class Prior(NamedTuple):
     precision: Array
 
 
-def expanded(frames: Array) -> Array:
-    """[x * x, x, 1] of (frames, orders, cepstra)."""
-    rows = frames.reshape(len(frames), -1)
-    return np.hstack([rows * rows, rows, np.ones((len(rows), 1), rows.dtype)])
+def bare(frames: Array) -> BareFrames:
+    """Of (frames, orders, cepstra)."""
+    return BareFrames(frames.reshape(len(frames), -1))
 
 
 def sums_around(values: Array, reach: int) -> Array:
@@ -49,13 +49,8 @@ def sums_around(values: Array, reach: int) -> Array:
     return np.convolve(held, np.ones(2 * reach + 1), "valid")
 
 
-def log_likelihoods(rows: Array, mixture: Diagonal) -> tuple[Array, Array]:
-    """Of expanded frames: (frames,), and the Gaussians' posteriors (gaussians, frames)."""
-    scores = mixture.coefficients()[0] @ rows.T
-    best = scores.max(axis=0)
-    odds = np.exp(np.maximum(scores - best, LEAST_EXPONENT))
-    total = odds.sum(axis=0)
-    return best + np.log(total), odds / total
+def log_likelihoods(frames: BareFrames, mixture: Diagonal) -> Array:
+    return frames.log_densities(mixture.coefficients()[0])[:, 0]
 
 
 class Estimator:
@@ -73,7 +68,7 @@ class Estimator:
     def __call__(self, groups: Sequence[Array], usual_channel: Array | None) -> Environment:
         """groups: (frames, orders, cepstra) for each noise. usual_channel: the training side's, if known."""
         environment, prior = self._first_guess(groups, usual_channel)
-        rows = list(map(expanded, groups))
+        rows = list(map(bare, groups))
         for _ in range(self.rounds):
             environment = self._improved(environment, rows, prior)
         return environment
@@ -102,7 +97,7 @@ class Estimator:
         precision = self._narrow_band_precision if shortfall.max() > OUT_OF_BAND else self._channel_precision
         return Environment(channel.astype(np.float32), noises), Prior(expected, precision)
 
-    def _improved(self, environment: Environment, groups: Sequence[Array], prior: Prior) -> Environment:
+    def _improved(self, environment: Environment, groups: Sequence[BareFrames], prior: Prior) -> Environment:
         """A Gauss-Newton step for all means together, and a multiplicative one for the variances."""
         channel, noises = environment
         (orders, cepstra), shape = noises[0].variances.shape, (len(noises) + 1, len(channel))
@@ -111,7 +106,7 @@ class Estimator:
         slope[0] = prior.precision @ (prior.mean - channel)
         for number, (noise, rows) in enumerate(zip(noises, groups, strict=True), 1):
             noisy, by_noise = self.mismatch(self.speech, noise, channel)
-            totals = rows.T @ log_likelihoods(rows, noisy)[1].T
+            totals = rows.moments(noisy.coefficients()[0], LEAST_POSTERIOR).T.astype(np.float32, "C")
             counts, (squares, sums) = totals[-1], totals[:-1].reshape(2, orders, cepstra, -1)
             precisions, residuals = 1 / noisy.variances, sums - counts * noisy.means
 

@@ -78,7 +78,7 @@ def lay_out(topology: Topology, log_arcs: Array, columns: Array) -> Layout:
     for node in range(nodes):
         if columns[node] == JUNCTION:
             continue
-        others = other = origin = 0
+        others, other, origin = 0, 0, np.int64(0)
         for arc in range(np.int64(first_arc[node]), np.int64(first_arc[node + 1])):
             if arc_source[arc] == node:
                 loop[states], stay[states] = arc, log_arcs[arc]
@@ -166,11 +166,14 @@ def search_lanes(
                 if slot >= states:
                     slot = _through_merges(layout, log_arcs, arc_word, chosen, row, slot, ends, setting)
                 if slot != NONE:
-                    at: Any = np.uint64(slot)
-                    has_stayed, before = stayed[np.uint64(row), at] >> lane & 1, np.int64(layout.before[at])
+                    own_slot = np.uint64(slot)
+                    has_stayed, before = (
+                        stayed[np.uint64(row), own_slot] >> lane & 1,
+                        np.int64(layout.before[own_slot]),
+                    )
                     if wants_scores:
-                        arc = layout.loop[at] if has_stayed else layout.step[at]
-                        ends.totals[setting] += _score(scores, own, row - 1, layout.column[at], lane)
+                        arc = layout.loop[own_slot] if has_stayed else layout.step[own_slot]
+                        ends.totals[setting] += _score(scores, own, row - 1, layout.column[own_slot], lane)
                         ends.totals[setting] += 0.0 if arc == NONE else log_arcs[arc]
                     slot = before + has_stayed * (slot - before)
                 standing[np.uint64(lane)] = slot
@@ -266,7 +269,7 @@ def _through_merges(
     arc_word: Array,
     chosen: Array,
     row: int,
-    slot: int,
+    slot: Any,
     ends: Ends,
     setting: int,
 ) -> int:

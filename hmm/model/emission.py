@@ -1,12 +1,14 @@
 """Log densities of the streams' Gaussian mixtures: [x * x, x, 1] times a matrix of coefficients."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ...base.arrays import Array
 from ..kernels.densities import LOG_ZERO, Densities, Scoring, into_blocks, new_blocks, score_all
+from ..kernels.moments import add_moments
 from .parameters import Mixture
 
 # The product's terms cancel. Up to this size of term, float32 keeps a score within about 0.002.
@@ -85,14 +87,40 @@ class Scorer:
         return Scoring(self.densities, *expanded, exponents, self._all_states if states is None else states)
 
 
-def log_densities(frames: Array, centre: Array, coefficients: Array, first: Array) -> Array:
-    """(frames, mixtures) float32, under bare coefficients and rows such as those of `Emissions`."""
-    rows, widths, deepest = len(coefficients), np.array([len(centre)]), int(np.diff(first).max())
-    terms, centre = np.ascontiguousarray(coefficients, np.float32), np.ascontiguousarray(centre, np.float32)
-    blocks, states = new_blocks(len(frames), len(centre), centre), np.arange(len(first) - 1, dtype=np.int32)
-    into_blocks(frames, centre, blocks, 0)
-    densities = Densities(terms, np.zeros(rows, int), first[None], widths, deepest)
-    return all_scores(Scoring(densities, blocks, len(frames), np.ones((1, 1), np.float32), states))
+class BareFrames:
+    """Frames (frames, width) less a centre, for bare coefficients such as those of `Emissions`."""
+
+    def __init__(self, frames: Array, centre: Array | None = None) -> None:
+        self.count, width = frames.shape
+        centre = np.zeros(width, np.float32) if centre is None else np.ascontiguousarray(centre, np.float32)
+        self._blocks, self._widths = new_blocks(self.count, width, centre), np.array([width])
+        into_blocks(frames, centre, self._blocks, 0)
+
+    def log_densities(self, coefficients: Array, first: Array | None = None) -> Array:
+        """(frames, mixtures) float32. Without `first`, all rows are one mixture."""
+        densities = self._densities(coefficients, first)
+        states = np.arange(densities.first.shape[1] - 1, dtype=np.int32)
+        return all_scores(Scoring(densities, self._blocks, self.count, np.ones((1, 1), np.float32), states))
+
+    def moments(self, coefficients: Array, least: float) -> Array:
+        """(rows, 2 width + 1): the sums of [x * x, x, 1] by each row's posterior, from `least` up."""
+        add_moments(
+            sums := np.zeros(coefficients.size),
+            self._densities(coefficients),
+            self._blocks,
+            *self._visits,
+            least,
+        )
+        return sums.reshape(coefficients.shape)
+
+    @cached_property
+    def _visits(self) -> tuple[Array, Array, Array]:
+        return np.arange(self.count, dtype=np.int32), np.zeros(self.count, np.int32), np.ones(self.count)
+
+    def _densities(self, coefficients: Array, first: Array | None = None) -> Densities:
+        rows, terms = len(coefficients), np.ascontiguousarray(coefficients, np.float32)
+        first, deepest = (np.array([0, rows]), rows) if first is None else (first, int(np.diff(first).max()))
+        return Densities(terms, np.zeros(rows, int), first[None], self._widths, deepest)
 
 
 def all_scores(scores: Array | Scoring) -> Array:

@@ -19,7 +19,12 @@ def pattern(utterance: str, extension: str) -> str:
 
 def as_labels(words: Iterable["RecognisedWord"]) -> list[Label]:
     return [
-        Label(word, round(start * HTK_UNITS_PER_SECOND), round(end * HTK_UNITS_PER_SECOND), round(score, 2))
+        Label(
+            word,
+            round(start * HTK_UNITS_PER_SECOND),
+            round(end * HTK_UNITS_PER_SECOND),
+            round(score * 100) / 100,
+        )
         for word, start, end, score, _ in words
     ]
 

@@ -14,6 +14,8 @@ from .tasks import JointStep, Task, digest, finished, step_code
 from .worker import Job, execute, new_driver
 
 LARGEST_GROUP, ROUNDS = 16, 3
+# Those that take long to compile.
+KERNELS = "avfuse.hmm.kernels"
 
 
 class Messages(Protocol):
@@ -65,7 +67,7 @@ def _groups(tasks: list[Task], workers: int) -> list[list[Task]]:
 
 
 class Runner:
-    """compile_kernels: run once before the first task that uses numba, so that not every worker does."""
+    """compile_kernels: run once before the first task that uses the KERNELS, so that not every worker does."""
 
     def __init__(
         self,
@@ -88,7 +90,7 @@ class Runner:
 
     def run(self, tasks: Iterable[Task]) -> None:
         missing = self.missing(tasks)
-        uses_kernels = any("numba" in task.code.libraries for task in missing)
+        uses_kernels = any(KERNELS in task.code.sources for task in missing)
         for level in _levels(missing):
             ready = [
                 t for t in level if t.fingerprint not in self._failures and all(map(self.store.has, t.needs))
@@ -99,7 +101,7 @@ class Runner:
                     self._run_level(ready, advance, uses_kernels and not self._compiled)
 
     def _run_level(self, tasks: list[Task], advance: Callable[[], None], compile_first: bool) -> None:
-        if compile_first and any("numba" in task.code.libraries for task in tasks):
+        if compile_first and any(KERNELS in task.code.sources for task in tasks):
             self._attempt([], advance, True)
         pending = self._attempt(tasks, advance, compile_first and not self._compiled)
         while pending:

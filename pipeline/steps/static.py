@@ -24,15 +24,14 @@ class CountStatic(Step):
     def run(self, into: Path) -> None:
         diagonal, tried = self.diagonal, static_exponents(self.diagonal, self.surface)
         place_of = {exponents: place for place, exponents in enumerate(tried)}
-        places = [place_of[exponents] for exponents in (*diagonal, *self.surface)]
+        places = np.array([place_of[exponents] for exponents in (*diagonal, *self.surface)], int)
         by_utterance = np.zeros((len(diagonal), len(self.references), 4), np.int32)
         totals = np.zeros((len(self.surface), 4), np.int64)
         heard = zip(self.references, read_json(self.decoded.folder / STATIC_FILE), strict=True)
         for index, (reference, (texts, numbers)) in enumerate(heard):
-            errors = np.array(
-                [tuple(vars(count_errors(reference.text, tuple(words))).values()) for words in texts]
-            )
-            counts = errors[numbers][places]
+            found = (count_errors(reference.text, tuple(words)) for words in texts)
+            errors = np.array([(c.hits, c.substitutions, c.deletions, c.insertions) for c in found])
+            counts = errors.take(np.take(numbers, places), axis=0)
             by_utterance[:, index] = counts[: len(diagonal)]
             totals += counts[len(diagonal) :]
         np.savez(into / "counts.npz", diagonal=by_utterance, surface=totals)

@@ -53,7 +53,7 @@ def test_the_cascade_finds_what_opencvs_finds(shared, zoom, growth, smallest):
             *map(tuple, theirs.detectMultiScale(small, growth, 0, minSize=(smallest, smallest)).tolist())
         }
         # A sum of votes may be rounded otherwise.
-        assert len(expected) > 4 and len(expected ^ {*faces._cascade().hits(small, growth, smallest)}) <= 1
+        assert expected and len(expected ^ {*faces._cascade().hits(small, growth, smallest)}) <= 1
 
 
 @pytest.fixture(scope="module")

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
+from avfuse.features.filters import resized, shifted
 from avfuse.features.lips import Crop, Mouths
 from avfuse.features.motion import optical_flow, stabilised, symmetric_dct
 from avfuse.features.mouth import everyones_mouths
@@ -22,6 +23,29 @@ TEXTURE = (
 def test_jitter_is_taken_out():
     shaken = jitter(Mouths(None, TEXTURE[None].repeat(40, axis=0)), RANDOM)
     assert stabilised(shaken, 4, 4)[:, 2:-2, 2:-2].std(axis=0).mean() < 0.05 * shaken.std(axis=0).mean()
+
+
+@pytest.mark.parametrize("count", [1, 7, 75, 100])
+def test_a_frozen_picture_gives_nothing(count):
+    frozen = Motion()(Mouths(np.arange(count), TEXTURE[None].repeat(count, axis=0)))
+    assert np.abs(frozen.values[:, 60:]).max() == 0 and np.abs(frozen.values).max() < 0.2
+
+
+@pytest.mark.parametrize("size", [(32, 40), (60, 17), (48, 64)])
+def test_pictures_are_resized_and_shifted_as_by_opencv(size):
+    random = np.random.default_rng(0)
+    values, shifts = (
+        random.random((48, 64, 19), np.float32),
+        random.uniform(-7, 7, (2, 19)).astype(np.float32),
+    )
+    small, moved = resized(values, size), shifted(values, shifts, 3)
+    for at, (right, down) in enumerate(shifts.T.tolist()):
+        picture = values[:, :, at].copy()
+        expected = cv2.resize(picture, size[::-1], interpolation=cv2.INTER_AREA)
+        np.testing.assert_allclose(small[:, :, at], expected, atol=1e-5)
+        padded = cv2.copyMakeBorder(picture, 9, 9, 9, 9, cv2.BORDER_REPLICATE)
+        expected = cv2.getRectSubPix(padded, (58, 42), (40.5 + right, 32.5 + down))
+        np.testing.assert_allclose(moved[:, :, at], expected, atol=1e-4)
 
 
 def test_the_flow_adds_up_to_the_movement():

@@ -156,12 +156,12 @@ def test_the_sum_falls_only_when_no_stream_is_sound():
 def test_weights_and_slopes_go_to_where_the_errors_are_fewest():
     """The best audio exponent is 0.7, but 0.2 in utterances whose first cue is 4 deviations too high."""
     grid, prior = weight_grid(2, 15), Calibration(**calibrated([0.5, 0.5]))
-    excess = np.zeros((400, 1, 2, 9))
+    excess = np.zeros((400, 2, 9, 1))
     excess[200:, 0, 0, 0] = 4
     errors = 10 * (grid[:, 0] - np.repeat([0.7, 0.2], 200)[:, None]) ** 2
     weighted = fewest_errors(prior, "weights", grid, excess[:200], errors[:200]).calibration
-    found = fewest_errors(weighted, "slopes", grid, excess, errors)[0].exponents(excess[[0, -1], 0])
-    np.testing.assert_allclose(found[:, 0], [0.7, 0.2], atol=0.02)
+    found = fewest_errors(weighted, "slopes", grid, excess, errors)[0].exponents(np.dstack(excess[[0, -1]]))
+    np.testing.assert_allclose(found[0], [0.7, 0.2], atol=0.02)
 
 
 @pytest.mark.parametrize(("gain", "chosen"), [(0.02, "cautious"), (0.3, "tolerant")])
