@@ -107,12 +107,16 @@ class Decoder:
 
     def scores_from(self, made: Mapping[str, Frames], duration: float) -> StreamScores:
         """made: by stream, what its front end has made of a recording."""
+        return self.scores_of(*self.features_from(made, duration))
+
+    def features_from(
+        self, made: Mapping[str, Frames], duration: float
+    ) -> tuple[dict[str, Array], Array | None]:
+        """What `scores_of` takes."""
         extractors = {name: self.extractors[name] for name in made}
         features = {name: e.reduced(e.unreduced(made[name], duration)) for name, e in extractors.items()}
         is_compensated = "audio" in made and self._compensate
-        return self.scores_of(
-            features, extractors["audio"].removed_mean(made["audio"]) if is_compensated else None
-        )
+        return features, extractors["audio"].removed_mean(made["audio"]) if is_compensated else None
 
     def scores_of(self, features: Mapping[str, Array], removed_mean: Array | None = None) -> StreamScores:
         """features: (frames, width) by stream, in the model's order. removed_mean: from the audio's."""

@@ -183,11 +183,19 @@ def _arriving(
     topology: Topology, log_arcs: Array, row: Array, node: int, value: float, best_only: bool
 ) -> float:
     """The value, joined with what the node's arcs bring from a row."""
-    one = np.uint64(1)
-    for arc in range(topology.first_arc[node], topology.first_arc[node + one]):
+    one, best = np.uint64(1), value
+    arcs = range(topology.first_arc[node], topology.first_arc[node + one])
+    for arc in arcs:
         other = row[topology.arc_source[arc] + one] + log_arcs[arc]
-        gap = abs(value - other)
-        value = other if other > value else value
-        if not best_only and gap < NEGLIGIBLE_GAP:
-            value += math.log1p(math.exp(-gap))
-    return value
+        best = other if other > best else best
+    if best_only or best == -np.inf:
+        return best
+    odds = _odds(value - best)
+    for arc in arcs:
+        odds += _odds(row[topology.arc_source[arc] + one] + log_arcs[arc] - best)
+    return best + math.log(odds) if odds > 1 else best
+
+
+@inlined
+def _odds(gap: float) -> float:
+    return 1.0 if gap == 0 else math.exp(gap) if gap > -NEGLIGIBLE_GAP else 0.0

@@ -61,7 +61,7 @@ class BestPath:
         (steps,) = (ends >= 0).nonzero()
         spans: list[WordSpan] = []
         start, score_before = 0, 0.0
-        exits = (values[steps].tolist() for values in (ends, self.frames, self.totals))
+        exits = ends[steps].tolist(), self.frames[steps].tolist(), self.totals[steps].tolist()
         for instance, end, score in zip(*exits, strict=True):
             _, word, pronunciation, _ = network.instances[instance]
             spans.append(WordSpan(word, pronunciation.output, start, end, score - score_before))

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,8 +19,28 @@ if TYPE_CHECKING:
     from ...recogniser.decoder import Decoder
 
 SPEAKERS_KEPT = 16
+
+
+class Coded:
+    """One stream's features, which are scored when that is first asked for.
+
+    Scores push all else out of the processor's cache, so it is quicker to code several recordings first.
+    """
+
+    def __init__(self, decoder: "Decoder", made: Mapping[str, Frames], duration: float) -> None:
+        self._decoder, self._features = decoder, decoder.features_from(made, duration)
+
+    @cached_property
+    def scores(self) -> StreamScores:
+        return self._decoder.scores_of(*self._features)
+
+
+def scores_of(streams: Sequence[Coded]) -> StreamScores:
+    return StreamScores.joined([stream.scores for stream in streams])
+
+
 # Of one utterance, by stream and by the archive of its recording, as two corpora may have the same ids.
-CleanScores = dict[tuple[Path, str], StreamScores]
+CleanStreams = dict[tuple[Path, str], Coded]
 
 
 @dataclass(frozen=True)
@@ -92,16 +112,19 @@ class EvaluationSet:
             name: each.unreduced(frames[name], duration) for name, each in self.decoder.extractors.items()
         }
 
-    def scores(self, utterance: str, clean: CleanScores | None = None) -> StreamScores:
+    def scores(self, utterance: str) -> StreamScores:
+        return scores_of(self.coded(utterance))
+
+    def coded(self, utterance: str, clean: CleanStreams | None = None) -> list[Coded]:
         """clean: this utterance's streams that other conditions have left alone. Each is scored once."""
         decoder = self._for_speaker(self._speaker_of[utterance]) if self._adapted else self.decoder
         parts, struck, file = [], self._degrade.struck, self._media.file_of(utterance)
         for name, extractor in decoder.extractors.items():
             known = {} if clean is None or extractor.setup.track in struck else clean
             if (file, name) not in known:
-                known[file, name] = decoder.scores_from(*self.frames(utterance, [name]))
+                known[file, name] = Coded(decoder, *self.frames(utterance, [name]))
             parts.append(known[file, name])
-        return StreamScores.joined(parts)
+        return parts
 
     def _load_speaker(self, speaker: str) -> "Decoder":
         from ...recogniser.speakers import for_speaker

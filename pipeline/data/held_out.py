@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...base.arrays import Array
@@ -10,12 +11,14 @@ from ...frontend.conditions import Condition
 from ...hmm.model.scores import StreamScores
 from ...scoring.alignment import count_errors
 from ..engine.tasks import Bundle
-from .evaluation_set import EvaluationSet, EvaluationSide
+from .evaluation_set import EvaluationSet, EvaluationSide, scores_of
 from .language import Text
 from .transcripts import Transcript
 
 if TYPE_CHECKING:
     from ...recogniser.search import Search
+
+CODED_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -72,16 +75,23 @@ class HeldOutSet:
         return self._shuffled
 
     def clean(self, words: float) -> Iterator[Scored]:
-        for data, transcript in self.sample(words):
-            yield Scored(data, transcript.text, data.scores(transcript.id))
+        return _scored((data, data, transcript) for data, transcript in self.sample(words))
 
     def degraded(self, words: float, conditions: Sequence[Condition] | None = None) -> Iterator[Scored]:
         """The conditions take turns. Where the words are few, an utterance comes in several."""
         conditions, sample = self.conditions if conditions is None else conditions, self.sample(words)
         forms = min(len(conditions), max(1, words / sum(len(each.text) or 1 for _, each in sample)))
         degraded = {data: [data.under(each, self.seed) for each in conditions] for data in self.parts}
-        for number, (data, transcript) in enumerate(sample):
-            for turn in range(round(number * forms), round((number + 1) * forms)):
-                yield Scored(
-                    data, transcript.text, degraded[data][turn % len(conditions)].scores(transcript.id)
-                )
+        return _scored(
+            (data, degraded[data][turn % len(conditions)], transcript)
+            for number, (data, transcript) in enumerate(sample)
+            for turn in range(round(number * forms), round((number + 1) * forms))
+        )
+
+
+def _scored(wanted: Iterator[tuple[EvaluationSet, EvaluationSet, Transcript]]) -> Iterator[Scored]:
+    """wanted: each utterance's part, that part in its condition, and its transcript."""
+    while some := list(islice(wanted, CODED_AT_ONCE)):
+        coded = [heard.coded(transcript.id) for _, heard, transcript in some]
+        for data, _, transcript in some:
+            yield Scored(data, transcript.text, scores_of(coded.pop(0)))

@@ -67,7 +67,7 @@ def _groups(tasks: list[Task], workers: int) -> list[list[Task]]:
 
 
 class Runner:
-    """compile_kernels: run once before the first task that uses the KERNELS, so that not every worker does."""
+    """compile_kernels: run before the first task that uses the KERNELS, so that not every worker does."""
 
     def __init__(
         self,

@@ -12,7 +12,7 @@ from ...base.files import write_whole
 from ...base.parts import Choice
 from ...hmm.model.scores import OneStream, StreamScores
 from ...htk.formats.labels import MLF_HEADER, format_entry
-from ..data.evaluation_set import CleanScores, EvaluationSet, EvaluationSide
+from ..data.evaluation_set import CleanStreams, EvaluationSet, EvaluationSide, scores_of
 from ..data.hypotheses import as_labels, pattern
 from ..engine.tasks import Bundle, JointStep
 
@@ -46,9 +46,10 @@ class DecodeMethods(JointStep):
                 _Decoding(step, EvaluationSet(step.side, decodings[0].data if decodings else None))
             )
         for utterance in step.utterances:
-            clean: CleanScores = {}
+            clean: CleanStreams = {}
+            coded = [decoding.data.coded(utterance, clean) for decoding in decodings]
             for decoding in decodings:
-                decoding.add(utterance, decoding.data.scores(utterance, clean))
+                decoding.add(utterance, scores_of(coded.pop(0)))
         for into, decoding in zip(steps, decodings, strict=True):
             decoding.write(into)
 
