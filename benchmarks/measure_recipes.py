@@ -23,9 +23,12 @@ def measure(work: Workload, corpus: Path) -> None:
         (folder / "grid").symlink_to(corpus)
         (folder / "robust.yaml").write_text("include: [grid, robust]\n", encoding="utf-8")
         cold = "--corpus grid -j 1 --out"
-        for program, out in ((AVFUSE, "warm"), (first, "first-warm")):
-            # So that the kernels are compiled.
-            run(f"{program} run demo --split 1 --out {out}", folder)
+        clips = [f"grid/s1/{path.name}" for path in sorted((corpus / "s1").glob("*.mp4"))[:CLIPS]]
+        # So that the kernels are compiled.
+        (folder / "warm.yaml").write_text("include: [demo, robust]\n", encoding="utf-8")
+        run(f"{AVFUSE} run warm.yaml --split 1 --out warm", folder)
+        run(f"{AVFUSE} recognize {shlex.quote(str(work.folder / 'model1'))} {clips[0]}", folder)
+        run(f"{first} run demo --split 1 --out first-warm", folder)
 
         # The machine's speed drifts, so the first release runs all the while.
         with ThreadPoolExecutor() as beside:
@@ -36,7 +39,6 @@ def measure(work: Workload, corpus: Path) -> None:
         faster("the grid recipe, cold", grid.cpu, theirs.result().cpu, 2.5)
         slower("[grid, robust], against its grid", robust.cpu, theirs.result().cpu, 1)
 
-        clips = [f"grid/s1/{path.name}" for path in sorted((corpus / "s1").glob("*.mp4"))[:CLIPS]]
         for what, line in {
             "grid again, with nothing to do": f"run grid {cold} OUT",
             "recognize, one clip": f"recognize OUT/models/1 {clips[0]}",
