@@ -41,7 +41,8 @@ def farneback(pictures: Array, window: int) -> Array:
         for _ in range(ROUNDS):
             xx, xy, yy, along_x, along_y = filtered(_equations(terms, flow, trust), *box)
             flow = np.array([yy * along_x - xy * along_y, xx * along_y - xy * along_x])
-            flow /= xx * yy - xy * xy + DAMPING
+            # Along stripes the determinant is 0, or by rounding less.
+            flow /= np.maximum(xx * yy - xy * xy, 0) + DAMPING
     return flow
 
 

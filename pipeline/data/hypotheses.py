@@ -1,12 +1,11 @@
 """Recognised and reference words as the entries of HTK master label files."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...base.files import file_name
 from ...corpus.timed_labels import HTK_UNITS_PER_SECOND
-from ...htk.formats.labels import Label, format_mlf, read_mlf
+from ...htk.formats.labels import Label, format_mlf
 from .transcripts import Transcript
 
 if TYPE_CHECKING:
@@ -31,9 +30,3 @@ def as_labels(words: Iterable["RecognisedWord"]) -> list[Label]:
 
 def format_references(transcripts: Iterable[Transcript]) -> str:
     return format_mlf((pattern(t.id, "lab"), [Label(word) for word in t.text]) for t in transcripts)
-
-
-def read_hypotheses(path: Path, utterances: Iterable[str]) -> list[tuple[str, ...]]:
-    """An utterance that the file lacks has no words, so that all of its own count as deleted."""
-    found = dict(read_mlf(path).entries)
-    return [tuple(label.name for label in found.get(pattern(u, "rec"), ())) for u in utterances]

@@ -68,6 +68,12 @@ def test_the_flow_is_opencvs(size, window, count):
     np.testing.assert_allclose(optical_flow(noisy, size, window)[1:], expected, atol=2e-3)
 
 
+def test_stripes_of_full_contrast_give_a_finite_flow():
+    stripes = np.add.outer(np.arange(48), np.arange(64))
+    images = np.array([(stripes + step) // 3 % 2 * 255 for step in range(20)], np.float32)
+    assert np.isfinite(optical_flow(images, (64, 48), 7)).all()
+
+
 def test_a_mirrored_flow_has_the_same_coefficients():
     flow = RANDOM.normal(size=(3, 8, 10, 2))
     np.testing.assert_allclose(

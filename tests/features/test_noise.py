@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 from media_files import tone, write_media
+from scipy.stats import kstest
 
 from avfuse.base.errors import AvfuseError
+from avfuse.features.noise import white
 from avfuse.frontend.conditions import Condition
 from avfuse.frontend.degrading import Degrader
 from avfuse.frontend.recording import Recording, Sound
@@ -45,3 +47,10 @@ def test_babble_of_silence_is_refused():
     degrade = Degrader(Condition(noise="babble", snr=0), 0, [np.zeros(RATE)])
     with pytest.raises(AvfuseError, match="silent"):
         degrade("a", RECORDING)
+
+
+@pytest.mark.parametrize("length", [20_000, 20_001])
+def test_white_noise_is_normal_and_uncorrelated(length):
+    samples = white(length, np.random.default_rng(length))
+    assert samples.shape == (length,) and kstest(samples, "norm").pvalue > 0.01
+    assert np.abs(np.fft.irfft(np.abs(np.fft.rfft(samples)) ** 2)[1:] / length).max() < 0.04
