@@ -23,7 +23,7 @@ USUAL_CROP = Crop()
 SECONDS_AT_ONCE = 6.0
 BYTES_AT_ONCE = 260_000_000
 # Where no face is searched for. Decoding and scaling are quicker while each has the processor's caches.
-BYTES_IN_A_BURST = 8_000_000
+BYTES_IN_A_BURST = 1_000_000
 LEAST_CONTRAST = 1.0
 LEAST_SHARE_OF_CONTRAST = 0.35
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from functools import cached_property, update_wrapper
+from operator import attrgetter
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -12,7 +13,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _C_ORDER, _FORTRAN_ORDER, _ALIGNED, _WRITEABLE = 0x1, 0x2, 0x100, 0x400
 _IN_ROWS, _OTHERWISE = _C_ORDER | _ALIGNED | _WRITEABLE, _FORTRAN_ORDER | _ALIGNED | _WRITEABLE
-_ARRAY = np.ndarray
+_ARRAY, _OF_AN_ARRAY = np.ndarray, attrgetter("dtype", "ndim", "flags.num")
 _SCALARS = (int, float, np.number, np.bool_, type(None))
 
 
@@ -37,11 +38,11 @@ class _Kernel:
     def __call__(self, *arguments: Any) -> Any:
         if (missing := self._count - len(arguments)) > 0:
             arguments += self._defaults[-missing:]
-        types, (last_types, compiled) = _types(arguments, []), self._last
-        if types != last_types:
-            if (key := tuple(types)) not in self._by_types:
-                self._by_types[key] = self._for(key, arguments)
-            self._last = types, (compiled := self._by_types[key])
+        traits, (last_traits, compiled) = _traits(arguments, []), self._last
+        if traits != last_traits:
+            if (types := _types(traits)) not in self._by_types:
+                self._by_types[types] = self._for(types, arguments)
+            self._last = traits, (compiled := self._by_types[types])
         return compiled(*arguments)
 
     def _for(self, types: Hashable, arguments: tuple[Any, ...]) -> Callable[..., Any]:
@@ -73,20 +74,31 @@ class _Kernel:
         return njit(no_cfunc_wrapper=True, **self._options, **options)(self._function)
 
 
-def _types(values: tuple[Any, ...], found: list[Any]) -> list[Any]:
-    """Adds all that numba tells apart in the values. Every call needs this, so it is kept lean."""
+def _traits(values: tuple[Any, ...], found: list[Any]) -> list[Any]:
+    """Adds all that numba may tell apart in the values. Every call needs this, so it is kept lean."""
     for value in values:
         kind = type(value)
-        if kind is int or kind is float:
+        if kind is _ARRAY:
+            found.append(_OF_AN_ARRAY(value))
+        elif kind is int or kind is float:
             found.append(kind)
-        elif kind is _ARRAY or isinstance(value, _ARRAY):
-            flags = value.flags.num
-            found += value.dtype, value.ndim, flags & (_IN_ROWS if flags & _C_ORDER else _OTHERWISE)
         elif isinstance(value, tuple):
             found += kind, len(value)
-            _types(value, found)
+            _traits(value, found)
+        elif isinstance(value, _ARRAY):
+            found.append(_OF_AN_ARRAY(value))
         elif isinstance(value, _SCALARS):
             found.append(kind)
         else:
             raise TypeError(f"a kernel takes arrays, numbers and tuples, but no {kind.__name__}")
     return found
+
+
+def _types(traits: list[Any]) -> tuple[Any, ...]:
+    """Without the arrays' flags that make no difference."""
+    return tuple(
+        (*each[:2], each[2] & (_IN_ROWS if each[2] & _C_ORDER else _OTHERWISE))
+        if type(each) is tuple
+        else each
+        for each in traits
+    )

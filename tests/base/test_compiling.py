@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from avfuse.base.compiler.compiling import _types, kernel
+from avfuse.base.compiler.compiling import _traits, _types, kernel
 from avfuse.base.compiler.machine_code import Shelf
 
 SCRIPT = """
@@ -69,7 +69,7 @@ def test_both_linkers_give_working_code(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     values = np.array([2.0])
     kernel(grown)(values)
-    stored = Shelf(grown, repr(tuple(_types((values,), [])))).take()
+    stored = Shelf(grown, repr(_types(_traits((values,), [])))).take()
     assert stored.image or (sys.platform, platform.machine()) != ("linux", "x86_64")
     for code in (stored, stored._replace(image=None)):
         assert code.link()(values) == pytest.approx([np.log(3) + 1] * 3)
