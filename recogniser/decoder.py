@@ -103,16 +103,12 @@ class Decoder:
     def stream_scores(self, recording: Recording, streams: Sequence[str] | None = None) -> StreamScores:
         """Of all the model's streams, or of these."""
         frames = {name: self.extractors[name].frames(recording) for name in streams or self.streams}
-        return self.scores_from(frames, recording.duration)
-
-    def scores_from(self, made: Mapping[str, Frames], duration: float) -> StreamScores:
-        """made: by stream, what its front end has made of a recording."""
-        return self.scores_of(*self.features_from(made, duration))
+        return self.scores_of(*self.features_from(frames, recording.duration))
 
     def features_from(
         self, made: Mapping[str, Frames], duration: float
     ) -> tuple[dict[str, Array], Array | None]:
-        """What `scores_of` takes."""
+        """What `scores_of` takes. made: by stream, what its front end has made of a recording."""
         extractors = {name: self.extractors[name] for name in made}
         features = {name: e.reduced(e.unreduced(made[name], duration)) for name, e in extractors.items()}
         is_compensated = "audio" in made and self._compensate

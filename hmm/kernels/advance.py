@@ -190,12 +190,15 @@ def _arriving(
         best = other if other > best else best
     if best_only or best == -np.inf:
         return best
-    odds = _odds(value - best)
+    odds = odds_of(value - best, -NEGLIGIBLE_GAP)
     for arc in arcs:
-        odds += _odds(row[topology.arc_source[arc] + one] + log_arcs[arc] - best)
+        odds += odds_of(row[topology.arc_source[arc] + one] + log_arcs[arc] - best, -NEGLIGIBLE_GAP)
     return best + math.log(odds) if odds > 1 else best
 
 
 @inlined
-def _odds(gap: float) -> float:
-    return 1.0 if gap == 0 else math.exp(gap) if gap > -NEGLIGIBLE_GAP else 0.0
+def odds_of(gap: float, negligible: float) -> float:
+    """Against the best, from the gap in logarithms. negligible: the gap from which they are 0."""
+    if not gap > negligible:
+        return 0.0
+    return math.exp(gap) if gap < 0 else 1.0

@@ -14,7 +14,15 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.compiler.compiling import inlined, kernel
 from ...base.compiler.simd import LANES, largest, load, maximum, splat, store
-from .advance import advance_junctions, advance_merging, advance_regular, lay_out, new_row, take_scores
+from .advance import (
+    advance_junctions,
+    advance_merging,
+    advance_regular,
+    lay_out,
+    new_row,
+    odds_of,
+    take_scores,
+)
 from .band_scores import make_scores, new_band_scores
 from .beams import EDGES, MODELS, TOKENS, clear, drop_models, drop_tokens, drop_unlikely, within_beam
 from .densities import NO_SCORING, Scoring
@@ -169,13 +177,6 @@ def _value(values: Array, offsets: Array, lows: Array, row: int, node: int) -> f
     return values[np.uint64(index)] if offsets[row] <= index < offsets[row + 1] else -np.inf
 
 
-@inlined
-def _odds(gap: float) -> float:
-    if not gap > math.log(NEGLIGIBLE_POSTERIOR):
-        return 0.0
-    return math.exp(gap) if gap < 0 else 1.0
-
-
 @kernel
 def posteriors(
     topology: Topology,
@@ -221,9 +222,9 @@ def posteriors(
             for arc in arcs:
                 odds[arc] = _value(values, offsets, lows, row - emits, arc_source[arc]) + log_arcs[arc]
                 best = max(best, odds[arc])
-            all_odds = _odds(opening - best)
+            all_odds = odds_of(opening - best, math.log(NEGLIGIBLE_POSTERIOR))
             for arc in arcs:
-                odds[arc] = _odds(odds[arc] - best)
+                odds[arc] = odds_of(odds[arc] - best, math.log(NEGLIGIBLE_POSTERIOR))
                 all_odds += odds[arc]
             for arc in arcs:
                 if odds[arc] > 0:

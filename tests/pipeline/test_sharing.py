@@ -24,9 +24,9 @@ def failing(sound):
 
 
 def test_conditions_together_score_each_signal_once_and_give_the_same_bytes(toy, avfuse, monkeypatch):
-    scored, score = Counter(), Decoder.features_from
+    scored, score = Counter(), Decoder.scores_of
     monkeypatch.setattr(
-        Decoder, "features_from", lambda self, made, *rest: scored.update([*made]) or score(self, made, *rest)
+        Decoder, "scores_of", lambda self, made, *rest: scored.update([*made]) or score(self, made, *rest)
     )
     avfuse(f"decode toy.yaml {CONDITIONS}")
     together, files = dict(scored), published(Path("out/toy"))
