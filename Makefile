@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 FOLDERS := api base cli configs corpus features frontend fusion hmm htk neural pipeline recipe recipes recogniser report scoring
 
-.PHONY: demo test lint types bench
+.PHONY: demo test lint types bench scoreboard
 
 demo: $(VENV)/.installed
 	$(BIN)/avfuse run demo
@@ -24,6 +24,9 @@ types: $(VENV)/.installed-dev
 bench: $(VENV)/.installed-dev
 	$(BIN)/python -m pip install --quiet --editable '.[bench]'
 	$(BIN)/python benchmarks/run.py $(PARTS)
+
+scoreboard: $(VENV)/.installed
+	$(BIN)/python benchmarks/scoreboard/run.py $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

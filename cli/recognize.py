@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -119,7 +120,8 @@ def recognize(
 
     recogniser.rejects_noise = not keep_noise
     if live:
-        for word in recogniser.listen(*live, method=method, reject=reject, mouth=mouth):
+        to_stderr = partial(click.echo, err=True)
+        for word in recogniser.listen(*live, method=method, reject=reject, mouth=mouth, note=to_stderr):
             line = f"{word.start:.2f}\t{word.end:.2f}\t{word.word}\t{word.confidence:.2f}"
             click.echo(json.dumps(_plain(word), ensure_ascii=False) if as_json else line)
 

@@ -10,5 +10,5 @@ model: {mixtures: auto}
 train:
   weight: auto
   copies: [{video: grain}]
-  copies_for_new_speakers: [{video: [reshape, reshape, reshape, reshape]}]
+  copies_for_new_speakers: [{video: [reshape, reshape, reshape, reshape], voice: 0.2}]
 decode: {penalty: auto}

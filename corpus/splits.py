@@ -1,5 +1,6 @@
 """Dividing a corpus into training and test sides, the same way on every machine."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -19,6 +20,17 @@ class Split:
     train: tuple[Utterance, ...]
     test: tuple[Utterance, ...]
     dev: tuple[Utterance, ...] = ()
+
+    @property
+    def tests_new_speakers(self) -> bool:
+        """Tell whether no test speaker is trained on. A model that is tested on nobody is for anybody."""
+        return not {u.speaker for u in self.train} & {u.speaker for u in self.test}
+
+
+def effective_speakers(utterances: Sequence[Utterance]) -> float:
+    """Count the speakers as if they had equal shares: one who says nearly everything makes it nearly 1."""
+    counts = Counter(utterance.speaker for utterance in utterances).values()
+    return len(utterances) ** 2 / max(sum(count**2 for count in counts), 1)
 
 
 def make_splits(utterances: Sequence[Utterance], by: Unit, count: int) -> list[Split]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..base.arrays import Array
-from ..base.moments import moving_average
+from ..base.moments import moving_average, moving_maximum
 from .lda import ClassSums, Discriminant
 
 # Frames are averaged over so many seconds, and their movement over so many, to bridge a stop's closure.
@@ -24,6 +24,8 @@ WINDOWS_IN_A_SYLLABLE = 7
 # In dB. Steady noise swings by up to 4, and speech 10 dB below white noise by 6 or more.
 LEAST_SWING = 6.0
 SHORTEST_STEADY_SECONDS = 0.5
+# In dB: a syllable rises so far above the background, and holds its level so near to its peak.
+SYLLABLES_SWING, SYLLABLES_FALL = 12.0, 5.0
 
 
 class SpeechFinder:
@@ -72,16 +74,43 @@ def above_midpoint(values: Array) -> Array:
 
 
 def is_steady(samples: Array, rate: int) -> bool:
-    """Whether no band of the sound ever rises above its usual level, as in silence, hiss or hum."""
-    from scipy.fft import rfft  # Slow to import.
-
+    """Tell whether no band of the sound ever rises above its usual level, as in silence, hiss or hum."""
     live = np.trim_zeros(samples)
     if len(live) < SHORTEST_STEADY_SECONDS * rate:
         return not len(live) or bool(live.min() == live.max())
+    held = _held(_band_levels(live, rate))
+    return bool((held.max(axis=0) - np.percentile(held, 20, axis=0)).max() < LEAST_SWING)
+
+
+def has_a_syllable(samples: Array, rate: int, start: float, end: float) -> bool:
+    """Tell whether the sound between two times, in seconds, rises far above its background and stays there.
+
+    That is so of any voice. Babble does not rise so far, and a tap dies away at once. A recording that is too
+    short to show its background gets the benefit of the doubt.
+    """
+    if len(samples) < SHORTEST_STEADY_SECONDS * rate:
+        return True
+    levels = _band_levels(samples, rate)
+    held, reach = _held(levels), WINDOWS_IN_A_SYLLABLE // 2
+    peaks = moving_maximum(levels, 2 * WINDOWS_IN_A_SYLLABLE)[reach:-reach]
+    is_syllable = (held > np.percentile(held, 20, axis=0) + SYLLABLES_SWING) & (held > peaks - SYLLABLES_FALL)
+    times = (np.arange(len(held)) + reach + 1) * WINDOW_SECONDS / 2
+    return bool(is_syllable[(times >= start) & (times <= end)].any())
+
+
+def _band_levels(samples: Array, rate: int) -> Array:
+    """Give the level of each band in dB, as (windows, bands). The windows overlap by half."""
+    from scipy.fft import rfft  # Slow to import.
+
     size = round(WINDOW_SECONDS * rate)
-    windows = sliding_window_view(live - live.mean(), size)[:: size // 2]
+    windows = sliding_window_view(samples - samples.mean(), size)[:: size // 2]
     edges = np.array([edge * size // rate for edge in BAND_EDGES if 2 * edge <= rate])
     powers = np.abs(rfft(windows * np.hanning(size).astype(np.float32))[:, : edges[-1]]) ** 2
-    bands = sliding_window_view(np.add.reduceat(powers, edges[:-1], axis=1), WINDOWS_IN_A_SYLLABLE, axis=0)
-    levels = 10 * np.log10(np.sort(bands, axis=2)[:, :, WINDOWS_IN_A_SYLLABLE // 2] + 1e-30)
-    return bool((levels.max(axis=0) - np.percentile(levels, 20, axis=0)).max() < LEAST_SWING)
+    return 10 * np.log10(np.add.reduceat(powers, edges[:-1], axis=1) + 1e-30)
+
+
+def _held(levels: Array) -> Array:
+    """Give the running median over a syllable's length, which a click does not move."""
+    return np.sort(sliding_window_view(levels, WINDOWS_IN_A_SYLLABLE, axis=0))[
+        :, :, WINDOWS_IN_A_SYLLABLE // 2
+    ]

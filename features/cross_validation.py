@@ -79,15 +79,19 @@ class CrossValidation:
             if (known := np.isin(labels, rest.seen)).any():
                 self._folds.append(_Fold(frames[known], labels[known], rest))
 
+    @property
+    def usual_shrinkage(self) -> float:
+        """Give p / n, about the error of a covariance of p columns from n samples."""
+        return len(self.whole.deviations) / self.visits
+
     def lda(self, width: int | None, shrinkage: float | None) -> tuple[Array, float]:
         """The projection (columns, width) from all folds, and the `information` that it keeps.
 
-        What is None follows the amount of data. A covariance of p columns from n samples is off by about
-        p / n, which is the shrinkage. The width is half the root of n, up to the last of WIDTHS; or less,
-        where the further directions do not carry over to held-out frames.
+        What is None follows the amount of data. The width is half the root of the visits, up to the last of
+        WIDTHS; or less, where the further directions do not carry over to held-out frames.
         """
         if shrinkage is None:
-            shrinkage = len(self.whole.deviations) / self.visits
+            shrinkage = self.usual_shrinkage
         widths = [width] if width else [w for w in WIDTHS if w <= max(1, math.sqrt(self.visits) / 2)]
         projections = [fold.rest.directions(widths[-1], shrinkage) for fold in self._folds]
         found = np.array([self._information([p[:, :width] for p in projections]) for width in widths])

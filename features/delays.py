@@ -54,7 +54,9 @@ def _explained(
 
     totals, ends, rows, start = [], [], [], 0
     for number, (frames, own) in enumerate(zip(utterances, labels, strict=True)):
-        totals.append(frames.take(np.arange(-reach - 1, len(frames) + reach), 0, mode="clip").cumsum(axis=0))
+        # Beyond its ends a clip has the mean frame, which explains nothing. Were its last frame held, a shift
+        # past a short clip would give each of its states that one frame, and seem to explain much.
+        totals.append(np.pad(frames, ((reach + 1, reach), (0, 0))).cumsum(axis=0))
         edges = np.flatnonzero(np.diff(own, prepend=-1, append=-1))
         ends.append(start + np.array([edges[1:], edges[:-1]]))
         rows.append(number % 2 * classes + own[edges[:-1]])

@@ -20,6 +20,7 @@ class Condition(PartSection):
     """noise, video: a degradation each. part: the stretch that the video's covers, in shares of the whole.
 
     reverb: the seconds that echoes take to fall by 60 dB. offset: the seconds by which the sound is late.
+    voice: the most by which the logarithm of the vocal tract's length changes; each utterance draws its own.
     """
 
     noise: Annotated[str, AnyCase] = CLEAN
@@ -28,6 +29,7 @@ class Condition(PartSection):
     part: tuple[Share, Share] | None = None
     reverb: float | None = Field(default=None, ge=0, le=20)
     offset: float | None = Field(default=None, ge=-10, le=10)
+    voice: float | None = Field(default=None, ge=0, le=0.5)
     channel: Annotated[Literal["telephone"] | None, AnyCase] = None
     name: str | None = Field(default=None, min_length=1, max_length=60)
 
@@ -58,7 +60,7 @@ class Condition(PartSection):
 
     @property
     def struck(self) -> set[str]:
-        on_its_way = {"audio"} if self.reverb or self.offset or self.channel else set()
+        on_its_way = {"audio"} if self.voice or self.reverb or self.offset or self.channel else set()
         return {part.traits["strikes"] for part in self.named_parts} | on_its_way
 
     @property
@@ -79,7 +81,9 @@ class Condition(PartSection):
         stretch = f"@{self.part[0]:g}-{self.part[1]:g}" if self.part else ""
         snr = "" if self.snr is None else f"{self.snr + 0:g}"
         sound = [(self.name or self.noise) + shown["audio"]] * (bool(self.name) or self.noise != CLEAN)
-        sound += [f"{key}@{value:g}" for key in ("reverb", "offset") if (value := getattr(self, key))]
+        sound += [
+            f"{key}@{value:g}" for key in ("voice", "reverb", "offset") if (value := getattr(self, key))
+        ]
         sound += [self.channel] if self.channel else []
         return Label("+".join(sound) or CLEAN, snr, self.video + shown["video"] + stretch)
 

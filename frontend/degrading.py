@@ -12,6 +12,7 @@ from ..base.parts import Instance
 from ..base.seeds import generator
 from ..features.lips import Mouths
 from ..features.transmission import convolved, delayed, room_response, telephone
+from ..features.voices import warped
 from .conditions import Condition
 from .recording import Recording, Sound
 
@@ -48,6 +49,9 @@ class Degrader:
     def _heard(self, utterance: str, samples: Array, rate: int) -> Array:
         """The noise is added in the room, and goes down the line with the speech."""
         condition = self.condition
+        if condition.voice:
+            change = generator(self.seed, utterance, "voice").uniform(-condition.voice, condition.voice)
+            samples = warped(samples, rate, np.exp(change))
         if condition.offset:
             samples = delayed(samples, rate, condition.offset)
         if condition.reverb:

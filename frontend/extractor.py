@@ -15,7 +15,7 @@ from ..features.mfcc import balanced_mean
 from ..features.timing import interpolate
 from .front_end import as_frames
 from .recording import Frames, Recording
-from .settings import Clock, Stream, Streams
+from .settings import Clock, Splice, Stream, Streams
 
 # Among a stream's learned arrays: the LDA (columns, width), and the held-out information that it keeps.
 PROJECTION, INFORMATION = "lda.projection", "lda.information"
@@ -39,6 +39,11 @@ class StreamSetup:
     @classmethod
     def of(cls, streams: Streams, name: str) -> "StreamSetup":
         return cls(name, streams.tracks[name], streams.all_streams()[name], streams.clock)
+
+    @property
+    def section(self) -> str:
+        """Give the dotted key of its settings in a recipe."""
+        return self.name if self.name in ("audio", "video") else f"streams.{self.name}"
 
 
 class Extractor:
@@ -86,7 +91,7 @@ class Extractor:
     def unreduced(self, made: Frames, duration: float) -> Array:
         """The statics with their context."""
         settings, frames = self.setup.settings, self.statics(made, duration)
-        if settings.splice:
+        if isinstance(settings.splice, Splice):
             return spliced(frames, settings.splice.offsets(self.setup.clock.frame_rate))
         return with_deltas(frames, settings.delta_window) if settings.deltas else frames
 
@@ -106,9 +111,14 @@ class Extractor:
         return transformed(frames, self.learned[TRANSFORM]) if TRANSFORM in self.learned else frames
 
 
-def speaker_normalisation(own: Moments, usual: Learned, prior_frames: float) -> dict[str, Array]:
-    """With `prior_frames` of their own, a speaker is taken to lie halfway to the usual speaker."""
-    share = own.count / (own.count + prior_frames)
+def speaker_normalisation(
+    own: Moments, usual: Learned, prior_frames: float, trust: float = 1.0
+) -> dict[str, Array]:
+    """With `prior_frames` of their own, a speaker is taken to lie halfway to the usual speaker.
+
+    trust: from 0 to 1, how far their frames are a fair sample of their speech.
+    """
+    share = trust * own.count / (own.count + prior_frames)
     mean = usual[MEAN] + share * (own.mean - usual[MEAN])
     variance = usual[DEVIATION] ** 2 + share * (own.variance - usual[DEVIATION] ** 2)
     return {MEAN: mean.astype(np.float32), DEVIATION: np.sqrt(variance).astype(np.float32)}

@@ -19,7 +19,9 @@ AUTO = "auto"
 USUAL_RATE = 16_000
 # With `lda: auto`, features of more columns are reduced. Their scores would drown the other streams'.
 WIDEST_UNREDUCED = 100
-COMPENSATED_CEPSTRA = 20
+# Noise adds filter by filter, and thirteen cepstra blur the filters together. But the further ones hold the
+# pitch and other traits of a voice, so only speakers who were trained on gain by them.
+CEPSTRA_FOR_KNOWN_SPEAKERS = 20
 
 Auto = Annotated[Literal["auto"], AnyCase]
 StreamName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
@@ -31,9 +33,16 @@ class Splice(Section):
     frames: int = Field(ge=1, le=31)
     step: float = Field(default=0.04, gt=0, le=1)
 
+    def __str__(self) -> str:
+        return f"{self.frames} frames {self.step:g} s apart"
+
     def offsets(self, frame_rate: float) -> tuple[int, ...]:
         places = (index - (self.frames - 1) / 2 for index in range(self.frames))
         return tuple(round(place * self.step * frame_rate) for place in places)
+
+
+# `splice: auto` takes these frames where the training side has enough words for an LDA of so many columns.
+WIDE_CONTEXT, WORDS_FOR_WIDE_CONTEXT = Splice(frames=7, step=0.07), 200
 
 
 class Stream(PartSection):
@@ -50,7 +59,10 @@ class Stream(PartSection):
     unit_variance: bool = False
     deltas: bool = True
     delta_window: int = Field(default=2, ge=1, le=50)
-    splice: Annotated[Splice | None, shorthand("frames")] = None
+    splice: Annotated[
+        Annotated[Splice, shorthand("frames")] | Auto | None,
+        described("Give frames and step, as {frames: 7, step: 0.04}, or auto or null."),
+    ] = None
     lda: Annotated[Annotated[int, Field(ge=1)] | Auto | None, described("Give a width, auto or null.")] = (
         "auto"
     )
@@ -113,6 +125,15 @@ class Stream(PartSection):
     def is_ready(self) -> bool:
         return self.reads == "features"
 
+    def settled(self, new_speakers: bool, words: int) -> "Stream":
+        """Give these settings with a value for each `auto` that decides the stream's columns.
+
+        new_speakers: no test speaker is trained on. words: how many the training side has.
+        """
+        if self.splice != AUTO:
+            return self
+        return self.model_copy(update={"splice": WIDE_CONTEXT if words >= WORDS_FOR_WIDE_CONTEXT else None})
+
     def wants_lda(self, columns: int) -> bool:
         if self.lda != AUTO:
             return self.lda is not None
@@ -128,25 +149,32 @@ class Audio(Stream):
 
     @model_validator(mode="before")
     @classmethod
-    def _finer_cepstra_for_compensation(cls, given: Any) -> Any:
-        """Noise adds filter by filter, and thirteen cepstra blur the filters together."""
+    def _compensation_leaves_the_cepstra_open(cls, given: Any) -> Any:
         is_asked = isinstance(given, dict) and str(given.get("compensate")).lower() in ("true", "yes", "on")
         if is_asked and str(given.get("front_end", "mfcc")).lower() == "mfcc" and "filters" not in given:
-            return {"coefficients": COMPENSATED_CEPSTRA, **given}
+            return {"coefficients": AUTO, **given}
         return given
 
     @classmethod
     def is_ignored(cls, key: str, given: Mapping[str, Any]) -> bool:
-        return (key, str(given[key])) == ("coefficients", str(COMPENSATED_CEPSTRA)) or super().is_ignored(
-            key, given
-        )
+        is_usual = key == "coefficients" and str(given[key]) in (AUTO, str(CEPSTRA_FOR_KNOWN_SPEAKERS))
+        return is_usual or super().is_ignored(key, given)
+
+    def settled(self, new_speakers: bool, words: int) -> Stream:
+        settled = super().settled(new_speakers, words)
+        if not self.named_parts[0].is_built_in or self.choice.settings.get("coefficients") != AUTO:
+            return settled
+        cepstra = self.choice.part.definition(**self.choice.settings)
+        is_finer = self.compensate and not new_speakers
+        count = min(CEPSTRA_FOR_KNOWN_SPEAKERS, cepstra.filters) if is_finer else cepstra.count
+        return settled.model_copy(update={"coefficients": count})
 
     @property
     def hindrance_to_compensation(self) -> str | None:
         """It needs the cepstra and their derivatives as they are."""
         if not hasattr(self.choice.part.definition, "transform"):
             return f'its front end "{self.front_end}" gives no cepstra'
-        columns = self.choice.settings["coefficients"] * (3 if self.deltas else 1)
+        columns = self.choice.part.definition(**self.choice.settings).count * (3 if self.deltas else 1)
         steps = {"splice": self.splice, "unit_variance": self.unit_variance, "lda": self.wants_lda(columns)}
         return next((f"it has `{key}`" for key, is_set in steps.items() if is_set), None)
 
@@ -214,6 +242,12 @@ class Streams(Section):
         """In the order of the model's streams."""
         built_in: dict[str, Stream | None] = {"audio": self.audio, "video": self.video}
         return {name: stream for name, stream in (built_in | self.streams).items() if stream}
+
+    def settled(self, new_speakers: bool, words: int) -> "Streams":
+        """Give every stream as `Stream.settled` does."""
+        further = {name: each.settled(new_speakers, words) for name, each in self.all_streams().items()}
+        built_in = {name: further.pop(name, None) for name in ("audio", "video")}
+        return self.model_copy(update=built_in | {"streams": further})
 
     @property
     def tracks(self) -> dict[str, str]:

@@ -5,7 +5,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..base.errors import AvfuseError, UsageError, raise_faults
+from ..base.files import read_json
 from ..recipe.variants import Variant
+from ..recogniser.folder import AUTO_FILE
+from ..report.auto_settings import auto_line
 from ..scoring.results import read_accuracies
 from .engine.runner import Runner
 from .engine.tasks import Task, digest
@@ -107,6 +110,14 @@ class Batch:
         self._reach(stage)
         if trains:
             self._publish_splits({plan: self.chosen(plan) for plan in self.plans}, stage != "train")
+            self._tell_automatic_settings()
+
+    def _tell_automatic_settings(self) -> None:
+        for plan in self.plans:
+            models = {s.name: self.store.path(s.model) for s in self.chosen(plan) if isinstance(s, HmmSplit)}
+            files = {name: folder / AUTO_FILE for name, folder in models.items()}
+            if line := auto_line({name: read_json(file) for name, file in files.items() if file.is_file()}):
+                self.runner.messages.note(f"{plan.experiment.name}: auto became: {line}.")
 
     def check_corpora(self) -> None:
         """Of the plans, whose recordings must have been decoded, those with faults fail."""

@@ -55,7 +55,8 @@ GivenWeight = Annotated[
 CALIBRATION_CONDITIONS: Any = (
     {"noise": "coloured", "snr": [20, 10, 0, -10]},
     {"noise": "babble", "snr": [5, -10], "voices": 16},
-    {"noise": ["babble", "talker"], "snr": 10},
+    {"noise": "babble", "snr": 10},
+    {"noise": "talker", "snr": [10, 0]},
     {"noise": "burst", "snr": 0},
     {"video": ["grain", "freeze", "reshape"]},
     {"video": "reshape", "strength": 0.4},

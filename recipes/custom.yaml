@@ -1,11 +1,11 @@
 description: Your own recordings, from a CSV list
 include: robust
 corpus: {format: list}
-# Most such corpora are small: too small to learn spliced or noisy lips, and helped by slightly changed copies.
-video: {splice: null}
+# Most such corpora are small: too small to learn noisy lips, and helped by slightly changed copies.
+video: {splice: auto}
 train:
   copies: [{video: [reshape, reshape], strength: 0.3}]
 model:
-  # Short words get fewer than eight states.
-  states: {count: 8, every: 0.035, least: 3}
+  # A word's states follow its length.
+  states: {count: 16, every: 0.035, least: 3}
 methods: [audio, video, fixed, plane, agreement]

@@ -5,30 +5,40 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..base.arrays import Array
+from ..features.noise import white
 from ..frontend.extractor import CHANNEL, Extractor
+from ..frontend.recording import Recording, Sound
 from ..hmm.adaptation.gaussians import Gaussians
 from ..hmm.compensation.compensator import Compensator, Rescored
 from ..hmm.compensation.settings import Compensation
 from ..hmm.model.state_table import StateTable
+
+# So much white noise shows how the features of any random noise vary.
+NOISE_SECONDS = 8
 
 
 class AudioCompensator:
     """Noise adds to cepstra, so Gaussians and frames are first taken back through what was learned."""
 
     def __init__(
-        self, extractor: Extractor, table: StateTable, silence: list[int], settings: Compensation
+        self, extractor: Extractor, rate: int, table: StateTable, silence: list[int], settings: Compensation
     ) -> None:
         gaussians, choice = Gaussians.of(table.streams[0]), extractor.setup.settings.choice
         width = gaussians.means.shape[1]
         self._usual_mean, self._shift = extractor.learned[CHANNEL], extractor.reduced(np.zeros((1, width)))
         self._inverse = np.linalg.inv(extractor.reduced(np.eye(width)) - self._shift)
         self._log_volume = float(np.linalg.slogdet(self._inverse)[1])
+        hiss = Sound(white(NOISE_SECONDS * rate, np.random.default_rng(0)), rate)
+        random_noise = extractor.unreduced(
+            extractor.frames(Recording(NOISE_SECONDS, {"audio": hiss})), NOISE_SECONDS
+        )
         self._compensate = Compensator(
             gaussians._replace(
                 means=self._cepstra(gaussians.means), variances=gaussians.variances @ self._inverse**2
             ),
             silence,
             choice.part.definition(**choice.settings).transform(),
+            random_noise,
             settings,
             extractor.setup.clock.frame_rate,
         )

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Array
+from ..features.activity import has_a_syllable
+from ..frontend.recording import Sound
 from ..fusion.method import Fused
 from ..hmm.model.scores import StreamScores
 from ..hmm.search.network import Network
@@ -42,9 +44,15 @@ class Weights(NamedTuple):
     def confidences(self, cues: Array) -> Array:
         return logistic(cues @ self.correct)
 
-    def is_speech(self, cues: Array) -> bool:
-        """cues: of a phrase's words."""
-        return self.speech is None or bool((self.speech @ phrase_cues(cues) >= 0).all())
+    def is_noise(self, cues: Array, sound: Sound | None, start: float, end: float) -> bool:
+        """Tell whether a phrase is more like taps or babble than speech, by its words' cues and by its sound.
+
+        A voice that the model has never heard fits it as badly as a noise does. So a phrase is kept, whatever
+        its cues, if the sound between its times holds a syllable.
+        """
+        if self.speech is None or (self.speech @ phrase_cues(cues) >= 0).all():
+            return False
+        return not (sound and has_a_syllable(*sound, start, end))
 
 
 def misfits(scores: StreamScores, fused: Fused) -> Array:

@@ -13,7 +13,7 @@ import numpy as np
 from ..base.arrays import Array
 from ..base.words import SILENCE
 from ..frontend.blocks import joined
-from ..frontend.recording import Recording
+from ..frontend.recording import Recording, Sound
 from ..fusion.method import Fused
 from ..hmm.model.scores import StreamScores
 from ..hmm.search.graph import Link
@@ -55,13 +55,13 @@ class Continuous:
 
     score: gives None for a window without speech.
     weights: by stream, of the last block that was settled, from the frame `weights_from` on.
-    rejected: how many words were left out as noise.
+    left_out: the words that were taken for noise.
     """
 
     def __init__(
         self, decoder: Decoder, score: Callable[[Recording], Scored | None], pace: Pace, rejects_noise: bool
     ) -> None:
-        self.rejected, self.weights_from, self._rejects_noise = 0, 0, rejects_noise
+        self.left_out, self.weights_from, self._rejects_noise = list[RecognisedWord](), 0, rejects_noise
         self.decoder, self.pace, self._score = decoder, pace.at(decoder.frame_rate), score
         self._size, graph = round(self.pace.block * decoder.frame_rate), decoder.search.graph
         self._search = decoder.search.through(
@@ -122,7 +122,8 @@ class Continuous:
         ]
         ended = sum(has_ended or span.end <= online.frames for span in spans)
         cues = self._cues(path, spans, scores[size:], misfit[size:]) if ended else None
-        return [] if cues is None else self._judged(scored.method, spans, cues, ended)
+        origin = online.frames - size - first
+        return [] if cues is None else self._judged(scored.method, spans, cues, ended, window.sound, origin)
 
     def _pass_over(self, block: Recording) -> list[RecognisedWord]:
         self._restart()
@@ -157,18 +158,34 @@ class Continuous:
         begin = self._online.frames + len(ahead) - len(scores)
         return word_cues(path.network, visits, spans, by_frame, begin, self.decoder.frame_rate)
 
-    def _judged(self, method: str, spans: list[WordSpan], cues: Array, ended: int) -> list[RecognisedWord]:
-        """The first `ended`, unless their phrase is no speech so far. The others only witness to that."""
-        rate, weights, words = self.decoder.frame_rate, self.decoder.confidence(method), []
+    def _judged(
+        self, method: str, spans: list[WordSpan], cues: Array, ended: int, sound: Sound | None, origin: int
+    ) -> list[RecognisedWord]:
+        """Give the words that have ended, unless their phrase is noise. Its later words count in that too.
+
+        ended: how many of the spans have. sound: of the window, which starts at the search's frame `origin`.
+        """
+        rate, weights, words = (
+            self.decoder.frame_rate,
+            self.decoder.confidence(method),
+            list[RecognisedWord](),
+        )
         confidences = weights.confidences(cues).tolist()
         for phrase in phrases(spans, rate):
             if phrase.start < ended and spans[phrase.start].start - self._last_end > LONGEST_PAUSE * rate:
                 self._phrase.clear()
-            is_speech = weights.is_speech(np.array([*self._phrase, *cues[phrase]])) or not self._rejects_noise
+            since = 0 if self._phrase else (spans[phrase.start].start - origin) / rate
+            is_noise = self._rejects_noise and weights.is_noise(
+                np.array([*self._phrase, *cues[phrase]]),
+                sound,
+                since,
+                (spans[phrase][-1].end - origin) / rate,
+            )
             for at in range(phrase.start, min(phrase.stop, ended)):
                 _, word, start, self._last_end, score = spans[at]
                 self._phrase.append(cues[at])
-                self.rejected += not is_speech
                 times = (start + self._skipped) / rate, (self._last_end + self._skipped) / rate
-                words += [RecognisedWord(word, *times, score, confidences[at])] * is_speech
+                (self.left_out if is_noise else words).append(
+                    RecognisedWord(word, *times, score, confidences[at])
+                )
         return words

@@ -73,6 +73,7 @@ class Decoder:
         graph = read_slf(folder / NETWORK_FILE).simplified()
         self._check_files_fit(graph)
         self.search = Search(graph, self.lexicon, self.table, self.manifest.beam)
+        self._pauses = self.search.silence(self.table)
         self._hybrids = {
             name: Hybrid.from_arrays(self.learned[HYBRID_FILE.format(name)]) for name in self.manifest.hybrid
         }
@@ -134,19 +135,17 @@ class Decoder:
         scores = StreamScores(
             stacked, self.table.peaks[indices], list(features), self.streams, self.frame_rate
         )
-        scores.features = features
+        scores.features, scores.pauses = features, self._pauses
         for each in rescored:
             scores.rescore("audio", *each)
         return scores
 
     @cached_property
     def _compensate(self) -> AudioCompensator | None:
-        settings = self.manifest.compensation
-        return (
-            AudioCompensator(self.extractors["audio"], self.table, self.search.silence(self.table), settings)
-            if settings
-            else None
-        )
+        if not (settings := self.manifest.compensation):
+            return None
+        rate = self.manifest.front_end.media.rate
+        return AudioCompensator(self.extractors["audio"], rate, self.table, self._pauses, settings)
 
     def with_parts(self, extractors: dict[str, Extractor], table: StateTable) -> "Decoder":
         """A copy for one speaker, which shares the search network."""

@@ -14,8 +14,9 @@ from ..frontend.settings import StreamName, Streams
 from ..hmm.compensation.settings import Compensation
 from .format_1 import from_format_1
 from .format_2 import from_format_2
+from .format_3 import from_format_3
 
-FORMAT = 3
+FORMAT = 4
 MANIFEST_FILE = "model.json"
 MODELS_FILE = "hmms.mmf"
 LIST_FILE = "hmmlist"
@@ -24,6 +25,8 @@ NETWORK_FILE = "network.slf"
 HYBRID_FILE = "hybrid-{}.npz"
 FUSION_FILE = "fusion-{}.npz"
 CONFIDENCE_FILE = "confidence.npz"
+# For the reader alone: what each `auto` of the recipe became.
+AUTO_FILE = "auto.json"
 
 
 def stream_file(stream: str) -> str:
@@ -68,6 +71,8 @@ def load_folder(folder: Path) -> tuple[Manifest, Mapping[str, Mapping[str, Array
             arrays = {name: read_arrays(folder / Path(name).name) for name in content["learned"]}
         if content["format"] == 2:
             content, arrays = from_format_2(content, arrays)
+        if content["format"] == 3:
+            content, arrays = from_format_3(content, arrays)
         manifest = Manifest.model_validate(content)
         _require_keys(manifest.model_dump(), content)
         return manifest, arrays

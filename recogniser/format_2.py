@@ -25,6 +25,7 @@ _SLOPES = {
     "audio": (0.3, 0.5, 0.05, 0.02, 0.12, 0.27, 0.22, 1.4, 0.7),
     "video": (0.2, 0.24, 0.07, 0.08, 0.26, 0.25, 0.21, 0.4, 0.3),
 }
+_SLOPES_OF_OTHER_STREAMS = (0.4, 1.0, 0.08, 0.05, 0.2, 0.25, 0.2, 1.0, 0.3)
 # Ties went to the stronger stream, so the weights are drawn together. A weight of 0 could never rise again.
 _LEAST_WEIGHT, _POWER = 0.01, 0.6
 
@@ -57,8 +58,6 @@ def _calibration(old: dict[str, Array], streams: list[str]) -> dict[str, Array]:
         prior_calibration(streams, usual, spread, old["agreement"]),
         old["weights"].clip(min=_LEAST_WEIGHT) ** _POWER,
     )
-    slopes = [
-        _SLOPES.get(name, usual_slopes) for name, usual_slopes in zip(streams, prior.slopes, strict=True)
-    ]
+    slopes = [_SLOPES.get(name, _SLOPES_OF_OTHER_STREAMS) for name in streams]
     learned = replace(prior, weights=weights / weights.sum(), slopes=np.array(slopes), tolerance=0.5)
     return {name: np.array(values) for name, values in vars(learned).items()}

@@ -1,7 +1,8 @@
 """Recognising or aligning new files and arrays with a stored model."""
 
+import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -32,6 +33,9 @@ UNKNOWN = "<unk>"
 # In seconds. A longer recording is taken in blocks.
 LONGEST_WHOLE = 30.0
 LEAST_OFFSET_NOTED = 0.08
+# In nats for each frame of the words. Silence that was learned from trimmed clips fits some speech well.
+SILENCES_LEAD = 2.0
+_LOG = logging.getLogger("avfuse")
 _LEFT_OUT = "is more like noise than speech, and is left out. --keep-noise keeps it."
 
 # A file, or what `Recogniser.read` or `Recogniser.recording` has made.
@@ -99,7 +103,7 @@ class Recogniser(Reader):
             path = search.best_path(fused)
             words, phones = (self.timed(path.words()), self._phones(path, duration)) if path else (None, [])
         else:
-            words, phones = self._judged(method, scores, fused, name, notes), []
+            words, phones = self._judged(Scored(method, scores, fused), recording, notes), []
         if words is None:
             what = "the transcript" if align else "anything that the model can recognise"
             raise AvfuseError(f"{name}: its {duration:.2f} s are too short for {what}.\nCheck the file.")
@@ -135,10 +139,9 @@ class Recogniser(Reader):
             if model.pronunciation.output
         ]
 
-    def _judged(
-        self, method: str, scores: StreamScores, fused: Fused, name: str, notes: list[str]
-    ) -> list[RecognisedWord] | None:
-        """With their confidences. A phrase that is no speech goes into the notes."""
+    def _judged(self, scored: Scored, recording: Recording, notes: list[str]) -> list[RecognisedWord] | None:
+        """Give the words with their confidences. A phrase that is no speech goes into the notes instead."""
+        method, scores, fused = scored
         if not (found := self.words_with_cues(scores, fused)):
             return None
         (spans, cues), weights, kept = found, self.confidence(method), []
@@ -147,12 +150,11 @@ class Recogniser(Reader):
             word._replace(confidence=each) for word, each in zip(self.timed(spans), confidences, strict=True)
         ]
         for phrase in phrases(spans, self.frame_rate):
-            if weights.is_speech(cues[phrase]) or not self.rejects_noise:
-                kept += words[phrase]
+            start, end = words[phrase][0].start, words[phrase][-1].end
+            if self.rejects_noise and weights.is_noise(cues[phrase], recording.sound, start, end):
+                notes.append(_left_out(name_of(recording), start, end))
             else:
-                notes.append(
-                    f"{name}: {words[phrase][0].start:.2f} s to {words[phrase][-1].end:.2f} s {_LEFT_OUT}"
-                )
+                kept += words[phrase]
         return kept
 
     def _scored(self, recording: Recording, present: Sequence[str], method: str) -> Scored:
@@ -178,16 +180,24 @@ class Recogniser(Reader):
             for stream, values in listener.weights.items():
                 part = weights[stream][listener.weights_from :][: len(values)]
                 part[:] = values[: len(part)]
-        if listener.rejected:
-            notes.append(f"{name_of(recording)}: what gave {listener.rejected} words {_LEFT_OUT}")
+        if listener.left_out:
+            notes.append(f"{name_of(recording)}: what gave {len(listener.left_out)} words {_LEFT_OUT}")
         return Recognition(
             recording.duration, method, _finished(words, recording.duration, reject), dict(weights), notes
         )
 
     def listen(
-        self, *sources: str, method: str | None = None, reject: float = 0.0, mouth: Place | None = None
+        self,
+        *sources: str,
+        method: str | None = None,
+        reject: float = 0.0,
+        mouth: Place | None = None,
+        note: Callable[[str], None] = _LOG.warning,
     ) -> Iterator[RecognisedWord]:
-        """Each word within a second of its end. sources: "-" for standard input, devices, or a file."""
+        """Give each word within a second of its end.
+
+        sources: "-" for standard input, devices, or a file. note: is told of what is left out as noise.
+        """
         from ..frontend.live import live_blocks
 
         method, media = self.chosen_method(method), self._media(mouth)
@@ -197,16 +207,27 @@ class Recogniser(Reader):
         if not tracks:
             raise UsageError("--live: the model reads ready features, not sound or pictures.\nGive it files.")
         listener = self.continuous(method, LIVE)
-        for block in live_blocks(sources, media, tracks, listener.pace.block):
-            yield from _finished(listener.hear(block), np.inf, reject)
-        yield from _finished(listener.finish(), np.inf, reject)
+        for block in chain(live_blocks(sources, media, tracks, listener.pace.block), [None]):
+            yield from _finished(listener.hear(block) if block else listener.finish(), np.inf, reject)
+            if listener.left_out:
+                note(_left_out("--live", listener.left_out[0].start, listener.left_out[-1].end))
+                listener.left_out.clear()
 
     def hears_speech(self, fused: Fused) -> bool:
-        """Whether any words that it can recognise fit better than silence alone."""
+        """Tell whether the best path has words, and silence alone does not fit far better than they do.
+
+        A grammar forces words on any recording. Only the frames' scores are compared, as the penalty and the
+        language model are charged to words alone.
+        """
         speech, silence = (search.best_path(fused) for search in (self.search, self._silence))
         if speech is None or silence is None:
             return True
-        return any(span.output for span in speech.words()) and speech.score > silence.score
+        scores = self.search.space(fused).scores
+        with_words, without = (
+            scores[np.arange(len(scores)), path.states()].sum() for path in (speech, silence)
+        )
+        spoken = sum(span.end - span.start for span in speech.words() if span.output)
+        return spoken > 0 and without - with_words < SILENCES_LEAD * spoken
 
     @cached_property
     def _silence(self) -> Search:
@@ -231,6 +252,10 @@ class Recogniser(Reader):
             ]
         )
         return self.search.for_words([spelled[word] for word in said])
+
+
+def _left_out(name: str, start: float, end: float) -> str:
+    return f"{name}: {start:.2f} s to {end:.2f} s {_LEFT_OUT}"
 
 
 def _finished(words: Iterable[RecognisedWord], duration: float, reject: float) -> list[RecognisedWord]:

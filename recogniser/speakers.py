@@ -5,6 +5,8 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from ..base.arrays import Array
 from ..base.linear import transformed
 from ..base.moments import Moments
@@ -20,6 +22,13 @@ from .decoder import Decoder
 # Among a stream's arrays for a speaker: the means of its Gaussians (gaussians, width).
 MEANS = "speaker.means"
 
+# In seconds: the most that one state counts for in a transform. A speaker's own way with a word does not
+# average out over its repetitions, and says nothing about the other words.
+SATURATION = 0.2
+# A speaker is normalised in full once this share of the states is heard. The mean and the variance of a few
+# words tell more of those words than of the speaker.
+STATES_FOR_MOMENTS = 0.5
+
 # By stream, the arrays that make a model one speaker's.
 Speaker = dict[str, dict[str, Array]]
 
@@ -29,6 +38,16 @@ class Sample(NamedTuple):
 
     unreduced: Callable[[], Mapping[str, Array]]
     words: tuple[str, ...] | None
+
+
+class _Aligned(NamedTuple):
+    """One stream of a sample: its frames, the Gaussian of each, and how much each counts in a transform."""
+
+    stream: str
+    frames: Array
+    owners: Array
+    shares: Array
+    is_known: bool
 
 
 def for_speaker(decoder: Decoder, speaker: Speaker) -> Decoder:
@@ -56,7 +75,7 @@ def adapt(decoder: Decoder, samples: Sequence[Sample], settings: Adaptation) -> 
 
     MAP follows for the samples whose words are known. From guesses, it would learn their errors by heart.
     """
-    prior = settings.prior * decoder.frame_rate
+    prior, saturation = settings.prior * decoder.frame_rate, SATURATION * decoder.frame_rate
     speaker = _normalisation(decoder, samples, prior)
     extractors = for_speaker(decoder, speaker).extractors
     features = [
@@ -65,15 +84,23 @@ def adapt(decoder: Decoder, samples: Sequence[Sample], settings: Adaptation) -> 
     ]
     gaussians = dict(zip(decoder.streams, map(Gaussians.of, decoder.table.streams), strict=True))
 
-    def aligned(current: Decoder) -> Iterator[tuple[str, Array, Array, Sample]]:
-        """For each sample and stream: its frames, and the Gaussian of each."""
-        for sample, streams in zip(samples, features, strict=True):
-            for name, states in _states(current, streams, sample.words, settings.teacher).items():
-                yield name, streams[name], gaussians[name].likeliest(streams[name], states), sample
+    def aligned(current: Decoder) -> Iterator[_Aligned]:
+        paths = [
+            _states(current, streams, sample.words, settings.teacher)
+            for sample, streams in zip(samples, features, strict=True)
+        ]
+        for name, own in gaussians.items():
+            heard = [path[name] for path in paths if name in path]
+            counts = np.bincount(np.concatenate(heard or [np.zeros(0, int)]), minlength=len(own.first) - 1)
+            shares = saturation / (saturation + counts)
+            for sample, streams, path in zip(samples, features, paths, strict=True):
+                if (states := path.get(name)) is not None:
+                    owners = own.likeliest(streams[name], states)
+                    yield _Aligned(name, streams[name], owners, shares[states], sample.words is not None)
 
     fmllr = {name: FmllrStatistics(each, prior) for name, each in gaussians.items()}
-    for name, frames, owners, _ in aligned(decoder):
-        fmllr[name].add(frames, owners)
+    for name, frames, owners, shares, _ in aligned(decoder):
+        fmllr[name].add(frames, owners, shares)
     for name, statistics in fmllr.items():
         speaker[name][TRANSFORM] = statistics.transform()
         for streams in features:
@@ -83,23 +110,31 @@ def adapt(decoder: Decoder, samples: Sequence[Sample], settings: Adaptation) -> 
         of_all, of_known = (
             {name: MeanStatistics(each) for name, each in gaussians.items()} for _ in range(2)
         )
-        for name, frames, owners, sample in aligned(for_speaker(decoder, speaker)):
-            for sums in (of_all,) if sample.words is None else (of_all, of_known):
-                sums[name].add(frames, owners)
+        for name, frames, owners, shares, is_known in aligned(for_speaker(decoder, speaker)):
+            of_all[name].add(frames, owners, shares)
+            if is_known:
+                of_known[name].add(frames, owners)
         for name in decoder.streams:
             means = of_all[name].mllr_means(prior)
-            speaker[name][MEANS] = of_known[name].map_means(means, settings.map_prior * decoder.frame_rate)
+            own = of_known[name].map_means(means, settings.map_prior * decoder.frame_rate)
+            # Where only a few words are fitted closely, they would win over all the others.
+            speaker[name][MEANS] = means + of_known[name].share_of_states_heard() * (own - means)
     return speaker
 
 
 def _normalisation(decoder: Decoder, samples: Sequence[Sample], prior: float) -> Speaker:
-    """Only for a model that was trained on features normalised by speaker."""
+    """Give the speaker's mean and deviation, for a model that was trained on features normalised so."""
     moments = {name: Moments() for name, each in decoder.extractors.items() if MEAN in each.learned}
+    heard: set[int] = set()
     for sample in samples if moments else ():
+        features = {}
         for name, frames in sample.unreduced().items():
             moments[name].add(frames)
+            features[name] = decoder.extractors[name].projected(frames)
+        heard.update(*_states(decoder, features, sample.words, "all").values())
+    trust = min(1.0, len(heard) / len(decoder.table.states) / STATES_FOR_MOMENTS) ** 2
     return {
-        name: speaker_normalisation(moments[name], each.learned, prior) if name in moments else {}
+        name: speaker_normalisation(moments[name], each.learned, prior, trust) if name in moments else {}
         for name, each in decoder.extractors.items()
     }
 

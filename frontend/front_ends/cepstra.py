@@ -1,39 +1,54 @@
 """MFCCs, as python_speech_features defines them or as HCopy does."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from annotated_types import Gt, Interval
 
 from ...base.arrays import Array
 from ...base.errors import UsageError
+from ...features.declipping import declipped
 from ...features.htk_mfcc import TICKS_PER_SECOND, HtkCoding, htk_features
 from ...features.htk_mfcc import cepstra as htk_cepstra
 from ...features.mfcc import DITHER, LEVEL, LIFTER, PRE_EMPHASIS, cepstral_transform, conditioned, mfcc
 from ..front_end import front_end
 from ..recording import Frames, Sound
 
+USUAL_CEPSTRA = 13
+
 
 @front_end("mfcc", reads="audio")
 @dataclass(frozen=True)
 class Mfcc:
-    """window: in seconds. level, dither: the deviations of the scaled sound, and of the hiss added to it."""
+    """The cepstra of python_speech_features.
 
-    coefficients: Annotated[int, Interval(ge=2, le=100)] = 13
+    coefficients: `auto` is the usual 13, unless a run settles it otherwise. window: in seconds.
+    level, dither: the deviations of the scaled sound, and of the hiss added to it.
+    declip: restore the peaks of sound that was overdriven.
+    """
+
+    coefficients: Annotated[int, Interval(ge=2, le=100)] | Literal["auto"] = USUAL_CEPSTRA
     filters: Annotated[int, Interval(ge=2, le=200)] = 26
     window: Annotated[float, Interval(ge=0.005, le=0.2)] = 0.025
     pre_emphasis: Annotated[float, Interval(ge=0, le=1)] = PRE_EMPHASIS
     lifter: Annotated[int, Interval(ge=1, le=1000)] = LIFTER
     level: Annotated[float, Gt(0)] = LEVEL
     dither: Annotated[float, Gt(0)] = DITHER
+    declip: bool = True
 
     def __post_init__(self) -> None:
-        if self.coefficients > self.filters:
+        if self.count > self.filters:
             raise UsageError("there are more coefficients than filters.\nRaise the filters.")
+
+    @property
+    def count(self) -> int:
+        return USUAL_CEPSTRA if isinstance(self.coefficients, str) else self.coefficients
 
     def __call__(self, sound: Sound, frame_rate: float, c0: bool) -> Frames:
         samples, rate = sound
+        if self.declip:
+            samples = declipped(samples, rate)
         # A step of whole samples, whose true times are kept, so that no sampling rate drifts.
         step = round(rate / frame_rate) / rate
         if (lacking := round(self.window * rate) - len(samples)) > 0:
@@ -44,10 +59,10 @@ class Mfcc:
 
     def transform(self) -> Array:
         """(filters, coefficients): from log powers to the cepstra with c0, which compensation undoes."""
-        return cepstral_transform(self.coefficients, self.filters, self.lifter)
+        return cepstral_transform(self.count, self.filters, self.lifter)
 
     def _cepstra(self, samples: Array, rate: int, step: float, c0: bool) -> tuple[Array, Array]:
-        shape = (self.window, self.coefficients, self.filters, self.pre_emphasis, self.lifter)
+        shape = (self.window, self.count, self.filters, self.pre_emphasis, self.lifter)
         cepstra = mfcc(samples, rate, 1 / step, *shape, c0)
         return cepstra, cepstra[:, 0]
 
@@ -56,7 +71,7 @@ class Mfcc:
 class HtkMfcc(Mfcc):
     def transform(self) -> Array:
         # HTK's filters sum magnitudes, whose logarithms are half those of the powers.
-        halves, orders = np.eye(self.filters) / 2, np.arange(1, self.coefficients)
+        halves, orders = np.eye(self.filters) / 2, np.arange(1, self.count)
         return np.hstack([htk_cepstra(halves, orders, self.lifter), htk_cepstra(halves, np.zeros(1), 0)])
 
     def _cepstra(self, samples: Array, rate: int, step: float, c0: bool) -> tuple[Array, Array]:
@@ -65,7 +80,7 @@ class HtkMfcc(Mfcc):
             targetrate=(step + 0.1 / rate) * TICKS_PER_SECOND,
             windowsize=self.window * TICKS_PER_SECOND,
             numchans=self.filters,
-            numceps=self.coefficients - 1,
+            numceps=self.count - 1,
             preemcoef=self.pre_emphasis,
             ceplifter=self.lifter,
         )

@@ -23,12 +23,16 @@ class FmllrStatistics:
         self.squares[:, diagonal, diagonal] += precisions.T @ gaussians.variances
         self.products = (precisions * gaussians.means).T @ means
 
-    def add(self, frames: Array, owners: Array) -> None:
-        """frames: (frames, width), as they are before any map. owners: (frames,), their Gaussians."""
-        precisions, extended = 1 / self.gaussians.variances[owners], with_one(frames)
+    def add(self, frames: Array, owners: Array, shares: Array | None = None) -> None:
+        """Add frames (frames, width), as they are before any map.
+
+        owners: (frames,), their Gaussians. shares: (frames,), how much each counts, if not fully.
+        """
+        shares = np.ones(len(frames)) if shares is None else shares
+        precisions, extended = shares[:, None] / self.gaussians.variances[owners], with_one(frames)
         self.squares += weighted_squares(precisions, extended)
         self.products += (precisions * self.gaussians.means[owners]).T @ extended
-        self.frames += len(frames)
+        self.frames += shares.sum()
 
     def transform(self) -> Array:
         """(width, width + 1)."""

@@ -13,9 +13,15 @@ class MeanStatistics:
         self.gaussians = gaussians
         self.counts, self.sums = np.zeros((len(gaussians.means), 1)), np.zeros(gaussians.means.shape)
 
-    def add(self, frames: Array, owners: Array) -> None:
-        np.add.at(self.counts, owners, 1)
-        np.add.at(self.sums, owners, frames)
+    def add(self, frames: Array, owners: Array, shares: Array | None = None) -> None:
+        """Add frames (frames, width) to their Gaussians. shares: (frames,), how much each counts."""
+        shares = np.ones(len(frames)) if shares is None else shares
+        np.add.at(self.counts, owners, shares[:, None])
+        np.add.at(self.sums, owners, shares[:, None] * frames)
+
+    def share_of_states_heard(self) -> float:
+        """Give the share of the states that got any frames."""
+        return float(np.mean(np.add.reduceat(self.counts[:, 0], self.gaussians.first[:-1]) > 0))
 
     def mllr_means(self, prior_frames: float) -> Array:
         """(gaussians, width), by Leggetter and Woodland (1995). The prior is frames at the old means."""

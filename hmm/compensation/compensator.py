@@ -35,6 +35,7 @@ class Compensator:
     """gaussians: over cepstra with c0, and their derivatives. silence: the states of pauses.
 
     transform: (filters, cepstra), from log powers to the cepstra.
+    random_noise: (frames, columns), the features of some white noise.
     """
 
     def __init__(
@@ -42,6 +43,7 @@ class Compensator:
         gaussians: Gaussians,
         silence: list[int],
         transform: Array,
+        random_noise: Array,
         settings: Compensation,
         frame_rate: float,
     ) -> None:
@@ -52,7 +54,8 @@ class Compensator:
             transform, settings.power, VARIANCE_FLOOR * self._clean.variances.mean(axis=2)
         )
         self._speech = self._diagonal(*_merged(gaussians, silence, settings.gaussians))
-        self._estimate = Estimator(self._speech, self._mismatch, settings)
+        least_variances = random_noise.var(axis=0).reshape(-1, self._cepstra)
+        self._estimate = Estimator(self._speech, self._mismatch, least_variances, settings)
 
     def __call__(self, frames: Array, usual_channel: Array | None = None) -> Iterator[Rescored]:
         """For those of (frames, columns) that the clean Gaussians do not fit as well."""
@@ -69,14 +72,16 @@ class Compensator:
         one = self._estimate([frames], usual)
         fit = log_likelihoods(rows, self._noisy_speech(one)[0])
         found: tuple[Environment, Array] | None = one, np.zeros(len(frames), bool)
-        if (clean_fit := log_likelihoods(rows, self._speech)).mean() + first_gain > fit.mean():
-            fit, found = clean_fit, None
+        if log_likelihoods(rows, self._speech).mean() + first_gain > fit.mean():
+            found = None
 
         loud = self._under_a_louder_noise(frames)
         if not loud.any():
             return found
         groups = [~self._near_a_switch(loud) & (loud == side) for side in (False, True)]
-        if min(group.sum() for group in groups) < FEWEST_FRAMES:
+        # A vowel is loud and steady too, and a noise that is fitted to it explains it better than any model
+        # of speech can. So a second noise must outlast most vowels, and gain much over the first alone.
+        if groups[0].sum() < FEWEST_FRAMES or groups[1].sum() < self._frames_in(self._settings.steady):
             return found
         two = self._estimate([frames[group] for group in groups], usual)
         mixtures = self._noisy_speech(two)
@@ -139,11 +144,16 @@ class Compensator:
 
 
 def _merged(gaussians: Gaussians, silence: list[int], size: int) -> tuple[Array, Array, Array]:
-    """The means, variances and weights of a few for speech, beside those of silence, which weigh a third."""
+    """Merge a model's Gaussians to a few for speech, and half as many for silence, which weigh a third.
+
+    Returns their means, variances and weights.
+    """
     means, variances, weights, first = gaussians
     is_silence = np.isin(np.arange(len(first) - 1), silence).repeat(np.diff(first))
-    labels = np.arange(len(means)) + size
-    labels[~is_silence] = cluster(means[~is_silence] / np.sqrt(variances.mean(axis=0)), size)
+    labels, scaled = np.arange(len(means)) + size, means / np.sqrt(variances.mean(axis=0))
+    labels[~is_silence] = cluster(scaled[~is_silence], size)
+    if is_silence.sum() > size // 2:
+        labels[is_silence] = size + cluster(scaled[is_silence], size // 2)
     weights = weights / np.where(is_silence, 2 * weights[is_silence].sum(), weights[~is_silence].sum())
     members = (labels == np.unique(labels)[:, None]) * (weights + 1e-30)
     totals = members.sum(axis=1, keepdims=True)

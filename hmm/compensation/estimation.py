@@ -54,8 +54,17 @@ def log_likelihoods(frames: BareFrames, mixture: Diagonal) -> Array:
 
 
 class Estimator:
-    def __init__(self, speech: Diagonal, mismatch: Mismatch, settings: Compensation) -> None:
+    """Estimates the environment of a recording, for one model.
+
+    least_variances: (orders, cepstra), those of random noise. A steady tone has less by itself. But it beats
+    with the speech, so speech in it varies as much as in any other noise.
+    """
+
+    def __init__(
+        self, speech: Diagonal, mismatch: Mismatch, least_variances: Array, settings: Compensation
+    ) -> None:
         self.speech, self.mismatch, self.rounds = speech, mismatch, settings.rounds
+        self._least_variances = np.maximum(least_variances, mismatch.floor).astype(np.float32)
         self._same = np.eye(len(mismatch.to_cepstra), dtype=np.float32)[:, :, None]
         self._speech_power = np.exp(mismatch.to_filters @ speech.means[0]) @ np.exp(speech.log_weights)
         # In cepstra: the covariance of independent filters, and one step of them all.
@@ -82,7 +91,7 @@ class Estimator:
             quiet = np.argsort(loudness, kind="stable")[: max(1, round(QUIET_SHARE * len(frames)))]
             deviations, mean = frames[quiet], frames[quiet, 0].mean(axis=0)
             deviations[:, 0] -= mean
-            noises.append(Noise(mean, np.maximum((deviations**2).mean(axis=0), self.mismatch.floor)))
+            noises.append(Noise(mean, np.maximum((deviations**2).mean(axis=0), self._least_variances)))
             powers, share = np.exp(spectra.astype(float)), len(frames) / sum(map(len, groups))
             heard, of_noise = (
                 heard + share * powers.mean(axis=0),
@@ -122,7 +131,9 @@ class Estimator:
             scatter, reach = squares - noisy.means * (sums + residuals), (by_noise**2).reshape(cepstra, -1).T
             found = (np.maximum(scatter, 0) * precisions**2).reshape(orders, -1) @ reach
             foreseen, kept = weights.reshape(orders, -1) @ reach, VARIANCE_PRIOR / noise.variances
-            variances.append(noise.variances * (found + kept) / (foreseen + kept))
+            variances.append(
+                np.maximum(noise.variances * (found + kept) / (foreseen + kept), self._least_variances)
+            )
         steps = (
             np.linalg.solve(curvature.reshape(slope.size, -1), slope.ravel())
             .reshape(shape)

@@ -18,7 +18,7 @@ class Compensation(Section):
     rounds: int = Field(default=4, ge=0, le=50)
     channel: Positive = 0.45
     gain: Positive = 2.2
-    least_gain: tuple[float, float] = (1.5, 2.5)
+    least_gain: tuple[float, float] = (1.5, 4.0)
     stretch: float = Field(default=4.0, ge=1)
     steady: float = Field(default=0.3, gt=0, le=10)
     switch: float = Field(default=0.06, ge=0, le=1)

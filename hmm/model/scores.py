@@ -79,6 +79,8 @@ class StreamScores(Mapping[str, Array]):
         self.streams = list(map(OneStream, self.stacked, self.peaks))
         # By stream, the frames (frames, columns) that were scored, where they are at hand.
         self.features: Mapping[str, Array] = {}
+        # The states of silence, where they are known.
+        self.pauses: list[int] = []
 
     @classmethod
     def joined(cls, parts: Sequence["StreamScores"]) -> "StreamScores":
@@ -93,6 +95,7 @@ class StreamScores(Mapping[str, Array]):
         )
         whole.streams = [stream for each in parts for stream in each.streams]
         whole.features = {name: frames for each in parts for name, frames in each.features.items()}
+        whole.pauses = parts[0].pauses
         return whole
 
     def rescore(self, name: str, frames: Array, scores: Array, peaks: Array) -> None:
@@ -120,7 +123,9 @@ class StreamScores(Mapping[str, Array]):
         return moved
 
     def with_scores(self, stacked: Array) -> "StreamScores":
-        return StreamScores(stacked, self.peaks, self._names, self.all_names, self.frame_rate)
+        changed = StreamScores(stacked, self.peaks, self._names, self.all_names, self.frame_rate)
+        changed.pauses = self.pauses
+        return changed
 
     def __getitem__(self, name: str) -> Array:
         """Read-only, as all methods share it."""

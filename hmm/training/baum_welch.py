@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
 from ..model.mixtures import grow
@@ -21,6 +23,8 @@ RULE = UpdateRule(weight_floor=1e-5, transition_floor=1e-4)
 # Compiling a network costs a third of a pass over it; keeping all would make memory grow with the corpus.
 NETWORKS_KEPT = 2000
 NO_SMOOTHING = Smoothing()
+# A doubling costs passes over all the data, so it is not made for silence and a few other states alone.
+LEAST_SHARE_GROWING = 0.1
 
 
 class TrainingUtterance(NamedTuple):
@@ -38,16 +42,36 @@ class Pass(NamedTuple):
 
 @dataclass(frozen=True)
 class Schedule:
-    """`passes` with one Gaussian, then `passes_per_split` after each doubling up to `components`."""
+    """There are `passes` with one Gaussian, then `passes_per_split` after each doubling up to `components`.
+
+    frames_per_component: where it is given, a state gets no more components than it has frames for.
+    """
 
     passes: int
     components: int = 1
     passes_per_split: int = 0
+    frames_per_component: float | None = None
 
     def __iter__(self) -> Iterator[tuple[int, int]]:
         yield 1, self.passes
         for doubling in range(1, (self.components - 1).bit_length() + 1):
             yield min(2**doubling, self.components), self.passes_per_split
+
+    def sizes(self, components: int, occupancy: Array) -> Array:
+        """Give each state's number of components at this stage, from its frames. Both are (states,)."""
+        if self.frames_per_component is None:
+            return np.full(len(occupancy), components)
+        return np.rint(occupancy / self.frames_per_component).clip(1, components).astype(int)
+
+
+class Subsets(NamedTuple):
+    """Parts of the training data that stand in for the whole. utterances: those of the pass with that number.
+
+    share: of the whole, in each.
+    """
+
+    utterances: Callable[[int], Iterable[TrainingUtterance]]
+    share: float
 
 
 class Transcripts:
@@ -87,24 +111,36 @@ def baum_welch(
     schedule: Schedule,
     beam: float = math.inf,
     smoothing: Smoothing = NO_SMOOTHING,
+    subsets: Subsets | None = None,
 ) -> list[Pass]:
-    """Train in place. `examples` is called once for each pass, so that they can stream from disk."""
-    history = []
+    """Train in place. `examples` is called once for each pass, so that they can stream from disk.
+
+    subsets: where they are given, only the last pass at each number of components takes all the examples.
+    """
+    history: list[Pass] = []
+    occupancy = np.zeros(len(models.states()))
     for components, passes in schedule:
-        for state in models.states():
+        sizes = schedule.sizes(components, occupancy)
+        if np.mean(sizes > components // 2) < LEAST_SHARE_GROWING:
+            break
+        for state, size in zip(models.states(), sizes.tolist(), strict=True):
             for mixture in state.mixtures:
-                grow(mixture, components)
-        for _ in range(passes):
+                grow(mixture, size)
+        for remaining in reversed(range(passes)):
+            subset = subsets if remaining else None
             table = StateTable(models)
             statistics = Statistics.empty(table)
-            for name, words, streams in examples():
+            for name, words, streams in subset.utterances(len(history)) if subset else examples():
                 network = transcripts.network(words, table)
                 if not math.isfinite(accumulate(statistics, table, network, streams, exponents, beam)):
                     raise AvfuseError(
                         f"{name}: no path through its models fits its {len(streams[0])} frames.\n"
                         "Check its transcript, or use fewer states."
                     )
+            if subset:
+                statistics.sums /= subset.share
             update(table, statistics, RULE)
             smooth(table, statistics, smoothing)
+            occupancy = statistics.state_occupancy(table)
             history.append(Pass(components, statistics.log_likelihood / statistics.frames))
     return history

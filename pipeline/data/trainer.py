@@ -23,6 +23,7 @@ from ...hmm.search.viterbi import best_path
 from ...hmm.training.baum_welch import (
     Pass,
     Schedule,
+    Subsets,
     TrainingUtterance,
     Transcripts,
     baum_welch,
@@ -32,9 +33,12 @@ from ...hmm.training.smoothing import Smoothing
 from ...recipe.schema import Train
 from .archives import Scratch
 from .training_set import TrainingSet
+from .transcripts import Transcript
 from .tying import tied_triphones
 
 SAT_PASSES = UNTIED_PASSES = 2
+# Copies are much alike. Where there are many, most passes take only so many versions of each utterance.
+VERSIONS_IN_A_PASS = 2
 
 
 class Trainer:
@@ -45,6 +49,7 @@ class Trainer:
         self.lexicon: Lexicon = data.inventory.lexicon
         self._smoothing = Smoothing(data.variance_prior(settings.smoothing))
         self._speaker_of = {transcript.id: transcript.speaker for transcript in data}
+        self._speech = {transcript.id: data.speech(transcript) for transcript in data}
         # Of speaker-adaptive training: by speaker and stream.
         self._transforms: dict[tuple[str, str], Array] = {}
 
@@ -79,6 +84,21 @@ class Trainer:
         for transcript in self.data:
             yield TrainingUtterance(transcript.id, transcript.text, self.frames(transcript.id, streams))
 
+    def _speech_and_pauses(
+        self, streams: Sequence[str], turn: int | None = None
+    ) -> Iterator[TrainingUtterance]:
+        """Give each utterance's speech, and the silences before and after it as utterances without words.
+
+        turn: the number of a pass that takes only some versions of each utterance.
+        """
+        for transcript in self.data if turn is None else self.data.in_turn(turn, VERSIONS_IN_A_PASS):
+            name, speech = transcript.id, self._speech[transcript.id]
+            frames = self.frames(name, streams)
+            yield TrainingUtterance(name, transcript.text, [each[speech] for each in frames])
+            for pause in (slice(speech.start), slice(speech.stop, None)):
+                if len(frames[0][pause]):
+                    yield TrainingUtterance(name, (), [each[pause] for each in frames])
+
     def fit(self, streams: Sequence[str], exponents: Array) -> tuple[ModelSet, list[Pass]]:
         data, settings = self.data, self.settings
         models = self.started(
@@ -106,7 +126,8 @@ class Trainer:
 
     @property
     def schedule(self) -> Schedule:
-        return Schedule(self.settings.passes, self.data.mixtures, self.settings.passes_per_split)
+        most, frames_for_each = self.data.mixtures
+        return Schedule(self.settings.passes, most, self.settings.passes_per_split, frames_for_each)
 
     def started(self, like: ModelSet, streams: Sequence[str], states: Iterable[Array]) -> ModelSet:
         """New models with the ties and transitions of `like`. states: of each utterance's frames."""
@@ -121,9 +142,11 @@ class Trainer:
     def passes(
         self, models: ModelSet, streams: Sequence[str], exponents: Array, schedule: Schedule
     ) -> list[Pass]:
-        examples, transcripts = partial(self.utterances, streams), Transcripts(self.lexicon, SILENCE)
+        examples, transcripts = partial(self._speech_and_pauses, streams), Transcripts(self.lexicon, SILENCE)
+        share, beam = VERSIONS_IN_A_PASS / self.data.versions, self.settings.beam
+        subsets = Subsets(examples, share) if share <= 0.5 else None
         return baum_welch(
-            models, examples, transcripts, exponents.tolist(), schedule, self.settings.beam, self._smoothing
+            models, examples, transcripts, exponents.tolist(), schedule, beam, self._smoothing, subsets
         )
 
     def adapt_and_retrain(
@@ -132,22 +155,24 @@ class Trainer:
         """A round of speaker-adaptive training: each speaker's fMLLR, then passes on the mapped frames."""
         gaussians = [Gaussians.of(emissions) for emissions in StateTable(models).streams]
         sums: dict[tuple[str, str], FmllrStatistics] = {}
-        for name, arrays in self.align(models, streams, exponents):
+        for name, arrays in self.align(models, streams, exponents, self.data.in_turn(0, 1)):
             plain = self.features.read(name, streams)
             for stream, own, mapped in zip(streams, gaussians, self.frames(name, streams), strict=True):
                 if (key := (self._speaker_of[name], stream)) not in sums:
-                    sums[key] = FmllrStatistics(own, prior * self.data.versions)
+                    sums[key] = FmllrStatistics(own, prior)
                 sums[key].add(plain[stream], own.likeliest(mapped, arrays["states"]))
         self._transforms = {key: statistics.transform() for key, statistics in sums.items()}
         self.passes(models, streams, exponents, Schedule(SAT_PASSES))
 
     def align(
-        self, models: ModelSet, streams: Sequence[str], exponents: Array
+        self, models: ModelSet, streams: Sequence[str], exponents: Array, only: Iterable[Transcript] = ()
     ) -> Iterator[tuple[str, dict[str, Array]]]:
+        """Give the state of each frame, for all utterances or only for these."""
         table, transcripts = StateTable(models), Transcripts(self.lexicon, SILENCE)
-        for name, words, frames in self.utterances(streams):
-            scores = table.stream_scores(frames).weighted(exponents)
-            path = best_path(transcripts.network(words, table), table, scores, self.settings.beam)
+        for transcript in only or self.data:
+            name, network = transcript.id, transcripts.network(transcript.text, table)
+            scores = table.fused(table.expand(self.frames(name, streams)), exponents, network.states)
+            path = best_path(network, table, scores, self.settings.beam)
             assert path, "prepare has checked that every utterance is long enough"
             yield name, {"states": path.states()}
 

@@ -1,10 +1,11 @@
 """One side's training utterances, as the steps that learn from them read them."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import fmean, median
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -41,8 +42,10 @@ from .transcripts import Transcript
 TIMES_FILE = "times.json"
 # With up to so many examples of a word, the prior on the variances weighs a whole second.
 FEW_EXAMPLES = 6
-# `mixtures: auto` doubles the Gaussians at each of these mean numbers of examples, copies included.
-MANY_EXAMPLES = (30, 120)
+# `mixtures: auto` gives a state one Gaussian for so many seconds of its frames, up to the most.
+SECONDS_FOR_A_GAUSSIAN, MOST_GAUSSIANS = 0.7, 32
+# In seconds: how far a word may reach beyond the times that were found for it.
+TIMES_MARGIN = 0.1
 # An LDA's memory grows with the square of its columns, so more are first cut to their principal axes.
 MOST_COLUMNS, PRINCIPAL_AXES, FRAMES_FOR_AXES = 1200, 500, 2000
 SECONDS_FOR_DELAY = 240
@@ -112,6 +115,15 @@ class TrainingSet:
     def __iter__(self) -> Iterator[Transcript]:
         return iter(self.transcripts)
 
+    def in_turn(self, turn: int, versions: int) -> list[Transcript]:
+        """Give so many versions of each utterance, itself or its copies. Each turn takes the next ones."""
+        count = len(self.originals)
+        return [
+            self.transcripts[(number + turn * versions + step) % self.versions * count + number]
+            for number in range(count)
+            for step in range(versions)
+        ]
+
     def shuffled(self) -> list[Transcript]:
         """In an order in which the first few are a fair sample."""
         return [self.transcripts[index] for index in generator("order").permutation(len(self.transcripts))]
@@ -132,10 +144,14 @@ class TrainingSet:
         ]
 
     @property
-    def mixtures(self) -> int:
+    def mixtures(self) -> tuple[int, float | None]:
+        """Give the most Gaussians that a state may have and, with `auto`, the frames that each needs.
+
+        Copies vary an utterance, but are no new evidence, so their frames count as the root of their number.
+        """
         if isinstance(self.model.mixtures, str):
-            return 2 ** sum(fmean(self._examples) * self.versions >= many for many in MANY_EXAMPLES)
-        return self.model.mixtures
+            return MOST_GAUSSIANS, SECONDS_FOR_A_GAUSSIAN * self.frame_rate * math.sqrt(self.versions)
+        return self.model.mixtures, None
 
     def variance_prior(self, seconds: float | str) -> float:
         """In frames. Words that are seldom said also have uncertain means, and need more of it."""
@@ -145,6 +161,22 @@ class TrainingSet:
 
     def times(self, transcript: Transcript) -> Array:
         return self.clock.times(self._durations[self._origin[transcript.id][0].id])
+
+    def speech(self, transcript: Transcript) -> slice:
+        """Give the frames of an utterance that its words may take. Those before and after are silence.
+
+        Where all sentences start alike, Baum-Welch would let the first word learn the breath before it.
+        So the times that were found for a text keep it within the speech.
+        """
+        times, words, inventory = self.times(transcript), transcript.words, self.inventory
+        whole = slice(0, len(times))
+        if not (self._side.times and words):
+            return whole
+        edges = (words[0].start or 0) - TIMES_MARGIN, (words[-1].end or 0) + TIMES_MARGIN
+        (first, after), shortest_pause = np.searchsorted(times, edges).tolist(), inventory.fewest_frames(())
+        first = first if first >= shortest_pause else 0
+        after = after if len(times) - after >= shortest_pause else len(times)
+        return slice(first, after) if after - first >= inventory.fewest_frames(transcript.text) else whole
 
     def even_states(self, transcript: Transcript) -> Array:
         return self.inventory.even_states(transcript, self.times(transcript))

@@ -13,7 +13,7 @@ from ...base.seeds import generator
 from ...features import noise
 from ...features.lips import Mouths
 from ...frontend.conditions import Condition
-from ...frontend.recording import Sound, Track, content_of
+from ...frontend.recording import Sound, Track
 from ...hmm.model.scores import StreamScores
 from ...recogniser.confidence import FUSED, USUAL_WEIGHTS, Weights, fit_logistic, phrase_cues, phrases
 from ...recogniser.decoder import Decoder
@@ -23,8 +23,9 @@ from .held_out import HeldOutSet, Scored
 # Of each, clean and degraded.
 WORDS = 250
 UNKNOWN_WORDS, EACH_SOUND = 25, 16
-# So many make a murmur. A few would be speech themselves.
-VOICES = 32
+# So many voices make a murmur. A few would be speech themselves.
+BABBLE_ALONE = {"noise": "babble", "voices": 32, "snr": -100}
+STRANGER_IN_BABBLE = BABBLE_ALONE | {"snr": 0, "voice": 0.3, "video": "reshape", "strength": 1.5}
 FEWEST_PHRASES = 5
 # Of the held-out phrases that are mostly right, at most this share is rejected.
 SPEECH_REJECTED = 0.005
@@ -109,24 +110,19 @@ def _own_states(decoder: Decoder) -> dict[str, set[int]]:
 
 
 def _with_other_sounds(held_out: HeldOutSet) -> Iterator[tuple[str, Decoder, StreamScores]]:
-    """In turn taps and babble, with lips that stay as they are before an utterance; and speech in babble."""
+    """Give in turn taps and babble, with lips that stay still; and speech in babble, as if of a stranger."""
     sample = held_out.sample(np.inf)
     for number, kind in enumerate(("taps", "babble", "speech") * EACH_SOUND):
         data, transcript = sample[number % len(sample)]
         recording, random = data.recording(transcript.id), generator(held_out.seed, "no speech", number)
         if not (sound := recording.sound) or recording.tracks.keys() - {"audio", "video"}:
             return
+        tracks: dict[str, Track]
         if kind == "taps":
-            samples = noise.taps(len(sound.samples), sound.rate, random)
+            tracks = {"audio": Sound(noise.taps(len(sound.samples), sound.rate, random), sound.rate)}
         else:
-            # As loud as the speech, or so loud that none is left.
-            condition = Condition.model_validate(
-                {"noise": "babble", "snr": 0 if kind == "speech" else -100, "voices": VOICES}
-            )
-            samples = content_of(
-                data.under(condition, number).recording(transcript.id, ["audio"]).tracks["audio"]
-            )
-        tracks: dict[str, Track] = {"audio": Sound(samples, sound.rate)}
+            condition = Condition.model_validate(STRANGER_IN_BABBLE if kind == "speech" else BABBLE_ALONE)
+            tracks = dict(data.under(condition, number).recording(transcript.id).tracks)
         if (mouths := recording.mouths) and kind != "speech":
             tracks["video"] = Mouths(mouths.times, mouths.images[:1].repeat(len(mouths.times), axis=0))
         changed = replace(recording, tracks={**recording.tracks, **tracks})

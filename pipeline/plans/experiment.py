@@ -10,8 +10,10 @@ from ...base.conditions import CLEAN
 from ...base.errors import UsageError, raise_faults
 from ...base.parts import FUSION_METHODS, Choice
 from ...corpus.copies import Copies
-from ...corpus.splits import Split
+from ...corpus.splits import Split, effective_speakers
 from ...frontend.conditions import Condition
+from ...frontend.extractor import StreamSetup
+from ...frontend.settings import AUTO
 from ...fusion.method import family
 from ...fusion.weights import weight_grid
 from ...recipe.variants import Variant
@@ -24,6 +26,8 @@ from .splitting import Splitter
 from .trained_model import TrainedModel
 
 DIAGONAL_STEPS = 20
+# A training side with so many speakers has enough real voices, and gains nothing by made-up ones.
+MANY_VOICES = 30
 
 
 class Experiment:
@@ -51,7 +55,8 @@ class Experiment:
             self.trained.check(self.streams, self.recipe.conditions)
         self.conditions = self._possible(self.recipe.conditions, "conditions")
         self.training_conditions = self._possible(self.recipe.train.conditions, "train.conditions")
-        if any(condition.needs_talkers for condition in (*self.training_conditions, *self.copies_of(True))):
+        copies = self._copies(self.recipe.train.copies + self.recipe.train.copies_for_new_speakers)
+        if any(condition.needs_talkers for condition in (*self.training_conditions, *copies)):
             raise UsageError("train: babble in training needs a source.\nName a recording of it.")
         self.methods = self._methods()
         self.hybrid = self.recipe.hybrid
@@ -73,6 +78,10 @@ class Experiment:
         self._splitter = Splitter(self.recipe, self.corpus, self.copies, self.decisions)
         with self.corpus.noting_faults():
             self.splits = self._splitter.splits()
+        self.front_end = self.front_end.settled(
+            new_speakers=all(split.tests_new_speakers for split in self.splits),
+            words=min((sum(len(u.words) for u in split.train) for split in self.splits), default=0),
+        )
         if silent := [utterance.id for utterance in self.corpus.utterances if not utterance.words]:
             self.decisions.append(
                 f"Nothing is said in {len(silent)} of the recordings, such as {silent[0]}; "
@@ -101,6 +110,20 @@ class Experiment:
         streams = kind + " and ".join(self.streams)
         return f"{sizes} ({len(set(words))} different); {streams}; {self._splitter.summary}."
 
+    @property
+    def settled(self) -> dict[str, float | str]:
+        """Give, by dotted key, what each `auto` became that the corpus alone decides."""
+        settled: dict[str, float | str] = {}
+        if self.recipe.splits.by == AUTO and self._splitter.unit:
+            settled["splits.by"] = self._splitter.unit
+        for name, stream in self.front_end.all_streams().items():
+            asked, section = self.recipe.all_streams()[name], StreamSetup.of(self.front_end, name).section
+            if asked.choice.settings.get("coefficients") == AUTO:
+                settled[f"{section}.coefficients"] = stream.choice.settings["coefficients"]
+            if asked.splice == AUTO:
+                settled[f"{section}.splice"] = str(stream.splice or "none")
+        return settled
+
     @cached_property
     def surface(self) -> tuple[tuple[float, ...], ...]:
         """Static exponents of two streams that need not sum to one."""
@@ -117,21 +140,29 @@ class Experiment:
             return ()
         return tuple(map(tuple, weight_grid(len(self.streams), DIAGONAL_STEPS).tolist()))
 
-    def copies_of(self, new_speakers: bool) -> tuple[Condition, ...]:
-        """Of each training utterance."""
+    def copies_of(self, split: Split) -> tuple[Condition, ...]:
+        """Give the conditions of the copies that each training utterance of a split gets."""
         train = self.recipe.train
-        return self._striking((*train.copies, *(train.copies_for_new_speakers if new_speakers else ())))
+        further = train.copies_for_new_speakers if split.tests_new_speakers else ()
+        if effective_speakers(split.train) >= MANY_VOICES:
+            further = tuple(condition.model_copy(update={"voice": None}) for condition in further)
+        return self._copies(train.copies + further)
+
+    def _copies(self, conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+        """Leave out the copies that would change none of this corpus's tracks."""
+        return tuple(condition for condition in conditions if condition.struck & self._raw_tracks)
 
     @cached_property
     def calibration_conditions(self) -> tuple[Condition, ...]:
-        return self._striking(self.recipe.decode.calibrate_under)
+        given = self.recipe.decode.calibrate_under
+        return tuple(each for each in given if each.struck and each.struck <= self._raw_tracks)
 
-    def _striking(self, conditions: Iterable[Condition]) -> tuple[Condition, ...]:
-        """Without those that strike no track, or ready features."""
-        tracks = {
+    @property
+    def _raw_tracks(self) -> set[str]:
+        """Name the tracks that can be degraded, which ready features cannot."""
+        return {
             name for name, raw in (("audio", self.front_end.sound), ("video", self.front_end.lips)) if raw
         }
-        return tuple(condition for condition in conditions if condition.struck and condition.struck <= tracks)
 
     def choices(self, methods: Iterable[str]) -> tuple[str | Choice, ...]:
         """A stream stays a name, and a fusion method gets its settings."""

@@ -114,10 +114,12 @@ class HmmSplit(SplitPlan):
 
     @cached_property
     def _meets_new_speakers(self) -> bool:
-        """A model that is tested on nobody is taken to be for anybody."""
-        if self.within:
-            return self.within._meets_new_speakers
-        return not {u.speaker for u in self.split.train} & {u.speaker for u in self.split.test}
+        return (self.within or self).split.tests_new_speakers
+
+    @cached_property
+    def copies(self) -> tuple[Condition, ...]:
+        """Give the copies of each training utterance. A held-out part is trained as its split is."""
+        return self.within.copies if self.within else self.experiment.copies_of(self.split)
 
     @property
     def _adapts(self) -> bool:
@@ -128,7 +130,7 @@ class HmmSplit(SplitPlan):
     ) -> TrainingSide:
         """final: with mixtures and triphones. plain: without copies, and without normalising speakers."""
         plan, train, conditions = self.plan, self.split.train, self.experiment.training_conditions
-        copies = () if plain else self.experiment.copies_of(self._meets_new_speakers)
+        copies = () if plain else self.copies
         is_random = copies or conditions != (Condition(),) or self.experiment.hybrid
         return TrainingSide(
             transcripts=self._transcripts,
@@ -231,12 +233,10 @@ class HmmSplit(SplitPlan):
             return [HmmSplit(self.plan, Split("dev", self.split.train, self.split.dev), self)]
         parts: list[HmmSplit] = []
         # Copies make each part dearer.
-        most = (
-            max(2, HELD_OUT_PARTS - len(self.experiment.copies_of(self._meets_new_speakers)))
-            if decides_words
-            else 1
-        )
+        most = max(2, HELD_OUT_PARTS - len(self.copies)) if decides_words else 1
         fifths = in_pairs(held_out(self.split.train, HELD_OUT_PARTS), self.plan.splits.index(self))
+        # Without a speaker who says most of everything, the models would be nothing like the split's own.
+        fifths = [part for part in fifths if len(part.test) <= len(part.train)] or fifths
         for part in map(self.experiment.copies.purged, fifths):
             enough = sum(len(u.words) for done in parts for u in done.split.test) >= HELD_OUT_WORDS
             if not enough and len(parts) < most and any(utterance.words for utterance in part.train):
@@ -325,8 +325,20 @@ class HmmSplit(SplitPlan):
             hybrid={name: settings.scale for name, settings in experiment.hybrid.items()},
         )
         learned: list[Result] = [*self.learned.values(), *calibrations]
-        step = PackageModel(self.trained, learned, experiment.language, self._choices, weights, manifest)
+        settled = {} if self.within else self._settled
+        step = PackageModel(
+            self.trained, learned, experiment.language, self._choices, weights, manifest, settled
+        )
         return self.plan.task(step, "package", self.label)
+
+    @property
+    def _settled(self) -> dict[str, float | str | None]:
+        """Give the recipe's keys that are `auto` and that no step of training decides, for `PackageModel`."""
+        settled: dict[str, float | str | None] = dict(self.experiment.settled)
+        if self.recipe.train.start == AUTO:
+            settled["train.start"] = "flat" if self.word_times else "times"
+        keys = zip(("decode.language_scale", "decode.penalty"), self._chooses, strict=True)
+        return settled | {key: None for key, is_chosen in keys if is_chosen}
 
     def evaluation(
         self, condition: Condition, model: Task | None = None, with_talkers: bool = False
@@ -349,9 +361,7 @@ class HmmSplit(SplitPlan):
         )
         if not self._adapts:
             return side
-        # A taught stream repeats its teacher, which would hide from the calibration what it knows itself.
-        teacher = "own" if self.within else self.recipe.adapt.teacher
-        step = AdaptSpeakers(side, self.recipe.adapt.model_copy(update={"sat_rounds": 0, "teacher": teacher}))
+        step = AdaptSpeakers(side, self.recipe.adapt.model_copy(update={"sat_rounds": 0}))
         return replace(side, adapted=plan.task(step, "adapt", f"{self.label}, {condition.label}"))
 
     @cached_property

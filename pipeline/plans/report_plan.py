@@ -131,7 +131,9 @@ def _findings(plan: HmmPlan, done: Sequence[SplitPlan], is_one_of_several: bool)
     if examples := _examples(splits[0], outcome.marks):
         pieces += [_block("heading", "Examples"), *_sections(plan, examples)]
     if is_trained_here:
-        training = ReportTraining({split.name: split.trained for split in splits}, outcome.marks)
+        training = ReportTraining(
+            {s.name: s.trained for s in splits}, {s.name: s.model for s in splits}, outcome.marks
+        )
         pieces += _sections(plan, {"training": training})
     return pieces
 

@@ -13,11 +13,14 @@ from ...recipe.schema import Recipe
 
 
 class Splitter:
-    """decisions: is added to, for the user. summary: how it was divided, in a few words."""
+    """decisions: is added to, for the user. summary: how it was divided, in a few words.
+
+    unit: what the splits go by, where they are not given.
+    """
 
     def __init__(self, recipe: Recipe, corpus: Corpus, copies: Copies, decisions: list[str]) -> None:
         self.recipe, self.corpus, self.copies, self.decisions = recipe, corpus, copies, decisions
-        self.summary = "all for training"
+        self.summary, self.unit = "all for training", ""
 
     def splits(self) -> list[Split]:
         settings, utterances = self.recipe.splits, self.corpus.utterances
@@ -47,7 +50,7 @@ class Splitter:
                 self.decisions.append(
                     f"Development run: only the training side of split {settings.within} is used."
                 )
-            self.summary = f"{len(splits)} splits by {unit}"
+            self.summary, self.unit = f"{len(splits)} splits by {unit}", unit
         return [self._limited(split) for split in self._purged(splits)]
 
     @property

@@ -4,11 +4,11 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...base.files import read_json, write_whole
+from ...base.files import read_json, write_json, write_whole
 from ...htk.formats.dictionary import read_dictionary
 from ...htk.formats.slf import format_slf
 from ...htk.formats.strings import quote
-from ...recogniser.folder import DICTIONARY_FILE, LIST_FILE, MODELS_FILE, NETWORK_FILE, Manifest
+from ...recogniser.folder import AUTO_FILE, DICTIONARY_FILE, LIST_FILE, MODELS_FILE, NETWORK_FILE, Manifest
 from ..data.language import Language, Text, WordWeights
 from ..engine.tasks import Bundle, Result, Step
 
@@ -17,7 +17,10 @@ WEIGHTS_FILE = "weights.json"
 
 @dataclass(frozen=True)
 class PackageModel(Step):
-    """learned: by the streams and the fusion methods. weights: given, or the step that chose them."""
+    """learned: by the streams and the fusion methods. weights: given, or the step that chose them.
+
+    settled: by dotted key, what the plan has made of an `auto`. None stands for the value in `weights`.
+    """
 
     models: Result
     learned: list[Result]
@@ -25,6 +28,7 @@ class PackageModel(Step):
     choices: Bundle[Text]
     weights: WordWeights | Result
     manifest: Manifest
+    settled: dict[str, float | str | None]
 
     def run(self, into: Path) -> None:
         arrays = sorted(
@@ -40,4 +44,9 @@ class PackageModel(Step):
             given if isinstance(given, WordWeights) else WordWeights(*read_json(given.folder / WEIGHTS_FILE))
         )
         write_whole(into / NETWORK_FILE, format_slf(self.language.graph(lexicon, self.choices, weights)))
+        chosen = {"decode.penalty": weights.penalty, "decode.language_scale": weights.scale}
+        became = {key: chosen[key] if value is None else value for key, value in self.settled.items()}
+        for result in (self.models, *self.learned):
+            became |= read_json(file) if (file := result.folder / AUTO_FILE).is_file() else {}
+        write_json(into / AUTO_FILE, dict(sorted(became.items())))
         self.manifest.model_copy(update={"learned": tuple(sorted(file.name for file in arrays))}).save(into)

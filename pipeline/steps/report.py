@@ -10,7 +10,8 @@ from ...base.arrays import read_arrays
 from ...base.files import read_json
 from ...base.words import Word
 from ...fusion.methods.entropy import MAPPINGS
-from ...recogniser.folder import FUSION_FILE, MODELS_FILE
+from ...recogniser.folder import AUTO_FILE, FUSION_FILE, MODELS_FILE
+from ...report.auto_settings import auto_table
 from ...report.vocabulary import Vocabulary
 from ..data.training_set import TIMES_FILE
 from ..data.transcripts import Transcript
@@ -130,7 +131,10 @@ class ReportWeights(Step):
 
 @dataclass(frozen=True)
 class ReportTraining(Step):
+    """trained, models: by split, the results of training, and the whole models."""
+
     trained: dict[str, Result]
+    models: dict[str, Result]
     marks: tuple[str, ...]
 
     def run(self, into: Path) -> None:
@@ -140,6 +144,10 @@ class ReportTraining(Step):
         curves = {split: read_json(each.folder / "training.json") for split, each in self.trained.items()}
         with ReportSection(into, self.marks) as section:
             add_training_curves(section, curves)
+            became = {split: read_json(each.folder / AUTO_FILE) for split, each in self.models.items()}
+            if any(became.values()):
+                section.heading("Automatic settings")
+                section.table(auto_table(became), "auto-settings")
 
 
 @dataclass(frozen=True)

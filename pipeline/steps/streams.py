@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from ...base.arrays import Array, read_arrays, write_arrays
+from ...base.files import write_json
 from ...features.cross_validation import CrossValidation, Labelled
 from ...features.mllt import fit_mllt
 from ...frontend.extractor import INFORMATION, PROJECTION, StreamSetup
-from ...recogniser.folder import stream_file
+from ...frontend.settings import AUTO
+from ...recogniser.folder import AUTO_FILE, stream_file
 from ..data.archives import Archive, write_archive
 from ..data.training_set import TrainingSet, TrainingSide, TrainingStream
 from ..engine.tasks import Result, Step
@@ -53,13 +55,18 @@ class LearnStream(Step):
         def follow_with(matrix: Array) -> None:
             learned[PROJECTION] = learned[PROJECTION] @ matrix if PROJECTION in learned else matrix
 
+        became: dict[str, float | str] = {"lda": "none"}
         if settings.wants_lda(next(labelled()).frames.shape[1]):
-            projection, information = CrossValidation(labelled(), classes, data.versions).lda(
+            validation = CrossValidation(labelled(), classes, data.versions)
+            projection, information = validation.lda(
                 None if isinstance(settings.lda, str) else settings.lda,
                 None if isinstance(settings.shrinkage, str) else settings.shrinkage,
             )
             follow_with(projection)
             learned[INFORMATION] = np.array(information)
+            became = {"lda": projection.shape[1], "shrinkage": validation.usual_shrinkage}
+        automatic = (key for key in became if getattr(settings, key) == AUTO)
+        write_json(into / AUTO_FILE, {f"{self.stream.section}.{key}": became[key] for key in automatic})
         if settings.mllt:
             width, utterances = next(labelled()).frames.shape[1], (each[1:] for each in labelled())
             follow_with(fit_mllt(utterances, classes, width, MLLT_PRIOR * data.frame_rate))

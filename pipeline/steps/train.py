@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,15 +13,17 @@ from ...base.arrays import Array, write_arrays
 from ...base.files import write_json, write_whole
 from ...base.seeds import generator
 from ...frontend.extractor import Extractor, StreamSetup
+from ...frontend.settings import AUTO
 from ...htk.formats.dictionary import format_dictionary
 from ...recipe.schema import HybridSettings, Train
-from ...recogniser.folder import DICTIONARY_FILE, HYBRID_FILE, MODELS_FILE
+from ...recogniser.folder import AUTO_FILE, DICTIONARY_FILE, HYBRID_FILE, MODELS_FILE
 from ..data.archives import Archive, Scratch, write_archive
 from ..data.training_set import TrainingSet, TrainingSide
 from ..engine.tasks import Result, Step
 from .streams import load_stream
 
 if TYPE_CHECKING:
+    from ...hmm.model.parameters import ModelSet
     from ..data.trainer import Trainer
 
 
@@ -59,11 +62,26 @@ class TrainModels(Step):
         write_mmf(into / MODELS_FILE, models)
         write_whole(into / DICTIONARY_FILE, format_dictionary(trainer.lexicon))
         write_json(into / "training.json", curves)
+        write_json(
+            into / AUTO_FILE, self._became(data, models, dict(zip(streams, exponents.tolist(), strict=True)))
+        )
         if self.align or self.hybrid:
             write_archive(into, trainer.align(models, streams, exponents))
         for stream in self.hybrid:
             self._train_hybrid(into, stream, trainer, len(models.states()))
         shutil.rmtree(scratch)
+
+    def _became(self, data: TrainingSet, models: "ModelSet", exponents: dict[str, float]) -> dict[str, float]:
+        """Give the values that training has found for its settings that were `auto`."""
+        became: dict[str, float] = {}
+        if self.side.model.mixtures == AUTO:
+            sizes = [len(state.mixtures[0].gaussians) for state in models.states()]
+            became |= {"model.mixtures (mean)": fmean(sizes), "model.mixtures (most)": max(sizes)}
+        if self.train.smoothing == AUTO:
+            became["train.smoothing"] = data.variance_prior(AUTO) / data.frame_rate / data.versions
+        if self.train.weight == AUTO and len(exponents) > 1:
+            became |= {f"train.weight.{stream}": exponent for stream, exponent in exponents.items()}
+        return became
 
     def _train_hybrid(self, into: Path, stream: str, trainer: "Trainer", states: int) -> None:
         from ...neural.hybrid import train_hybrid

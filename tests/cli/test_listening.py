@@ -80,11 +80,20 @@ def test_a_phrase_that_fails_a_test_of_speech_is_left_out_unless_it_is_asked_for
     write_arrays(
         Path("strict/confidence.npz"), learned | {"all streams.speech": np.diag([-1.0, 0, 0, 0, 0, 0])[:2]}
     )
-    write_clip(Path("a.mkv"), SAID)
+    sound, pictures = utter(SAID, 99)
+    write_media(
+        Path("a.mkv"), sound=sound + np.random.default_rng(0).normal(0, 0.2, len(sound)), pictures=pictures
+    )
     result = avfuse("recognize strict a.mkv")
     assert result.stdout == "a.mkv\t\n" and "more like noise than speech" in result.stderr
-    assert not avfuse("recognize strict --live a.mkv").stdout
+    result = avfuse("recognize strict --live a.mkv")
+    assert not result.stdout and "more like noise than speech" in result.stderr
     assert avfuse("recognize strict a.mkv --keep-noise").stdout == "a.mkv\ttwo one three\n"
+
+    # A voice that stands clear of its background is kept, however strange it is to the model.
+    write_clip(Path("clear.mkv"), SAID)
+    assert avfuse("recognize strict clear.mkv").stdout == "clear.mkv\ttwo one three\n"
+    assert len(avfuse("recognize strict --live clear.mkv").stdout.splitlines()) == 3
 
 
 def long_recording(sentences):

@@ -10,9 +10,9 @@ from avfuse.base.moments import moving_average
 from avfuse.base.parts import FUSION_METHODS, Instance
 from avfuse.fusion.method import HeldOut, fuse
 from avfuse.fusion.methods.agreement import Agreement
-from avfuse.fusion.methods.agreement.calibration import Fit, _least_tolerant, fewest_errors
+from avfuse.fusion.methods.agreement.calibration import fewest_errors
 from avfuse.fusion.methods.agreement.cues import Cues
-from avfuse.fusion.methods.agreement.weighting import Calibration
+from avfuse.fusion.methods.agreement.weighting import Calibration, allowing_other_voices
 from avfuse.fusion.methods.entropy import MAPPINGS
 from avfuse.fusion.weights import weight_grid
 from avfuse.hmm.model.scores import StreamScores
@@ -159,14 +159,27 @@ def test_weights_and_slopes_go_to_where_the_errors_are_fewest():
     excess = np.zeros((400, 2, 9, 1))
     excess[200:, 0, 0, 0] = 4
     errors = 10 * (grid[:, 0] - np.repeat([0.7, 0.2], 200)[:, None]) ** 2
-    weighted = fewest_errors(prior, "weights", grid, excess[:200], errors[:200]).calibration
-    found = fewest_errors(weighted, "slopes", grid, excess, errors)[0].exponents(np.dstack(excess[[0, -1]]))
+    found = fewest_errors(prior, grid, excess, errors).calibration.exponents(np.dstack(excess[[0, -1]]))
     np.testing.assert_allclose(found[0], [0.7, 0.2], atol=0.02)
 
 
-@pytest.mark.parametrize(("gain", "chosen"), [(0.02, "cautious"), (0.3, "tolerant")])
-def test_more_tolerance_must_be_better_by_more_than_chance(gain, chosen):
-    cautious = np.ones(400)
-    tolerant = cautious - gain + np.resize([0.5, -0.5], 400)
-    fits = [Fit(name, each.sum(), each) for name, each in (("cautious", cautious), ("tolerant", tolerant))]
-    assert _least_tolerant(fits).calibration == chosen
+def test_a_few_errors_hardly_move_the_slopes_apart():
+    grid, prior = weight_grid(2, 15), Calibration(**calibrated([0.5, 0.5]))
+    excess = np.zeros((3, 2, 9, 1))
+    excess[:, 0, 0, 0] = 4
+    found = fewest_errors(prior, grid, excess, np.tile(grid[:, 0] > 0.3, (3, 1)).astype(float)).calibration
+    changes = np.log(found.slopes / prior.slopes)[0]
+    assert changes[1] > changes[0] - changes[1] > 0 and np.ptp(changes[1:]) < 1e-6
+
+
+@pytest.mark.parametrize(("audio", "wins"), [(0.5, "pause"), (0.95, "word")])
+def test_still_lips_overrule_another_voice_as_far_as_they_are_trusted(audio, wins):
+    """The sound is sure of a word, by 60 nats. The lips prefer the pause, by 25."""
+    scores = StreamScores(
+        np.float32([[[-60, 0, -80]], [[0, -25, -25]]]), np.zeros((2, 3)), ["audio", "video"]
+    )
+    scores.pauses, exponents = [0], np.array([[audio], [1 - audio]])
+    changed = allowing_other_voices(scores, exponents, 18)
+    assert scores.weighted(exponents.T).argmax() == 1
+    assert ["pause", "word"][changed.weighted(exponents.T).argmax()] == wins
+    np.testing.assert_array_equal(changed.stacked[:, :, 1:], scores.stacked[:, :, 1:])

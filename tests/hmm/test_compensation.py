@@ -6,11 +6,13 @@ import pytest
 from avfuse.features.mfcc import cepstral_transform
 from avfuse.hmm.adaptation.gaussians import Gaussians
 from avfuse.hmm.compensation.compensator import Compensator
+from avfuse.hmm.compensation.estimation import Estimator
 from avfuse.hmm.compensation.mismatch import Diagonal, Mismatch, Noise
 from avfuse.hmm.compensation.settings import Compensation
 
 FILTERS, STATES = 8, 12
 TRANSFORM = cepstral_transform(FILTERS, FILTERS, 0)
+RANDOM_NOISE = np.random.default_rng(2).normal(0, 0.3, (1000, FILTERS))
 
 
 def heard(speech, noise, power):
@@ -41,21 +43,23 @@ def test_narrow_gaussians_move_as_their_samples_do(power):
     np.testing.assert_allclose(noisy.means[1, :, 0], (later - now) / 1e-4, atol=0.005)
 
 
-def recognised_share(noise_level, channel=0.0):
+def recognised_share(noise_level, channel=0.0, noise_deviation=0.3):
     """Of frames whose best state is right: without compensation, and with. None of them is silence."""
     random = np.random.default_rng(1)
     spectra = np.vstack([np.full(FILTERS, -6.0), random.normal(0, 2, (STATES - 1, FILTERS))])
     means, states = spectra @ TRANSFORM, random.integers(1, STATES, size=80).repeat(5)
     speech = means[states] + channel @ TRANSFORM if np.ndim(channel) else means[states]
     speech = speech + random.normal(0, 0.3, speech.shape)
-    noise = (noise_level + np.linspace(2, -2, FILTERS) + random.normal(0, 0.3, speech.shape)) @ TRANSFORM
+    noise = (
+        noise_level + np.linspace(2, -2, FILTERS) + random.normal(0, noise_deviation, speech.shape)
+    ) @ TRANSFORM
     frames = heard(speech, noise, 1.0)
 
     gaussians = Gaussians(means, np.full(means.shape, 0.09), np.ones(STATES), np.arange(STATES + 1))
     scores = -((frames[:, None] - means) ** 2).sum(axis=2)
     plain, pieces = (
         (scores.argmax(axis=1) == states).mean(),
-        list(Compensator(gaussians, [0], TRANSFORM, Compensation(power=1), 100)(frames)),
+        list(Compensator(gaussians, [0], TRANSFORM, RANDOM_NOISE, Compensation(power=1), 100)(frames)),
     )
     for numbers, rescored, _ in pieces:
         scores[numbers] = rescored
@@ -65,6 +69,15 @@ def recognised_share(noise_level, channel=0.0):
 def test_a_noise_is_found_without_any_silence():
     plain, compensated, _ = recognised_share(1.5)
     assert plain < 0.75 and compensated > 0.9
+
+
+def test_a_tone_is_taken_to_vary_as_random_noise_does():
+    """Each frame of a steady tone is the same, so its own variances are zero."""
+    mismatch, least = Mismatch(TRANSFORM, 1, np.full((1, FILTERS), 1e-4)), np.full((1, FILTERS), 0.09)
+    speech = Diagonal(np.zeros((1, FILTERS, 1), "f"), np.ones((1, FILTERS, 1), "f"), np.zeros(1, "f"))
+    tone = np.tile(np.float32(np.full(FILTERS, 5) @ TRANSFORM), (100, 1, 1))
+    (noise,) = Estimator(speech, mismatch, least, Compensation())([tone], None).noises
+    np.testing.assert_allclose(noise.variances, least, rtol=1e-6)
 
 
 def test_a_channel_is_found():

@@ -13,6 +13,7 @@ from avfuse.hmm.search.graph import whole_words
 from avfuse.hmm.search.network import compile_network
 from avfuse.hmm.training.baum_welch import (
     Schedule,
+    Subsets,
     TrainingUtterance,
     Transcripts,
     baum_welch,
@@ -129,3 +130,24 @@ def test_smoothing_is_the_mean_of_own_and_common_variance_by_their_frames():
     common = np.average(own, weights=counts / (counts + 30))
     found = [state.mixtures[0].gaussians[0].variance.values[0] for state in models.states()]
     np.testing.assert_allclose(found, (counts * own + 30 * common) / (counts + 30), rtol=1e-4)
+
+
+def test_a_state_gets_as_many_components_as_it_has_frames_for():
+    """Few examples of "down" are kept. A state has four frames in each example of its word."""
+    examples = draw(400)
+    examples = [each for at, each in enumerate(examples) if "down" not in each.words or at % 40 == 0]
+    frames = {word: 4 * sum(each.words.count(word) for each in examples) for word in ("up", "down")}
+    models, history = trained(examples, [1, 1], Schedule(12, 32, 1, frames["up"] / 4))
+    sizes = {word: {len(s.mixtures[1].gaussians) for s in models.models[word].states} for word in frames}
+    assert sizes == {"up": {4}, "down": {1}} and history[-1].components == 4
+
+
+def test_subsets_that_are_like_the_whole_train_as_it_does():
+    examples, transcripts = draw(40), Transcripts(whole_words(MEANS), "sil")
+    whole, halves = (trained(examples, [1, 1], Schedule(3))[0] for _ in range(2))
+    for models, subsets in ((whole, None), (halves, Subsets(lambda _: examples, 0.5))):
+        schedule = Schedule(3, 2, 2)
+        baum_welch(
+            models, lambda: 2 * examples, transcripts, [1, 1], schedule, np.inf, Smoothing(50), subsets
+        )
+    np.testing.assert_allclose(*(StateTable(m).streams[0].coefficients for m in (whole, halves)), rtol=1e-4)

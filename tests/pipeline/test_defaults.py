@@ -154,3 +154,36 @@ def test_real_sentences_train_as_well_from_text_as_from_word_times(shared, score
         scored(f"--corpus {tmp_path}/list.csv --out {tmp_path}/out {options}", "custom")
         accuracies.append(means(tmp_path / "out")["audio"])
     assert accuracies[1] > accuracies[0] - 3 > 82
+
+
+def test_a_breath_before_every_sentence_is_not_learned_as_its_first_word(toy, avfuse):
+    rows = read_rows("list.csv")
+    for number, row in enumerate(rows):
+        row["text"] = "one " + row["text"]
+        (sound, pictures), (hiss, still) = utter(row["text"].split(), number), utter([], 100 + number)
+        breath = hiss * np.linspace(1, 4, len(hiss))
+        write_media(
+            toy / row["audio"],
+            sound=np.concatenate([breath, sound, hiss, hiss]),
+            pictures=still + pictures + still * 2,
+        )
+    write_rows("list.csv", rows, without=["labels"])
+    avfuse("train toy.yaml --set splits=all --set model.states=8 --set train.passes=8")
+    heard = avfuse(f"recognize out/toy/models/all anna0.mkv --json --align '{rows[0]['text']}'").stdout
+    assert json.loads(heard)["words"][0]["start"] > len(hiss) / RATE
+
+
+def test_a_run_says_what_each_auto_became(toy, avfuse):
+    options = "--set model.mixtures=auto --set video.splice=auto --set audio.compensate=true"
+    (line,) = (
+        each for each in avfuse(f"run toy.yaml {options}").stderr.splitlines() if "auto became" in each
+    )
+    assert "audio.coefficients 13" in line and "video.splice none" in line and "video.lda" not in line
+    became = json.loads(Path("out/toy/models/1/auto.json").read_text())
+    models = read_mmf(Path("out/toy/models/1/hmms.mmf"))
+    assert became["model.mixtures (most)"] == max(len(s.mixtures[0].gaussians) for s in models.states()) > 1
+    assert became["train.weight.audio"] == pytest.approx(models.states()[0].exponents.values[0])
+    assert f"{became['decode.penalty']:g}" in Path("out/toy/tables/auto-settings.csv").read_text()
+    assert "Automatic settings" in Path("out/toy/report.html").read_text()
+    known = avfuse(f"train toy.yaml {options} --split 1 --set splits.by=utterance").stderr
+    assert "audio.coefficients 20" in known

@@ -119,3 +119,37 @@ def test_robust_lips_outlast_pixel_noise(toy, scored):
         stored["front_end"] == "motion"
         and np.load("out/toy/models/1/lips.npz")["lda.projection"].shape[0] == 630
     )
+
+
+@pytest.fixture(scope="module")
+def five_voices(shared, avfuse, tmp_path_factory):
+    """A model of the FSDD's speakers but theo."""
+    out = tmp_path_factory.mktemp("fsdd")
+    avfuse(f"train fsdd --corpus {shared}/data/fsdd --split 5 --out {out}")
+    return out / "models/5"
+
+
+def test_a_new_voice_is_never_taken_for_noise(shared, five_voices):
+    recogniser = Recogniser.load(five_voices)
+    assert all(recogniser.recognize(clip).words for clip in shared.glob("data/fsdd/recordings/*_theo_*"))
+
+
+def test_adapting_to_two_words_does_not_harm_the_others(shared, five_voices, avfuse, tmp_path):
+    folder, words = (
+        shared / "data/fsdd/recordings",
+        ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"],
+    )
+    rows = [
+        {"audio": folder / f"{d}_theo_{take}.wav", "text": words[d]} for d in (0, 1) for take in range(10)
+    ]
+    write_rows(tmp_path / "theo.csv", rows)
+    avfuse(f"adapt {five_voices} {tmp_path}/theo.csv --to {tmp_path}/theo")
+    before, after = (
+        sum(
+            model.recognize(folder / f"{digit}_theo_{take}.wav").text == word
+            for digit, word in enumerate(words)
+            for take in range(10, 20)
+        )
+        for model in map(Recogniser.load, (five_voices, tmp_path / "theo"))
+    )
+    assert after >= before - 2 > 80

@@ -35,10 +35,10 @@ class Agreement(Settings):
         cues = Cues(scores.delayed(offsets) if offsets.any() else scores, self)
         excess = calibration.excess(cues)
         exponents = calibration.exponents(excess)
-        upright = calibration.without_leanings(cues, exponents)
+        corrected = calibration.corrected(cues, exponents)
         gain = calibration.gain(exponents, calibration.accord(cues))
         exponents = exponents * self._sum(calibration.damage(excess))
-        return Fused(Weighted(upright, (gain * exponents).T), exponents.T, offsets / scores.frame_rate)
+        return Fused(Weighted(corrected, (gain * exponents).T), exponents.T, offsets / scores.frame_rate)
 
     def _sum(self, damage: Array) -> Array | float:
         return 1.0

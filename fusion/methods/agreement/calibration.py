@@ -1,9 +1,9 @@
 """Learning the weights and slopes that give the fewest word errors on held-out speech, clean and degraded."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ...method import HeldOut
 from ...weights import weight_grid
 from .cues import Cues
 from .settings import Settings
-from .weighting import Calibration, normalised
+from .weighting import SOUND, Calibration, normalised
 
 # A median absolute deviation times this is the standard deviation of a normal distribution.
 TO_DEVIATION = 1.4826
@@ -21,95 +21,54 @@ TO_DEVIATION = 1.4826
 LEAST_SPREADS = (0.2, 0.6, 0.05, 0.1, 0.2, 1.0)
 LARGEST_SPREADS = (0.4, 1.0, 0.3, np.inf, np.inf, np.inf)
 LEAST_SPREAD_OF_AGREEMENT = 0.1
-# The prior's mean, which is all that a model has for a stream that could not be degraded.
-USUAL_SLOPES = (0.4, 1.0, 0.08, 0.05, 0.2, 0.25, 0.2, 1.0, 0.3)
-# Of contradiction, in the audio: a microphone hears other speakers, while the picture shows one.
-AUDIOS_CONTRADICTION = 0.7
+# The prior's mean, which is all that a model has for a stream that could not be degraded. The cues are in the
+# order of `Calibration.excess`. Compensated sound that is unsure has flat scores already, and needs no lower
+# weight. It is the sound that is doubted in a contradiction, as a microphone hears other speakers too.
+SLOPES_OF_SOUND = (0.12, 0.1, 0.03, 0.01, 0.03, 0.015, 0.12, 0.3, 0.8)
+SLOPES_OF_OTHER_STREAMS = (0.2, 0.3, 0.03, 0.2, 0.4, 0.15, 0.18, 1.5, 0.2)
+# The prior's deviations in the logarithm: of a weight, of all a stream's slopes together, and of each alone.
+# A few held-out words can then make a stream more or less sensitive, and only many can tell the cues apart.
+WEIGHT_DEVIATION, SHARED_DEVIATION, OWN_DEVIATION = 0.7, 1.0, 0.6
 # Errors are counted at weights 1 / WEIGHT_STEPS apart, and smoothed by a normal kernel.
-WEIGHT_STEPS, SMOOTHING = 15, 0.1
-SYNERGIES, TOLERANCES = (0.0, 1.5), (0.5, 1.0, 2.0)
+WEIGHT_STEPS, SMOOTHING = 15, 0.08
+SYNERGIES = (0.0, 1.5)
 FRAMES_TRIED = 8
-TIE, STANDARD_ERRORS = 0.01, 2
+TIE = 0.01
 
 
 class Fit(NamedTuple):
-    """cost: an error is one nat, and the prior's is added. errors: (utterances,), those to be expected."""
+    """A calibration with its cost: one nat for each error to be expected, and the prior's."""
 
     calibration: Calibration
     cost: float
-    errors: Array
 
 
 def calibrate(clean: Iterable[HeldOut], degraded: Iterable[HeldOut], settings: Settings) -> Calibration:
-    """The weights come from the clean utterances, and then the rest from all."""
+    """Learn the cues' usual levels from the clean utterances, and the rest from all."""
     prior = _on_clean_speech(clean, settings)
     grid = weight_grid(len(prior.weights), WEIGHT_STEPS)
-    if not (on_clean := _trials(clean, prior, grid, settings)):
+    candidates = [replace(prior, synergy=synergy) for synergy in SYNERGIES]
+    trials = [_trial(each, candidates, grid, settings) for each in chain(clean, degraded) if each.errors]
+    if not trials:
         return prior
-    usual = TOLERANCES.index(prior.tolerance)
-    weighted = [
-        fewest_errors(replace(prior, synergy=synergy), "weights", grid, *_stacked(on_clean, usual, at))[0]
-        for at, synergy in enumerate(SYNERGIES)
-    ]
-    on_all = on_clean + _trials(degraded, weighted[0], grid, settings)
-    fits = [
-        _least_tolerant(
-            [
-                fewest_errors(
-                    replace(each, tolerance=tolerance), "slopes", grid, *_stacked(on_all, column, row)
-                )
-                for column, tolerance in enumerate(TOLERANCES)
-            ]
-        )
-        for row, each in enumerate(weighted)
-    ]
+    excess, errors = (np.array(each, float) for each in zip(*trials, strict=True))
+    fits = [fewest_errors(each, grid, excess, errors[:, at]) for at, each in enumerate(candidates)]
     # No synergy is the more cautious, and a small difference is chance.
     least = min(fit.cost for fit in fits)
     return next(fit.calibration for fit in fits if fit.cost <= least * (1 + TIE))
 
 
-def _least_tolerant(fits: list[Fit]) -> Fit:
-    """More tolerance leaves unknown damage unanswered, so it must do better by more than chance would."""
-    best = min(fits, key=lambda fit: fit.cost)
-
-    def chance(fit: Fit) -> float:
-        return STANDARD_ERRORS * math.sqrt(len(fit.errors)) * float(np.std(fit.errors - best.errors))
-
-    return next(fit for fit in fits if fit.cost - best.cost <= chance(fit))
-
-
-def _trials(
-    held_out: Iterable[HeldOut], usual: Calibration, grid: Array, settings: Settings
-) -> list[tuple[Array, Array]]:
-    """For each utterance with labels: the excess in a few frames by tolerance, and errors by synergy."""
-    candidates, trials = [replace(usual, synergy=synergy) for synergy in SYNERGIES], []
-    for scores, _, errors_under in held_out:
-        if errors_under:
-            cues, frames = (
-                Cues(scores, settings),
-                (np.arange(FRAMES_TRIED) * 2 + 1) * scores.frames // (2 * FRAMES_TRIED),
-            )
-            excess = {each: replace(usual, tolerance=each).excess(cues) for each in TOLERANCES}
-            upright, accord = (
-                usual.without_leanings(cues, usual.exponents(excess[usual.tolerance])),
-                usual.accord(cues).mean(),
-            )
-            errors = errors_under(
-                np.vstack([grid * each.gain(grid.T, accord)[:, None] for each in candidates]), upright
-            )
-            trials.append(
-                (
-                    np.array([each[:, :, frames] for each in excess.values()]),
-                    np.reshape(errors, (len(candidates), -1)),
-                )
-            )
-    return trials
-
-
-def _stacked(trials: list[tuple[Array, Array]], tolerance: int, synergy: int) -> tuple[Array, Array]:
-    return np.array([excess[tolerance] for excess, _ in trials]), np.array(
-        [errors[synergy] for _, errors in trials], float
-    )
+def _trial(
+    utterance: HeldOut, candidates: list[Calibration], grid: Array, settings: Settings
+) -> tuple[Array, Array]:
+    """Give an utterance's excess in a few frames, and its errors (candidates, points) under the grid."""
+    assert utterance.errors
+    usual, cues = candidates[0], Cues(utterance.scores, settings)
+    excess, accord = usual.excess(cues), usual.accord(cues).mean()
+    rows = np.vstack([grid * each.gain(grid.T, accord)[:, None] for each in candidates])
+    errors = utterance.errors(rows, usual.corrected(cues, usual.exponents(excess)))
+    frames = (np.arange(FRAMES_TRIED) * 2 + 1) * utterance.scores.frames // (2 * FRAMES_TRIED)
+    return excess[:, :, frames], np.reshape(errors, (len(candidates), -1))
 
 
 def _on_clean_speech(clean: Iterable[HeldOut], settings: Settings) -> Calibration:
@@ -135,15 +94,13 @@ def prior_calibration(names: Sequence[str], usual: Array, spread: Array, agreeme
     agreement = np.array([agreement[0], np.maximum(agreement[1], LEAST_SPREAD_OF_AGREEMENT)]) * (
         1 - np.eye(streams)
     )
-    spread, slopes = spread.clip(LEAST_SPREADS, LARGEST_SPREADS), np.tile(USUAL_SLOPES, (streams, 1))
-    slopes[[name == "audio" for name in names], -1] = AUDIOS_CONTRADICTION
+    spread = spread.clip(LEAST_SPREADS, LARGEST_SPREADS)
+    slopes = np.array([SLOPES_OF_SOUND if name == SOUND else SLOPES_OF_OTHER_STREAMS for name in names])
     return Calibration(np.full(streams, 1 / streams), usual, spread, agreement, slopes, 1.0, 0.0)
 
 
-def fewest_errors(
-    prior: Calibration, which: Literal["weights", "slopes"], grid: Array, excess: Array, errors: Array
-) -> Fit:
-    """With those moved. Their logarithms have unit normal priors.
+def fewest_errors(prior: Calibration, grid: Array, excess: Array, errors: Array) -> Fit:
+    """Move the weights and slopes to where the errors are fewest, under normal priors on their logarithms.
 
     excess: (utterances, streams, cues, frames). errors: (utterances, points), under a grid of exponents.
     """
@@ -151,38 +108,32 @@ def fewest_errors(
 
     frames, width = excess.shape[3], max(SMOOTHING, 1 / (len(np.unique(grid[:, 0])) - 1))
     # Most utterances have the same errors under any exponents, and need no working out.
-    matters, by_utterance = np.ptp(errors, axis=1) > 0, errors[:, 0].astype(float)
-    excess, errors = (
-        excess[matters].transpose(1, 2, 0, 3).reshape(*excess.shape[1:3], -1),
-        errors[matters].T.repeat(frames, axis=1) / frames,
-    )
+    matters = np.ptp(errors, axis=1) > 0
+    unavoidable = errors[~matters, 0].sum()
+    excess = excess[matters].transpose(1, 2, 0, 3).reshape(*excess.shape[1:3], -1)
+    errors = errors[matters].T.repeat(frames, axis=1) / frames
+    # A stream's steps are those of its weight, of all its slopes, and then of each slope.
+    deviations = np.array([WEIGHT_DEVIATION, SHARED_DEVIATION, *[OWN_DEVIATION] * excess.shape[1]])
 
     def moved(steps: Array) -> Calibration:
-        if which == "weights":
-            return replace(prior, weights=normalised(prior.weights * np.exp(steps)))
-        return replace(prior, slopes=prior.slopes * np.exp(steps.reshape(prior.slopes.shape)))
-
-    def shares_of_the_grid(exponents: Array) -> Array:
-        nearness = (grid @ exponents - 0.5 * (grid**2).sum(axis=1, keepdims=True)) / width**2
-        return normalised(np.exp(nearness - nearness.max(axis=0)))
+        weight, shared, own = np.split(steps.reshape(-1, len(deviations)) * deviations, [1, 2], axis=1)
+        weights = normalised(prior.weights * np.exp(weight[:, 0]))
+        return replace(prior, weights=weights, slopes=prior.slopes * np.exp(shared + own))
 
     def cost(steps: Array) -> tuple[float, Array]:
-        shares = shares_of_the_grid(exponents := (tried := moved(steps)).exponents(excess))
+        exponents = (tried := moved(steps)).exponents(excess)
+        nearness = (grid @ exponents - 0.5 * (grid**2).sum(axis=1, keepdims=True)) / width**2
+        shares = normalised(np.exp(nearness - nearness.max(axis=0)))
         expected = (shares * errors).sum(axis=0)
         by_exponent = grid.T @ (shares * (errors - expected)) / width**2
         by_logit = exponents * (by_exponent - (exponents * by_exponent).sum(axis=0))
-        by_step = (
-            by_logit.sum(axis=1)
-            if which == "weights"
-            else -np.vecdot(excess, by_logit[:, None]) * tried.slopes
-        )
+        by_slope = -np.vecdot(excess, by_logit[:, None]) * tried.slopes
+        by_step = np.column_stack([by_logit.sum(axis=1), by_slope.sum(axis=1), by_slope]) * deviations
         return expected.sum() + 0.5 * steps @ steps, by_step.ravel() + steps
 
-    start = np.zeros(getattr(prior, which).size)
+    start = np.zeros(len(prior.weights) * len(deviations))
     best = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=[(-6, 6)] * len(start))
-    expected = shares_of_the_grid((found := moved(best.x)).exponents(excess)) * errors
-    by_utterance[matters] = expected.sum(axis=0).reshape(-1, frames).sum(axis=1)
-    return Fit(found, by_utterance.sum() + 0.5 * best.x @ best.x, by_utterance)
+    return Fit(moved(best.x), unavoidable + best.fun)
 
 
 def _centre_and_spread(pieces: Iterable[Array]) -> Array:

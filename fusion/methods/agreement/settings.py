@@ -15,6 +15,7 @@ class Settings:
     sharpness: frames are not independent, so scores are scaled by this before posteriors are compared.
     offset_evidence: in nats, how much better the streams must agree when they are shifted.
     leaning: the share of a damaged stream's leaning that is taken out.
+    pause_margin: in nats, how far the sound may score a pause under its best state; None sets no limit.
     """
 
     moment: Seconds = 0.15
@@ -24,3 +25,4 @@ class Settings:
     offset: Annotated[float, Interval(ge=0, le=2)] = 0.4
     offset_evidence: Annotated[float, Interval(ge=0)] = 4.0
     leaning: Annotated[float, Interval(ge=0, le=1)] = 0.5
+    pause_margin: Annotated[float, Interval(gt=0)] | None = 18.0

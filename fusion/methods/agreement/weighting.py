@@ -13,6 +13,8 @@ from .cues import LASTING, MOMENTARY, Cues
 LEAST_OCCUPANCY, LEAST_SHARE, LEAST_AGREEMENT = 1e-4, 0.01, 0.1
 # It cannot tell which stream is wrong, so it must not outweigh a stream's own symptoms.
 MOST_CONTRADICTION = 6.0
+# The stream that also hears other speakers.
+SOUND = "audio"
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,12 @@ class Calibration:
         """
         return (exponents**2).sum(axis=0) ** (-self.synergy * accord)
 
+    def corrected(self, cues: Cues, exponents: Array) -> StreamScores:
+        """Give the scores that the exponents (streams, frames) are to weight."""
+        scores = self.without_leanings(cues, exponents)
+        margin = cues.settings.pause_margin
+        return scores if margin is None else allowing_other_voices(scores, exponents, margin)
+
     def without_leanings(self, cues: Cues, exponents: Array) -> StreamScores:
         """Noise makes a stream favour the states that sound like it, whatever is said.
 
@@ -100,6 +108,20 @@ class Calibration:
         mixing = normalised(weights * (1 - np.eye(len(scores)))).T.astype(np.float32)
         others = (mixing @ own.reshape(len(own), -1)).reshape(own.shape)
         return cues.less((shares[:, :, None] / settings.sharpness).astype(np.float32) * np.log(own / others))
+
+
+def allowing_other_voices(scores: StreamScores, exponents: Array, margin: float) -> StreamScores:
+    """Let the sound score a pause at most `margin` nats under its best state, at equal weights.
+
+    What is heard may be somebody else, so it never proves that this speaker is talking. Where the lips are
+    still, they can then overrule it. The margin widens as the other streams lose their weight.
+    """
+    if SOUND not in (names := list(scores)) or not scores.pauses:
+        return scores
+    at, stacked = names.index(SOUND), scores.stacked.copy()
+    floor = stacked[at].max(axis=1) - margin / 2 / np.maximum(1 - exponents[at], 1e-6)
+    stacked[at][:, scores.pauses] = np.maximum(stacked[at][:, scores.pauses], floor[:, None])
+    return scores.with_scores(stacked)
 
 
 def normalised(weights: Array) -> Array:

@@ -1,0 +1,136 @@
+"""`make scoreboard`: accuracy and CPU time of the default settings on every real corpus.
+
+A default changes only when this shows that no corpus pays for it. docs/results.md explains the experiments.
+"""
+
+import csv
+import os
+import shlex
+import shutil
+import sys
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import click
+import yaml
+
+HERE = Path(__file__).absolute().parent
+sys.path.append(str(HERE.parent))
+# An installed package has its bytecode, so a checkout must be allowed to keep it too.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+from corpora import METHODS, Experiment, experiments  # noqa: E402
+from stopwatch import AVFUSE, process  # noqa: E402
+
+COLUMNS = ["experiment", "condition", "words", *METHODS, "CPU s"]
+Row = dict[str, str]
+
+
+@click.command()
+@click.argument("corpora", nargs=-1)
+@click.option("--full", is_flag=True, help="Test on the test sides. Without it, inside the training sides.")
+@click.option("--set", "settings", multiple=True, metavar="KEY=YAML", help="Try another default.")
+@click.option("--store", is_flag=True, help="Keep these figures as the ones to compare with.")
+@click.option("--keep", is_flag=True, help="Use the caches of the last run. The CPU times then mean little.")
+@click.option("--data", default="../shared/data", type=click.Path(exists=True, path_type=Path))
+@click.option("--work", default="build/scoreboard", type=click.Path(path_type=Path), help="Scratch folder.")
+@click.option("-j", "--jobs", default=2, help="Corpora at a time.")
+def main(
+    corpora: tuple[str, ...],
+    full: bool,
+    settings: tuple[str, ...],
+    store: bool,
+    keep: bool,
+    data: Path,
+    work: Path,
+    jobs: int,
+) -> None:
+    """Run all corpora, or these. In brackets is each figure's difference from the stored one."""
+    form = "full" if full else "quick"
+    (work := work.absolute() / form).mkdir(parents=True, exist_ok=True)
+    known = experiments(data.resolve(), work, quick=not full)
+    if unknown := set(corpora) - known.keys():
+        raise click.UsageError(f"there is no corpus {min(unknown)}. The corpora are {', '.join(known)}.")
+    if store and (settings or keep):
+        raise click.UsageError("--store keeps only a fresh run of the defaults.")
+
+    def of_corpus(name: str) -> list[Row]:
+        if not keep:
+            shutil.rmtree(work / name, ignore_errors=True)
+        (work / name).mkdir(exist_ok=True)
+        rows = [row for experiment in known[name] for row in measured(experiment, work / name, settings)]
+        print(f"{name} is done.", file=sys.stderr)
+        return rows
+
+    with ThreadPoolExecutor(jobs) as pool:
+        rows = [row for some in pool.map(of_corpus, corpora or known) for row in some]
+    stored = {_key(row): row for row in _read(path)} if (path := HERE / f"{form}.csv").is_file() else {}
+    print(table(rows, stored))
+    if store:
+        with path.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, COLUMNS, lineterminator="\n")
+            writer.writeheader()
+            writer.writerows((stored | {_key(row): row for row in rows}).values())
+
+
+def measured(experiment: Experiment, folder: Path, settings: tuple[str, ...]) -> list[Row]:
+    """Run it, and give a row for each condition. The first has the CPU time of the whole commands."""
+    options = ["-j", "1", "--plugin", str(HERE / "tones.py"), *(f"--set={each}" for each in settings)]
+    seconds, words, right = 0.0, Counter(), Counter()
+    for number, (recipe, splits) in enumerate(experiment.runs, 1):
+        (folder / "recipe.yaml").write_text(yaml.safe_dump(recipe), encoding="utf-8")
+        line = f"recipe.yaml --out out-{number} {shlex.join(options)}"
+        for split in [f"--split {each}" for each in splits] if splits else [""]:
+            seconds += process(f"{AVFUSE} decode {line} {split}", folder).cpu
+        seconds += process(f"{AVFUSE} score {line} {split}", folder).cpu
+        for row in _read(folder / f"out-{number}/results.csv"):
+            if row["split"] != "mean":
+                words[key := (_condition(row), row["method"])] += int(row["N"])
+                right[key] += int(row["H"]) - int(row["I"])
+    rows: dict[str, Row] = {}
+    for (condition, method), count in words.items():
+        row = {"experiment": experiment.name, "condition": condition, "words": str(count)}
+        row |= {} if rows else {"CPU s": f"{seconds:.0f}"}
+        rows.setdefault(condition, row)[method] = f"{100 * right[condition, method] / count:.1f}"
+    return list(rows.values())
+
+
+def table(rows: list[Row], stored: dict[tuple[str, str], Row]) -> str:
+    """In Markdown. `lead` is that of the default fusion over the best of the other methods."""
+    lines = [[*COLUMNS[:-1], "lead", COLUMNS[-1]]]
+    for row in rows:
+        *others, fused = (row.get(method) for method in METHODS)
+        lead = f"{float(fused) - max(map(float, others)):+.1f}" if fused else ""
+        *figures, seconds = (_beside(row.get(key), stored.get(_key(row), {}).get(key)) for key in COLUMNS[3:])
+        lines.append(
+            [row["experiment"] if seconds else "", row["condition"], row["words"], *figures, lead, seconds]
+        )
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+
+
+def _beside(figure: str | None, stored: str | None) -> str:
+    if figure and stored and figure != stored:
+        return f"{figure} ({float(figure) - float(stored):+.{int('.' in figure)}f})"
+    return figure or ""
+
+
+def _condition(result: Row) -> str:
+    if result["video"] != "clean":
+        return f"video: {result['video']}"
+    return f"{result['noise']} {result['snr']} dB" if result["snr"] else result["noise"]
+
+
+def _key(row: Row) -> tuple[str, str]:
+    return row["experiment"], row["condition"]
+
+
+def _read(path: Path) -> list[Row]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+if __name__ == "__main__":
+    main()

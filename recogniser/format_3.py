@@ -1,0 +1,27 @@
+"""Opening model folders of format 3."""
+
+from typing import Any
+
+from .format_2 import Arrays
+
+# With format 3's default, vowels were taken for a second noise.
+_LEAST_SECOND_GAIN = 4.0
+
+
+def from_format_3(old: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
+    """Give model.json and the learned arrays as format 4 has them."""
+    front_end, compensation = dict(old["front_end"]), old["compensation"]
+    if front_end["audio"]:
+        front_end["audio"] = _without_declipping(front_end["audio"])
+    front_end["streams"] = {name: _without_declipping(each) for name, each in front_end["streams"].items()}
+    if compensation:
+        first, second = compensation["least_gain"]
+        compensation = compensation | {"least_gain": (first, max(second, _LEAST_SECOND_GAIN))}
+    # Its weights and confidences were calibrated without a margin.
+    fusion = old["fusion"] | {"agreement": old["fusion"]["agreement"] | {"pause_margin": None}}
+    return old | {"format": 4, "front_end": front_end, "compensation": compensation, "fusion": fusion}, arrays
+
+
+def _without_declipping(stream: dict[str, Any]) -> dict[str, Any]:
+    """Its models have learned from clipped sound as it was, if their corpus had any."""
+    return stream | {"declip": False} if stream["front_end"] in ("mfcc", "htk") else stream
