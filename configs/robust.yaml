@@ -12,3 +12,5 @@ train:
   copies: [{video: grain}]
   copies_for_new_speakers: [{video: [reshape, reshape, reshape, reshape], voice: 0.2}]
 decode: {penalty: auto}
+# Compensated Gaussians do not lean toward the states that sound like the noise.
+fusion: {agreement: {leaning: 0}}

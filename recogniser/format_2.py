@@ -10,7 +10,7 @@ from ..fusion.methods.agreement.calibration import prior_calibration
 
 Arrays = dict[str, dict[str, Array]]
 
-_FILE = "fusion-agreement.npz"
+AGREEMENT_FILE = "fusion-agreement.npz"
 _AGREEMENT = {
     "moment": 0.15,
     "stretch": 3.0,
@@ -43,9 +43,9 @@ def from_format_2(old: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], 
     kept = {"moment": "moment_seconds", "stretch": "stretch_seconds", "sharpness": "sharpness"}
     fusion["agreement"] = _AGREEMENT | {new: constants[key] for new, key in kept.items() if key in constants}
     fusion["coupled"] = {"weight": fusion["fixed"]["weight"], "asynchrony": 1}
-    if _FILE in arrays:
+    if AGREEMENT_FILE in arrays:
         streams = [name for name in ("audio", "video") if front_end[name]] + list(front_end["streams"])
-        arrays = arrays | {_FILE: _calibration(arrays[_FILE], streams)}
+        arrays = arrays | {AGREEMENT_FILE: _calibration(arrays[AGREEMENT_FILE], streams)}
     return old | {"format": 3, "front_end": front_end, "compensation": None, "fusion": fusion}, arrays
 
 
@@ -55,7 +55,7 @@ def _calibration(old: dict[str, Array], streams: list[str]) -> dict[str, Array]:
     usual = np.column_stack([misfit, -change, old["usual"] * (1, 1, -1, -1)])
     spread = np.column_stack([high_misfit - misfit, change - low_change, old["spread"]])
     prior, weights = (
-        prior_calibration(streams, usual, spread, old["agreement"]),
+        prior_calibration(streams, usual, spread, old["agreement"], np.ones(2)),
         old["weights"].clip(min=_LEAST_WEIGHT) ** _POWER,
     )
     slopes = [_SLOPES.get(name, _SLOPES_OF_OTHER_STREAMS) for name in streams]

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from .format_2 import Arrays
+import numpy as np
+
+from .format_2 import AGREEMENT_FILE, Arrays
 
 # With format 3's default, vowels were taken for a second noise.
 _LEAST_SECOND_GAIN = 4.0
@@ -19,6 +21,12 @@ def from_format_3(old: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], 
         compensation = compensation | {"least_gain": (first, max(second, _LEAST_SECOND_GAIN))}
     # Its weights and confidences were calibrated without a margin.
     fusion = old["fusion"] | {"agreement": old["fusion"]["agreement"] | {"pause_margin": None}}
+    if AGREEMENT_FILE in arrays:
+        # The last cue, unseen speech, was not calibrated. With a slope of zero, its level does not matter.
+        slopes = np.pad(arrays[AGREEMENT_FILE]["slopes"], ((0, 0), (0, 1)))
+        arrays = arrays | {
+            AGREEMENT_FILE: arrays[AGREEMENT_FILE] | {"slopes": slopes, "unseen_speech": np.ones(2)}
+        }
     return old | {"format": 4, "front_end": front_end, "compensation": compensation, "fusion": fusion}, arrays
 
 

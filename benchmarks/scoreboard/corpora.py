@@ -66,7 +66,7 @@ class _Corpora:
             "static_weights": None,
         }
         best = yaml.safe_load(Path(avfuse.recipes.__file__).with_name("grid-best.yaml").read_bytes())
-        splits = [1, 2] if self.quick else None
+        splits = [1] if self.quick else None
         return [
             Experiment("GRID", [(recipe | {"conditions": self.noises + harder}, splits)]),
             Experiment(
@@ -92,7 +92,10 @@ class _Corpora:
             Experiment(
                 "GRID speakers, bigram", [(recipe | {"decode": {"language_model": "bigram"}}, splits)]
             ),
-            Experiment("GRID speakers, adapted", [(recipe | {"adapt": "speaker"}, splits)]),
+            Experiment(
+                "GRID speakers, adapted",
+                [(recipe | {"adapt": "speaker"}, splits[::3] if self.quick else splits)],
+            ),
         ]
 
     def an4(self) -> list[Experiment]:
@@ -107,24 +110,31 @@ class _Corpora:
         ]
 
     def speechocean(self) -> list[Experiment]:
-        model = {"dictionary": str(self.data / "speechocean/lexicon.txt"), "triphones": True}
-        recipe = self._kaldi("speechocean", "bigram") | {"model": model, "conditions": self.mild_noises[:2]}
-        if self.quick:
-            # The search's time grows with the vocabulary.
-            recipe["splits"]["train_limit"] = 250
-        return [Experiment("speechocean", [(recipe, None)])]
+        """The search's time grows with the vocabulary, which is closed: that of the sentences used.
 
-    def _kaldi(self, name: str, language_model: str) -> dict[str, Any]:
+        So the quick form keeps only every fourth sentence of each side.
+        """
+        recipe = self._kaldi("speechocean", "bigram", every=4) | {"conditions": self.mild_noises[:2]}
+        sides, folder = ("train", "test"), self.data / "speechocean"
+        used = {line.split()[0] for side in sides for line in _lines(Path(recipe["splits"][side]))}
+        texts = [line.split() for side in sides for line in _lines(folder / side / "text")]
+        recipe["corpus"] = {"path": str(folder), "exclude": [name for name, *_ in texts if name not in used]}
+        words = {word for name, *text in texts if name in used for word in text}
+        entries = (line for line in _lines(folder / "lexicon.txt") if line.split()[0] in words)
+        (lexicon := self.work / "speechocean.dic").write_text("\n".join(entries), encoding="utf-8")
+        model = {"dictionary": str(lexicon), "triphones": True}
+        return [Experiment("speechocean", [(recipe | {"model": model}, None)])]
+
+    def _kaldi(self, name: str, language_model: str, every: int = 1) -> dict[str, Any]:
         """The quick form tests every seventh training speaker."""
         lists = {side: self.data / name / side / "text" for side in ("train", "test")}
         if self.quick:
-            lines = (self.data / name / "train/utt2spk").read_text(encoding="utf-8").splitlines()
-            speaker_of = dict(map(str.split, lines))
+            speaker_of = dict(map(str.split, _lines(self.data / name / "train/utt2spk")))
             tested = sorted(set(speaker_of.values()))[::7]
             for side in lists:
                 ids = [each for each, who in speaker_of.items() if (who in tested) == (side == "test")]
                 lists[side] = self.work / f"{name}-{side}.txt"
-                lists[side].write_text("\n".join(ids), encoding="utf-8")
+                lists[side].write_text("\n".join(ids[::every]), encoding="utf-8")
         return {
             "include": "custom",
             "corpus": str(self.data / name),
@@ -168,7 +178,7 @@ class _Corpora:
         alignments = sorted((self.data / "grid/alignments/s1").glob("*.align"))
         takes = defaultdict(list)
         for path in alignments[1::6] + alignments[2::6] if self.quick else alignments[::6]:
-            for start, end, word in map(str.split, path.read_text(encoding="utf-8").splitlines()):
+            for start, end, word in map(str.split, _lines(path)):
                 if len(word) > 1 and word not in ("sil", "sp", *SHORTEST_WORDS):
                     video = self.data / f"grid/s1/{path.stem}.mp4"
                     times = max(int(start) / GRID_TICKS - MARGIN, 0), int(end) / GRID_TICKS + MARGIN
@@ -185,6 +195,10 @@ class _Corpora:
             recipe = {"include": "custom", "corpus": str(path), "decode": {"network": "isolated"}}
             runs.append((recipe | {"conditions": self.mild_noises[:2], "methods": METHODS}, None))
         return [Experiment("three takes", runs)]
+
+
+def _lines(path: Path) -> list[str]:
+    return path.read_text(encoding="utf-8").splitlines()
 
 
 def _rows(path: Path) -> list[dict[str, str]]:

@@ -156,7 +156,7 @@ def test_the_sum_falls_only_when_no_stream_is_sound():
 def test_weights_and_slopes_go_to_where_the_errors_are_fewest():
     """The best audio exponent is 0.7, but 0.2 in utterances whose first cue is 4 deviations too high."""
     grid, prior = weight_grid(2, 15), Calibration(**calibrated([0.5, 0.5]))
-    excess = np.zeros((400, 2, 9, 1))
+    excess = np.zeros((400, 2, 10, 1))
     excess[200:, 0, 0, 0] = 4
     errors = 10 * (grid[:, 0] - np.repeat([0.7, 0.2], 200)[:, None]) ** 2
     found = fewest_errors(prior, grid, excess, errors).calibration.exponents(np.dstack(excess[[0, -1]]))
@@ -165,7 +165,7 @@ def test_weights_and_slopes_go_to_where_the_errors_are_fewest():
 
 def test_a_few_errors_hardly_move_the_slopes_apart():
     grid, prior = weight_grid(2, 15), Calibration(**calibrated([0.5, 0.5]))
-    excess = np.zeros((3, 2, 9, 1))
+    excess = np.zeros((3, 2, 10, 1))
     excess[:, 0, 0, 0] = 4
     found = fewest_errors(prior, grid, excess, np.tile(grid[:, 0] > 0.3, (3, 1)).astype(float)).calibration
     changes = np.log(found.slopes / prior.slopes)[0]
@@ -179,7 +179,7 @@ def test_still_lips_overrule_another_voice_as_far_as_they_are_trusted(audio, win
         np.float32([[[-60, 0, -80]], [[0, -25, -25]]]), np.zeros((2, 3)), ["audio", "video"]
     )
     scores.pauses, exponents = [0], np.array([[audio], [1 - audio]])
-    changed = allowing_other_voices(scores, exponents, 18)
+    changed = allowing_other_voices(scores, 18)
     assert scores.weighted(exponents.T).argmax() == 1
     assert ["pause", "word"][changed.weighted(exponents.T).argmax()] == wins
     np.testing.assert_array_equal(changed.stacked[:, :, 1:], scores.stacked[:, :, 1:])

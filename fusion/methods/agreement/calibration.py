@@ -1,8 +1,8 @@
 """Learning the weights and slopes that give the fewest word errors on held-out speech, clean and degraded."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +10,9 @@ import numpy as np
 from ....base.arrays import Array
 from ...method import HeldOut
 from ...weights import weight_grid
-from .cues import Cues
+from .cues import SOUND, Cues
 from .settings import Settings
-from .weighting import SOUND, Calibration, normalised
+from .weighting import Calibration, normalised
 
 # A median absolute deviation times this is the standard deviation of a normal distribution.
 TO_DEVIATION = 1.4826
@@ -20,20 +20,21 @@ TO_DEVIATION = 1.4826
 # is a fault, however much speakers differ.
 LEAST_SPREADS = (0.2, 0.6, 0.05, 0.1, 0.2, 1.0)
 LARGEST_SPREADS = (0.4, 1.0, 0.3, np.inf, np.inf, np.inf)
-LEAST_SPREAD_OF_AGREEMENT = 0.1
+LEAST_SPREAD_OF_AGREEMENT, LEAST_SPREAD_OF_UNSEEN_SPEECH = 0.1, 0.03
 # The prior's mean, which is all that a model has for a stream that could not be degraded. The cues are in the
 # order of `Calibration.excess`. Compensated sound that is unsure has flat scores already, and needs no lower
 # weight. It is the sound that is doubted in a contradiction, as a microphone hears other speakers too.
-SLOPES_OF_SOUND = (0.12, 0.1, 0.03, 0.01, 0.03, 0.015, 0.12, 0.3, 0.8)
-SLOPES_OF_OTHER_STREAMS = (0.2, 0.3, 0.03, 0.2, 0.4, 0.15, 0.18, 1.5, 0.2)
+SLOPES_OF_SOUND = (0.12, 0.02, 0.03, 0.01, 0.03, 0.015, 0.12, 0.03, 0.5, 0.3)
+SLOPES_OF_OTHER_STREAMS = (0.2, 0.4, 0.03, 0.2, 0.4, 0.15, 0.18, 1.5, 0.2, 0.02)
 # The prior's deviations in the logarithm: of a weight, of all a stream's slopes together, and of each alone.
-# A few held-out words can then make a stream more or less sensitive, and only many can tell the cues apart.
-WEIGHT_DEVIATION, SHARED_DEVIATION, OWN_DEVIATION = 0.7, 1.0, 0.6
+# A few held-out words can then make a stream more sensitive, and only many can tell the cues apart.
+WEIGHT_DEVIATION, SHARED_DEVIATION, OWN_DEVIATION = 0.5, 1.0, 0.6
 # Errors are counted at weights 1 / WEIGHT_STEPS apart, and smoothed by a normal kernel.
 WEIGHT_STEPS, SMOOTHING = 15, 0.08
 SYNERGIES = (0.0, 1.5)
 FRAMES_TRIED = 8
-TIE = 0.01
+# The degraded forms of an utterance err alike, so together they count as so many at the most.
+INDEPENDENT_FORMS = 3
 
 
 class Fit(NamedTuple):
@@ -48,14 +49,18 @@ def calibrate(clean: Iterable[HeldOut], degraded: Iterable[HeldOut], settings: S
     prior = _on_clean_speech(clean, settings)
     grid = weight_grid(len(prior.weights), WEIGHT_STEPS)
     candidates = [replace(prior, synergy=synergy) for synergy in SYNERGIES]
-    trials = [_trial(each, candidates, grid, settings) for each in chain(clean, degraded) if each.errors]
-    if not trials:
+    on_clean, on_degraded = (
+        [_trial(each, candidates, grid, settings) for each in some if each.errors]
+        for some in (clean, degraded)
+    )
+    if not on_clean:
         return prior
-    excess, errors = (np.array(each, float) for each in zip(*trials, strict=True))
+    excess, errors = (np.array(each, float) for each in zip(*on_clean, *on_degraded, strict=True))
+    errors[len(on_clean) :] /= max(1, len(on_degraded) / len(on_clean) / INDEPENDENT_FORMS)
     fits = [fewest_errors(each, grid, excess, errors[:, at]) for at, each in enumerate(candidates)]
-    # No synergy is the more cautious, and a small difference is chance.
+    # No synergy is the more cautious, and a count of errors varies by about its root.
     least = min(fit.cost for fit in fits)
-    return next(fit.calibration for fit in fits if fit.cost <= least * (1 + TIE))
+    return next(fit.calibration for fit in fits if fit.cost <= least + math.sqrt(least) / 2)
 
 
 def _trial(
@@ -73,12 +78,13 @@ def _trial(
 
 def _on_clean_speech(clean: Iterable[HeldOut], settings: Settings) -> Calibration:
     """Medians throughout, since real corpora hold damaged recordings even among the clean."""
-    momentary, lasting, agreement = [], [], []
+    momentary, lasting, agreement, unseen = [], [], [], []
     for scores, *_ in clean:
         cues = Cues(scores, settings)
         momentary.append(cues.momentary[:, :, :: max(1, round(settings.moment * scores.frame_rate))].copy())
         lasting.append(cues.lasting)
         agreement.append(cues.lasting_agreement)
+        unseen.append(cues.unseen_speech[None, None])
     median, decile = np.percentile(np.dstack(momentary), [50, 90], axis=2)
     usual, spread = _centre_and_spread(lasting)
     return prior_calibration(
@@ -86,17 +92,22 @@ def _on_clean_speech(clean: Iterable[HeldOut], settings: Settings) -> Calibratio
         np.hstack([median, usual]),
         np.hstack([decile - median, spread]),
         _centre_and_spread(agreement),
+        _centre_and_spread(unseen).ravel().clip(min=(0, LEAST_SPREAD_OF_UNSEEN_SPEECH)),
     )
 
 
-def prior_calibration(names: Sequence[str], usual: Array, spread: Array, agreement: Array) -> Calibration:
+def prior_calibration(
+    names: Sequence[str], usual: Array, spread: Array, agreement: Array, unseen_speech: Array
+) -> Calibration:
     streams = len(usual)
     agreement = np.array([agreement[0], np.maximum(agreement[1], LEAST_SPREAD_OF_AGREEMENT)]) * (
         1 - np.eye(streams)
     )
     spread = spread.clip(LEAST_SPREADS, LARGEST_SPREADS)
     slopes = np.array([SLOPES_OF_SOUND if name == SOUND else SLOPES_OF_OTHER_STREAMS for name in names])
-    return Calibration(np.full(streams, 1 / streams), usual, spread, agreement, slopes, 1.0, 0.0)
+    return Calibration(
+        np.full(streams, 1 / streams), usual, spread, agreement, unseen_speech, slopes, 1.0, 0.0
+    )
 
 
 def fewest_errors(prior: Calibration, grid: Array, excess: Array, errors: Array) -> Fit:
@@ -132,7 +143,9 @@ def fewest_errors(prior: Calibration, grid: Array, excess: Array, errors: Array)
         return expected.sum() + 0.5 * steps @ steps, by_step.ravel() + steps
 
     start = np.zeros(len(prior.weights) * len(deviations))
-    best = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=[(-6, 6)] * len(start))
+    # A stream never becomes less sensitive as a whole, since the held-out data lacks many kinds of damage.
+    bounds = [(-6, 6), (0, 6), *[(-6, 6)] * excess.shape[1]] * len(prior.weights)
+    best = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds)
     return Fit(moved(best.x), unavoidable + best.fun)
 
 

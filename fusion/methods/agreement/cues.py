@@ -19,6 +19,8 @@ MISFIT_FLOOR, CHANGE_FLOOR, AGREEMENT_FLOOR = 0.5, 1e-3, 1e-3
 # Scores move together, so every few states are enough to see them change.
 STATES_WATCHED = 32
 CELLS_IN_A_STRETCH = 12
+# The stream that also hears other speakers. It holds speech where its best state leads a pause by so many nats.
+SOUND, SPEECHS_LEAD = "audio", 5.0
 
 
 class Cells:
@@ -56,7 +58,10 @@ class Symptoms(NamedTuple):
 
 
 class Cues:
-    """`Symptoms`, with the streams as a further first axis; and how the streams agree."""
+    """`Symptoms`, with the streams as a further first axis; and how the streams agree.
+
+    unseen_speech: (cells,), the share of a stretch in which speech is heard while the other streams rest.
+    """
 
     def __init__(self, scores: StreamScores, settings: Settings) -> None:
         self.scores, self.settings = scores, settings
@@ -70,6 +75,7 @@ class Cues:
             same = kernels.same_state(*(scores.streams[at].posterior(settings.sharpness) for at in (a, b)))
             self.agreement[a, b] = self.agreement[b, a] = log_agreement(same, scores.states)
         self.lasting_agreement = self.cells.over_a_stretch(self.agreement)
+        self.unseen_speech = self.cells.over_a_stretch(_unseen_speech(scores))
 
     def occupancy(self) -> Array:
         """(streams, cells, states): the mean posterior over a stretch."""
@@ -86,6 +92,18 @@ class Cues:
 
 # An utterance's conditions then have the same cells, and so share what is derived with them.
 _cells = lru_cache(4)(Cells)
+
+
+def _unseen_speech(scores: StreamScores) -> Array:
+    """Give 1 for each frame in which the sound holds speech and all other streams name a pause, else 0."""
+    if SOUND not in scores or not scores.pauses:
+        return np.zeros(scores.frames)
+    leads = {
+        name: stream.best_and_shortfall[0] - stream.scores[:, scores.pauses].max(axis=1)
+        for name, stream in zip(scores, scores.streams, strict=True)
+    }
+    is_heard = leads.pop(SOUND) > SPEECHS_LEAD
+    return (is_heard & np.all([lead <= 0 for lead in leads.values()], axis=0)).astype(float)
 
 
 def _symptoms(stream: OneStream, cells: Cells, moment: float) -> Symptoms:

@@ -8,21 +8,19 @@ from ....base.arrays import Array
 from ....base.moments import moving_average
 from ....base.parts import Learned
 from ....hmm.model.scores import StreamScores
-from .cues import LASTING, MOMENTARY, Cues
+from .cues import LASTING, MOMENTARY, SOUND, Cues
 
 LEAST_OCCUPANCY, LEAST_SHARE, LEAST_AGREEMENT = 1e-4, 0.01, 0.1
 # It cannot tell which stream is wrong, so it must not outweigh a stream's own symptoms.
 MOST_CONTRADICTION = 6.0
-# The stream that also hears other speakers.
-SOUND = "audio"
 
 
 @dataclass(frozen=True)
 class Calibration:
     """weights: (streams,), on clean speech. usual, spread: (streams, 6), of the momentary and lasting cues.
 
-    agreement: (2, streams, streams), its usual level and its spread.
-    slopes: (streams, 9), the damage for each deviation of those cues, and of the three that `excess` adds.
+    agreement: (2, streams, streams), its usual level and its spread. unseen_speech: (2,), the same.
+    slopes: (streams, 10), the damage for each deviation of those cues, and of the four that `excess` adds.
     tolerance: the deviations that count for nothing. synergy: see `gain`.
     """
 
@@ -30,6 +28,7 @@ class Calibration:
     usual: Array
     spread: Array
     agreement: Array
+    unseen_speech: Array
     slopes: Array
     tolerance: float
     synergy: float
@@ -44,10 +43,10 @@ class Calibration:
             weights, usual, spread, slopes = (each[there] for each in (weights, usual, spread, slopes))
             agreement = agreement[:, there][:, :, there]
         numbers = float(learned["tolerance"]), float(learned["synergy"])
-        return cls(normalised(weights), usual, spread, agreement, slopes, *numbers)
+        return cls(normalised(weights), usual, spread, agreement, learned["unseen_speech"], slopes, *numbers)
 
     def excess(self, cues: Cues) -> Array:
-        """(streams, 9, frames): by how many deviations each cue strays further than is tolerated."""
+        """(streams, 10, frames): by how many deviations each cue strays further than is tolerated."""
         brief, (level, spread) = len(MOMENTARY), self.agreement
         usual, deviation = self.usual[:, :, None], self.spread[:, :, None]
         momentary = np.maximum(
@@ -60,9 +59,12 @@ class Calibration:
         stuck = cues.cells.over_a_stretch(momentary[:, MOMENTARY.index("stillness"), None])
         # Noise makes a stream unsure. Streams that are all sure and still differ are following two speakers.
         unsure = lasting[:, LASTING.index("entropy")].max(axis=0, initial=0)
-        contradiction = np.minimum(disagreement - unsure - 1, MOST_CONTRADICTION)
+        # The lips of a new face never agree well, but they do show when the speaker rests.
+        unseen = (cues.unseen_speech - self.unseen_speech[0]) / self.unseen_speech[1]
+        both = np.concatenate([disagreement, np.broadcast_to(unseen, disagreement.shape)], axis=1)
+        contradictions = np.minimum(both - unsure - 1, MOST_CONTRADICTION)
         by_cell = np.concatenate(
-            [lasting - self.tolerance, disagreement - self.tolerance, stuck, contradiction], 1
+            [lasting - self.tolerance, disagreement - self.tolerance, stuck, contradictions], 1
         )
         return np.concatenate([momentary, cues.cells.by_frame(np.maximum(by_cell, 0))], axis=1)
 
@@ -93,7 +95,7 @@ class Calibration:
         """Give the scores that the exponents (streams, frames) are to weight."""
         scores = self.without_leanings(cues, exponents)
         margin = cues.settings.pause_margin
-        return scores if margin is None else allowing_other_voices(scores, exponents, margin)
+        return scores if margin is None else allowing_other_voices(scores, margin)
 
     def without_leanings(self, cues: Cues, exponents: Array) -> StreamScores:
         """Noise makes a stream favour the states that sound like it, whatever is said.
@@ -110,16 +112,16 @@ class Calibration:
         return cues.less((shares[:, :, None] / settings.sharpness).astype(np.float32) * np.log(own / others))
 
 
-def allowing_other_voices(scores: StreamScores, exponents: Array, margin: float) -> StreamScores:
-    """Let the sound score a pause at most `margin` nats under its best state, at equal weights.
+def allowing_other_voices(scores: StreamScores, margin: float) -> StreamScores:
+    """Let the sound score a pause at most `margin` nats under its best state.
 
     What is heard may be somebody else, so it never proves that this speaker is talking. Where the lips are
-    still, they can then overrule it. The margin widens as the other streams lose their weight.
+    still, they can then overrule it.
     """
     if SOUND not in (names := list(scores)) or not scores.pauses:
         return scores
     at, stacked = names.index(SOUND), scores.stacked.copy()
-    floor = stacked[at].max(axis=1) - margin / 2 / np.maximum(1 - exponents[at], 1e-6)
+    floor = stacked[at].max(axis=1) - margin
     stacked[at][:, scores.pauses] = np.maximum(stacked[at][:, scores.pauses], floor[:, None])
     return scores.with_scores(stacked)
 
