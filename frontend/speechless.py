@@ -1,6 +1,6 @@
 """Telling a sound that holds no speech. Scaled to the usual level, silence or hiss would pass for words."""
 
-from ..features.activity import is_steady
+from ..features.activity import has_a_syllable, is_steady
 from .recording import Sound
 from .settings import Audio
 
@@ -12,3 +12,8 @@ def why_speechless(sound: Sound, settings: Audio, may_be_steady: bool = True) ->
     if may_be_steady and settings.remove_mean and is_steady(*sound):
         return "its sound is only steady noise"
     return None
+
+
+def holds_a_syllable(sound: Sound | None, start: float, end: float) -> bool:
+    """Tell whether there is a sound, with a syllable between these times in seconds."""
+    return sound is not None and has_a_syllable(*sound, start, end)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..base.arrays import Array
-from ..features.noise import white
 from ..frontend.extractor import CHANNEL, Extractor
 from ..frontend.recording import Recording, Sound
 from ..hmm.adaptation.gaussians import Gaussians
@@ -28,7 +27,7 @@ class AudioCompensator:
         self._usual_mean, self._shift = extractor.learned[CHANNEL], extractor.reduced(np.zeros((1, width)))
         self._inverse = np.linalg.inv(extractor.reduced(np.eye(width)) - self._shift)
         self._log_volume = float(np.linalg.slogdet(self._inverse)[1])
-        hiss = Sound(white(NOISE_SECONDS * rate, np.random.default_rng(0)), rate)
+        hiss = Sound(np.random.default_rng(0).standard_normal(NOISE_SECONDS * rate, np.float32), rate)
         random_noise = extractor.unreduced(
             extractor.frames(Recording(NOISE_SECONDS, {"audio": hiss})), NOISE_SECONDS
         )

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Array
-from ..features.activity import has_a_syllable
 from ..frontend.recording import Sound
+from ..frontend.speechless import holds_a_syllable
 from ..fusion.method import Fused
 from ..hmm.model.scores import StreamScores
 from ..hmm.search.network import Network
@@ -52,7 +52,7 @@ class Weights(NamedTuple):
         """
         if self.speech is None or (self.speech @ phrase_cues(cues) >= 0).all():
             return False
-        return not (sound and has_a_syllable(*sound, start, end))
+        return not holds_a_syllable(sound, start, end)
 
 
 def misfits(scores: StreamScores, fused: Fused) -> Array:

@@ -24,7 +24,9 @@ MEANS = "speaker.means"
 
 # In seconds: the most that one state counts for in a transform. A speaker's own way with a word does not
 # average out over its repetitions, and says nothing about the other words.
-SATURATION = 0.2
+SATURATION = 0.15
+# In a model of very few states that is raised, so that all of them together outweigh the prior so many times.
+LEAST_TIMES_THE_PRIOR = 4
 # A speaker is normalised in full once this share of the states is heard. The mean and the variance of a few
 # words tell more of those words than of the speaker.
 STATES_FOR_MOMENTS = 0.5
@@ -75,7 +77,10 @@ def adapt(decoder: Decoder, samples: Sequence[Sample], settings: Adaptation) -> 
 
     MAP follows for the samples whose words are known. From guesses, it would learn their errors by heart.
     """
-    prior, saturation = settings.prior * decoder.frame_rate, SATURATION * decoder.frame_rate
+    prior = settings.prior * decoder.frame_rate
+    saturation = max(
+        SATURATION * decoder.frame_rate, LEAST_TIMES_THE_PRIOR * prior / len(decoder.table.states)
+    )
     speaker = _normalisation(decoder, samples, prior)
     extractors = for_speaker(decoder, speaker).extractors
     features = [
@@ -92,7 +97,7 @@ def adapt(decoder: Decoder, samples: Sequence[Sample], settings: Adaptation) -> 
         for name, own in gaussians.items():
             heard = [path[name] for path in paths if name in path]
             counts = np.bincount(np.concatenate(heard or [np.zeros(0, int)]), minlength=len(own.first) - 1)
-            shares = saturation / (saturation + counts)
+            shares = saturation / np.maximum(counts, saturation)
             for sample, streams, path in zip(samples, features, paths, strict=True):
                 if (states := path.get(name)) is not None:
                     owners = own.likeliest(streams[name], states)

@@ -57,7 +57,7 @@ def test_alternatives_begin_with_the_text_and_differ(avfuse, model):
 
 
 def test_a_word_that_the_model_lacks_has_little_confidence(avfuse, model, monkeypatch):
-    monkeypatch.setitem(WORDS, "four", ((5000, 300), (4, 4), (22, 2)))
+    monkeypatch.setitem(WORDS, "four", ((700, 2700), (4, 4), (22, 2)))
     write_clip(Path("a.mkv"), ["two", "four", "three"])
     first, *unknown, last = json.loads(avfuse(f"recognize {model} a.mkv --json").stdout)["words"]
     assert min(first["confidence"], last["confidence"]) > 0.8 > max(word["confidence"] for word in unknown)
@@ -82,7 +82,9 @@ def test_a_phrase_that_fails_a_test_of_speech_is_left_out_unless_it_is_asked_for
     )
     sound, pictures = utter(SAID, 99)
     write_media(
-        Path("a.mkv"), sound=sound + np.random.default_rng(0).normal(0, 0.2, len(sound)), pictures=pictures
+        Path("a.mkv"),
+        sound=0.4 * sound + 0.4 * np.random.default_rng(0).normal(0, 0.4, len(sound)),
+        pictures=pictures,
     )
     result = avfuse("recognize strict a.mkv")
     assert result.stdout == "a.mkv\t\n" and "more like noise than speech" in result.stderr

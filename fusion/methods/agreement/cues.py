@@ -19,7 +19,7 @@ MISFIT_FLOOR, CHANGE_FLOOR, AGREEMENT_FLOOR = 0.5, 1e-3, 1e-3
 # Scores move together, so every few states are enough to see them change.
 STATES_WATCHED = 32
 CELLS_IN_A_STRETCH = 12
-# The stream that also hears other speakers. It holds speech where its best state leads a pause by so many nats.
+# The stream that also hears other speakers. It holds speech where a pause scores so many nats too low.
 SOUND, SPEECHS_LEAD = "audio", 5.0
 
 
