@@ -132,7 +132,9 @@ class Stream(PartSection):
         """
         if self.splice != AUTO:
             return self
-        return self.model_copy(update={"splice": WIDE_CONTEXT if words >= WORDS_FOR_WIDE_CONTEXT else None})
+        # A stream without derivatives, such as a pretrained network's, is taken to have its own context.
+        is_wide = self.deltas and words >= WORDS_FOR_WIDE_CONTEXT
+        return self.model_copy(update={"splice": WIDE_CONTEXT if is_wide else None})
 
     def wants_lda(self, columns: int) -> bool:
         if self.lda != AUTO:

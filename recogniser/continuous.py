@@ -165,27 +165,19 @@ class Continuous:
 
         ended: how many of the spans have. sound: of the window, which starts at the search's frame `origin`.
         """
-        rate, weights, words = (
-            self.decoder.frame_rate,
-            self.decoder.confidence(method),
-            list[RecognisedWord](),
-        )
+        rate, weights = self.decoder.frame_rate, self.decoder.confidence(method)
+        words: list[RecognisedWord] = []
         confidences = weights.confidences(cues).tolist()
         for phrase in phrases(spans, rate):
             if phrase.start < ended and spans[phrase.start].start - self._last_end > LONGEST_PAUSE * rate:
                 self._phrase.clear()
             since = 0 if self._phrase else (spans[phrase.start].start - origin) / rate
-            is_noise = self._rejects_noise and weights.is_noise(
-                np.array([*self._phrase, *cues[phrase]]),
-                sound,
-                since,
-                (spans[phrase][-1].end - origin) / rate,
-            )
+            until, so_far = (spans[phrase][-1].end - origin) / rate, np.array([*self._phrase, *cues[phrase]])
+            is_noise = self._rejects_noise and weights.is_noise(so_far, sound, since, until)
             for at in range(phrase.start, min(phrase.stop, ended)):
                 _, word, start, self._last_end, score = spans[at]
                 self._phrase.append(cues[at])
                 times = (start + self._skipped) / rate, (self._last_end + self._skipped) / rate
-                (self.left_out if is_noise else words).append(
-                    RecognisedWord(word, *times, score, confidences[at])
-                )
+                heard = RecognisedWord(word, *times, score, confidences[at])
+                (self.left_out if is_noise else words).append(heard)
         return words
