@@ -28,7 +28,7 @@ class Experiment(NamedTuple):
 def experiments(data: Path, work: Path, quick: bool) -> dict[str, list[Experiment]]:
     """By corpus, slowest first. The experiments of one corpus share a cache, so later ones cost less."""
     corpora = _Corpora(data, work, quick)
-    names = ("speechocean", "grid", "speakers", "an4", "italian", "fsdd", "avletters", "takes")
+    names = ("speakers", "grid", "speechocean", "italian", "takes", "avletters", "an4", "fsdd")
     return {name: getattr(corpora, name)() for name in names}
 
 

@@ -116,8 +116,8 @@ class ReportWeights(Step):
                 section.heading("Stream weights")
             if listed:
                 section.text(
-                    f"On clean speech held out of each split's training side, the best weight of the "
-                    f"{counted.streams[0]} is {listed}. The agreement method starts from it."
+                    f"On speech held out of each split's training side, the best weight of an undamaged "
+                    f"{counted.streams[0]} stream is {listed}. The agreement method starts from it."
                 )
             if mappings:
                 largest = np.log2(len(read_mmf(self.models[0].folder / MODELS_FILE).states()))

@@ -159,7 +159,7 @@ def test_weights_and_slopes_go_to_where_the_errors_are_fewest():
     excess = np.zeros((400, 2, 10, 1))
     excess[200:, 0, 0, 0] = 4
     errors = 10 * (grid[:, 0] - np.repeat([0.7, 0.2], 200)[:, None]) ** 2
-    found = fewest_errors(prior, grid, excess, errors).calibration.exponents(np.dstack(excess[[0, -1]]))
+    found = fewest_errors(prior, grid, excess, errors).exponents(np.dstack(excess[[0, -1]]))
     np.testing.assert_allclose(found[0], [0.7, 0.2], atol=0.02)
 
 
@@ -167,7 +167,7 @@ def test_a_few_errors_hardly_move_the_slopes_apart():
     grid, prior = weight_grid(2, 15), Calibration(**calibrated([0.5, 0.5]))
     excess = np.zeros((3, 2, 10, 1))
     excess[:, 0, 0, 0] = 4
-    found = fewest_errors(prior, grid, excess, np.tile(grid[:, 0] > 0.3, (3, 1)).astype(float)).calibration
+    found = fewest_errors(prior, grid, excess, np.tile(grid[:, 0] > 0.3, (3, 1)).astype(float))
     changes = np.log(found.slopes / prior.slopes)[0]
     assert changes[1] > changes[0] - changes[1] > 0 and np.ptp(changes[1:]) < 1e-6
 

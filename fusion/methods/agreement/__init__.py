@@ -1,4 +1,4 @@
-"""The default fusion: exponents that leave the best clean weights as far as each stream looks damaged.
+"""The default fusion: exponents that leave the learned weights as far as each stream looks damaged.
 
 docs/fusion.md has its equations and the reasons for them.
 """
@@ -36,7 +36,7 @@ class Agreement(Settings):
         excess = calibration.excess(cues)
         exponents = calibration.exponents(excess)
         corrected = calibration.corrected(cues, exponents)
-        gain = calibration.gain(exponents, calibration.accord(cues))
+        gain = calibration.gain(exponents, calibration.accord(cues)) if calibration.synergy else 1.0
         exponents = exponents * self._sum(calibration.damage(excess))
         return Fused(Weighted(corrected, (gain * exponents).T), exponents.T, offsets / scores.frame_rate)
 

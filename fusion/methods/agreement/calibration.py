@@ -1,9 +1,7 @@
 """Learning the weights and slopes that give the fewest word errors on held-out speech, clean and degraded."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -25,55 +23,39 @@ LEAST_SPREAD_OF_AGREEMENT, LEAST_SPREAD_OF_UNSEEN_SPEECH = 0.1, 0.03
 # order of `Calibration.excess`. Compensated sound that is unsure has flat scores already, and needs no lower
 # weight. It is the sound that is doubted in a contradiction, as a microphone hears other speakers too.
 SLOPES_OF_SOUND = (0.12, 0.02, 0.03, 0.01, 0.03, 0.015, 0.12, 0.03, 0.5, 0.3)
-SLOPES_OF_OTHER_STREAMS = (0.2, 0.4, 0.03, 0.2, 0.4, 0.15, 0.18, 1.5, 0.2, 0.02)
+SLOPES_OF_OTHER_STREAMS = (0.2, 0.4, 0.03, 0.1, 0.25, 0.06, 0.18, 1.5, 0.2, 0.02)
 # The prior's deviations in the logarithm: of a weight, of all a stream's slopes together, and of each alone.
 # A few held-out words can then make a stream more sensitive, and only many can tell the cues apart.
 WEIGHT_DEVIATION, SHARED_DEVIATION, OWN_DEVIATION = 0.5, 1.0, 0.6
 # Errors are counted at weights 1 / WEIGHT_STEPS apart, and smoothed by a normal kernel.
 WEIGHT_STEPS, SMOOTHING = 15, 0.08
-SYNERGIES = (0.0, 1.5)
 FRAMES_TRIED = 8
 # The degraded forms of an utterance err alike, so together they count as so many at the most.
 INDEPENDENT_FORMS = 3
-
-
-class Fit(NamedTuple):
-    """A calibration with its cost: one nat for each error to be expected, and the prior's."""
-
-    calibration: Calibration
-    cost: float
 
 
 def calibrate(clean: Iterable[HeldOut], degraded: Iterable[HeldOut], settings: Settings) -> Calibration:
     """Learn the cues' usual levels from the clean utterances, and the rest from all."""
     prior = _on_clean_speech(clean, settings)
     grid = weight_grid(len(prior.weights), WEIGHT_STEPS)
-    candidates = [replace(prior, synergy=synergy) for synergy in SYNERGIES]
     on_clean, on_degraded = (
-        [_trial(each, candidates, grid, settings) for each in some if each.errors]
-        for some in (clean, degraded)
+        [_trial(each, prior, grid, settings) for each in some if each.errors] for some in (clean, degraded)
     )
     if not on_clean:
         return prior
     excess, errors = (np.array(each, float) for each in zip(*on_clean, *on_degraded, strict=True))
     errors[len(on_clean) :] /= max(1, len(on_degraded) / len(on_clean) / INDEPENDENT_FORMS)
-    fits = [fewest_errors(each, grid, excess, errors[:, at]) for at, each in enumerate(candidates)]
-    # No synergy is the more cautious, and a count of errors varies by about its root.
-    least = min(fit.cost for fit in fits)
-    return next(fit.calibration for fit in fits if fit.cost <= least + math.sqrt(least) / 2)
+    return fewest_errors(prior, grid, excess, errors)
 
 
 def _trial(
-    utterance: HeldOut, candidates: list[Calibration], grid: Array, settings: Settings
-) -> tuple[Array, Array]:
-    """Give an utterance's excess in a few frames, and its errors (candidates, points) under the grid."""
+    utterance: HeldOut, prior: Calibration, grid: Array, settings: Settings
+) -> tuple[Array, Sequence[int]]:
+    """Give an utterance's excess in a few frames, and its errors under each point of the grid."""
     assert utterance.errors
-    usual, cues = candidates[0], Cues(utterance.scores, settings)
-    excess, accord = usual.excess(cues), usual.accord(cues).mean()
-    rows = np.vstack([grid * each.gain(grid.T, accord)[:, None] for each in candidates])
-    errors = utterance.errors(rows, usual.corrected(cues, usual.exponents(excess)))
+    excess = prior.excess(cues := Cues(utterance.scores, settings))
     frames = (np.arange(FRAMES_TRIED) * 2 + 1) * utterance.scores.frames // (2 * FRAMES_TRIED)
-    return excess[:, :, frames], np.reshape(errors, (len(candidates), -1))
+    return excess[:, :, frames], utterance.errors(grid, prior.corrected(cues, prior.exponents(excess)))
 
 
 def _on_clean_speech(clean: Iterable[HeldOut], settings: Settings) -> Calibration:
@@ -110,17 +92,17 @@ def prior_calibration(
     )
 
 
-def fewest_errors(prior: Calibration, grid: Array, excess: Array, errors: Array) -> Fit:
+def fewest_errors(prior: Calibration, grid: Array, excess: Array, errors: Array) -> Calibration:
     """Move the weights and slopes to where the errors are fewest, under normal priors on their logarithms.
 
-    excess: (utterances, streams, cues, frames). errors: (utterances, points), under a grid of exponents.
+    An error costs one nat. excess: (utterances, streams, cues, frames).
+    errors: (utterances, points), under a grid of exponents.
     """
     from scipy.optimize import minimize  # Slow to import.
 
     frames, width = excess.shape[3], max(SMOOTHING, 1 / (len(np.unique(grid[:, 0])) - 1))
     # Most utterances have the same errors under any exponents, and need no working out.
     matters = np.ptp(errors, axis=1) > 0
-    unavoidable = errors[~matters, 0].sum()
     excess = excess[matters].transpose(1, 2, 0, 3).reshape(*excess.shape[1:3], -1)
     errors = errors[matters].T.repeat(frames, axis=1) / frames
     # A stream's steps are those of its weight, of all its slopes, and then of each slope.
@@ -146,7 +128,7 @@ def fewest_errors(prior: Calibration, grid: Array, excess: Array, errors: Array)
     # A stream never becomes less sensitive as a whole, since the held-out data lacks many kinds of damage.
     bounds = [(-6, 6), (0, 6), *[(-6, 6)] * excess.shape[1]] * len(prior.weights)
     best = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds)
-    return Fit(moved(best.x), unavoidable + best.fun)
+    return moved(best.x)
 
 
 def _centre_and_spread(pieces: Iterable[Array]) -> Array:

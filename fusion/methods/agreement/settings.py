@@ -25,4 +25,4 @@ class Settings:
     offset: Annotated[float, Interval(ge=0, le=2)] = 0.4
     offset_evidence: Annotated[float, Interval(ge=0)] = 4.0
     leaning: Annotated[float, Interval(ge=0, le=1)] = 0.5
-    pause_margin: Annotated[float, Interval(gt=0)] | None = 18.0
+    pause_margin: Annotated[float, Interval(gt=0)] | None = 17.0

@@ -17,11 +17,11 @@ MOST_CONTRADICTION = 6.0
 
 @dataclass(frozen=True)
 class Calibration:
-    """weights: (streams,), on clean speech. usual, spread: (streams, 6), of the momentary and lasting cues.
+    """weights: (streams,), where none is damaged. usual, spread: (streams, 6), of the momentary and lasting cues.
 
     agreement: (2, streams, streams), its usual level and its spread. unseen_speech: (2,), the same.
     slopes: (streams, 10), the damage for each deviation of those cues, and of the four that `excess` adds.
-    tolerance: the deviations that count for nothing. synergy: see `gain`.
+    tolerance: the deviations that count for nothing. synergy: see `gain`; only models of format 3 have any.
     """
 
     weights: Array
