@@ -98,6 +98,8 @@ def adapt(decoder: Decoder, samples: Sequence[Sample], settings: Adaptation) -> 
             heard = [path[name] for path in paths if name in path]
             counts = np.bincount(np.concatenate(heard or [np.zeros(0, int)]), minlength=len(own.first) - 1)
             shares = saturation / np.maximum(counts, saturation)
+            # The pauses show the room and its noise, which are the same for every word.
+            shares[decoder.search.silence(decoder.table)] = 1
             for sample, streams, path in zip(samples, features, paths, strict=True):
                 if (states := path.get(name)) is not None:
                     owners = own.likeliest(streams[name], states)

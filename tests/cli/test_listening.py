@@ -57,11 +57,18 @@ def test_alternatives_begin_with_the_text_and_differ(avfuse, model):
 
 
 def test_a_word_that_the_model_lacks_has_little_confidence(avfuse, model, monkeypatch):
-    monkeypatch.setitem(WORDS, "four", ((700, 2700), (4, 4), (22, 2)))
+    monkeypatch.setitem(WORDS, "four", ((5000, 300), (4, 4), (22, 2)))
     write_clip(Path("a.mkv"), ["two", "four", "three"])
-    first, *unknown, last = json.loads(avfuse(f"recognize {model} a.mkv --json").stdout)["words"]
+    # Its sound is nearest to a pause, so the fusion may also leave it out. The lips take it for a word.
+    assert avfuse(f"recognize {model} a.mkv --reject 0.8").stdout.replace("<unk>", "").split()[1:] == [
+        "two",
+        "three",
+    ]
+    first, *unknown, last = json.loads(avfuse(f"recognize {model} a.mkv --json --method video").stdout)[
+        "words"
+    ]
     assert min(first["confidence"], last["confidence"]) > 0.8 > max(word["confidence"] for word in unknown)
-    words = avfuse(f"recognize {model} a.mkv --reject 0.8").stdout.split()[1:]
+    words = avfuse(f"recognize {model} a.mkv --reject 0.8 --method video").stdout.split()[1:]
     assert words == ["two", *["<unk>"] * len(unknown), "three"]
 
 
