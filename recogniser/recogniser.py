@@ -17,6 +17,7 @@ from ..base.words import SILENCE_LABELS, normal_word, words_in
 from ..frontend.blocks import blocks_of
 from ..frontend.media_settings import Place
 from ..frontend.recording import Recording
+from ..frontend.speechless import holds_a_syllable
 from ..fusion.method import Fused
 from ..hmm.model.scores import StreamScores
 from ..hmm.model.triphones import split_contexts
@@ -97,7 +98,7 @@ class Recogniser(Reader):
             method, scores, fused = self._scored(recording, present, method)
         except AvfuseError as error:
             raise AvfuseError(f"{name}: {error}") from error.__cause__
-        if not self.hears_speech(fused):
+        if not self.hears_speech(fused, recording):
             return nothing(method, "silence fits it better than any words", notes)
         if search:
             path = search.best_path(fused)
@@ -213,11 +214,11 @@ class Recogniser(Reader):
                 note(_left_out("--live", listener.left_out[0].start, listener.left_out[-1].end))
                 listener.left_out.clear()
 
-    def hears_speech(self, fused: Fused) -> bool:
+    def hears_speech(self, fused: Fused, recording: Recording) -> bool:
         """Tell whether the best path has words, and silence alone does not fit far better than they do.
 
         A grammar forces words on any recording. Only the frames' scores are compared, as the penalty and the
-        language model are charged to words alone.
+        language model are charged to words alone. A sound that holds a syllable is speech in any case.
         """
         speech, silence = (search.best_path(fused) for search in (self.search, self._silence))
         if speech is None or silence is None:
@@ -227,7 +228,9 @@ class Recogniser(Reader):
             scores[np.arange(len(scores)), path.states()].sum() for path in (speech, silence)
         )
         spoken = sum(span.end - span.start for span in speech.words() if span.output)
-        return spoken > 0 and without - with_words < SILENCES_LEAD * spoken
+        return spoken > 0 and (
+            without - with_words < SILENCES_LEAD * spoken or holds_a_syllable(recording.sound, 0, np.inf)
+        )
 
     @cached_property
     def _silence(self) -> Search:
