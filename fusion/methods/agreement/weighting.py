@@ -17,8 +17,10 @@ MOST_CONTRADICTION = 6.0
 
 @dataclass(frozen=True)
 class Calibration:
-    """weights: (streams,), where none is damaged. usual, spread: (streams, 6), of the momentary and lasting cues.
+    """What `agreement` has learned from held-out speech.
 
+    weights: (streams,), where none is damaged.
+    usual, spread: (streams, 6), of the momentary and the lasting cues.
     agreement: (2, streams, streams), its usual level and its spread. unseen_speech: (2,), the same.
     slopes: (streams, 10), the damage for each deviation of those cues, and of the four that `excess` adds.
     tolerance: the deviations that count for nothing. synergy: see `gain`; only models of format 3 have any.
