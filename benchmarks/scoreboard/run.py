@@ -84,7 +84,10 @@ def measured(experiment: Experiment, folder: Path, settings: tuple[str, ...]) ->
         for split in [f"--split {each}" for each in splits] if splits else [""]:
             seconds += process(f"{AVFUSE} decode {line} {split}", folder).cpu
         seconds += process(f"{AVFUSE} score {line} {split}", folder).cpu
-        for row in _read(folder / f"out-{number}/results.csv"):
+        results = _read(folder / f"out-{number}/results.csv")
+        if missing := {str(each) for each in splits or ()} - {row["split"] for row in results}:
+            sys.exit(f"error: {experiment.name}: split {min(missing)} is missing.\nRun it again, unchanged.")
+        for row in results:
             if row["split"] != "mean":
                 words[key := (_condition(row), row["method"])] += int(row["N"])
                 right[key] += int(row["H"]) - int(row["I"])
