@@ -144,9 +144,11 @@ class WorkerJobs:
             ):
                 continue
             name = f"job{next(self._numbers)}"
-            log, mark = (shlex.quote(str(path)) for path in (self._log(name), self.folder / f"{name}.ended"))
-            script = self.folder / f"{name}.sh"
-            first = [f"exec >>{log} 2>&1", f"trap {shlex.quote(f'touch {mark} 2>/dev/null')} EXIT"]
+            script, mark = self.folder / f"{name}.sh", self.folder / f"{name}.alive"
+            # A job tells of its end by removing a file: a new one could appear while the folder is deleted.
+            mark.touch()
+            at_exit = f"rm -f {shlex.quote(str(mark))}"
+            first = [f"exec >>{shlex.quote(str(self._log(name)))} 2>&1", f"trap {shlex.quote(at_exit)} EXIT"]
             script.write_text(self.script(name, first), encoding="utf-8")
             try:
                 place.job = _Job(name, self.scheduler.submit(script))
@@ -159,7 +161,7 @@ class WorkerJobs:
                 self._next_query = time.monotonic() + self._pause
 
     def _query(self) -> None:
-        """A job that is cancelled in the queue, or killed outright, leaves no mark."""
+        """A job that is cancelled in the queue, or killed outright, cannot remove its mark."""
         connected = self.connections.jobs
         waiting = [place.job for place in self._places if place.job and place.job.name not in connected]
         if not waiting or time.monotonic() < self._next_query:
@@ -172,8 +174,8 @@ class WorkerJobs:
         self._next_query = time.monotonic() + self._pause
 
     def _drop_ended(self) -> None:
-        # A listing shows new files on a network file system sooner than a look-up does.
-        marked = {path.stem for path in self.folder.glob("*.ended")}
+        # A listing shows changes on a network file system sooner than a look-up does.
+        marked = {path.stem for path in self.folder.glob("*.alive")}
         connected, now = self.connections.jobs, time.monotonic()
         for place in self._places:
             if not (job := place.job):
@@ -181,7 +183,7 @@ class WorkerJobs:
             if job.name in connected or (job.name in self.connections.ever and job.last_seen is None):
                 job.last_seen, job.unlisted, place.false_starts = now, 0, 0
             is_silent = job.last_seen is not None and now - job.last_seen > SECONDS_TO_RESTART
-            if job.name in marked or job.unlisted >= QUERIES_UNLISTED or is_silent:
+            if job.name not in marked or job.unlisted >= QUERIES_UNLISTED or is_silent:
                 self.scheduler.cancel(job.id)
                 place.job = None
                 self._count_end(place, job)
