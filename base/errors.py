@@ -1,8 +1,10 @@
 """Faults that a user can mend, each with its place, its cause and the way out."""
 
+import errno
 from collections.abc import Iterable, Sequence
 
 MOST_FAULTS_SHOWN = 20
+MOST_NAMES_COMPARED = 2000
 
 
 class AvfuseError(Exception):
@@ -26,7 +28,12 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
     import difflib
 
     by_folded = {candidate.casefold(): candidate for candidate in known}
-    matches = difflib.get_close_matches(name.casefold(), by_folded, n=1)
+    if len(by_folded) > MOST_NAMES_COMPARED:
+        # A slip of the hand leaves one end of a word as it is.
+        head, tail = name.casefold()[:2], name.casefold()[-2:]
+        by_folded = {key: v for key, v in by_folded.items() if key.startswith(head) or key.endswith(tail)}
+    like_in_length = sorted(by_folded, key=lambda key: abs(len(key) - len(name)))[:MOST_NAMES_COMPARED]
+    matches = difflib.get_close_matches(name.casefold(), like_in_length, n=1)
     return by_folded[matches[0]] if matches else None
 
 
@@ -34,6 +41,28 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence to put before the way out, or nothing where no name is near."""
     match = nearest(name, known)
     return f'Did you mean "{match}"? ' if match else ""
+
+
+class Hints:
+    """Gives `did_you_mean` for the faults that will be shown. Each costs a pass over all the known names."""
+
+    def __init__(self, known: Iterable[str]) -> None:
+        self._known, self._given = known, dict[str, str]()
+
+    def __call__(self, name: str) -> str:
+        if name not in self._given and len(self._given) < MOST_FAULTS_SHOWN:
+            self._given[name] = did_you_mean(name, self._known)
+        return self._given.get(name, "")
+
+
+def system_fault(error: OSError, otherwise: object = None) -> str:
+    """Word an error of the operating system. A copy that fails is blamed on its target, not its source."""
+    where, is_full = (
+        error.filename2 or error.filename or otherwise,
+        error.errno in (errno.ENOSPC, errno.EDQUOT),
+    )
+    told = f"{error.strerror or error}." + "\nFree some space, or write to another disk." * is_full
+    return f"{where}: {told}" if where else told
 
 
 def raise_faults(faults: Sequence[str], kind: type[AvfuseError] = AvfuseError) -> None:

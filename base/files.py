@@ -10,14 +10,54 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from .errors import AvfuseError
+from .errors import AvfuseError, place
+
+# In bytes, once unpacked.
+LARGEST_TEXT = 1_000_000_000
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, wanted: str = "a text file", strict: bool = True, most: int = LARGEST_TEXT) -> str:
+    """Read a UTF-8 file, which is gzipped if its name says so. All its lines end in a line feed.
+
+    wanted: what to ask for where it is not text at all. strict: if False, other bytes become surrogates.
+    most: the bytes that it may have.
+    """
+    if path.stat().st_size > most:
+        raise _too_large(path, most)
+    content = _gunzipped(path, most) if path.suffix.lower() == ".gz" else path.read_bytes()
+    if b"\0" in content:
+        if content.startswith((b"\xff\xfe", b"\xfe\xff")):
+            raise AvfuseError(f"{path}: this is not UTF-8 text.\nSave it as UTF-8.")
+        raise AvfuseError(f"{path}: this is a binary file, and not UTF-8 text.\nGive {wanted}.")
+    text = content.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n").replace("\r", "\n")
+    if strict and not text.isascii() and (found := _UNDECODED.search(text)):
+        line = text.count("\n", 0, found.start()) + 1
+        raise AvfuseError(f"{place(path, line)}: this is not UTF-8 text.\nSave it as UTF-8.")
+    return text
+
+
+def is_undecoded(text: str) -> bool:
+    """Tell whether text that was not read strictly holds bytes that are not UTF-8."""
+    return not text.isascii() and bool(_UNDECODED.search(text))
+
+
+def _gunzipped(path: Path, most: int) -> bytes:
+    import gzip
+    import zlib
+
     try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise AvfuseError(f"{path}: this is not UTF-8 text.\nSave it as UTF-8.") from None
+        with gzip.open(path) as file:
+            content = file.read(most + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise AvfuseError(f"{path}: the file is damaged, or is not gzipped.\nCopy it again.") from None
+    if len(content) > most:
+        raise _too_large(path, most)
+    return content
+
+
+def _too_large(path: Path, most: int) -> AvfuseError:
+    return AvfuseError(f"{path}: it holds over {most // 10**6:,} MB.\nGive a smaller file, or a part of it.")
 
 
 @contextmanager
@@ -28,8 +68,8 @@ def replacing(path: Path) -> Iterator[Path]:
         yield scratch
         scratch.replace(path)
     except OSError as error:
-        if error.filename in (None, str(scratch)):
-            error.filename = str(path)
+        if error.filename is None or str(scratch) in map(str, (error.filename, error.filename2)):
+            error.filename, error.filename2 = str(path), None
         raise
     finally:
         scratch.unlink(missing_ok=True)

@@ -65,7 +65,7 @@ def _exists(path: Path) -> Path:
     if not path.exists():
         siblings = [sibling.name for sibling in path.parent.iterdir()] if path.parent.is_dir() else []
         raise ValueError(
-            f"{path} does not exist.\n{did_you_mean(path.name, siblings[:1000])}"
+            f"{path} does not exist.\n{did_you_mean(path.name, siblings)}"
             "A path is relative to its recipe, or on the command line to the working folder."
         )
     return path

@@ -30,9 +30,7 @@ def read_table(
     path: Path, is_header: Callable[[list[str]], bool], wanted: str
 ) -> tuple[list[str], list[Row]]:
     """The columns and rows. The header is the first row that passes the test, with any separator."""
-    if path.stat().st_size > LARGEST_TABLE:
-        raise AvfuseError(f"{path}: it is over {LARGEST_TABLE // 10**6} MB.\nGive a CSV table.")
-    lines = io.StringIO(read_text(path)).readlines()
+    lines = io.StringIO(read_text(path, "a table that is saved as CSV", most=LARGEST_TABLE)).readlines()
     for index, line in enumerate(islice(lines, LINES_ABOVE_HEADER)):
         splits = {s: [cell.strip().strip('"').strip().lower() for cell in line.split(s)] for s in SEPARATORS}
         separator = max(splits, key=lambda s: (is_header(splits[s]), len(splits[s])))

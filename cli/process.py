@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from ..base.errors import AvfuseError
+from ..base.errors import AvfuseError, system_fault
 from ..base.threads import collect_garbage_seldom, use_one_thread
 
 
@@ -27,7 +27,7 @@ def faults_told() -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        message, code = f"{error.filename}: {error.strerror}." if error.filename else str(error), 1
+        message, code = system_fault(error), 1
     except MemoryError:
         message, code = "there is not enough memory.\nUse a larger machine, or shorter recordings.", 1
     except KeyboardInterrupt:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
@@ -90,8 +91,14 @@ def recognize(
     MODEL is a folder such as out/custom/models/all.
     """
     from ..base.files import read_text
+    from ..recogniser.folder import MANIFEST_FILE
     from ..recogniser.recogniser import Recogniser
 
+    if model.is_file() and model.name != MANIFEST_FILE:
+        raise UsageError(
+            f"{model}: this is a file, and the model folder is missing before it.\n"
+            f"Name one first, as in: avfuse recognize out/custom/models/all {shlex.quote(str(model))}"
+        )
     if bool(files) == bool(live):
         raise UsageError(
             "there must be either files or --live.\nName recordings, or give --live - for a pipe."

@@ -3,7 +3,7 @@
 from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 
-from ..base.errors import MOST_FAULTS_SHOWN, did_you_mean, place, raise_faults
+from ..base.errors import Hints, place, raise_faults
 from ..base.files import read_text
 from .manifests import is_manifest, read_segments
 from .splits import Split
@@ -27,16 +27,15 @@ def split_by_lists(
 ) -> Split:
     """lists: for "train", "test" and perhaps "dev", a file with an id on each line."""
     by_id = {utterance.id: utterance for utterance in utterances}
-    faults: list[str] = []
+    faults, hint = list[str](), Hints(by_id)
     found: dict[str, tuple[str, str]] = {}
     for side, path in lists.items():
         for name, origin in _ids(path):
             if not name or name in excluded:
                 continue
             if name not in by_id:
-                hint = did_you_mean(name, list(by_id)[:2000]) if len(faults) < MOST_FAULTS_SHOWN else ""
                 faults.append(
-                    f'{origin}: no utterance has the id "{name[:80]}".\n{hint}Give one id on each line.'
+                    f'{origin}: no utterance has the id "{name[:80]}".\n{hint(name)}Give one id on each line.'
                 )
             elif (first := found.setdefault(name, (side, origin)))[0] != side:
                 faults.append(

@@ -106,7 +106,7 @@ def _tested(plan: HmmPlan, out: Path, name: str) -> tuple[HmmSplit, Utterance]:
         # A file's stem will do, where the corpus has put its speaker in front.
         endings = [other for other in listed if other.endswith((f"_{name}", f"/{name}", f"-{name}"))]
         if len(endings) != 1:
-            hint = did_you_mean(name, endings or list(listed)[:5000])
+            hint = did_you_mean(name, endings or listed)
             raise UsageError(f'{out}: no utterance has the id "{name}".\n{hint}utterances.csv lists the ids.')
         name = endings[0]
     if not listed[name]["tested_in"]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ..base.arrays import Array
-from ..base.errors import AvfuseError, UsageError, did_you_mean, raise_faults
+from ..base.errors import AvfuseError, Hints, UsageError, raise_faults
 from ..base.parts import FUSION_METHODS
 from ..base.plugins import load_plugins
 from ..base.words import SILENCE_LABELS, normal_word, words_in
@@ -247,9 +247,10 @@ class Recogniser(Reader):
     def alignment(self, text: str) -> Search:
         spelled = {normal_word(word): word for word in self.lexicon} | {word: word for word in self.lexicon}
         said = [word for word in words_in(text) if word not in SILENCE_LABELS]
+        hint = Hints(self.lexicon)
         raise_faults(
             [
-                f'--align: the word "{word}" has no model.\n{did_you_mean(word, self.lexicon)}Correct it.'
+                f'--align: the word "{word}" has no model.\n{hint(word)}Correct it.'
                 for word in dict.fromkeys(said)
                 if word not in spelled
             ]

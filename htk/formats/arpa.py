@@ -6,14 +6,17 @@ from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 from ...base.errors import AvfuseError, place
+from ...base.files import read_text
 from ...hmm.search.bigram import END, START, Bigram
-from .strings import excerpt, number_in, numbered_lines, quote, unquote
+from .strings import excerpt, number_in, quote, unquote
 
 LN_10 = math.log(10)
 # What stands for a probability of 0.
 NEVER = -99.0
 _USUAL_ENDS = ((START, END), ("<S>", "</S>"), ("!ENTER", "!EXIT"), ("SENT-START", "SENT-END"))
 _COUNT = re.compile(r"ngram\s+(\d{1,3})\s*=\s*(\d{1,12})")
+_FIELD = re.compile(r"\S+", re.ASCII)
+_MINUS_INFINITY = re.compile(r"-(inf|infinity|1\.#inf0*)", re.IGNORECASE)
 _SECTION = re.compile(r"\\(\d{1,3})-grams:")
 
 
@@ -30,7 +33,10 @@ def read_arpa(path: Path, ends: tuple[str, str] | None = None, *, escapes: bool 
     def fail(number: int, cause: str, way_out: str) -> NoReturn:
         raise AvfuseError(f"{place(path, number)}: {cause}.\n{way_out}")
 
-    lines = numbered_lines(path)
+    # A word in another encoding has no model, and is left out as any such word is.
+    text = read_text(path, "a language model in the ARPA format", strict=False)
+    stripped = enumerate((line.strip(" \t") for line in text.split("\n")), 1)
+    lines = ((number, line) for number, line in stripped if line)
     if not any(line == "\\data\\" for _, line in lines):
         raise AvfuseError(
             f"{path}: this is not an ARPA file.\nIt must have a line \\data\\ before its counts."
@@ -49,8 +55,9 @@ def read_arpa(path: Path, ends: tuple[str, str] | None = None, *, escapes: bool 
         elif order > 2:
             found[order] = found.get(order, 0) + 1
         else:
-            fields = line.split()
-            words, numbers = fields[1 : order + 1], [number_in(f) for f in (fields[0], *fields[order + 1 :])]
+            # A no-break space belongs to its word.
+            fields = _FIELD.findall(line)
+            words, numbers = fields[1 : order + 1], [_logarithm(f) for f in (fields[0], *fields[order + 1 :])]
             if not order or len(words) < order or len(numbers) > 2 or None in numbers:
                 fail(
                     number,
@@ -81,6 +88,10 @@ def read_arpa(path: Path, ends: tuple[str, str] | None = None, *, escapes: bool 
             f'{path}: there is no unigram "{missing[0]}".\nA sentence runs from {start} to {end}.'
         )
     return Arpa(Bigram(unigrams, back_offs, pairs, start, end), max(found))
+
+
+def _logarithm(field: str) -> float | None:
+    return NEVER if _MINUS_INFINITY.fullmatch(field) else number_in(field)
 
 
 def _unescaped(word: str) -> str:

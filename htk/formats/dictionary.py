@@ -13,16 +13,12 @@ _BRACKETED = re.compile(r"\[(.*)\]")
 _PLAIN_ENTRY = re.compile(
     r"([!#-&(-\[\]-~][!-\[\]-~]*)(?:[ \t]+\[([!-\[^-~]*)\])?([ \t]+[A-Za-z][ \t!#-&(-\[\]-~]*|)"
 )
-_COMMENT = re.compile(r"^;;;.*|\s#\s+[a-z]{3}.*")
-_NUMBERED = re.compile(r"^(\S+)\(\d+\)(?=\s|$)")
 
 
-def read_dictionary(path: Path, like_cmudict: bool = False) -> dict[str, list[Pronunciation]]:
-    """like_cmudict: also take comments, and WORD(2) as a further pronunciation."""
+def read_dictionary(path: Path) -> dict[str, list[Pronunciation]]:
+    """Read a dictionary with HTK's quoting, as its tools and model folders have it."""
     lexicon: dict[str, list[Pronunciation]] = {}
     for number, line in numbered_lines(path):
-        if like_cmudict and not (line := _NUMBERED.sub(r"\1", _COMMENT.sub("", line))):
-            continue
         word, output, models, probability = entry_in(line, path, number)
         lexicon.setdefault(word, []).append(Pronunciation(tuple(models), output, math.log(probability)))
     return lexicon

@@ -245,6 +245,11 @@ def _checked_header(data: bytes, size: int, path: Path | str) -> Header:
         return header
     if (swapped := _plausible_header(data[: HEADER.size], "<")) and swapped.file_bytes == size:
         return swapped
+    for claimed in filter(None, (header, swapped)):
+        # Some aligners count values in place of frames. HTK reads on until the file ends.
+        frames, rest = divmod(claimed.frames, claimed.row_bytes // claimed.cell.itemsize)
+        if not rest and claimed.file_bytes - (claimed.frames - frames) * claimed.row_bytes == size:
+            return claimed._replace(frames=frames, file_bytes=size)
     if data.startswith((b"RIFF", b"NIST")):
         name = "WAV" if data.startswith(b"RIFF") else "NIST"
         raise AvfuseError(

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from pathlib import Path
 
-from ...base.errors import AvfuseError, place
+from ...base.errors import place
 from ...base.files import read_text
 
 STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|(?:[^\s"'\\]|\\.)(?:[^\s\\]|\\.)*"""
@@ -28,12 +28,7 @@ _PLAIN = re.compile(r"[!#-&(-\[\]-~]+")
 
 
 def text_of(path: Path) -> str:
-    if not ANY_ENCODING.get():
-        return read_text(path)
-    text = path.read_text(encoding="utf-8-sig", errors="surrogateescape")
-    if "\0" in text:
-        raise AvfuseError(f"{path}: this is not UTF-8 text.\nSave it as UTF-8.")
-    return text
+    return read_text(path, strict=not ANY_ENCODING.get())
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:

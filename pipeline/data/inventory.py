@@ -1,5 +1,6 @@
 """Which models there are and how many states each has, from the training side alone."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -12,8 +13,8 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.words import SILENCE, SILENCE_LABELS, normal_word
+from ...corpus.dictionaries import Dictionary, read_pronunciations
 from ...hmm.search.graph import Pronunciation, whole_words
-from ...htk.formats.dictionary import read_dictionary
 from ...recipe.schema import Model
 from ..engine.tasks import content_digest
 from .transcripts import Transcript
@@ -102,14 +103,23 @@ def pronunciations(path: Path) -> dict[str, list[Pronunciation]]:
     return _pronunciations(path, content_digest(path))
 
 
+def undecoded_lines(path: Path) -> list[int]:
+    """Give the numbers of a dictionary's lines that are left out, as they are not UTF-8."""
+    return _dictionary(path, content_digest(path)).undecoded
+
+
 @cache
-def _pronunciations(path: Path, _: str) -> dict[str, list[Pronunciation]]:
+def _dictionary(path: Path, _: str) -> Dictionary:
+    return read_pronunciations(path)
+
+
+@cache
+def _pronunciations(path: Path, digest: str) -> dict[str, list[Pronunciation]]:
     lexicon: dict[str, dict[tuple[str, ...], Pronunciation]] = defaultdict(dict)
-    for spelled, ways in read_dictionary(path, like_cmudict=True).items():
-        word = normal_word(spelled)
-        for way in (way for way in ways if way.models):
-            phones = tuple(phone for phone in way.models if phone.lower() not in SILENCE_LABELS)
-            lexicon[word].setdefault(phones, Pronunciation(phones, word, way.weight) if phones else PAUSE)
+    for spelled, models, probability in (each for each in _dictionary(path, digest).entries if each.phones):
+        word, phones = normal_word(spelled), tuple(m for m in models if m.lower() not in SILENCE_LABELS)
+        way = Pronunciation(phones, word, math.log(probability)) if phones else PAUSE
+        lexicon[word].setdefault(phones, way)
     return {
         word: [way for way in ways.values() if way.output] or [PAUSE]
         for word, ways in sorted(lexicon.items())

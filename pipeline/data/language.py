@@ -84,19 +84,7 @@ class Language(Section):
         """From the ARPA file, with its words spelled as transcripts are."""
         assert isinstance(self.language_model, Path)
         bigram, order = read_arpa(self.language_model)
-        # Of several spellings, the likeliest stands for the word.
-        spelled = {
-            normal_word(word): word for word in sorted(bigram.words(), key=bigram.unigrams.__getitem__)
-        }
-        new = {word: normal for normal, word in spelled.items()} | {
-            end: end for end in (bigram.start, bigram.end)
-        }
-        unigrams, back_offs = (
-            {new[w]: value for w, value in each.items() if w in new}
-            for each in (bigram.unigrams, bigram.back_offs)
-        )
-        pairs = {(new[a], new[b]): value for (a, b), value in bigram.pairs.items() if a in new and b in new}
-        return Arpa(replace(bigram, unigrams=unigrams, back_offs=back_offs, pairs=pairs), order)
+        return Arpa(bigram.respelled(normal_word), order)
 
     def graph(self, lexicon: Lexicon, choices: Iterable[Text], weights: WordWeights) -> WordGraph:
         """With the penalty on each word, and free pauses. Words that have no model are left out."""

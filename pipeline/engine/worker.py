@@ -16,7 +16,7 @@ from typing import NamedTuple
 from threadpoolctl import ThreadpoolController
 
 from ...base.arrays import keep_freed_memory
-from ...base.errors import AvfuseError
+from ...base.errors import AvfuseError, system_fault
 from ...base.plugins import PlugIns
 from ...base.threads import collect_garbage_seldom, use_one_thread
 from .store import Store
@@ -115,8 +115,7 @@ def _error_of(job: Job) -> str | None:
         message, details = str(error), traceback.format_exc() if error.__cause__ else f"{error}\n"
     except OSError as error:
         # No log: the disk may be full.
-        way_out = "Mend that, and run the same command again."
-        return f"{error.filename or job.out}: {error.strerror or error}.\n{way_out}"
+        return f"{system_fault(error, job.out)}\nOnce that is mended, the same command goes on from here."
     except Exception as error:
         way_out = (
             "Use fewer jobs with -j."

@@ -1,10 +1,10 @@
 """All that can be wrong with a corpus, found before any training."""
 
 from collections import Counter
-from collections.abc import Collection, Container, Iterator, Mapping
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from statistics import fmean
 
-from ...base.errors import did_you_mean, nearest
+from ...base.errors import Hints
 from ...base.words import SILENCE
 from ...corpus.label_times import LONGEST_OVERRUN
 from ...corpus.splits import Split
@@ -45,15 +45,21 @@ def corpus_faults(experiment: Experiment, survey: Mapping[str, Findings]) -> lis
 
 
 def _against_model(experiment: Experiment, known: Collection[str]) -> Iterator[str]:
-    for utterance in (
-        experiment.corpus.utterances if experiment.recipe.splits.unseen_words == "refuse" else ()
-    ):
+    hint, refuses = Hints(known), experiment.recipe.splits.unseen_words == "refuse"
+    for word, origin in _first_places(experiment.corpus.utterances if refuses else (), known).items():
+        yield (
+            f'{origin}: the trained model cannot recognise "{word}".\n{hint(word)}'
+            "Correct it, or set splits.unseen_words to score, which counts it as an error."
+        )
+
+
+def _first_places(utterances: Iterable[Utterance], known: Container[str]) -> dict[str, str]:
+    """Give each word that is not known, with the place of the first transcript that has it."""
+    places: dict[str, str] = {}
+    for utterance in utterances:
         for word in (word for word in utterance.text if word not in known):
-            yield (
-                f'{utterance.origin}: the trained model cannot recognise "{word}".\n'
-                f"{did_you_mean(word, known)}"
-                "Correct it, or set splits.unseen_words to score, which counts it as an error."
-            )
+            places.setdefault(word, utterance.origin)
+    return places
 
 
 def _against_study(experiment: Experiment, segments: Container[str]) -> Iterator[str]:
@@ -152,16 +158,15 @@ def _unknown_words(experiment: Experiment) -> Iterator[tuple[tuple[str, str], st
         and [word for word, ways in pronunciations(recipe.model.dictionary).items() if ways != [PAUSE]],
     }
     for kind, listed in lists.items():
-        known = set(listed or ())
-        for utterance in experiment.corpus.utterances if listed is not None else ():
-            for word in (word for word in utterance.text if word not in known):
-                near = f'The {kind} has "{match}". ' if (match := nearest(word, known)) else ""
-                yield (
-                    (utterance.id, word),
-                    f'{utterance.origin}: the word "{word}" has no model.\n'
-                    f"{near}Correct the label, or add the word to the {kind}"
-                    f"{', with its phones' * (kind == 'dictionary')}.",
-                )
+        known, hint = set(listed or ()), Hints(listed or ())
+        unknown = _first_places(experiment.corpus.utterances if listed is not None else (), known)
+        for word, origin in unknown.items():
+            yield (
+                ("", word),
+                f'{origin}: the word "{word}" has no model.\n'
+                f"{hint(word)}Correct the label, or add the word to the {kind}"
+                f"{', with its phones' * (kind == 'dictionary')}.",
+            )
 
 
 def _unseen_words(
@@ -176,23 +181,23 @@ def _unseen_words(
     if language.language_model:
         offered = {*(experiment.arpa.bigram.words() if experiment.arpa else inventory.lexicon)}
     otherwise = "or set splits.unseen_words to score, which counts it as an error."
-    for utterance in split.test if experiment.recipe.splits.unseen_words == "refuse" else ():
-        unseen = [word for word in utterance.text if word not in inventory.lexicon or word not in offered]
-        for word in (word for word in unseen if experiment.arpa and word in inventory.lexicon):
-            yield (
-                (utterance.id, word),
-                f'{utterance.origin}: the word "{word}" is not in the language model.\n'
-                f"Add it there, {otherwise}",
-            )
-        for word in (word for word in unseen if not (experiment.arpa and word in inventory.lexicon)):
-            listing = "list all words in vocabulary, " * (word in inventory.lexicon)
-            yield (
-                (utterance.id, word),
-                f'{utterance.origin}: the word "{word}" is tested in split {split.name}, but never seen '
-                f"in its training.\n{did_you_mean(word, offered - {word})}Correct it, record it more often, "
-                f"{listing}{otherwise}",
-            )
-        if language.is_isolated and utterance.words and not unseen and utterance.text not in choices:
+    tested = split.test if experiment.recipe.splits.unseen_words == "refuse" else ()
+    known, dictionary = offered & inventory.lexicon.keys(), experiment.recipe.model.dictionary
+    hint, listed = Hints(known), pronunciations(dictionary) if dictionary else {}
+    for word, origin in _first_places(tested, known).items():
+        if word in listed and word not in inventory.lexicon:
+            phone = next(name for name in listed[word][0].models if name not in inventory.states)
+            cause = f'has the phone "{phone}", which no training word of split {split.name} has'
+            way_out = "Record more words with that phone, spell it with another, "
+        elif experiment.arpa and word in inventory.lexicon:
+            cause, way_out = "is not in the language model", "Add it there, "
+        else:
+            cause = f"is tested in split {split.name}, but never seen in its training"
+            way_out = "List all words in vocabulary, " if word in listed else f"{hint(word)}Correct it, "
+            way_out += "record it more often, "
+        yield ("", word), f'{origin}: the word "{word}" {cause}.\n{way_out}{otherwise}'
+    for utterance in tested if language.is_isolated else ():
+        if utterance.words and known.issuperset(utterance.text) and utterance.text not in choices:
             yield (
                 (utterance.id, ""),
                 f'{utterance.origin}: "{" ".join(utterance.text)}" is tested in split {split.name}, but '
@@ -240,14 +245,13 @@ def _against_recipe(experiment: Experiment) -> Iterator[str]:
             yield f'model.triphones: the phone "{phone}" has a - or +, which mark contexts.\nRename it.'
         if recipe.model.triphones.questions:
             read_questions(recipe.model.triphones.questions)
-    graph = experiment.language.given_graph()
+    graph, hint = experiment.language.given_graph(), Hints(said)
     for key, words in (
         ("model.word_states", recipe.model.word_states),
         ("decode", graph.words() if graph else ()),
     ):
         for word in () if experiment.corpus.faults else (word for word in words if word not in known):
-            way_out = f"{did_you_mean(word, said)}Correct or remove it."
-            yield f'{key}: the word "{word}" is not in the corpus.\n{way_out}'
+            yield f'{key}: the word "{word}" is not in the corpus.\n{hint(word)}Correct or remove it.'
     if recipe.train.start == "times":
         for utterance in utterances:
             if not has_times([Transcript.of(utterance)]):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...base.conditions import CLEAN
-from ...base.errors import UsageError, raise_faults
+from ...base.errors import UsageError, place, raise_faults
 from ...base.parts import FUSION_METHODS, Choice
 from ...corpus.copies import Copies
 from ...corpus.splits import Split, effective_speakers
@@ -18,6 +18,7 @@ from ...fusion.method import family
 from ...fusion.weights import weight_grid
 from ...recipe.variants import Variant
 from ...scoring.results import ORACLE
+from ..data.inventory import undecoded_lines
 from ..data.language import Language
 from ..engine.tasks import content_digest
 from .caveats import caveats
@@ -47,6 +48,11 @@ class Experiment:
         if self.arpa and self.arpa.order > 2:
             self.decisions.append(
                 f"The search holds one word of history, so of the {self.arpa.order}-gram it uses the bigram."
+            )
+        if (dictionary := self.recipe.model.dictionary) and (lines := undecoded_lines(dictionary)):
+            self.corpus.notes.append(
+                f"{place(dictionary, lines[0])} is not UTF-8 text, and is left out ({len(lines)} in all). "
+                "Save the dictionary as UTF-8 if you need such words."
             )
         self.synthetic = self.recipe.corpus.format == "demo"
         self.front_end = front_end_for(self.recipe, self.corpus)
