@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from ..base.words import Word
     from ..corpus.reader import corpus_reader
     from ..corpus.utterances import Utterance
-    from ..features.lips import Mouths
-    from ..features.noise import add_noise
+    from ..features.audio.noise import add_noise
+    from ..features.video.lips import Mouths
     from ..frontend.degradation import degradation
     from ..frontend.front_end import front_end
     from ..frontend.recording import Frames, Recording, Sound

@@ -9,8 +9,8 @@ import numpy as np
 from media_files import write_media
 from workload import Workload
 
-from avfuse.features.pictures import read_pictures
-from avfuse.features.sound import read_sound
+from avfuse.features.media.pictures import read_pictures
+from avfuse.features.media.sound import read_sound
 from avfuse.scoring.alignment import count_errors, total
 
 H264 = {"video_codec": "h264", "options": {"preset": "ultrafast", "crf": "20"}}

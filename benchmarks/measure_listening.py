@@ -16,9 +16,9 @@ from stopwatch import AVFUSE, HAS_HTK, faster, heading, in_turns, process, run, 
 from workload import Workload
 
 from avfuse.api import Mouths, RecognisedWord, Recogniser, Recording, Sound, add_noise
-from avfuse.features.noise import taps, white
-from avfuse.features.pictures import read_pictures
-from avfuse.features.sound import read_sound
+from avfuse.features.audio.noise import taps, white
+from avfuse.features.media.pictures import read_pictures
+from avfuse.features.media.sound import read_sound
 from avfuse.pipeline.export import write_streams
 from avfuse.scoring.alignment import align, count_errors
 

@@ -8,8 +8,8 @@ from media_files import write_media
 from stopwatch import AVFUSE, heading, process, slower
 from workload import Workload
 
-from avfuse.features.pictures import read_pictures
-from avfuse.features.sound import read_sound
+from avfuse.features.media.pictures import read_pictures
+from avfuse.features.media.sound import read_sound
 from avfuse.scoring.alignment import count_errors
 
 SENTENCES = 200

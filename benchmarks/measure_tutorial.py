@@ -12,7 +12,7 @@ from engine import recognised, same_sentences
 from stopwatch import AVFUSE, HAS_HTK, faster, heading, in_turns, process, run, same, slower
 from workload import Workload
 
-from avfuse.features.sound import read_sound
+from avfuse.features.media.sound import read_sound
 from avfuse.htk.formats.labels import Label, format_mlf, read_mlf
 
 SCRIPTS = Path(__file__).absolute().with_name("tutorial")

@@ -49,7 +49,7 @@ def units_per_second(labels: Sequence[Word], path: Path, files: Sequence[Path], 
 
 def _header(recording: Path) -> tuple[float, list[int]]:
     """Its seconds and its sampling rate, as far as it states them."""
-    from ..features.containers import MediaFault, opened  # PyAV is slow to import.
+    from ..features.media.containers import MediaFault, opened  # PyAV is slow to import.
 
     try:
         with opened(recording) as container:

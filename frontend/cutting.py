@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Array
-from ..features.containers import MediaFault, TrackMissing
-from ..features.lips import Mouths
-from ..features.speaker import speaker
+from ..features.media.containers import MediaFault, TrackMissing
+from ..features.video.lips import Mouths
+from ..features.video.speaker import speaker
 from .media_settings import MediaSettings
 from .recording import END_TOLERANCE, Clip, Frames, Recording, Sound, Track, content_of
 

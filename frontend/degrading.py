@@ -10,9 +10,9 @@ from ..base.arrays import Array
 from ..base.errors import AvfuseError
 from ..base.parts import Instance
 from ..base.seeds import generator
-from ..features.lips import Mouths
-from ..features.transmission import convolved, delayed, room_response, telephone
-from ..features.voices import warped
+from ..features.audio.transmission import convolved, delayed, room_response, telephone
+from ..features.audio.voices import warped
+from ..features.video.lips import Mouths
 from .conditions import Condition
 from .recording import Recording, Sound
 

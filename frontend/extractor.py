@@ -10,9 +10,9 @@ from ..base.errors import AvfuseError
 from ..base.linear import transformed
 from ..base.moments import Moments
 from ..base.parts import Instance, Learned
-from ..features.deltas import spliced, with_deltas
-from ..features.mfcc import balanced_mean
-from ..features.timing import interpolate
+from ..features.audio.mfcc import balanced_mean
+from ..features.transforms.deltas import spliced, with_deltas
+from ..features.transforms.timing import interpolate
 from .front_end import as_frames
 from .recording import Frames, Recording
 from .settings import Clock, Splice, Stream, Streams

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import AvfuseError, raise_faults
-from ..features.containers import MediaFault
-from ..features.sound import resample
+from ..features.media.containers import MediaFault
+from ..features.media.sound import resample
 from .cutting import FileTrack, Film, cut_out
 from .media_settings import MediaSettings
 from .reading import film_of, ready_track

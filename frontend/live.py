@@ -9,10 +9,10 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import AvfuseError
-from ..features.arrivals import Arrival, arrivals
-from ..features.containers import MediaFault
-from ..features.lips import Crop
-from ..features.live_mouths import LiveMouths
+from ..features.media.arrivals import Arrival, arrivals
+from ..features.media.containers import MediaFault
+from ..features.video.lips import Crop
+from ..features.video.live_mouths import LiveMouths
 from .media_settings import MediaSettings
 from .recording import Recording, Sound, Track
 

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from ..base.settings import Section
-from ..features.lips import Crop
+from ..features.video.lips import Crop
 
 Place = Literal["detect", "frame"] | tuple[int, int, int, int]
 

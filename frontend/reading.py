@@ -9,12 +9,12 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import AvfuseError
-from ..features.containers import MediaFault, Source, TrackMissing, opened_once
-from ..features.lips import Crop
-from ..features.matlab import read_lips
-from ..features.mouth import everyones_mouths
-from ..features.pictures import read_pictures
-from ..features.sound import read_sound
+from ..features.media.containers import MediaFault, Source, TrackMissing, opened_once
+from ..features.media.matlab import read_lips
+from ..features.media.pictures import read_pictures
+from ..features.media.sound import read_sound
+from ..features.video.lips import Crop
+from ..features.video.mouth import everyones_mouths
 from .cutting import Fault, FileTrack, Film, cut_out
 from .media_settings import MediaSettings
 from .recording import END_TOLERANCE, Clip, Frames, Recording, Sound

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Array
-from ..features.lips import Mouths
+from ..features.video.lips import Mouths
 
 # Labels often end a little after the sound does.
 END_TOLERANCE = 0.1

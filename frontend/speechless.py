@@ -1,6 +1,6 @@
 """Telling a sound that holds no speech. Scaled to the usual level, silence or hiss would pass for words."""
 
-from ..features.activity import has_a_syllable, is_steady
+from ..features.audio.activity import has_a_syllable, is_steady
 from .recording import Sound
 from .settings import Audio
 

@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
-from ...features import noise
+from ...features.audio import noise
 from ..degradation import degradation
 from ..recording import Sound
 
@@ -122,8 +122,8 @@ def _talk(talkers: Sequence[Array], index: int, rate: int) -> Array:
 
 
 def _read_noise(path: Path, rate: int) -> Array:
-    from ...features.containers import MediaFault  # PyAV is slow to import.
-    from ...features.sound import read_sound
+    from ...features.media.containers import MediaFault  # PyAV is slow to import.
+    from ...features.media.sound import read_sound
 
     try:
         samples = read_sound(path, rate)

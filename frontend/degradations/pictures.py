@@ -7,8 +7,8 @@ from annotated_types import Ge, Interval
 from numpy.random import Generator
 
 from ...base.arrays import Array
-from ...features.lips import Mouths
-from ...features.noise import white
+from ...features.audio.noise import white
+from ...features.video.lips import Mouths
 from ..degradation import degradation
 
 # At most: the shifts in crop widths, the logarithms of zoom and stretch, the roll, and that of the gamma.

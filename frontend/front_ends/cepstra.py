@@ -8,10 +8,10 @@ from annotated_types import Gt, Interval
 
 from ...base.arrays import Array
 from ...base.errors import UsageError
-from ...features.declipping import declipped
-from ...features.htk_mfcc import TICKS_PER_SECOND, HtkCoding, htk_features
-from ...features.htk_mfcc import cepstra as htk_cepstra
-from ...features.mfcc import DITHER, LEVEL, LIFTER, PRE_EMPHASIS, cepstral_transform, conditioned, mfcc
+from ...features.audio.declipping import declipped
+from ...features.audio.htk_mfcc import TICKS_PER_SECOND, HtkCoding, htk_features
+from ...features.audio.htk_mfcc import cepstra as htk_cepstra
+from ...features.audio.mfcc import DITHER, LEVEL, LIFTER, PRE_EMPHASIS, cepstral_transform, conditioned, mfcc
 from ..front_end import front_end
 from ..recording import Frames, Sound
 

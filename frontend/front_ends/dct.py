@@ -7,7 +7,7 @@ from typing import Annotated
 from annotated_types import Interval
 
 from ...base.parts import Learned
-from ...features.lips import Mouths, chosen_coefficients, strongest_coefficients
+from ...features.video.lips import Mouths, chosen_coefficients, strongest_coefficients
 from ..front_end import front_end
 from ..recording import Frames
 

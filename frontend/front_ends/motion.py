@@ -7,7 +7,7 @@ import numpy as np
 from annotated_types import Interval
 
 from ...base.arrays import Array
-from ...features.lips import Mouths, even_dct
+from ...features.video.lips import Mouths, even_dct
 from ..front_end import front_end
 from ..recording import Frames
 
@@ -30,7 +30,7 @@ class Motion:
     rounds: Annotated[int, Interval(ge=0, le=20)] = 4
 
     def __call__(self, mouths: Mouths) -> Frames:
-        from ...features.motion import (  # OpenCV is slow to import.
+        from ...features.video.motion import (  # OpenCV is slow to import.
             optical_flow,
             stabilised,
             symmetric_dct,

@@ -11,7 +11,7 @@ from pydantic import PlainValidator
 from ...base.arrays import Array
 from ...base.errors import UsageError
 from ...base.settings import located
-from ...features.lips import Mouths
+from ...features.video.lips import Mouths
 from ..front_end import front_end
 from ..recording import Frames, Sound
 
@@ -41,7 +41,7 @@ class Pretrained:
 
     def __call__(self, track: Sound | Mouths) -> Frames:
         try:
-            from ...features import pretrained
+            from ...features.transforms import pretrained
         except ImportError as error:
             raise UsageError(
                 f"the front end pretrained needs {error.name}.\n"

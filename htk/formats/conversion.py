@@ -7,7 +7,14 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
-from ...features.htk_mfcc import TICKS_PER_SECOND, Base, HtkCoding, cepstra, htk_features, with_derivatives
+from ...features.audio.htk_mfcc import (
+    TICKS_PER_SECOND,
+    Base,
+    HtkCoding,
+    cepstra,
+    htk_features,
+    with_derivatives,
+)
 from .parameters import Kind, Parameters
 
 # Each can be made from sound, and from those before it.

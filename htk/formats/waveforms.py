@@ -10,7 +10,7 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
-from ...features.htk_mfcc import TICKS_PER_SECOND
+from ...features.audio.htk_mfcc import TICKS_PER_SECOND
 from .parameters import Kind, Parameters
 
 _NIST_START = re.compile(rb"NIST_1A\s+(\d{1,7})\s")

@@ -5,7 +5,7 @@ from itertools import islice
 from operator import attrgetter
 
 from ...base.arrays import Array
-from ...features.htk_mfcc import TICKS_PER_SECOND
+from ...features.audio.htk_mfcc import TICKS_PER_SECOND
 from ...hmm.search.lattice import Lattice, LatticeMaker
 from ...hmm.search.token_passing import TokenPassing
 from ..formats.labels import Label

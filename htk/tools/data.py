@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ...base.arrays import Array, keep_freed_memory
 from ...base.errors import AvfuseError, UsageError
-from ...features.htk_mfcc import HtkCoding
+from ...features.audio.htk_mfcc import HtkCoding
 from ..formats.conversion import Converter, stream_columns
 from ..formats.macros import Definitions
 from ..formats.parameters import Kind, Parameters, read_parameters, segment_range

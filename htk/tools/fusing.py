@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from ...base.arrays import Array
 from ...base.errors import AvfuseError, did_you_mean
 from ...base.parts import FUSION_METHODS, Choice, Instance
-from ...features.htk_mfcc import TICKS_PER_SECOND
+from ...features.audio.htk_mfcc import TICKS_PER_SECOND
 from ...fusion.method import HeldOut, alone, fuse
 from ...hmm.model.scores import StreamScores
 from ...hmm.model.state_table import StateTable

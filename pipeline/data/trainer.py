@@ -10,7 +10,7 @@ from ...base.arrays import Array
 from ...base.linear import transformed
 from ...base.moments import mean_and_variance
 from ...base.words import SILENCE
-from ...features.cross_validation import CrossValidation, Labelled
+from ...features.transforms.cross_validation import CrossValidation, Labelled
 from ...frontend.extractor import INFORMATION, Extractor
 from ...fusion.weights import exponents_of, named_weights
 from ...hmm.adaptation.fmllr import FmllrStatistics

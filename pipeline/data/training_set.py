@@ -16,9 +16,9 @@ from ...base.moments import Moments
 from ...base.parts import Learned
 from ...base.seeds import generator
 from ...base.words import Word
-from ...features.cross_validation import FOLDS
-from ...features.delays import find_delay
-from ...features.lda import principal_axes
+from ...features.transforms.cross_validation import FOLDS
+from ...features.transforms.delays import find_delay
+from ...features.transforms.lda import principal_axes
 from ...frontend.conditions import Condition
 from ...frontend.degrading import numbered_copies, training_degrader
 from ...frontend.extractor import (

@@ -10,8 +10,8 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.seeds import generator
-from ...features import noise
-from ...features.lips import Mouths
+from ...features.audio import noise
+from ...features.video.lips import Mouths
 from ...frontend.conditions import Condition
 from ...frontend.recording import Sound, Track
 from ...hmm.model.scores import StreamScores

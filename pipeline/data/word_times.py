@@ -12,8 +12,8 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.moments import mean_and_variance
 from ...base.words import SILENCE, Word
-from ...features.activity import SpeechFinder
-from ...features.cross_validation import WIDTHS, CrossValidation, Labelled
+from ...features.audio.activity import SpeechFinder
+from ...features.transforms.cross_validation import WIDTHS, CrossValidation, Labelled
 from ...hmm.model.state_table import StateTable
 from ...hmm.model.topology import flat_models
 from ...hmm.search.viterbi import best_path

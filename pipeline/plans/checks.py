@@ -9,7 +9,7 @@ from ...base.words import SILENCE
 from ...corpus.label_times import LONGEST_OVERRUN
 from ...corpus.splits import Split
 from ...corpus.utterances import Utterance
-from ...features.signatures import alike
+from ...features.media.signatures import alike
 from ...frontend.recording import END_TOLERANCE
 from ...htk.formats.trees import read_questions
 from ..data.inventory import PAUSE, Inventory, has_times, make_inventory, pronunciations

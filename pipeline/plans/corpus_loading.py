@@ -127,8 +127,8 @@ def front_end_for(recipe: Recipe, corpus: Corpus) -> Streams:
 
 def _lowest_rate(corpus: Corpus) -> int:
     """Sound of a higher rate would have a band that the rest lacks, and so seem another voice."""
-    from ...features.containers import MediaFault
-    from ...features.sound import sampling_rate
+    from ...features.media.containers import MediaFault
+    from ...features.media.sound import sampling_rate
 
     rates = {}
     for path in sorted({utterance.sources["audio"] for utterance in corpus.utterances}):

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ...base.arrays import write_arrays
-from ...features.cross_validation import CrossValidation, Labelled
+from ...features.transforms.cross_validation import CrossValidation, Labelled
 from ...fusion.methods.concatenated import CONCATENATED, joined
 from ...htk.formats.dictionary import read_dictionary
 from ...recogniser.folder import DICTIONARY_FILE, FUSION_FILE, MODELS_FILE

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from ...base.arrays import Array
 from ...base.files import read_json, write_json
-from ...features.activity import is_steady
-from ...features.signatures import exact_signature, sound_signature
+from ...features.audio.activity import is_steady
+from ...features.media.signatures import exact_signature, sound_signature
 from ...frontend.media_settings import MediaSettings
 from ...frontend.recording import Clip, Frames, Recording, Sound, content_of
 from ..data.archives import write_archive

@@ -8,8 +8,8 @@ import numpy as np
 
 from ...base.arrays import Array, read_arrays, write_arrays
 from ...base.files import write_json
-from ...features.cross_validation import CrossValidation, Labelled
-from ...features.mllt import fit_mllt
+from ...features.transforms.cross_validation import CrossValidation, Labelled
+from ...features.transforms.mllt import fit_mllt
 from ...frontend.extractor import INFORMATION, PROJECTION, StreamSetup
 from ...frontend.settings import AUTO
 from ...recogniser.folder import AUTO_FILE, stream_file

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...base.arrays import Array
-from ...features.bark import bark_spectrogram
-from ...features.mfcc import conditioned
-from ...features.timing import interpolate
+from ...features.audio.bark import bark_spectrogram
+from ...features.audio.mfcc import conditioned
+from ...features.transforms.timing import interpolate
 from ...frontend.conditions import Condition
 from ...frontend.degrading import Degrader
 from ...neural.architectures import BANDS
@@ -24,7 +24,7 @@ class TokenFrames(Step):
     seed: int
 
     def run(self, into: Path) -> None:
-        from ...features.half_image import half_images
+        from ...features.video.half_image import half_images
 
         recordings, degrade = Archive([self.media]), Degrader(self.condition, self.seed)
 

@@ -15,7 +15,7 @@ from toy_corpus import RATE, WORDS, utter, word_times, write_clip
 
 from avfuse.api import Recogniser
 from avfuse.base.arrays import read_arrays, write_arrays
-from avfuse.features import noise
+from avfuse.features.audio import noise
 from avfuse.recogniser.confidence import fit_logistic
 
 SAID = ["two", "one", "three"]

@@ -6,10 +6,10 @@ import pytest
 from media_files import write_media
 
 from avfuse.base.errors import AvfuseError
-from avfuse.features import faces
-from avfuse.features.mouth import cut_mouths
-from avfuse.features.pictures import read_pictures
-from avfuse.features.sound import read_sound
+from avfuse.features.media.pictures import read_pictures
+from avfuse.features.media.sound import read_sound
+from avfuse.features.video import faces
+from avfuse.features.video.mouth import cut_mouths
 from avfuse.frontend.media_settings import MediaSettings
 from avfuse.frontend.reading import read_recordings
 from avfuse.frontend.recording import Clip

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from avfuse.base.errors import AvfuseError
-from avfuse.features.htk_mfcc import HtkCoding, htk_features
+from avfuse.features.audio.htk_mfcc import HtkCoding, htk_features
 from avfuse.htk.formats.parameters import read_parameters
 
 NOISE = np.random.default_rng(0).normal(scale=1000, size=8000)

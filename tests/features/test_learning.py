@@ -5,10 +5,10 @@ import pytest
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-from avfuse.features.activity import SpeechFinder, is_steady
-from avfuse.features.cross_validation import FOLDS, CrossValidation, Labelled, information_in
-from avfuse.features.lda import principal_axes
-from avfuse.features.signatures import alike, sound_signature
+from avfuse.features.audio.activity import SpeechFinder, is_steady
+from avfuse.features.media.signatures import alike, sound_signature
+from avfuse.features.transforms.cross_validation import FOLDS, CrossValidation, Labelled, information_in
+from avfuse.features.transforms.lda import principal_axes
 
 RANDOM = np.random.default_rng(0)
 

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from media_files import remux, tone, write_channels, write_media
 
-from avfuse.features.containers import MediaFault, TrackMissing
-from avfuse.features.mouth import cut_mouths
-from avfuse.features.pictures import read_pictures
-from avfuse.features.sound import read_sound
+from avfuse.features.media.containers import MediaFault, TrackMissing
+from avfuse.features.media.pictures import read_pictures
+from avfuse.features.media.sound import read_sound
+from avfuse.features.video.mouth import cut_mouths
 from avfuse.frontend.extractor import Extractor, StreamSetup
 from avfuse.frontend.reading import read_recordings
 from avfuse.frontend.recording import Clip

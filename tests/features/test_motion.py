@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 import pytest
 
-from avfuse.features.filters import resized, shifted
-from avfuse.features.lips import Crop, Mouths
-from avfuse.features.motion import optical_flow, stabilised, symmetric_dct
-from avfuse.features.mouth import everyones_mouths
-from avfuse.features.pictures import read_pictures
+from avfuse.features.audio.filters import resized, shifted
+from avfuse.features.media.pictures import read_pictures
+from avfuse.features.video.lips import Crop, Mouths
+from avfuse.features.video.motion import optical_flow, stabilised, symmetric_dct
+from avfuse.features.video.mouth import everyones_mouths
 from avfuse.frontend.degradations.pictures import jitter
 from avfuse.frontend.front_ends.motion import Motion
 

@@ -6,7 +6,7 @@ from media_files import tone, write_media
 from scipy.stats import kstest
 
 from avfuse.base.errors import AvfuseError
-from avfuse.features.noise import white
+from avfuse.features.audio.noise import white
 from avfuse.frontend.conditions import Condition
 from avfuse.frontend.degrading import Degrader
 from avfuse.frontend.recording import Recording, Sound

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from media_files import remux, tone, write_media
 
-from avfuse.features.containers import MediaFault, TrackMissing
-from avfuse.features.pictures import read_pictures
-from avfuse.features.sound import read_sound
+from avfuse.features.media.containers import MediaFault, TrackMissing
+from avfuse.features.media.pictures import read_pictures
+from avfuse.features.media.sound import read_sound
 
 SLOPE = np.add.outer(np.linspace(0, 60, 48), np.linspace(20, 150, 64)).astype(np.uint8)
 

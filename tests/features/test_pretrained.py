@@ -12,7 +12,7 @@ import torch
 from transformers import AutoFeatureExtractor, AutoModel
 
 from avfuse.base.errors import AvfuseError
-from avfuse.features.pretrained import of_pictures, of_sound
+from avfuse.features.transforms.pretrained import of_pictures, of_sound
 
 WHISPER = "openai/whisper-tiny"
 SOUND, PICTURES = utter(["one", "two"], 0)

@@ -8,14 +8,14 @@ from scipy.fft import dctn
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from avfuse.base.moments import percentiles
-from avfuse.features.bark import bark_filters, bark_spectrogram, to_bark
-from avfuse.features.delays import find_delay
-from avfuse.features.deltas import deltas
-from avfuse.features.half_image import half_images
-from avfuse.features.lda import ClassSums, Discriminant
-from avfuse.features.lips import Mouths, even_dct, strongest_coefficients
-from avfuse.features.mfcc import conditioned, mfcc
-from avfuse.features.noise import burst
+from avfuse.features.audio.bark import bark_filters, bark_spectrogram, to_bark
+from avfuse.features.audio.mfcc import conditioned, mfcc
+from avfuse.features.audio.noise import burst
+from avfuse.features.transforms.delays import find_delay
+from avfuse.features.transforms.deltas import deltas
+from avfuse.features.transforms.lda import ClassSums, Discriminant
+from avfuse.features.video.half_image import half_images
+from avfuse.features.video.lips import Mouths, even_dct, strongest_coefficients
 from avfuse.frontend.conditions import Condition
 from avfuse.frontend.degrading import Degrader
 from avfuse.frontend.front_ends.motion import Motion

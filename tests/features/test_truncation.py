@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from media_files import write_media
 
-from avfuse.features.containers import MediaFault
-from avfuse.features.pictures import read_pictures
-from avfuse.features.sound import read_sound
+from avfuse.features.media.containers import MediaFault
+from avfuse.features.media.pictures import read_pictures
+from avfuse.features.media.sound import read_sound
 
 RANDOM = np.random.default_rng(0)
 SOUND = RANDOM.normal(0, 0.1, 48_000)

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter, resample_poly
 
-from avfuse.features import noise
-from avfuse.features.activity import has_a_syllable
-from avfuse.features.declipping import clipped_samples, declipped
-from avfuse.features.delays import find_delay
-from avfuse.features.voices import warped
+from avfuse.features.audio import noise
+from avfuse.features.audio.activity import has_a_syllable
+from avfuse.features.audio.declipping import clipped_samples, declipped
+from avfuse.features.audio.voices import warped
+from avfuse.features.transforms.delays import find_delay
 
 RATE, PITCH = 16_000, 100
 

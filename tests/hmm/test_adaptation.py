@@ -5,7 +5,7 @@ import pytest
 from scipy.optimize import minimize
 
 from avfuse.base.linear import transformed
-from avfuse.features.mllt import fit_mllt
+from avfuse.features.transforms.mllt import fit_mllt
 from avfuse.hmm.adaptation.fmllr import FmllrStatistics
 from avfuse.hmm.adaptation.gaussians import Gaussians
 from avfuse.hmm.adaptation.mllr import MeanStatistics

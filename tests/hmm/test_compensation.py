@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from avfuse.features.mfcc import cepstral_transform
+from avfuse.features.audio.mfcc import cepstral_transform
 from avfuse.hmm.adaptation.gaussians import Gaussians
 from avfuse.hmm.compensation.compensator import Compensator
 from avfuse.hmm.compensation.estimation import Estimator

@@ -8,7 +8,7 @@ import pytest
 from htk_toy import chain, state, write_frames, write_task
 from scipy.linalg import solve_toeplitz
 
-from avfuse.features.linear_prediction import correlations, prediction_cepstra, predictor
+from avfuse.features.audio.linear_prediction import correlations, prediction_cepstra, predictor
 from avfuse.hmm.model.mixtures import grow
 from avfuse.hmm.model.parameters import ModelSet
 from avfuse.htk.formats.models import read_mmf, write_mmf

@@ -10,7 +10,7 @@ from media_files import write_media
 from toy_corpus import RATE, means, read_rows, utter, write_clip
 
 from avfuse.base.arrays import read_arrays
-from avfuse.features.delays import find_delay
+from avfuse.features.transforms.delays import find_delay
 from avfuse.htk.formats.models import read_mmf
 from avfuse.htk.formats.slf import read_slf
 

@@ -1,0 +1,1 @@
+"""Signal processing of sound: cepstra, noise, and changes to a voice."""

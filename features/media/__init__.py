@@ -1,0 +1,1 @@
+"""Decoding files and live sources into sound and pictures."""

@@ -1,0 +1,1 @@
+"""Finding faces, cutting out mouths, and describing their shape and motion."""

@@ -1,0 +1,136 @@
+"""Finding the faces in one picture."""
+
+import math
+import sys
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.errors import AvfuseError
+from ..media.levels import Unstretched, stretched
+from .cascade import Cascade
+
+CASCADE = "haarcascade_frontalface_alt2.xml"
+# The picture's shorter side in the first search, and in those for ever smaller faces.
+SEARCH_SIDES = (64, 160, 384)
+SMALLEST_IN_SEARCH = 24
+# A face this much smaller than the largest belongs to someone in the background.
+SMALLEST_SHARE = 0.7
+# In face widths. A box nearer than this is the same face again.
+NEAREST_OTHER = 0.75
+# The box is measured with the face scaled to a fixed size, so that size and place do not bias it.
+MEASURED_WIDTH = 48
+MEASURED_PATCH = 72
+
+
+class Face(NamedTuple):
+    """The centre and side of a square box, in pixels from the picture's corner."""
+
+    x: float
+    y: float
+    width: float
+
+
+def find_faces(picture: Array, known_width: float | None = None) -> list[Face]:
+    """The largest face, then others of like size. Its width in a picture nearby makes the search quicker."""
+    if known_width:
+        scales = [SMALLEST_IN_SEARCH / (SMALLEST_SHARE * known_width)]
+    else:
+        scales = [side / min(picture.shape) for side in SEARCH_SIDES]
+    faces: list[Face] = []
+    for scale in scales:
+        small = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        boxes, _ = cv2.groupRectangles(_cascade().hits(small, 1.15, SMALLEST_IN_SEARCH), 2)
+        for x, y, width, _ in sorted(np.reshape(boxes, (-1, 4)).tolist(), key=lambda box: (-box[2], box)):
+            rough = Face((x + width / 2) / scale, (y + width / 2) / scale, width / scale)
+            if all(distance(face, rough) > NEAREST_OTHER for face in faces):
+                faces += filter(None, [_measure(picture, rough)])
+        if faces:
+            break
+    return [face for face in faces if face.width >= SMALLEST_SHARE * faces[0].width]
+
+
+def distance(face: Face, other: Face) -> float:
+    """Between their centres, in widths of the first."""
+    return math.dist(face[:2], other[:2]) / face.width
+
+
+def cut(
+    picture: Array,
+    x: float,
+    y: float,
+    width: float,
+    height: float,
+    size: tuple[int, int],
+    roll: float = 0.0,
+    step: float = 1.0,
+) -> Array:
+    """The box with this centre, at `size` (columns, rows), to a fraction of a pixel and without aliasing.
+
+    step: about so many pixels lie between the samples that are averaged. Up to 2, every pixel counts.
+    """
+    oversampling = max(1, round(width / size[0] / step + 0.25))
+    columns, rows = size[0] * oversampling, size[1] * oversampling
+    left, top = x - width / 2, y - height / 2
+    is_inside = 0 <= left <= picture.shape[1] - width and 0 <= top <= picture.shape[0] - height
+    if is_inside and not roll and left % 1 == top % 1 == width % 1 == height % 1 == 0:
+        # Whole pixels are only scaled, in less than half the time.
+        patch = cv2.resize(
+            picture[int(top) : int(top + height), int(left) : int(left + width)], (columns, rows)
+        )
+    else:
+        across, down, cosine, sine = width / columns, height / rows, math.cos(roll), math.sin(roll)
+        # From the centre to that of the first pixel.
+        right, below = (across - width) / 2, (down - height) / 2
+        to_picture = [
+            [cosine * across, -sine * down, x - 0.5 + cosine * right - sine * below],
+            [sine * across, cosine * down, y - 0.5 + sine * right + cosine * below],
+        ]
+        patch = cv2.warpAffine(
+            picture,
+            np.array(to_picture),
+            (columns, rows),
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+    patch = patch if oversampling == 1 else cv2.resize(patch, size, interpolation=cv2.INTER_AREA)
+    return stretched(patch) if isinstance(picture, Unstretched) else patch
+
+
+def _measure(picture: Array, rough: Face) -> Face | None:
+    pixel = rough.width / MEASURED_WIDTH
+    side = pixel * MEASURED_PATCH
+    patch = cut(picture, rough.x, rough.y, side, side, (MEASURED_PATCH, MEASURED_PATCH))
+    # Ungrouped hits, since OpenCV rounds the box of a group to whole pixels.
+    hits = _cascade().hits(patch, 1.08, round(0.7 * MEASURED_WIDTH))
+    if len(hits) < 4:
+        return None
+    left, top, width, _ = np.mean(hits, axis=0).tolist()
+    shift = (width - MEASURED_PATCH) / 2
+    return Face(rough.x + pixel * (left + shift), rough.y + pixel * (top + shift), pixel * width)
+
+
+@cache
+def _cascade() -> Cascade:
+    cv2.setNumThreads(1)
+    return Cascade(cascade_file())
+
+
+def cascade_file() -> Path:
+    # PyPI's OpenCV, conda's, and conda's on Windows.
+    folders = (
+        Path(cv2.__file__).parent / "data",
+        Path(sys.prefix, "share/opencv4/haarcascades"),
+        Path(sys.prefix, "Library/etc/haarcascades"),
+    )
+    for path in (folder / CASCADE for folder in folders):
+        if path.is_file():
+            return path
+    raise AvfuseError(
+        f"OpenCV {cv2.__version__} is installed without its face detector, {CASCADE}.\n"
+        "Install OpenCV 4: pip install 'opencv-python-headless<5', or conda install 'py-opencv<5'."
+    )
