@@ -59,7 +59,7 @@ class Condition(PartSection):
         return any(offered in part.inputs for part in self.named_parts)
 
     @property
-    def struck(self) -> set[str]:
+    def degraded_tracks(self) -> set[str]:
         on_its_way = {"audio"} if self.voice or self.reverb or self.offset or self.channel else set()
         return {part.traits["strikes"] for part in self.named_parts} | on_its_way
 

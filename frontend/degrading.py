@@ -22,25 +22,25 @@ class Degrader:
 
     def __init__(self, condition: Condition, seed: int, talkers: Sequence[Array] = ()) -> None:
         self.condition, self.seed, self.talkers = condition, seed, talkers
-        self.struck = condition.struck
+        self.degraded_tracks = condition.degraded_tracks
         self._by_track = {
             part.traits["strikes"]: Instance(condition.choice_of(part)) for part in condition.named_parts
         }
 
     def __call__(self, utterance: str, recording: Recording) -> Recording:
         condition, tracks = self.condition, dict(recording.tracks)
-        if (sound := recording.sound) and "audio" in self.struck:
+        if (sound := recording.sound) and "audio" in self.degraded_tracks:
             tracks["audio"] = Sound(self._heard(utterance, *sound), sound.rate)
         if (mouths := recording.mouths) and "video" in self._by_track:
             start, end = (
                 np.multiply(condition.part, recording.duration) if condition.part else (-np.inf, np.inf)
             )
-            struck, images = (mouths.times >= start) & (mouths.times < end), mouths.images.copy()
-            if struck.any():
+            affected, images = (mouths.times >= start) & (mouths.times < end), mouths.images.copy()
+            if affected.any():
                 random = generator(self.seed, utterance, "video", condition.video)
-                part = Mouths(mouths.times[struck], images[struck])
+                part = Mouths(mouths.times[affected], images[affected])
                 found = self._apply("video", part, part.images.shape, random)
-                images[struck] = (
+                images[affected] = (
                     found if found.dtype == np.uint8 else np.rint(found).clip(0, 255).astype(np.uint8)
                 )
             tracks["video"] = Mouths(mouths.times, images)

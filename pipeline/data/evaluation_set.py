@@ -86,7 +86,7 @@ class EvaluationSet:
         other._extracted = {
             name: each
             for name, each in self._extracted.items()
-            if extractors[name].setup.track not in condition.struck
+            if extractors[name].setup.track not in condition.degraded_tracks
         }
         return other
 
@@ -118,9 +118,9 @@ class EvaluationSet:
     def coded(self, utterance: str, clean: CleanStreams | None = None) -> list[Coded]:
         """clean: this utterance's streams that other conditions have left alone. Each is scored once."""
         decoder = self._for_speaker(self._speaker_of[utterance]) if self._adapted else self.decoder
-        parts, struck, file = [], self._degrade.struck, self._media.file_of(utterance)
+        parts, degraded, file = [], self._degrade.degraded_tracks, self._media.file_of(utterance)
         for name, extractor in decoder.extractors.items():
-            known = {} if clean is None or extractor.setup.track in struck else clean
+            known = {} if clean is None or extractor.setup.track in degraded else clean
             if (file, name) not in known:
                 known[file, name] = Coded(decoder, *self.frames(utterance, [name]))
             parts.append(known[file, name])

@@ -156,12 +156,14 @@ class Experiment:
 
     def _copies(self, conditions: Iterable[Condition]) -> tuple[Condition, ...]:
         """Leave out the copies that would change none of this corpus's tracks."""
-        return tuple(condition for condition in conditions if condition.struck & self._raw_tracks)
+        return tuple(condition for condition in conditions if condition.degraded_tracks & self._raw_tracks)
 
     @cached_property
     def calibration_conditions(self) -> tuple[Condition, ...]:
         given = self.recipe.decode.calibrate_under
-        return tuple(each for each in given if each.struck and each.struck <= self._raw_tracks)
+        return tuple(
+            each for each in given if each.degraded_tracks and each.degraded_tracks <= self._raw_tracks
+        )
 
     @property
     def _raw_tracks(self) -> set[str]:
@@ -196,12 +198,12 @@ class Experiment:
 
     def _possible(self, conditions: Sequence[Condition], key: str) -> tuple[Condition, ...]:
         for stream, settings in self.front_end.all_streams().items():
-            if settings.is_ready and any(stream in condition.struck for condition in conditions):
+            if settings.is_ready and any(stream in condition.degraded_tracks for condition in conditions):
                 raise UsageError(
                     f"{key}: the {stream} is ready features, to which no noise or fault can be added.\n"
                     f"Remove those conditions, as with --set {key}=clean."
                 )
-        kept = tuple(condition for condition in conditions if condition.struck <= set(self.streams))
+        kept = tuple(condition for condition in conditions if condition.degraded_tracks <= set(self.streams))
         if len(kept) < len(conditions):
             lacking = " or ".join(sorted({"audio", "video"} - set(self.streams)))
             self.decisions.append(f"There is no {lacking}, so the conditions that strike it are left out.")

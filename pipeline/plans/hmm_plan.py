@@ -64,9 +64,9 @@ class HmmPlan(Plan):
     def _extracted(self, name: str, is_training: bool, copy: Copy | None = None) -> list[Task]:
         """A task for each group of utterances. It is given only what strikes its track."""
         setup, conditions = self.streams[name], self.experiment.training_conditions
-        if not (is_training and any(setup.track in condition.struck for condition in conditions)):
+        if not (is_training and any(setup.track in condition.degraded_tracks for condition in conditions)):
             conditions = (Condition(),)
-        copy = copy if copy and setup.track in copy.condition.struck else None
+        copy = copy if copy and setup.track in copy.condition.degraded_tracks else None
         seed = self.recipe.seed if copy or conditions != (Condition(),) else 0
         setup = _with(setup, **{key: Stream.model_fields[key].default for key in _AFTER_THE_FRONT_END})
         label = f"{name}, copy {copy.number}," if copy else name
@@ -288,7 +288,7 @@ class HmmSplit(SplitPlan):
         # No penalty mends what other voices do, or what any noise does without compensation.
         audio = experiment.front_end.audio
         heard = experiment.calibration_conditions if audio and audio.compensate else ()
-        noises = tuple(each for each in heard if "audio" in each.struck and not each.needs_talkers)
+        noises = tuple(each for each in heard if "audio" in each.degraded_tracks and not each.needs_talkers)
         choices = [part._choices for part in self.parts]
         step = ChooseWordWeights(
             self._held_out(given, noises), experiment.language, choices, given, *self._chooses
@@ -352,10 +352,10 @@ class HmmSplit(SplitPlan):
             extracted={
                 name: plan.shards(plan.extracted(name, False), test)
                 for name in plan.shared
-                if plan.streams[name].track not in condition.struck
+                if plan.streams[name].track not in condition.degraded_tracks
             },
             condition=condition.model_copy(update={"name": None}),
-            seed=self.recipe.seed if condition.struck else 0,
+            seed=self.recipe.seed if condition.degraded_tracks else 0,
             talkers=Bundle(utterance.id for utterance in talkers),
             speakers=Bundle((u.id, u.speaker) for u in test if self._adapts),
         )

@@ -158,4 +158,4 @@ class StudyFold(SplitPlan):
 
 
 def _is_clean(condition: Condition) -> bool:
-    return not condition.struck
+    return not condition.degraded_tracks

@@ -56,17 +56,17 @@ def test_bursts_last_half_a_second():
 
 
 def test_each_video_fault_strikes_only_its_part():
-    struck = {}
+    degraded = {}
     for fault in ("freeze", "noise", "occlude", "jitter"):
         degrade = Degrader(Condition(video=fault, part=(0.25, 0.5)), 0)
         images = degrade("x", Recording(40.0, {"video": Mouths(np.arange(30), IMAGES)})).mouths.images
         assert (np.delete(images == IMAGES, range(10, 20), axis=0)).all()
-        struck[fault] = images[10:20]
-    assert (struck["freeze"] == IMAGES[10]).all()
-    assert np.std(struck["noise"] - IMAGES[10:20].astype(int)) == pytest.approx(40, abs=1)
-    assert np.ptp(struck["occlude"][:, 12:36, 16:48]) == 0
+        degraded[fault] = images[10:20]
+    assert (degraded["freeze"] == IMAGES[10]).all()
+    assert np.std(degraded["noise"] - IMAGES[10:20].astype(int)) == pytest.approx(40, abs=1)
+    assert np.ptp(degraded["occlude"][:, 12:36, 16:48]) == 0
     shifts = [np.roll(IMAGES[10], (y, x), (0, 1))[4:-4, 4:-4] for y in range(-4, 5) for x in range(-4, 5)]
-    assert any((shift == struck["jitter"][0, 4:-4, 4:-4]).all() for shift in shifts)
+    assert any((shift == degraded["jitter"][0, 4:-4, 4:-4]).all() for shift in shifts)
 
 
 def test_the_dct_keeps_the_even_horizontal_frequencies_with_most_energy():

@@ -26,14 +26,14 @@ def test_results_hold_every_split_and_their_mean(toy, scored):
         n, h, s, d, i = (int(row[column]) for column in "NHSDI")
         assert n == h + s + d == (60 if key[5] == "mean" else 20)
         assert float(row["accuracy"]) == pytest.approx(100 * (h - i) / n, abs=0.006)
-    for condition, struck in (
+    for condition, degraded in (
         (("hiss", "-15", "clean"), "audio"),
         (("clean", "", "freeze@0.33-0.67"), "video"),
     ):
         found = {
             key[1]: float(row["accuracy"]) for key, row in by_key.items() if key[2:] == (*condition, "mean")
         }
-        assert found[struck] < 90 and found["oracle"] == max(found.values()) == 100
+        assert found[degraded] < 90 and found["oracle"] == max(found.values()) == 100
 
 
 def test_one_worker_and_two_give_the_same_bytes(toy, avfuse):
