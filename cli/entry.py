@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from ..htk.tools.names import TOOLS, run_tool
+from ..htk.names import TOOLS, run_tool
 from .process import faults_told, set_up
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ..htk.tools.names import TOOLS, run_tool
+from ..htk.names import TOOLS, run_tool
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -23,7 +23,7 @@ def htk(link: Path | None, tool: str | None, args: tuple[str, ...]) -> None:
     HVite or HResults, and takes HTK's flags. With no arguments, it lists them.
     """
     if link and not tool:
-        from ..htk.tools.links import link_tools
+        from ..htk.links import link_tools
 
         link_tools(link)
         click.echo(f"{len(TOOLS)} commands are in {link}. To use them, put that folder first on the PATH.")

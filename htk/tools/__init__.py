@@ -1,1 +1,1 @@
-"""HTK's tools: each h*.py has one, as TOOL, and the other modules hold what they share."""
+"""The fifteen commands. Each module holds one, as TOOL."""

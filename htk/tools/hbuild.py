@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from ...base.errors import AvfuseError, did_you_mean
+from ..common.command import TEXT_FLAG, Call, Flag, Tool
+from ..common.output import as_written, warn, write_files
 from ..formats.arpa import read_arpa
 from ..formats.matrix_bigram import read_matrix
 from ..formats.slf import NULL_WORD, format_network, format_slf, read_slf
 from ..formats.strings import first_name, numbered_lines
-from .command import TEXT_FLAG, Call, Flag, Tool
 from .hlstats import ENDS_FLAG, sentence_ends
-from .output import as_written, warn, write_files
 
 # What HTK writes for a probability of 0 in a matrix, and in an ARPA file.
 LOG_ZERO, LEAST_WEIGHT = -1e10, -99.999 * math.log(10)

@@ -8,13 +8,13 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
 from ...base.moments import Moments, mean_and_variance
+from ..common.command import Call, Flag, Tool
+from ..common.data import Loader
+from ..common.examples import EXAMPLE_FLAGS, RENAME_FLAG, examples, write_model
+from ..common.model_files import ModelFiles
+from ..common.output import check_folder, write_files
 from ..formats.cepstral_norms import format_norms
 from ..formats.labels import speaker_in
-from .command import Call, Flag, Tool
-from .data import Loader
-from .examples import EXAMPLE_FLAGS, RENAME_FLAG, examples, write_model
-from .model_files import ModelFiles
-from .output import check_folder, write_files
 
 
 def run(call: Call) -> None:

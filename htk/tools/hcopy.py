@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from ...base.errors import AvfuseError
+from ..common.command import Call, Flag, Tool
+from ..common.cores import by_shards
+from ..common.data import Loader
+from ..common.transcriptions import LabelFinder, LabelWriter
 from ..formats.labels import Label
 from ..formats.parameters import Parameters, write_parameters
 from ..formats.scripts import Source
-from .command import Call, Flag, Tool
-from .cores import by_shards
-from .data import Loader
-from .transcriptions import LabelFinder, LabelWriter
 
 
 def run(call: Call) -> None:

@@ -7,12 +7,12 @@ from operator import itemgetter
 from pathlib import Path
 
 from ...hmm.model.triphones import split_contexts
+from ..common.command import Call, Flag, Tool
+from ..common.output import as_written, listed, warn, write_files
+from ..editing.dictionaries import DictionaryEditor, Entries
 from ..formats.dictionary import entry_in
 from ..formats.scripts import renamed
 from ..formats.strings import as_bytes, escape, escaped, first_name, numbered_lines
-from .command import Call, Flag, Tool
-from .dictionary_editing import DictionaryEditor, Entries
-from .output import as_written, listed, warn, write_files
 
 # So many words are edited together, which spares most of the time for each.
 WORDS_AT_ONCE = 2000

@@ -17,19 +17,19 @@ from ...hmm.model.state_table import StateTable
 from ...hmm.training.chains import Chains, Visits
 from ...hmm.training.statistics import Statistics, add_visits
 from ...hmm.training.update import LikeHerest
+from ..common.beams import BEAM_FLAG, beams
+from ..common.command import Call, Flag, Tool
+from ..common.cores import by_shards
+from ..common.data import StreamLoader
+from ..common.model_files import FOLDER_FLAGS, OUTPUT_FLAGS, TRANSFORM_FLAGS, ModelFiles
+from ..common.output import check_folder, listed, show, warn, write_files
+from ..common.training import LEAST_WEIGHT, UPDATE_FLAGS, reestimate, update_rule
+from ..common.transcriptions import LabelFinder, check_labels
 from ..formats.occupancies import format_occupancies
 from ..formats.scripts import Source, renamed
-from .beams import BEAM_FLAG, beams
-from .command import Call, Flag, Tool
-from .cores import by_shards
-from .data import StreamLoader
-from .model_files import FOLDER_FLAGS, OUTPUT_FLAGS, TRANSFORM_FLAGS, ModelFiles
-from .output import check_folder, listed, show, warn, write_files
-from .training import LEAST_WEIGHT, UPDATE_FLAGS, reestimate, update_rule
-from .transcriptions import LabelFinder, check_labels
 
 if TYPE_CHECKING:
-    from .speakers import Speakers
+    from ..common.speakers import Speakers
 
 # Each shard has statistics of its own to fill and add.
 FEWEST_IN_A_SHARD = 48
@@ -62,7 +62,7 @@ def _train(call: Call, files: ModelFiles, table: StateTable) -> None:
     if stats := call.text("-s"):
         check_folder(Path(stats).parent)
     if job == 0:
-        from .accumulators import read_accumulators
+        from ..common.accumulators import read_accumulators
 
         statistics = reduce(iadd, (read_accumulators(Path(name), table) for name in call.operands[1:]))
     else:
@@ -73,7 +73,7 @@ def _train(call: Call, files: ModelFiles, table: StateTable) -> None:
     examples = list(zip(table.hmms, statistics.examples.tolist(), strict=True))
     outputs = {Path(stats): format_occupancies(examples, frames).encode()} if stats else {}
     if job > 0:
-        from .accumulators import format_accumulators
+        from ..common.accumulators import format_accumulators
 
         write_files({**outputs, folder / f"HER{job}.acc": format_accumulators(statistics, table)})
         return
@@ -88,7 +88,7 @@ def _train(call: Call, files: ModelFiles, table: StateTable) -> None:
 
 
 def _adapt(one_pass: "_Pass") -> None:
-    from .speakers import Estimator
+    from ..common.speakers import Estimator
 
     call, table = one_pass.call, one_pass.table
     assert one_pass.speakers
@@ -142,7 +142,7 @@ class _Pass:
 
         self.speakers: Speakers | None = None
         if call.has("-a") or call.has("-E") or "a" in (call.text("-u") or ""):
-            from . import speakers
+            from ..common import speakers
 
             self.speakers = speakers.Speakers(call, table, files.transform_files, applies=call.has("-a"))
 

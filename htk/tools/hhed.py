@@ -4,14 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ...hmm.model.parameters import ModelSet
+from ..common.command import Call, Flag, Tool
+from ..common.model_files import FOLDER_FLAGS, OUTPUT_FLAGS, ModelFiles
+from ..common.output import show, write_files
+from ..editing.model_script import EditScript
+from ..editing.models import Editor
+from ..editing.reshaping import Reshaper
+from ..editing.tying import Tier
 from ..formats.strings import excerpt
-from .command import Call, Flag, Tool
-from .edit_script import EditScript
-from .editing import Editor
-from .model_files import FOLDER_FLAGS, OUTPUT_FLAGS, ModelFiles
-from .output import show, write_files
-from .reshaping import Reshaper
-from .tying import Tier
 
 
 def run(call: Call) -> None:

@@ -13,10 +13,10 @@ from ...hmm.model.parameters import ModelSet
 from ...hmm.model.state_table import StateTable
 from ...hmm.search.viterbi import best_path
 from ...hmm.training.statistics import Statistics
-from .command import Call, Flag, Tool
-from .examples import EXAMPLE_FLAGS, ITERATION_FLAGS, RENAME_FLAG, Segment, long_enough, write_model
-from .model_files import ModelFiles
-from .training import UPDATE_FLAGS, chain, reestimate, update_rule
+from ..common.command import Call, Flag, Tool
+from ..common.examples import EXAMPLE_FLAGS, ITERATION_FLAGS, RENAME_FLAG, Segment, long_enough, write_model
+from ..common.model_files import ModelFiles
+from ..common.training import UPDATE_FLAGS, chain, reestimate, update_rule
 
 
 def run(call: Call) -> None:

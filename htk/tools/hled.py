@@ -4,13 +4,13 @@ from pathlib import Path
 
 from ...hmm.model.parameters import distinct
 from ...hmm.model.triphones import split_contexts
+from ..common.command import Call, Flag, Tool
+from ..common.output import as_written, check_folder, show, write_files
+from ..common.transcriptions import LabelFinder, LabelWriter, check_labels
+from ..editing.labels import LabelEditor
 from ..formats.dictionary import read_dictionary
 from ..formats.labels import Label, Labels, alternatives
 from ..formats.strings import escape
-from .command import Call, Flag, Tool
-from .label_editing import LabelEditor
-from .output import as_written, check_folder, show, write_files
-from .transcriptions import LabelFinder, LabelWriter, check_labels
 
 
 def run(call: Call) -> None:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
+from ..common.command import Call, Flag, Tool
+from ..common.data import Loader
+from ..common.output import show
 from ..formats.conversion import Layout, standard_streams
 from ..formats.parameters import Kind, Parameters, stored_as
 from ..formats.scripts import Source
-from .command import Call, Flag, Tool
-from .data import Loader
-from .output import show
 
 
 def run(call: Call) -> None:

@@ -9,14 +9,14 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...hmm.search.bigram import count_pairs, estimate_bigram
+from ..common.command import Call, Flag, Tool
+from ..common.output import as_written, show, write_files
+from ..common.transcriptions import LabelFinder
 from ..formats.arpa import format_arpa
 from ..formats.labels import Label
 from ..formats.matrix_bigram import MOST_WORDS, format_matrix
 from ..formats.model_lists import read_model_list
 from ..formats.strings import as_bytes, escape
-from .command import Call, Flag, Tool
-from .output import as_written, show, write_files
-from .transcriptions import LabelFinder
 
 ENDS_FLAG = Flag("-s", "START END", "the words that open and close a sentence (!ENTER !EXIT)")
 TICKS_PER_MILLISECOND = 1e4

@@ -5,11 +5,11 @@ from collections import defaultdict
 from pathlib import Path
 
 from ...hmm.search.graph import Link, WordGraph
+from ..common.command import TEXT_FLAG, Call, Flag, Tool
+from ..common.output import as_written, write_files
 from ..formats.grammar import parse_grammar
 from ..formats.slf import format_slf
 from ..formats.strings import text_of
-from .command import TEXT_FLAG, Call, Flag, Tool
-from .output import as_written, write_files
 
 
 def run(call: Call) -> None:

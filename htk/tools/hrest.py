@@ -6,11 +6,11 @@ from dataclasses import replace
 from ...hmm.model.state_table import StateTable
 from ...hmm.training.statistics import Statistics, accumulate
 from ...hmm.training.update import LikeHerest
-from .command import Call, Flag, Tool
-from .examples import EXAMPLE_FLAGS, ITERATION_FLAGS, check_enough, long_enough, write_model
-from .model_files import ModelFiles
-from .output import warn
-from .training import UPDATE_FLAGS, chain, reestimate, update_rule
+from ..common.command import Call, Flag, Tool
+from ..common.examples import EXAMPLE_FLAGS, ITERATION_FLAGS, check_enough, long_enough, write_model
+from ..common.model_files import ModelFiles
+from ..common.output import warn
+from ..common.training import UPDATE_FLAGS, chain, reestimate, update_rule
 
 
 def run(call: Call) -> None:

@@ -6,14 +6,14 @@ from pathlib import Path
 from ...base.errors import AvfuseError
 from ...hmm.model.triphones import split_contexts
 from ...scoring.alignment import HTK_COSTS, NIST_COSTS, Counts, Pair, align
+from ..common.command import Call, Flag, Tool
+from ..common.output import listed, show, warn
+from ..common.result_tables import NARROW, WIDE, NistTables, PlainTables, Tally, alignment, confusion_matrix
+from ..common.transcriptions import LabelFinder, LabelReader, level_of
 from ..formats.labels import Label, Transcription, alternatives, masked
 from ..formats.model_lists import read_model_list
 from ..formats.scripts import renamed
 from ..formats.strings import place_of
-from .command import Call, Flag, Tool
-from .output import listed, show, warn
-from .result_tables import NARROW, WIDE, NistTables, PlainTables, Tally, alignment, confusion_matrix
-from .transcriptions import LabelFinder, LabelReader, level_of
 
 # The flags that a configuration can give instead.
 _SETTINGS = {

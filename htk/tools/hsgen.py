@@ -7,11 +7,11 @@ from pathlib import Path
 
 from ...base.errors import AvfuseError
 from ...hmm.search.graph import Link, WordGraph
+from ..common.command import Call, Flag, Tool
+from ..common.output import show
 from ..formats.dictionary import read_dictionary
 from ..formats.slf import read_slf
 from ..formats.strings import place_of
-from .command import Call, Flag, Tool
-from .output import show
 
 MOST_STEPS = 100_000
 

@@ -16,21 +16,21 @@ from ...hmm.model.state_table import StateTable
 from ...hmm.search.network import Network
 from ...hmm.search.token_passing import TokenPassing
 from ...hmm.search.viterbi import BestPath, best_path
+from ..common.beams import BEAM_FLAG, beams
+from ..common.command import Call, Flag, Tool
+from ..common.cores import by_shards
+from ..common.data import StreamLoader
+from ..common.model_files import BINARY_FLAG, FOLDER_FLAGS, TRANSFORM_FLAGS, ModelFiles
+from ..common.output import as_written, warn, write_files
+from ..common.transcriptions import LabelWriter
+from ..decoding.networks import Networks, with_empty_model
+from ..decoding.path_labels import STYLE_LETTERS, Style
+from ..decoding.weighting import WEIGHTING_FLAGS, scorer
 from ..formats.labels import Label, Labels
 from ..formats.scripts import Source, renamed
-from .beams import BEAM_FLAG, beams
-from .command import Call, Flag, Tool
-from .cores import by_shards
-from .data import StreamLoader
-from .model_files import BINARY_FLAG, FOLDER_FLAGS, TRANSFORM_FLAGS, ModelFiles
-from .networks import Networks, with_empty_model
-from .output import as_written, warn, write_files
-from .path_labels import STYLE_LETTERS, Style
-from .transcriptions import LabelWriter
-from .weighting import WEIGHTING_FLAGS, scorer
 
 if TYPE_CHECKING:
-    from .speakers import Speakers
+    from ..common.speakers import Speakers
 
 # With a beam and more nodes than this, it is quicker to visit only those that are active.
 MOST_NODES_SWEPT = 3000
@@ -69,7 +69,7 @@ class _Decoder:
         self._search: TokenPassing | None = None
         self.speakers: Speakers | None = None
         if call.has("-k") or call.has("-K"):
-            from . import speakers
+            from ..common import speakers
 
             self.speakers = speakers.Speakers(call, table, files.transform_files, applies=call.has("-k"))
 
@@ -78,7 +78,7 @@ class _Decoder:
 
     def adapt(self, sources: Sequence[Source]) -> Results:
         """Decodes, and estimates each speaker's transform from the best paths."""
-        from .speakers import Estimator
+        from ..common.speakers import Estimator
 
         assert self.speakers
         estimator, texts, labels = Estimator(self.speakers), {}, {}
@@ -143,7 +143,7 @@ class _Decoder:
     ) -> list[Label]:
         call = self.call
         if self._has_alternatives:
-            from .alternatives import Alternatives
+            from ..decoding.alternatives import Alternatives
 
             alternatives = Alternatives(self.networks, self._tokens(path.network), all_scores(scores), beam)
             if self.most > 1:

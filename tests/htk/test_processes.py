@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from htk_toy import SENTENCES, write_frames, write_task
 
-from avfuse.htk.tools import cores
+from avfuse.htk.common import cores
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
 pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")

@@ -8,9 +8,9 @@ from ...base.arrays import Array
 from ...hmm.kernels.densities import Scoring
 from ...hmm.model.state_table import StateTable
 from ...hmm.search.network import Network
+from ..common.command import Call, Flag
+from ..common.data import StreamLoader
 from ..formats.scripts import Source
-from .command import Call, Flag
-from .data import StreamLoader
 
 WEIGHTING_FLAGS = (
     Flag("--weighting", "METHOD", "audio, video, or a fusion method such as plane or agreement"),

@@ -12,14 +12,14 @@ from ...hmm.model.parameters import Gaussian, State, distinct
 from ...hmm.model.triphones import copy_of, split_contexts
 from ...hmm.training.clustering import Clusters
 from ...hmm.training.trees import Limits, Question, Trees, add_unseen, grow_tree, pooled_state
+from ..common.output import listed, warn
 from ..formats.model_lists import read_model_list
 from ..formats.occupancies import read_occupancies
 from ..formats.strings import as_bytes, escape, place_of
 from ..formats.transforms import MOST_CLASSES, StoredTree, format_classes, format_tree
 from ..formats.trees import format_trees, read_trees
-from .edit_script import Item
-from .editing import Editor
-from .output import listed, warn
+from .model_script import Item
+from .models import Editor
 
 LARGEST_THRESHOLD = 1e30
 

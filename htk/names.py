@@ -1,4 +1,4 @@
-"""Which tools there are. Each is the TOOL of the module with its name in small letters."""
+"""Which tools there are. Each is the TOOL of the module in `tools` with its name in small letters."""
 
 import importlib
 from collections.abc import Sequence
@@ -10,4 +10,4 @@ TOOLS = (
 
 
 def run_tool(name: str, arguments: Sequence[str]) -> None:
-    importlib.import_module(f".{name.lower()}", __package__).TOOL.main(arguments)
+    importlib.import_module(f".tools.{name.lower()}", __package__).TOOL.main(arguments)

@@ -4,8 +4,8 @@ import shlex
 import sys
 from pathlib import Path
 
-from ...base.errors import AvfuseError
-from ...base.files import replacing
+from ..base.errors import AvfuseError
+from ..base.files import replacing
 from .names import TOOLS
 
 MARK = "# Made by avfuse htk --link."

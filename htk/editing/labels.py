@@ -8,9 +8,9 @@ from pathlib import Path
 from ...base.errors import AvfuseError
 from ...hmm.model.triphones import in_context, neighbours, split_contexts
 from ...hmm.search.graph import Lexicon
+from ..common.transcriptions import level_of
 from ..formats.labels import Label
 from .name_edits import MANY, Command, ContextSets, context_ends, read_commands, runs_of
-from .transcriptions import level_of
 
 SIZES = {
     **{

@@ -12,13 +12,13 @@ from ...hmm.model.parameters import Hmm, ModelSet, Parameter
 from ...hmm.model.state_table import StateTable
 from ...hmm.search.graph import Pronunciation, WordGraph, transcript
 from ...hmm.search.network import Network, compile_network
+from ..common.command import Call
+from ..common.contexts import NO_MODEL, Speller
+from ..common.transcriptions import LabelFinder, check_labels
 from ..formats.dictionary import read_dictionary
 from ..formats.scripts import Source, renamed
 from ..formats.slf import read_slf
 from ..formats.strings import place_of
-from .command import Call
-from .contexts import NO_MODEL, Speller
-from .transcriptions import LabelFinder, check_labels
 
 NETWORKS_KEPT = 256
 

@@ -12,11 +12,11 @@ from ...hmm.model.state_table import StateTable
 from ...hmm.search.lanes import best_words
 from ...hmm.search.network import Network
 from ...scoring.alignment import count_errors
+from ..common.command import Call
+from ..common.data import StreamLoader
+from ..common.transcriptions import LabelFinder
 from ..formats.labels import Label
 from ..formats.scripts import Source, read_script
-from .command import Call
-from .data import StreamLoader
-from .transcriptions import LabelFinder
 from .weighting import Scorer
 
 # The other two need Gaussians, or states, that an HTK model set does not hold.

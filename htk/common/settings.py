@@ -6,7 +6,7 @@ from typing import Any
 from ...base.errors import UsageError, did_you_mean
 from ..formats.configuration import Setting
 from ..formats.strings import number_in
-from .names import TOOLS
+from ..names import TOOLS
 from .output import warn
 
 LARGEST_COUNT = 1000

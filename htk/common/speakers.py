@@ -19,12 +19,12 @@ from ...hmm.model.parameters import ModelSet
 from ...hmm.model.state_table import StateTable
 from ...hmm.training.chains import Visits
 from ...hmm.training.statistics import Statistics, add_visits
+from ..editing.model_script import EditScript
 from ..formats.labels import speaker_in
 from ..formats.scripts import Source, renamed
 from ..formats.strings import as_bytes
 from ..formats.transforms import MOST_PARENTS, StoredTransform, format_transform, read_adaptation
 from .command import Call
-from .edit_script import EditScript
 from .output import check_folder, warn, write_files
 
 _WHAT = {"a": "transform", "b": "base classes", "r": "regression tree"}

@@ -8,14 +8,14 @@ import numpy as np
 from ...hmm.model.mixtures import grow, shrink
 from ...hmm.model.parameters import Gaussian, Hmm, Mixture, ModelSet, Parameter, State, distinct
 from ...hmm.model.triphones import copy_of, split_contexts
+from ..common.model_files import ModelFiles
+from ..common.output import warn
 from ..formats.macros import MACRO_TYPES, Macro, Part, uses_within
 from ..formats.model_lists import format_model_list, read_model_list
 from ..formats.model_order import htk_ranks
 from ..formats.model_reader import MOST_COMPONENTS, MOST_STATES
 from ..formats.strings import place_of
-from .edit_script import MIXTURE, EditScript, Item
-from .model_files import ModelFiles
-from .output import warn
+from .model_script import MIXTURE, EditScript, Item
 
 LARGEST_STREAM_WEIGHT = 1000
 COLLAPSED_DEVIATIONS = 4

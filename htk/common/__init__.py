@@ -1,0 +1,1 @@
+"""What the tools share: command lines, settings, data, models, labels and output."""

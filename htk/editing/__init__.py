@@ -1,0 +1,1 @@
+"""The script languages of HHEd (models), HLEd (labels) and HDMan (dictionaries)."""
