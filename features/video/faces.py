@@ -12,7 +12,6 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
 from ..media.levels import Unstretched, stretched
-from .cascade import Cascade
 
 CASCADE = "haarcascade_frontalface_alt2.xml"
 # The picture's shorter side in the first search, and in those for ever smaller faces.
@@ -44,7 +43,7 @@ def find_faces(picture: Array, known_width: float | None = None) -> list[Face]:
     faces: list[Face] = []
     for scale in scales:
         small = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        boxes, _ = cv2.groupRectangles(_cascade().hits(small, 1.15, SMALLEST_IN_SEARCH), 2)
+        boxes = _cascade().detectMultiScale(small, 1.15, 2, minSize=(SMALLEST_IN_SEARCH,) * 2)
         for x, y, width, _ in sorted(np.reshape(boxes, (-1, 4)).tolist(), key=lambda box: (-box[2], box)):
             rough = Face((x + width / 2) / scale, (y + width / 2) / scale, width / scale)
             if all(distance(face, rough) > NEAREST_OTHER for face in faces):
@@ -106,21 +105,17 @@ def _measure(picture: Array, rough: Face) -> Face | None:
     side = pixel * MEASURED_PATCH
     patch = cut(picture, rough.x, rough.y, side, side, (MEASURED_PATCH, MEASURED_PATCH))
     # Ungrouped hits, since OpenCV rounds the box of a group to whole pixels.
-    hits = _cascade().hits(patch, 1.08, round(0.7 * MEASURED_WIDTH))
+    hits = np.array(_cascade().detectMultiScale(patch, 1.08, 0, minSize=(round(0.7 * MEASURED_WIDTH),) * 2))
     if len(hits) < 4:
         return None
-    left, top, width, _ = np.mean(hits, axis=0).tolist()
+    left, top, width, _ = hits.mean(axis=0).tolist()
     shift = (width - MEASURED_PATCH) / 2
     return Face(rough.x + pixel * (left + shift), rough.y + pixel * (top + shift), pixel * width)
 
 
 @cache
-def _cascade() -> Cascade:
+def _cascade() -> "cv2.CascadeClassifier":
     cv2.setNumThreads(1)
-    return Cascade(cascade_file())
-
-
-def cascade_file() -> Path:
     # PyPI's OpenCV, conda's, and conda's on Windows.
     folders = (
         Path(cv2.__file__).parent / "data",
@@ -128,8 +123,8 @@ def cascade_file() -> Path:
         Path(sys.prefix, "Library/etc/haarcascades"),
     )
     for path in (folder / CASCADE for folder in folders):
-        if path.is_file():
-            return path
+        if path.is_file() and hasattr(cv2, "CascadeClassifier"):
+            return cv2.CascadeClassifier(str(path))
     raise AvfuseError(
         f"OpenCV {cv2.__version__} is installed without its face detector, {CASCADE}.\n"
         "Install OpenCV 4: pip install 'opencv-python-headless<5', or conda install 'py-opencv<5'."

@@ -44,18 +44,6 @@ def test_the_crop_does_not_depend_on_the_faces_place_or_size(shared, scene, face
         np.testing.assert_allclose(place, 8, atol=3)
 
 
-@pytest.mark.parametrize(("zoom", "growth", "smallest"), [(0.2, 1.15, 24), (0.33, 1.08, 34), (0.6, 1.15, 20)])
-def test_the_cascade_finds_what_opencvs_finds(shared, zoom, growth, smallest):
-    theirs = cv2.CascadeClassifier(str(faces.cascade_file()))
-    for path in sorted((shared / "data/grid-originals").rglob("*.mpg")):
-        small = cv2.resize(next(read_pictures(path))[1], None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-        expected = {
-            *map(tuple, theirs.detectMultiScale(small, growth, 0, minSize=(smallest, smallest)).tolist())
-        }
-        # A sum of votes may be rounded otherwise.
-        assert expected and len(expected ^ {*faces._cascade().hits(small, growth, smallest)}) <= 1
-
-
 @pytest.fixture(scope="module")
 def people(shared):
     """Two people's pictures and sound."""
@@ -113,4 +101,4 @@ def test_two_who_talk_without_sound_are_refused(tmp_path, people):
 def test_an_opencv_without_its_face_detector_is_named(monkeypatch):
     monkeypatch.setattr(faces, "CASCADE", "absent.xml")
     with pytest.raises(AvfuseError, match="without its face detector"):
-        faces.cascade_file()
+        faces._cascade.__wrapped__()
