@@ -1,21 +1,11 @@
-"""The movement in a clip of mouth crops: holding them still, and the optical flow that is left.
-
-The work is done with the pictures as the last axis, as in `filters`.
-"""
-
-from functools import cache
+"""The movement in a clip of mouth crops: holding them still, and the optical flow that is left."""
 
 import cv2
 import numpy as np
 
 from ...base.arrays import Array
 from ...base.moments import percentiles
-from ..audio.filters import filtered, resized, resizing, shifted
-from .flow import farneback
 from .lips import dct_matrix
-
-# Their pictures fill whole vectors, and stay in the processor's cache.
-PAIRS_AT_ONCE = 79
 
 
 def stabilised(images: Array, margin: int, rounds: int) -> Array:
@@ -23,30 +13,33 @@ def stabilised(images: Array, margin: int, rounds: int) -> Array:
 
     These are Lucas and Kanade's steps, at half the size. What varies in the clip, the lips, counts least.
     """
-    whole = np.ascontiguousarray(images.transpose(1, 2, 0)).astype(np.float32)
-    small = filtered(whole, *map(_halving, whole.shape[:2]))
-    size, edge = small.shape[:2], margin // 2
-    inside = np.zeros(size, np.float32)
-    inside[edge : size[0] - edge, edge : size[1] - edge] = 1
-    shifts, moved = np.zeros((2, len(images)), np.float32), small
+    whole = images.astype(np.float32)
+    size = (images.shape[2] // 2, images.shape[1] // 2)
+    small = np.array(
+        [cv2.GaussianBlur(cv2.resize(each, size, interpolation=cv2.INTER_AREA), (0, 0), 1) for each in whole]
+    )
+    inside, edge = np.zeros(size[::-1], np.float32), margin // 2
+    inside[edge : size[1] - edge, edge : size[0] - edge] = 1
+    shifts, moved = np.zeros((len(images), 2), np.float32), small
     for _ in range(rounds):
-        mean = moved @ np.full(len(images), 1 / len(images), np.float32)
-        changes = (moved - mean[:, :, None]).reshape(-1, len(images))
-        variance = np.vecdot(changes, changes) / len(images)
+        mean, variance = moved.mean(axis=0), moved.var(axis=0)
         down, across = np.gradient(mean)
-        causes = np.array([across, down, np.ones_like(mean)]).reshape(3, -1)
-        weighted = causes * (inside.ravel() / (variance + np.float32(percentiles(variance, [50])[0]) + 1e-3))
-        steps = np.linalg.pinv(weighted @ causes.T) @ weighted @ changes
-        shifts -= steps[:2].clip(-1.5, 1.5)
-        shifts -= shifts.mean(axis=1, keepdims=True)
-        moved = shifted(small, shifts, 0)
-    return shifted(whole, 2 * shifts, margin).transpose(2, 0, 1)
+        causes = np.stack([across, down, np.ones_like(mean)]).reshape(3, -1)
+        weighted = (
+            causes * (inside / (variance + np.float32(percentiles(variance.ravel(), [50])[0]) + 1e-3)).ravel()
+        )
+        steps = np.linalg.pinv(weighted @ causes.T) @ weighted @ (moved - mean).reshape(len(images), -1).T
+        shifts -= steps[:2].T.clip(-1.5, 1.5)
+        shifts -= shifts.mean(axis=0)
+        moved = _shifted(small, shifts, size)
+    return _shifted(whole, 2 * shifts, (images.shape[2] - 2 * margin, images.shape[1] - 2 * margin))
 
 
-@cache
-def _halving(length: int) -> Array:
-    """With a blur."""
-    return cv2.GaussianBlur(resizing(length, length // 2, cv2.INTER_AREA), (1, 9), 1)
+def _shifted(images: Array, shifts: Array, size: tuple[int, int]) -> Array:
+    centres = (shifts + (np.array(images.shape[:0:-1]) - 1) / 2).tolist()
+    return np.array(
+        [cv2.getRectSubPix(image, size, centre) for image, centre in zip(images, centres, strict=True)]
+    )
 
 
 def optical_flow(images: Array, size: tuple[int, int], window: int) -> Array:
@@ -54,16 +47,14 @@ def optical_flow(images: Array, size: tuple[int, int], window: int) -> Array:
 
     By Farnebäck's method, at this size (columns, rows). It hardly depends on how the mouth looks.
     """
-    small = resized(np.ascontiguousarray(images.transpose(1, 2, 0), np.float32), size[::-1])
-    flows = np.zeros((2, *small.shape), np.float32)
-    for at in range(1, len(images), PAIRS_AT_ONCE):
-        some = np.ascontiguousarray(small[:, :, at - 1 : at + PAIRS_AT_ONCE])
-        # Between equal pictures, the method finds a little flow along two edges.
-        differs = (some[:, :, 1:] != some[:, :, :-1]).any(axis=(0, 1))
-        np.multiply(
-            farneback(some, window), differs.astype(np.float32), out=flows[..., at : at + PAIRS_AT_ONCE]
-        )
-    return flows.transpose(3, 1, 2, 0)
+    cv2.setNumThreads(1)
+    small = [cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in images]
+    flows = np.zeros((len(images), size[1], size[0], 2), np.float32)
+    for before, after, flow in zip(small, small[1:], flows[1:], strict=False):
+        # Between equal pictures, OpenCV finds a little flow along two edges.
+        if (before != after).any():
+            flow[:] = cv2.calcOpticalFlowFarneback(before, after, flow, 0.5, 1, window, 2, 5, 1.1, 0)
+    return flows
 
 
 def symmetric_dct(flow: Array, height: int, width: int) -> Array:
@@ -72,8 +63,5 @@ def symmetric_dct(flow: Array, height: int, width: int) -> Array:
     For moving down those are the even ones. The sides move apart in opposite directions, so there the odd.
     """
     rows, columns = dct_matrix(flow.shape[1])[:height], dct_matrix(flow.shape[2])
-    right, down = flow.transpose(3, 1, 2, 0)
-    parts = (
-        columns[first::2][:width] @ np.tensordot(rows, part, 1) for first, part in enumerate((down, right))
-    )
-    return np.vstack([part.reshape(-1, len(flow)) for part in parts]).T
+    down, apart = rows @ flow[..., 1] @ columns[::2][:width].T, rows @ flow[..., 0] @ columns[1::2][:width].T
+    return np.hstack([down.reshape(len(flow), -1), apart.reshape(len(flow), -1)])

@@ -1,12 +1,9 @@
 """Holding the mouth still and upright."""
 
-from itertools import pairwise
-
 import cv2
 import numpy as np
 import pytest
 
-from avfuse.features.audio.filters import resized, shifted
 from avfuse.features.media.pictures import read_pictures
 from avfuse.features.video.lips import Crop, Mouths
 from avfuse.features.video.motion import optical_flow, stabilised, symmetric_dct
@@ -31,41 +28,12 @@ def test_a_frozen_picture_gives_nothing(count):
     assert np.abs(frozen.values[:, 60:]).max() == 0 and np.abs(frozen.values).max() < 0.2
 
 
-@pytest.mark.parametrize("size", [(32, 40), (60, 17), (48, 64)])
-def test_pictures_are_resized_and_shifted_as_by_opencv(size):
-    random = np.random.default_rng(0)
-    values, shifts = (
-        random.random((48, 64, 19), np.float32),
-        random.uniform(-7, 7, (2, 19)).astype(np.float32),
-    )
-    small, moved = resized(values, size), shifted(values, shifts, 3)
-    for at, (right, down) in enumerate(shifts.T.tolist()):
-        picture = values[:, :, at].copy()
-        expected = cv2.resize(picture, size[::-1], interpolation=cv2.INTER_AREA)
-        np.testing.assert_allclose(small[:, :, at], expected, atol=1e-5)
-        padded = cv2.copyMakeBorder(picture, 9, 9, 9, 9, cv2.BORDER_REPLICATE)
-        expected = cv2.getRectSubPix(padded, (58, 42), (40.5 + right, 32.5 + down))
-        np.testing.assert_allclose(moved[:, :, at], expected, atol=1e-4)
-
-
 def test_the_flow_adds_up_to_the_movement():
     images = np.array([np.roll(TEXTURE, step, axis=0) for step in range(5)], np.float32)
     flow = optical_flow(images, (64, 48), 9).cumsum(axis=0)
     np.testing.assert_allclose(
         np.median(flow[:, 12:-12], axis=(1, 2)), [(0, step) for step in range(5)], atol=0.3
     )
-
-
-@pytest.mark.parametrize(("size", "window", "count"), [((40, 32), 7, 90), ((81, 67), 8, 3), ((9, 1), 3, 2)])
-def test_the_flow_is_opencvs(size, window, count):
-    random = np.random.default_rng(0)
-    moved = [np.roll(TEXTURE, random.integers(-2, 3, 2), axis=(0, 1)) for _ in range(count)]
-    noisy = (moved + random.normal(0, 10, np.shape(moved))).astype(np.float32)
-    small = [cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in noisy]
-    expected = [
-        cv2.calcOpticalFlowFarneback(*pair, None, 0.5, 1, window, 2, 5, 1.1, 0) for pair in pairwise(small)
-    ]
-    np.testing.assert_allclose(optical_flow(noisy, size, window)[1:], expected, atol=2e-3)
 
 
 def test_stripes_of_full_contrast_give_a_finite_flow():
