@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ..features.audio.noise import add_noise
     from ..features.video.lips import Mouths
     from ..frontend.degradation import degradation
+    from ..frontend.face_tracker import face_tracker
     from ..frontend.front_end import front_end
     from ..frontend.recording import Frames, Recording, Sound
     from ..fusion.method import Fused, HeldOut, by_exponents, fusion_method
@@ -33,6 +34,7 @@ _MODULES = {
     "..features.video.lips": ["Mouths"],
     "..features.audio.noise": ["add_noise"],
     "..frontend.degradation": ["degradation"],
+    "..frontend.face_tracker": ["face_tracker"],
     "..frontend.front_end": ["front_end"],
     "..frontend.recording": ["Frames", "Recording", "Sound"],
     "..fusion.method": ["Fused", "HeldOut", "by_exponents", "fusion_method"],
@@ -68,6 +70,7 @@ __all__ = [
     "compare",
     "corpus_reader",
     "degradation",
+    "face_tracker",
     "front_end",
     "fusion_method",
     "inspect",

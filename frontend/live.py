@@ -13,6 +13,7 @@ from ..features.media.arrivals import Arrival, arrivals
 from ..features.media.containers import MediaFault
 from ..features.video.lips import Crop
 from ..features.video.live_mouths import LiveMouths
+from .face_tracker import FaceTracker
 from .media_settings import MediaSettings
 from .recording import Recording, Sound, Track
 
@@ -67,7 +68,8 @@ class _Blocks:
         self.rate, self.seconds, self.start = media.rate, seconds, 0.0
         self.reached: dict[str, float] = {}
         self._samples, self._pictures = np.zeros(0, np.float32), list[tuple[float, Array]]()
-        self._mouths = LiveMouths(media.mouth, Crop(**dict(media.crop)))
+        tracker = FaceTracker(media.tracker.choice, live=True)
+        self._mouths = LiveMouths(media.mouth, Crop(**dict(media.crop)), tracker)
 
     def add(self, arrival: Arrival) -> None:
         track, now, content = arrival

@@ -1,10 +1,12 @@
 """The settings that turn files into recordings."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from ..base.settings import Section
+from ..base.parts import FACE_TRACKERS, Choice, Part
+from ..base.settings import AnyCase, PartSection, Section, part_named
 from ..features.video.lips import Crop
 
 Place = Literal["detect", "frame"] | tuple[int, int, int, int]
@@ -20,6 +22,21 @@ class CropSettings(Section):
     upright: bool = Crop().upright
 
 
+class TrackerSection(PartSection):
+    """The name of a face tracker, with that tracker's settings beside it."""
+
+    name: Annotated[str, AnyCase] = "cascade"
+
+    @classmethod
+    def parts_named(cls, given: Mapping[str, Any]) -> list[Part]:
+        return [part_named(FACE_TRACKERS, "name", given.get("name", cls.model_fields["name"].default))]
+
+    @property
+    def choice(self) -> Choice:
+        """The tracker with its settings, ready to be run."""
+        return self.choice_of(self.named_parts[0])
+
+
 class MediaSettings(Section):
     """ready: the tracks that are ready features, with their frame rate if their files lack it."""
 
@@ -27,3 +44,4 @@ class MediaSettings(Section):
     mouth: Place
     ready: dict[str, float | None]
     crop: CropSettings = CropSettings()
+    tracker: TrackerSection = Field(default_factory=TrackerSection)

@@ -16,6 +16,7 @@ from ..features.media.sound import read_sound
 from ..features.video.lips import Crop
 from ..features.video.mouth import everyones_mouths
 from .cutting import Fault, FileTrack, Film, cut_out
+from .face_tracker import FaceTracker
 from .media_settings import MediaSettings
 from .recording import END_TOLERANCE, Clip, Frames, Recording, Sound
 
@@ -87,7 +88,8 @@ def film_of(pictures: Iterable[tuple[float, Array]], settings: MediaSettings, un
         stamps.append(picture[0])
         return picture[0] <= until + END_TOLERANCE
 
-    people = everyones_mouths(takewhile(wanted, pictures), settings.mouth, Crop(**dict(settings.crop)))
+    crop, tracker = Crop(**dict(settings.crop)), FaceTracker(settings.tracker.choice)
+    people = everyones_mouths(takewhile(wanted, pictures), settings.mouth, crop, tracker)
     last_lasts = np.ptp(stamps) / (len(stamps) - 1) if len(stamps) > 1 else 0.0
     return Film(people, None, max(stamps) + float(last_lasts))
 

@@ -13,7 +13,7 @@ from ..base.arrays import Array
 from ..base.errors import UsageError
 from ..base.parts import FRONT_ENDS, Choice, Instance, Part
 from ..base.settings import AnyCase, PartSection, Positive, Section, described, located, part_named, shorthand
-from .media_settings import CropSettings, MediaSettings, Place
+from .media_settings import CropSettings, MediaSettings, Place, TrackerSection
 
 AUTO = "auto"
 USUAL_RATE = 16_000
@@ -187,6 +187,7 @@ class Video(Stream):
     front_end: Annotated[str, AnyCase] = "dct"
     source: Annotated[Literal["audio", "video"], AnyCase] = "video"
     mouth: Place = "detect"
+    tracker: Annotated[TrackerSection, shorthand("name")] = Field(default_factory=TrackerSection)
     crop: CropSettings = CropSettings()
     realign: int = Field(default=0, ge=0, le=10)
 
@@ -278,5 +279,6 @@ class Streams(Section):
             rate=(self.sound and self.sound.rate) or USUAL_RATE,
             mouth=self.lips.mouth if self.lips else "frame",
             crop=self.lips.crop if self.lips else CropSettings(),
+            tracker=self.lips.tracker if self.lips else TrackerSection(),
             ready={name: stream.frame_rate for name, stream in self.all_streams().items() if stream.is_ready},
         )

@@ -64,6 +64,7 @@ NOTES: dict[str, Any] = {
     "video": {
         "front_end": "dct, motion, pretrained, ready, or a plug-in's",
         "mouth": "detect, frame (already cut to the mouth), or [x, y, width, height]",
+        "tracker": "finds the face for detect: cascade, a plug-in's, or {name: ...} with settings",
         "crop": "its centre below the face's and its width, in face widths; its pixels",
         "coefficients": "those of the DCT with most energy",
         "pixel_frequencies": "of the DCT, down and across",
@@ -146,6 +147,8 @@ def commented(recipe: Recipe) -> str:
     values["conditions"] = list(map(_short, recipe.conditions))
     for key in ("conditions", "copies", "copies_for_new_speakers"):
         values["train"][key] = list(map(_short, getattr(recipe.train, key)))
+    if (video := recipe.video) and video.tracker == type(video.tracker)(name=video.tracker.name):
+        values["video"]["tracker"] = video.tracker.name
     keys = _OF_STUDIES if recipe.neural else [key for key in NOTES if key != "neural"]
     head = [
         f"# After the built-in recipe {recipe.name}. Paths are relative to this file. A key may be left out.",

@@ -28,6 +28,13 @@ _SLOPES = {
 _SLOPES_OF_OTHER_STREAMS = (0.4, 1.0, 0.08, 0.05, 0.2, 0.25, 0.2, 1.0, 0.3)
 # Ties went to the stronger stream, so the weights are drawn together. A weight of 0 could never rise again.
 _LEAST_WEIGHT, _POWER = 0.01, 0.6
+# How faces were tracked up to format 2. Above all, a coarser search gives other boxes than the models know.
+_TRACKER = {
+    "search_sides": (96, 192, 384),
+    "stretch_first": True,
+    "skip_detections": False,
+    "whole_pixels": False,
+}
 
 
 def from_format_2(old: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
@@ -39,6 +46,8 @@ def from_format_2(old: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], 
     )
     if front_end["audio"]:
         front_end["audio"] = front_end["audio"] | {"compensate": False}
+    if front_end["video"]:
+        front_end["video"] = front_end["video"] | {"tracker": _TRACKER}
     # The stored levels of the cues hold for these.
     kept = {"moment": "moment_seconds", "stretch": "stretch_seconds", "sharpness": "sharpness"}
     fusion["agreement"] = _AGREEMENT | {new: constants[key] for new, key in kept.items() if key in constants}

@@ -8,6 +8,34 @@ from .format_2 import AGREEMENT_FILE, Arrays
 
 # With format 3's default, vowels were taken for a second noise.
 _LEAST_SECOND_GAIN = 4.0
+# These stood in the code that wrote format 3.
+_TRACKER = {
+    "name": "cascade",
+    "search_sides": (64, 160, 384),
+    "search_window": 24,
+    "search_growth": 1.15,
+    "search_neighbours": 2,
+    "stretch_first": False,
+    "smallest_share": 0.7,
+    "nearest_other": 0.75,
+    "measure_sides": (34, 48, 72),
+    "measure_growth": 1.08,
+    "measure_hits": 4,
+    "detection_interval": 0.6,
+    "fewest_detections": 5,
+    "skip_detections": True,
+    "largest_disagreement": 0.15,
+    "flow_patch": 96,
+    "flow_span": 1.3,
+    "flow_window": 13,
+    "flow_error": 20.0,
+    "key_move": 2.5,
+    "whole_pixels": True,
+    "stride": 0.2,
+    "still": 0.01,
+    "live_averaged": 8,
+    "live_strays": 2,
+}
 
 
 def from_format_3(old: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
@@ -15,6 +43,9 @@ def from_format_3(old: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], 
     front_end, compensation = dict(old["front_end"]), old["compensation"]
     if front_end["audio"]:
         front_end["audio"] = _without_declipping(front_end["audio"])
+    if video := front_end["video"]:
+        # The migration from format 2 has given what was otherwise then.
+        front_end["video"] = video | {"tracker": _TRACKER | video.get("tracker", {})}
     front_end["streams"] = {name: _without_declipping(each) for name, each in front_end["streams"].items()}
     if compensation:
         first, second = compensation["least_gain"]

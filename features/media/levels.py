@@ -15,3 +15,8 @@ class Unstretched(np.ndarray):
 def stretched(luma: Array) -> Array:
     gain = 255 / (WHITE - BLACK)
     return cv2.addWeighted(luma, gain, luma, 0, -BLACK * gain)
+
+
+def in_full_range(picture: Array) -> Array:
+    """Give the picture with grey levels from 0 to 255, whether or not it was still unstretched."""
+    return stretched(picture) if isinstance(picture, Unstretched) else picture

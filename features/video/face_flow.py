@@ -8,19 +8,11 @@ import numpy as np
 
 from ...base.arrays import Array
 from .faces import Face, cut
+from .tracker_settings import TrackerSettings
 
-PATCH = 96
-PATCH_IN_FACE_WIDTHS = 1.3
-# The flow is taken from a key picture until the face has moved this many patch pixels.
-LARGEST_MOVE_FROM_KEY = 2.5
 # Brow, eyes and nose, in face widths from the centre: these do not move with speech. As x + iy.
 _POINTS = [complex(x, y) for y in (-0.2, -0.05, 0.1) for x in (-0.25, -0.08, 0.08, 0.25)]
-_IN_PATCH = (
-    np.array([(p.real, p.imag) for p in _POINTS], np.float32) * PATCH / PATCH_IN_FACE_WIDTHS + (PATCH - 1) / 2
-)
-LARGEST_ERROR = 20
-# A face that moves less than this, in its widths, over a stride is not followed in between.
-STILL = 0.01
+_OFFSETS = np.array([(point.real, point.imag) for point in _POINTS], np.float32)
 
 
 class Flow(NamedTuple):
@@ -31,66 +23,70 @@ class Flow(NamedTuple):
 
 
 class _State(NamedTuple):
-    """key: the patch in `box`, around key_face in an earlier picture. points: where its points are now."""
+    """The flow so far. key: the patch in `box` of an earlier picture. points: where key_points are now."""
 
     face: Face
     key_face: Face
     box: Face
     key: Array
+    key_points: Array
     points: Array
 
 
-def follow_flow(pictures: Sequence[Array], first: Face, stride: int) -> Flow:
+def follow_flow(pictures: Sequence[Array], first: Face, stride: int, settings: TrackerSettings) -> Flow:
     """Where the face of the first picture goes. Still stretches are crossed in strides."""
-    state, faces, is_unbroken = _keyed(pictures[0], first), {0: first}, True
+    state, faces, is_unbroken = _keyed(pictures[0], first, settings), {0: first}, True
     for start in range(0, len(pictures) - 1, stride):
         end = min(start + stride, len(pictures) - 1)
-        ahead = _step(state, pictures[end]) if end > start + 1 else None
-        if (
-            ahead
-            and max(abs(a - b) for a, b in zip(ahead.face, state.face, strict=True)) < STILL * first.width
-        ):
+        ahead = _step(state, pictures[end], settings) if end > start + 1 else None
+        if ahead and np.abs(np.subtract(ahead.face, state.face)).max() < settings.still * first.width:
             state, faces[end] = ahead, ahead.face
             continue
         for index in range(start + 1, end + 1):
-            stepped = _step(state, pictures[index])
+            stepped = _step(state, pictures[index], settings)
             # A face that is hidden stays put.
-            state, is_unbroken = stepped or _keyed(pictures[index], state.face), is_unbroken and bool(stepped)
+            state = stepped or _keyed(pictures[index], state.face, settings)
+            is_unbroken &= bool(stepped)
             faces[index] = state.face
     columns = np.transpose(list(faces.values()))
     found = [np.interp(range(len(pictures)), list(faces), column) for column in columns]
     return Flow(np.column_stack(found), is_unbroken)
 
 
-def _keyed(picture: Array, face: Face) -> _State:
-    """A box of whole pixels is the quickest to cut."""
-    box = Face(round(face.x), round(face.y), 2 * max(1, round(PATCH_IN_FACE_WIDTHS * face.width / 2)))
-    return _State(face, face, box, _patch(picture, box), _IN_PATCH)
+def _keyed(picture: Array, face: Face, settings: TrackerSettings) -> _State:
+    """Make this picture the key, from which the flow to the next ones is taken."""
+    box = face._replace(width=settings.flow_span * face.width)
+    if settings.whole_pixels:
+        box = Face(round(box.x), round(box.y), 2 * max(1, round(box.width / 2)))
+    points = _OFFSETS * settings.flow_patch / settings.flow_span + (settings.flow_patch - 1) / 2
+    return _State(face, face, box, _patch(picture, box, settings), points, points)
 
 
-def _step(state: _State, picture: Array) -> _State | None:
+def _step(state: _State, picture: Array, settings: TrackerSettings) -> _State | None:
     moved, status, errors = cv2.calcOpticalFlowPyrLK(
         state.key,
-        _patch(picture, state.box),
-        _IN_PATCH,
+        _patch(picture, state.box, settings),
+        state.key_points,
         state.points.copy(),
-        winSize=(13, 13),
+        winSize=(settings.flow_window,) * 2,
         maxLevel=2,
         flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
     )
-    good = (status == 1) & (errors < LARGEST_ERROR)
-    shifts = (moved - _IN_PATCH).view(np.complex64).ravel().tolist()
+    good = (status == 1) & (errors < settings.flow_error)
+    shifts = (moved - state.key_points).view(np.complex64).ravel().tolist()
     found = [
         (point, shift) for point, shift, is_good in zip(_POINTS, shifts, good.flat, strict=True) if is_good
     ]
     if len(found) < len(_POINTS) // 2:
         return None
     (shift, growth), (x, y, width) = _movement(found), state.key_face
-    shift *= state.box.width / PATCH
-    face = Face(x + shift.real, y + shift.imag, width * (1 + growth * PATCH_IN_FACE_WIDTHS / PATCH))
-    if sum(_blocks(shift) for _, shift in found) > 2 * len(_POINTS) * LARGEST_MOVE_FROM_KEY:
-        return _keyed(picture, face)
-    return _State(face, state.key_face, state.box, state.key, np.where(good, moved, _IN_PATCH))
+    shift *= state.box.width / settings.flow_patch
+    face = Face(
+        x + shift.real, y + shift.imag, width * (1 + growth * settings.flow_span / settings.flow_patch)
+    )
+    if sum(_blocks(shift) for _, shift in found) > 2 * len(_POINTS) * settings.key_move:
+        return _keyed(picture, face, settings)
+    return state._replace(face=face, points=np.where(good, moved, state.key_points))
 
 
 def _movement(found: list[tuple[complex, complex]]) -> tuple[complex, float]:
@@ -109,5 +105,5 @@ def _blocks(shift: complex) -> float:
     return abs(shift.real) + abs(shift.imag)
 
 
-def _patch(picture: Array, box: Face) -> Array:
-    return cut(picture, *box, box.width, (PATCH, PATCH), step=2)
+def _patch(picture: Array, box: Face, settings: TrackerSettings) -> Array:
+    return cut(picture, *box, box.width, (settings.flow_patch,) * 2, step=2 if settings.whole_pixels else 1)

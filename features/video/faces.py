@@ -12,18 +12,9 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
 from ..media.levels import Unstretched, stretched
+from .tracker_settings import TrackerSettings
 
 CASCADE = "haarcascade_frontalface_alt2.xml"
-# The picture's shorter side in the first search, and in those for ever smaller faces.
-SEARCH_SIDES = (64, 160, 384)
-SMALLEST_IN_SEARCH = 24
-# A face this much smaller than the largest belongs to someone in the background.
-SMALLEST_SHARE = 0.7
-# In face widths. A box nearer than this is the same face again.
-NEAREST_OTHER = 0.75
-# The box is measured with the face scaled to a fixed size, so that size and place do not bias it.
-MEASURED_WIDTH = 48
-MEASURED_PATCH = 72
 
 
 class Face(NamedTuple):
@@ -34,23 +25,26 @@ class Face(NamedTuple):
     width: float
 
 
-def find_faces(picture: Array, known_width: float | None = None) -> list[Face]:
+def find_faces(picture: Array, settings: TrackerSettings, known_width: float | None = None) -> list[Face]:
     """The largest face, then others of like size. Its width in a picture nearby makes the search quicker."""
+    window = settings.search_window
     if known_width:
-        scales = [SMALLEST_IN_SEARCH / (SMALLEST_SHARE * known_width)]
+        scales = [window / (settings.smallest_share * known_width)]
     else:
-        scales = [side / min(picture.shape) for side in SEARCH_SIDES]
+        scales = [side / min(picture.shape) for side in settings.search_sides]
     faces: list[Face] = []
     for scale in scales:
         small = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        boxes = _cascade().detectMultiScale(small, 1.15, 2, minSize=(SMALLEST_IN_SEARCH,) * 2)
+        boxes = _cascade().detectMultiScale(
+            small, settings.search_growth, settings.search_neighbours, minSize=(window, window)
+        )
         for x, y, width, _ in sorted(np.reshape(boxes, (-1, 4)).tolist(), key=lambda box: (-box[2], box)):
             rough = Face((x + width / 2) / scale, (y + width / 2) / scale, width / scale)
-            if all(distance(face, rough) > NEAREST_OTHER for face in faces):
-                faces += filter(None, [_measure(picture, rough)])
+            if all(distance(face, rough) > settings.nearest_other for face in faces):
+                faces += filter(None, [_measure(picture, rough, settings)])
         if faces:
             break
-    return [face for face in faces if face.width >= SMALLEST_SHARE * faces[0].width]
+    return [face for face in faces if face.width >= settings.smallest_share * faces[0].width]
 
 
 def distance(face: Face, other: Face) -> float:
@@ -100,16 +94,17 @@ def cut(
     return stretched(patch) if isinstance(picture, Unstretched) else patch
 
 
-def _measure(picture: Array, rough: Face) -> Face | None:
-    pixel = rough.width / MEASURED_WIDTH
-    side = pixel * MEASURED_PATCH
-    patch = cut(picture, rough.x, rough.y, side, side, (MEASURED_PATCH, MEASURED_PATCH))
+def _measure(picture: Array, rough: Face, settings: TrackerSettings) -> Face | None:
+    """Find the box again with the face scaled to a fixed size, so that size and place do not bias it."""
+    window, face_side, patch_side = settings.measure_sides
+    pixel = rough.width / face_side
+    patch = cut(picture, rough.x, rough.y, pixel * patch_side, pixel * patch_side, (patch_side, patch_side))
     # Ungrouped hits, since OpenCV rounds the box of a group to whole pixels.
-    hits = np.array(_cascade().detectMultiScale(patch, 1.08, 0, minSize=(round(0.7 * MEASURED_WIDTH),) * 2))
-    if len(hits) < 4:
+    hits = np.array(_cascade().detectMultiScale(patch, settings.measure_growth, 0, minSize=(window, window)))
+    if len(hits) < settings.measure_hits:
         return None
     left, top, width, _ = hits.mean(axis=0).tolist()
-    shift = (width - MEASURED_PATCH) / 2
+    shift = (width - patch_side) / 2
     return Face(rough.x + pixel * (left + shift), rough.y + pixel * (top + shift), pixel * width)
 
 

@@ -1,7 +1,7 @@
 """From pictures to mouth crops of one size."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal
 
 import cv2
@@ -13,12 +13,11 @@ from ..media.containers import MediaFault, TrackMissing
 from .faces import cut
 from .lips import Crop, Mouths
 from .roll import roll_and_offset
-from .speaker import speaker
-from .tracking import Follower
 
 Region = Literal["detect", "frame"] | tuple[int, int, int, int]
+# From a batch of pictures and their times to the face boxes (pictures, 3) of each person in them.
+Tracker = Callable[[Sequence[Array], Array], dict[int, Array]]
 
-USUAL_CROP = Crop()
 # Pictures are held and searched this many seconds, or bytes, at a time.
 SECONDS_AT_ONCE = 6.0
 BYTES_AT_ONCE = 260_000_000
@@ -28,17 +27,12 @@ LEAST_CONTRAST = 1.0
 LEAST_SHARE_OF_CONTRAST = 0.35
 
 
-def cut_mouths(pictures: Iterable[tuple[float, Array]], region: Region) -> Mouths:
-    """The speaker's, as far as the pictures alone tell who that is."""
-    return speaker(everyones_mouths(pictures, region))
-
-
 def everyones_mouths(
-    pictures: Iterable[tuple[float, Array]], region: Region, crop: Crop = USUAL_CROP
+    pictures: Iterable[tuple[float, Array]], region: Region, crop: Crop, tracker: Tracker
 ) -> list[Mouths]:
     """For each face of like size. Blank pictures are left out; interpolation by time bridges them later."""
     if region == "detect":
-        found = _followed(pictures, crop)
+        found = _followed(pictures, crop, tracker)
     else:
         bursts = _batches(pictures, BYTES_IN_A_BURST)
         found = [[(time, cut_region(picture, region, crop)) for burst in bursts for time, picture in burst]]
@@ -62,12 +56,13 @@ def _without_blanks(found: list[tuple[float, Array]]) -> Mouths | None:
     return Mouths(np.sort(times)[shown], np.array(crops)[shown])
 
 
-def _followed(pictures: Iterable[tuple[float, Array]], crop: Crop) -> list[list[tuple[float, Array]]]:
-    follow = Follower()
+def _followed(
+    pictures: Iterable[tuple[float, Array]], crop: Crop, tracker: Tracker
+) -> list[list[tuple[float, Array]]]:
     people: dict[int, list[tuple[float, Array]]] = {}
     for batch in _batches(pictures, BYTES_AT_ONCE):
         times, images = zip(*batch, strict=True)
-        for person, faces in follow(images, np.array(times)).items():
+        for person, faces in tracker(images, np.array(times)).items():
             rolls, offset = roll_and_offset(images, faces) if crop.upright else (np.zeros(len(faces)), 0.0)
             crops = [cut_below(*each, offset, crop) for each in zip(images, faces, rolls, strict=True)]
             people.setdefault(person, []).extend(zip(times, crops, strict=True))

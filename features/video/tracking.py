@@ -11,35 +11,36 @@ from itertools import product
 import numpy as np
 
 from ...base.arrays import Array
+from ..media.levels import in_full_range
 from .face_flow import Flow, follow_flow
-from .faces import SMALLEST_SHARE, Face, distance, find_faces
-
-SECONDS_BETWEEN_DETECTIONS = 0.6
-FEWEST_DETECTIONS = 5
-# In face widths. A detection this far from where the flow puts it means a cut, or lost flow.
-LARGEST_DISAGREEMENT = 0.15
-STRIDE_SECONDS = 0.2
+from .faces import Face, distance, find_faces
+from .tracker_settings import TrackerSettings
 
 
 class Follower:
     """Follows each person through one batch of pictures after another."""
 
-    def __init__(self) -> None:
+    def __init__(self, settings: TrackerSettings) -> None:
+        self.settings = settings
         self.places: list[Face] = []
         self.width: float | None = None
 
     def __call__(self, pictures: Sequence[Array], times: Array) -> dict[int, Array]:
         """For each person seen, by a number that they keep: (pictures, 3), their Face in each."""
-        count = max(FEWEST_DETECTIONS, round(np.ptp(times) / SECONDS_BETWEEN_DETECTIONS))
+        settings = self.settings
+        pictures = list(map(in_full_range, pictures)) if settings.stretch_first else pictures
+        count = max(settings.fewest_detections, round(np.ptp(times) / settings.detection_interval))
         indices = np.unique(((np.arange(count) + 0.5) * len(pictures) / count).astype(int)).tolist()
-        detect = _Detector(pictures, self.width)
+        detect = _Detector(pictures, self.width, settings)
         # Two in three seconds would wobble enough to cost a point of accuracy. Three do as well as five.
         some = sorted({*indices[1::2], indices[len(indices) // 2]})
-        if (alone := self._alone(pictures, times, detect, some)) is not None:
+        if settings.skip_detections and (alone := self._alone(pictures, times, detect, some)) is not None:
             self.places, followed = [Face(*alone[-1])], {0: alone}
         else:
             people = enumerate(self._sort(detect.in_all(indices)))
-            followed = {person: _follow(pictures, times, seen).faces for person, seen in people if seen}
+            followed = {
+                person: _follow(pictures, times, seen, settings).faces for person, seen in people if seen
+            }
         for person, faces in followed.items():
             self.places[person] = Face(*faces[-1])
         self.width = max((self.places[person].width for person in followed), default=None)
@@ -51,7 +52,7 @@ class Follower:
         """Fewer detections are enough where each shows one face, and the flow joins them all."""
         if len(self.places) > 1 or len(indices) < 2 or any(len(detect(index)) != 1 for index in indices):
             return None
-        flow = _follow(pictures, times, {index: detect(index)[0] for index in indices})
+        flow = _follow(pictures, times, {index: detect(index)[0] for index in indices}, self.settings)
         return flow.faces if flow.is_unbroken else None
 
     def _sort(self, found: dict[int, list[Face]]) -> list[dict[int, Face]]:
@@ -80,17 +81,19 @@ def _nearest(places: Sequence[Face], faces: Sequence[Face]) -> dict[int, Face]:
     return paired
 
 
-def _follow(pictures: Sequence[Array], times: Array, detections: dict[int, Face]) -> Flow:
+def _follow(
+    pictures: Sequence[Array], times: Array, detections: dict[int, Face], settings: TrackerSettings
+) -> Flow:
     faces = np.empty((len(pictures), 3))
     pending, start, is_unbroken = list(detections), 0, True
-    stride = max(1, round(STRIDE_SECONDS * (len(times) - 1) / max(np.ptp(times), STRIDE_SECONDS)))
+    stride = max(1, round(settings.stride * (len(times) - 1) / max(np.ptp(times), settings.stride)))
     while pending:
         first = pending.pop(0)
-        backward = follow_flow(pictures[start : first + 1][::-1], detections[first], stride)
-        forward = follow_flow(pictures[first:], detections[first], stride)
+        backward = follow_flow(pictures[start : first + 1][::-1], detections[first], stride, settings)
+        forward = follow_flow(pictures[first:], detections[first], stride, settings)
         faces[start:] = np.vstack([backward.faces[:0:-1], forward.faces])
         agreeing = [first]
-        while pending and agree(faces[pending[0]], detections[pending[0]]):
+        while pending and agree(faces[pending[0]], detections[pending[0]], settings):
             agreeing.append(pending.pop(0))
         found = np.array([detections[index] for index in agreeing])
         faces[start:, :2] += np.mean(found[:, :2] - faces[agreeing, :2], axis=0)
@@ -104,13 +107,13 @@ def _follow(pictures: Sequence[Array], times: Array, detections: dict[int, Face]
 class _Detector:
     """The faces in some pictures, each searched once. The width of the last face guides the next search."""
 
-    def __init__(self, pictures: Sequence[Array], width: float | None) -> None:
-        self._pictures, self._width = pictures, width
+    def __init__(self, pictures: Sequence[Array], width: float | None, settings: TrackerSettings) -> None:
+        self._pictures, self._width, self._settings = pictures, width, settings
         self._found: dict[int, list[Face]] = {}
 
     def __call__(self, index: int) -> list[Face]:
         if index not in self._found:
-            self._found[index] = faces = find_faces(self._pictures[index], self._width)
+            self._found[index] = faces = find_faces(self._pictures[index], self._settings, self._width)
             self._width = faces[0].width if faces else self._width
         return self._found[index]
 
@@ -118,9 +121,10 @@ class _Detector:
         """Without pictures that show none, and faces that are small beside the usual."""
         if not (found := {index: faces for index in indices if (faces := self(index))}):
             return found
-        smallest = SMALLEST_SHARE * np.percentile([faces[0].width for faces in found.values()], 75)
+        usual = np.percentile([faces[0].width for faces in found.values()], 75)
+        smallest = self._settings.smallest_share * usual
         return {index: [face for face in faces if face.width >= smallest] for index, faces in found.items()}
 
 
-def agree(followed: Array, detected: Face) -> bool:
-    return bool(np.abs(followed - detected).max() < LARGEST_DISAGREEMENT * detected.width)
+def agree(followed: Array, detected: Face, settings: TrackerSettings) -> bool:
+    return bool(np.abs(followed - detected).max() < settings.largest_disagreement * detected.width)

@@ -95,6 +95,37 @@ def test_a_front_end_feeds_a_further_stream_and_is_stored(toy, avfuse, scored):
     assert '"eigenlips" is not a front end' in refused.stderr and "--plugin" in refused.stderr
 
 
+def test_a_face_tracker_places_the_crops_and_is_stored(toy, avfuse, scored):
+    plugin = f"--plugin {EXAMPLES}/face_tracker.py"
+    # The toy's pictures show only the mouth, so its face lies above them.
+    tracker = {"name": "seated", "size": 1.6, "height": -0.16}
+    scored(f"{plugin} --set video.mouth=detect --set 'video.tracker={json.dumps(tracker)}' -j 2")
+    assert means()["video"] > 90
+    assert (
+        json.loads(Path("out/toy/models/1/model.json").read_text())["front_end"]["video"]["tracker"]
+        == tracker
+    )
+    for source in ("anna1.mkv", "--live anna1.mkv"):
+        printed = avfuse(f"recognize out/toy/models/1 {source} {plugin} --method video").stdout
+        assert re.findall("one|two|three", printed) == read_rows("list.csv")[1]["text"].split()
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("[1, 2, 3]", "returned the shape (3,)"),
+        ("[[1, 2, float('nan')]] * len(pictures)", "returned a box that is NaN"),
+        ("'a face'", 'the face tracker "mine" raised ValueError'),
+        ("None", "no face was found"),
+    ],
+)
+def test_a_face_trackers_mistake_is_named(toy, avfuse, body, message):
+    head = "from avfuse.api import face_tracker\n@face_tracker('mine')\ndef mine(pictures):\n"
+    Path("mine.py").write_text(f"{head}    return {body}\n")
+    options = "--plugin mine.py --set video.mouth=detect --set video.tracker=mine"
+    assert message in avfuse(f"prepare toy.yaml {options}", status=1).stderr
+
+
 def test_degradations_take_settings_and_lists(toy, scored):
     conditions = "[{noise: hum, snr: -20, hertz: [50, 600]}, {video: dim, light: 0, part: [0, 0.6]}]"
     scored(f"--plugin {EXAMPLES}/degradation.py --set 'conditions={conditions}' --split 1")

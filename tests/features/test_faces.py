@@ -1,18 +1,24 @@
 """The mouth of real faces, wherever they are in the picture."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
 from media_files import write_media
+from mouths import cut_mouths
 
 from avfuse.base.errors import AvfuseError
 from avfuse.features.media.pictures import read_pictures
 from avfuse.features.media.sound import read_sound
 from avfuse.features.video import faces
-from avfuse.features.video.mouth import cut_mouths
-from avfuse.frontend.media_settings import MediaSettings
+from avfuse.features.video.lips import Crop
+from avfuse.features.video.live_mouths import LiveMouths
+from avfuse.frontend.face_tracker import FaceTracker
+from avfuse.frontend.media_settings import MediaSettings, TrackerSection
 from avfuse.frontend.reading import read_recordings
 from avfuse.frontend.recording import Clip
+from avfuse.recogniser.folder import load_folder
 
 
 def placed(picture, zoom, x, y, size=(1280, 720)):
@@ -42,6 +48,31 @@ def test_the_crop_does_not_depend_on_the_faces_place_or_size(shared, scene, face
         _, best, _, place = cv2.minMaxLoc(fits)
         assert best > 0.9
         np.testing.assert_allclose(place, 8, atol=3)
+
+
+def test_a_model_of_format_1_gets_the_boxes_that_its_release_found(shared):
+    times, pictures = zip(*read_pictures(shared / "data/grid-originals/lbbc2a.mpg", to_cut=True), strict=True)
+    manifest, _ = load_folder(Path(__file__).parents[1] / "stored/format-1/model")
+    boxes = FaceTracker(manifest.front_end.media.tracker.choice)(pictures, np.array(times))[0]
+    then = [[186.44, 187.61, 163.94], [186.6, 187.48, 163.62], [184.52, 193.0, 165.47]]
+    np.testing.assert_allclose(boxes[::37], then, atol=0.1)
+
+
+def test_a_model_of_format_3_keeps_the_tracker_of_its_release():
+    manifest, _ = load_folder(Path(__file__).parents[1] / "stored/format-3/compensated")
+    assert manifest.front_end.media.tracker.search_sides == (64, 160, 384)
+
+
+def test_live_crops_follow_a_moving_face(shared):
+    clip = list(read_pictures(shared / "data/grid-originals/lbbc2a.mpg"))
+    times, moving = (
+        np.array([time for time, _ in clip]),
+        [SCENES["moving"](each, time) for time, each in clip],
+    )
+    live = LiveMouths("detect", Crop(), FaceTracker(TrackerSection().choice, live=True))
+    crops = np.vstack([live(times[at : at + 5], moving[at : at + 5]).images for at in range(0, 75, 5)])
+    for whole, own in zip(cut_mouths(clip, "detect").images[::10], crops[::10], strict=True):
+        assert cv2.matchTemplate(own, whole[8:-8, 8:-8], cv2.TM_CCOEFF_NORMED).max() > 0.9
 
 
 @pytest.fixture(scope="module")

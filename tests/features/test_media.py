@@ -7,11 +7,11 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from media_files import remux, tone, write_channels, write_media
+from mouths import cut_mouths
 
 from avfuse.features.media.containers import MediaFault, TrackMissing
 from avfuse.features.media.pictures import read_pictures
 from avfuse.features.media.sound import read_sound
-from avfuse.features.video.mouth import cut_mouths
 from avfuse.frontend.extractor import Extractor, StreamSetup
 from avfuse.frontend.reading import read_recordings
 from avfuse.frontend.recording import Clip

@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 import pytest
+from mouths import cut_mouths
 
 from avfuse.features.media.pictures import read_pictures
-from avfuse.features.video.lips import Crop, Mouths
+from avfuse.features.video.lips import Mouths
 from avfuse.features.video.motion import optical_flow, stabilised, symmetric_dct
-from avfuse.features.video.mouth import everyones_mouths
 from avfuse.frontend.degradations.pictures import jitter
 from avfuse.frontend.front_ends.motion import Motion
 
@@ -67,7 +67,7 @@ def test_a_rolled_face_gives_the_crops_of_an_upright_one(shared, sway):
 
     def difference(crop):
         clips = (pictures, [(time, rolled(time, picture)) for time, picture in pictures])
-        plain, turned = (everyones_mouths(clip, "detect", crop)[0].images.astype(float) for clip in clips)
+        plain, turned = (cut_mouths(clip, "detect", crop=crop).images.astype(float) for clip in clips)
         return np.abs(plain - turned).mean()
 
-    assert difference(Crop(upright=True)) < 0.5 * difference(Crop())
+    assert difference({"upright": True}) < 0.5 * difference({})
