@@ -7,6 +7,7 @@ import builtins
 import ctypes
 import os
 import pickle
+import re
 import sys
 import zlib
 from collections.abc import Callable
@@ -22,71 +23,81 @@ import numpy as np
 
 from ..files import write_whole
 from . import simd
-from .image import Image
+
+# The releases of numba whose private parts were tried. Another's could crash the process, and not just raise.
+KNOWN_RELEASES = {f"0.{minor}" for minor in range(61, 69)}
+
+
+@cache
+def can_link() -> bool:
+    """Tell whether stored code may be used. It raises where numba's run-time library is not as expected."""
+    release = re.search(r'"version": "(\d+\.\d+)', (_folder_of("numba") / "_version.py").read_text())
+    is_known = release is not None and release[1] in KNOWN_RELEASES
+    return is_known and not os.environ.get("AVFUSE_PLAIN_NUMBA") and bool(_run_time())
 
 
 class MachineCode(NamedTuple):
-    """entry: the symbol that Python calls. constants: the objects that it finds under `environment`."""
+    """A kernel compiled for one set of argument types, as an object file.
+
+    entry: the symbol that Python calls. constants: the Python objects that the code finds under the symbol
+    `environment`. needs: the symbols that it takes from outside.
+    """
 
     code: bytes
     entry: str
     environment: str
     constants: list[Any]
     needs: list[str]
-    image: Image | None
 
     @classmethod
-    def of(cls, result: Any) -> "MachineCode":
-        """From what numba has compiled."""
+    def compile(cls, dispatcher: Any, arguments: tuple[Any, ...]) -> "MachineCode":
+        """Compile a function that `njit` has decorated, for the types of these arguments."""
+        from numba import typeof
+
+        dispatcher.compile(signature := tuple(map(typeof, arguments)))
+        result = dispatcher.overloads[signature]
         library, names = result.library, result.fndesc
+        if library.has_dynamic_globals:
+            raise ValueError("the code holds addresses that are valid only in this process")
         module = library._final_module
         outside = [
             value.name for value in (*module.functions, *module.global_variables) if value.is_declaration
         ]
         return cls(
-            code := library._get_compiled_object(),
+            library._get_compiled_object(),
             names.llvm_cpython_wrapper_name,
             names.env_name,
             list(result.environment.consts),
             [name for name in outside if not name.startswith("llvm.")],
-            Image.of(code),
         )
 
     def link(self) -> Callable[..., Any] | None:
-        """None if it needs more than the run-time library."""
-        functions, symbols = _run_time()
-        if not (loaded := (self.image and self.image.load(symbols)) or self._linked_by_llvm(symbols)):
-            return None
-        owner, addresses = loaded
-        environment = functions.Environment({})
-        environment.consts.extend(self.constants)
-        ctypes.c_void_p.from_address(addresses[self.environment]).value = id(environment)
-        return functions.make_function(
-            sys.modules[__name__], "kernel", "", addresses[self.entry], environment, (owner,)
-        )
-
-    def _linked_by_llvm(self, symbols: dict[str, int]) -> tuple[Any, dict[str, int]] | None:
+        """Load the code as a Python function. Returns None if it needs more than the run-time library."""
         from llvmlite import binding
 
+        functions, symbols = _run_time()
         binding.initialize_native_target()
         binding.initialize_native_asmprinter()
         machine = binding.Target.from_default_triple().create_target_machine()
         engine = binding.create_mcjit_compiler(binding.parse_assembly(""), machine)
         for name in symbols.keys() & self.needs:
-            binding.add_symbol(name, symbols[name])
+            if not binding.address_of_symbol(name):
+                binding.add_symbol(name, symbols[name])
         if not all(map(binding.address_of_symbol, self.needs)):
             return None
         engine.add_object_file(binding.ObjectFileRef.from_data(self.code))
         engine.finalize_object()
-        return engine, {
-            name: engine.get_global_value_address(name) for name in (self.entry, self.environment)
-        }
+        environment = functions.Environment({})
+        environment.consts.extend(self.constants)
+        entry, place = map(engine.get_global_value_address, (self.entry, self.environment))
+        ctypes.c_void_p.from_address(place).value = id(environment)
+        return functions.make_function(sys.modules[__name__], "kernel", "", entry, environment, (engine,))
 
 
-class Shelf:
-    """Where one kernel's code for one set of types is kept.
+class CodeCache:
+    """The file that holds one kernel's machine code for one set of argument types.
 
-    That is NUMBA_CACHE_DIR; or beside the source, or the user's cache where the installation is read-only.
+    It is in NUMBA_CACHE_DIR; or else beside the source, or in the user's cache if that is read-only.
     """
 
     def __init__(self, function: Callable[..., Any], types: str) -> None:
@@ -99,9 +110,10 @@ class Shelf:
             users = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 (It never fails.)
             folders = [source.parent / "__pycache__", Path(users, "avfuse")]
         self._paths = [folder / name for folder in folders] if source.is_file() else []
-        self._stamp = f"{types} {_machine()} {_compiler()} {self._paths and _sources(source.parent)}".encode()
+        self._stamp = f"{types} {_machine()} {_compiler()} {sources_digest(function)}".encode()
 
-    def take(self) -> MachineCode | None:
+    def load(self) -> MachineCode | None:
+        """Read the code. Returns None if it is missing, damaged or out of date."""
         for path in self._paths:
             with suppress(OSError):
                 content = path.read_bytes()
@@ -109,8 +121,8 @@ class Shelf:
                     return MachineCode(*pickle.loads(content[4:]))
         return None
 
-    def put(self, code: MachineCode) -> None:
-        """The kernel is compiled, so a full disk or quota costs only the next command's time."""
+    def save(self, code: MachineCode) -> None:
+        """Write the code if that is possible. A full disk or quota costs only the next command's time."""
         content = pickle.dumps(tuple(code))
         for path in self._paths:
             with suppress(OSError):
@@ -119,8 +131,14 @@ class Shelf:
                 return
 
     def _checksum(self, content: bytes) -> bytes:
-        """It fails for a damaged file, and for one made from other sources or by another compiler."""
         return zlib.crc32(content, zlib.crc32(self._stamp)).to_bytes(4, "big")
+
+
+def sources_digest(function: Callable[..., Any]) -> int:
+    """Compute a checksum of all that a kernel may use: the files in its folder, and those in this one."""
+    source = Path(function.__code__.co_filename)
+    own = _sources(source.parent) if source.is_file() else []
+    return zlib.crc32(f"{own} {_sources(Path(__file__).parent)} {simd.LANES}".encode())
 
 
 @cache
@@ -133,12 +151,11 @@ def _machine() -> str:
 @cache
 def _compiler() -> str:
     versions = [_digest(_folder_of(package) / "_version.py") for package in ("numba", "llvmlite")]
-    return f"{_sources(Path(__file__).parent)} {versions} {np.__version__}"
+    return f"{versions} {np.__version__}"
 
 
 @cache
 def _sources(folder: Path) -> list[int]:
-    """A kernel may take parts and constants from the files beside it, so all of those count."""
     return [_digest(path) for path in sorted(folder.glob("*.py"))]
 
 

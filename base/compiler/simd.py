@@ -4,6 +4,7 @@ They are LLVM's own vector type, so they compile for any processor. Arrays are C
 indexed as if flat. The operations are written in `intrinsics`, which only the compiler loads.
 """
 
+import os
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
@@ -28,32 +29,24 @@ def _processor() -> list[str]:
 
 PROCESSOR = _processor()
 # As many float32 as one register holds, so that the product's sums stay in registers.
-LANES = 16 if "avx512f" in PROCESSOR else 8
+LANES = 16 if "avx512f" in PROCESSOR and os.environ.get("NUMBA_CPU_NAME") != "generic" else 8
 # The bytes of a cache line.
 LINE = 64
 
 
-class _Operation:
+class Operation:
+    """A stand-in for the function of this name in `intrinsics`, which cannot be imported without numba."""
+
     def __init__(self, name: str) -> None:
         self.name = name
-
-    @property
-    def _numba_type_(self) -> Any:
-        """Numba asks for this when it meets the operation in a kernel."""
-        from numba.core.registry import cpu_target
-
-        from . import intrinsics
-
-        cpu_target.typing_context.refresh()
-        return cpu_target.typing_context.resolve_value_type(getattr(intrinsics, self.name))
 
     def __call__(self, *arguments: Any) -> Any:
         raise TypeError(f"{self.name} works only inside a kernel")
 
 
-load, load_whole, store, store_whole = map(_Operation, ("load", "load_whole", "store", "store_whole"))
-greater_bits, to_float = map(_Operation, ("greater_bits", "to_float"))
-splat, widen, total, largest = map(_Operation, ("splat", "widen", "total", "largest"))
-fma, maximum, where_greater, exp, log = map(_Operation, ("fma", "maximum", "where_greater", "exp", "log"))
-aligned, lowest_bit = map(_Operation, ("aligned", "lowest_bit"))
-transpose, prefetch = map(_Operation, ("transpose", "prefetch"))
+load, load_whole, store, store_whole = map(Operation, ("load", "load_whole", "store", "store_whole"))
+greater_bits, to_float = map(Operation, ("greater_bits", "to_float"))
+splat, widen, total, largest = map(Operation, ("splat", "widen", "total", "largest"))
+fma, maximum, where_greater, exp, log = map(Operation, ("fma", "maximum", "where_greater", "exp", "log"))
+aligned, lowest_bit = map(Operation, ("aligned", "lowest_bit"))
+transpose, prefetch = map(Operation, ("transpose", "prefetch"))

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from numba import njit
 
+from avfuse.base.compiler.compiling import kernel
 from avfuse.base.compiler.simd import LANES, exp, largest, load, log, store, total
 
 
-@njit
+@kernel
 def apply(values, count):
     powers, logarithms = np.zeros_like(values), np.zeros_like(values)
     for at in range(0, count, LANES):
