@@ -15,9 +15,8 @@ from avfuse.fusion.methods.fixed import fixed
 from avfuse.hmm.model.parameters import ModelSet
 from avfuse.hmm.model.state_table import StateTable
 from avfuse.hmm.search.graph import whole_words
-from avfuse.hmm.search.lanes import best_words
 from avfuse.hmm.search.network import compile_network
-from avfuse.hmm.search.viterbi import best_path
+from avfuse.hmm.search.viterbi import best_path, best_words
 from avfuse.hmm.training.baum_welch import Schedule, TrainingUtterance, Transcripts, baum_welch
 from avfuse.htk.formats.dictionary import read_dictionary
 from avfuse.htk.formats.labels import read_mlf

@@ -7,9 +7,8 @@ from .model.mixtures import grow
 from .model.state_table import StateTable
 from .model.topology import flat_models
 from .search.graph import transcript, whole_words
-from .search.lanes import best_words
 from .search.network import compile_network
-from .search.viterbi import best_path
+from .search.viterbi import best_path, best_words
 from .training.statistics import Statistics, accumulate
 
 

@@ -11,7 +11,7 @@ from ..frontend.speechless import holds_a_syllable
 from ..fusion.method import Fused
 from ..hmm.model.scores import StreamScores
 from ..hmm.search.network import Network
-from ..hmm.search.viterbi import WordSpan
+from ..hmm.search.paths import WordSpan
 from ..hmm.search.word_posteriors import Visits, word_posteriors
 
 # Stored weights hold for these constants, so a change of one needs a new model format.

@@ -18,7 +18,7 @@ from ..fusion.method import Fused
 from ..hmm.model.scores import StreamScores
 from ..hmm.search.graph import Link
 from ..hmm.search.online import OnlineSearch
-from ..hmm.search.viterbi import BestPath, WordSpan
+from ..hmm.search.paths import BestPath, WordSpan
 from .confidence import LONGEST_PAUSE, SCALE, frame_cues, misfits, phrases, word_cues
 from .decoder import Decoder, RecognisedWord
 

@@ -22,7 +22,7 @@ from ..hmm.model.scores import StreamScores
 from ..hmm.model.state_table import StateTable
 from ..hmm.search.graph import WordGraph
 from ..hmm.search.network import Network
-from ..hmm.search.viterbi import WordSpan
+from ..hmm.search.paths import WordSpan
 from ..hmm.search.word_posteriors import all_visits
 from ..htk.formats.dictionary import read_dictionary
 from ..htk.formats.models import read_mmf

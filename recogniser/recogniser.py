@@ -22,7 +22,7 @@ from ..fusion.method import Fused
 from ..hmm.model.scores import StreamScores
 from ..hmm.model.triphones import split_contexts
 from ..hmm.search.lattice import n_best
-from ..hmm.search.viterbi import BestPath
+from ..hmm.search.paths import BestPath
 from .confidence import phrases
 from .continuous import LIVE, STORED, Continuous, Pace, Scored
 from .decoder import RecognisedWord

@@ -12,12 +12,9 @@ from ..hmm.model.product import Product
 from ..hmm.model.scores import StreamScores
 from ..hmm.model.state_table import StateTable
 from ..hmm.search.graph import Lexicon, WordGraph, transcript
-from ..hmm.search.lanes import best_spans, best_words, fits_lanes
 from ..hmm.search.network import Network, compile_network
-from ..hmm.search.viterbi import BestPath, WordSpan, best_path
-
-# For fewer searches than this, lanes gain nothing.
-FEWEST_IN_LANES = 3
+from ..hmm.search.paths import BestPath, WordSpan
+from ..hmm.search.viterbi import best_path, best_spans, best_words
 
 
 class Space(NamedTuple):
@@ -34,6 +31,7 @@ class Search:
     def __init__(self, graph: WordGraph, lexicon: Lexicon, table: StateTable, beam: float | None) -> None:
         self.graph, self.lexicon, self.table, self.beam = graph, lexicon, table, beam
         self.network = compile_network(graph, lexicon, table)
+        self._width = beam or math.inf
         self._apart = cache(self._product)
 
     def through(self, graph: WordGraph) -> "Search":
@@ -63,27 +61,17 @@ class Search:
 
     def best_path(self, fused: Fused) -> BestPath | None:
         """None where the frames are too few for any path."""
-        return best_path(*self.space(fused), self.beam or math.inf)
+        return best_path(*self.space(fused), self._width)
 
-    def spans_of(self, fused: Sequence[Fused], frames: int) -> list[list[WordSpan] | None]:
-        """The words of each one's best path."""
-        plain = {at: each.given for at, each in enumerate(fused) if each.apart is None}
-        found = {}
-        if len(plain) >= FEWEST_IN_LANES and self._fits_lanes(frames):
-            found = dict(zip(plain, best_spans(self.network, self.table, [*plain.values()]), strict=True))
-        return [found[at] if at in found else self._spans(each) for at, each in enumerate(fused)]
+    def spans_of(self, fused: Sequence[Fused]) -> list[list[WordSpan] | None]:
+        """Find the best words and their frames under each method's scores of one utterance."""
+        plain = [each.given for each in fused if each.apart is None]
+        found = iter(best_spans(self.network, self.table, plain, self._width))
+        return [
+            next(found) if each.apart is None else (path.words() if (path := self.best_path(each)) else None)
+            for each in fused
+        ]
 
     def words_under(self, scores: StreamScores, exponents: Array) -> list[tuple[str, ...]]:
-        """For each row of static exponents (settings, streams)."""
-        if self._fits_lanes(scores.frames, len(scores)):
-            return best_words(self.network, self.table, scores, exponents)
-        found = (self._spans(Fused(scores.weighted(row))) for row in exponents)
-        return [tuple(span.output for span in spans or () if span.output) for spans in found]
-
-    def _spans(self, fused: Fused) -> list[WordSpan] | None:
-        path = self.best_path(fused)
-        return path.words() if path else None
-
-    def _fits_lanes(self, frames: int, streams: int = 1) -> bool:
-        """With a beam each prunes in its own way, so they cannot share one search."""
-        return self.beam is None and fits_lanes(self.network, frames, streams)
+        """Find the best words under each row of static exponents (settings, streams)."""
+        return best_words(self.network, self.table, scores, exponents, self._width)

@@ -1,6 +1,6 @@
 """The three ways in which a beam drops paths from a row of the trellis, where node n is at n + 1.
 
-EDGES narrows the band from its ends, and never drops every path that can reach the end.
+EDGES narrows the band from its ends. Only paths that can still reach the end set the beam.
 TOKENS is token passing's: a step is taken only within the beam of the frame's best state.
 MODELS is for a chain of models, taken backwards: it drops whole models from the ends of the band.
 The last two keep the same paths as HVite and HERest.

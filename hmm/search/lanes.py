@@ -13,7 +13,7 @@ from ..model.emission import in_float32
 from ..model.scores import StreamScores, Weighted, made
 from ..model.state_table import StateTable
 from .network import Network
-from .viterbi import WordSpan
+from .paths import WordSpan
 
 MOST_BYTES = 300_000_000
 # At least, as a rule. Where words are shorter, the search is made again with more room for them.
@@ -26,7 +26,7 @@ def fits_lanes(network: Network, frames: int, streams: int = 1) -> bool:
     return streams <= SOURCES and frames * (2 * len(network.node_state) + 4 * LANES * merges) < MOST_BYTES
 
 
-def best_words(
+def words_in_lanes(
     network: Network, table: StateTable, scores: StreamScores, exponents: Array
 ) -> list[tuple[str, ...]]:
     """The output of the best path under each row of exponents (settings, streams); empty if none fits."""
@@ -47,7 +47,7 @@ def best_words(
     return [spelled[key] for key in keys]
 
 
-def best_spans(
+def spans_in_lanes(
     network: Network, table: StateTable, searches: Sequence[Array | Weighted]
 ) -> list[list[WordSpan] | None]:
     """The words of the best path through each of the scores (frames, states); None if none fits."""

@@ -20,8 +20,8 @@ from ..kernels.tokens import NODE, NOTHING, words_before
 from ..model.state_table import StateTable
 from .graph import Pronunciation
 from .network import Network
-from .token_passing import TokenPassing
-from .viterbi import WordSpan
+from .paths import WordSpan
+from .token_passing import token_passing
 
 # Rounding must not cost the best path its place.
 SLACK = 1e-6
@@ -89,8 +89,9 @@ class Lattice:
 class LatticeMaker:
     """One search of an utterance, which gives lattices of any width. Scores are as for `best_path`."""
 
-    def __init__(self, search: TokenPassing, scores: Array, beam: float = math.inf) -> None:
-        self._search, self._scores, network = search, np.ascontiguousarray(scores), search.network
+    def __init__(self, network: Network, table: StateTable, scores: Array, beam: float = math.inf) -> None:
+        self._search = search = token_passing(network, table)
+        self._scores = np.ascontiguousarray(scores)
         self._tokens = steps, values, rows = search.tokens(self._scores, beam, keep_all=True)
         last = slice(rows[-2], rows[-1])
         self.best = float(values[last][steps[last, NODE] == network.topology.end].max(initial=-math.inf))
@@ -138,18 +139,11 @@ class LatticeMaker:
         return Lattice(nodes, [LatticeArc(number[a], number[b], *rest) for a, b, *rest in reversed(arcs)])
 
 
-def word_lattice(
-    network: Network, table: StateTable, scores: Array, width: float, beam: float = math.inf
-) -> Lattice | None:
-    """Of the paths that score within `width` of the best. None where no path fits the frames."""
-    return LatticeMaker(TokenPassing(network, table), scores, beam).lattice(width)
-
-
 def n_best(
     network: Network, table: StateTable, scores: Array, most: int, beam: float = math.inf
 ) -> list[Hypothesis]:
     """The best paths with different outputs, best first. They are fewer if the network allows no more."""
-    maker = LatticeMaker(TokenPassing(network, table), scores, beam)
+    maker = LatticeMaker(network, table, scores, beam)
     # A narrow lattice is quick to make, and usually has them all.
     for width in (FIRST_WIDTH, 4 * FIRST_WIDTH, 16 * FIRST_WIDTH, math.inf):
         lattice = maker.lattice(width)

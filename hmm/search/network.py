@@ -19,7 +19,7 @@ from .graph import Lexicon, WordGraph
 from .spelling import Contexts, Edge, Junction, ModelInstance, ends_of, spell_across_words, spell_out
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Network:
     """Nodes are emitting states and the junctions between models; arcs are sorted by their target.
 
@@ -45,6 +45,11 @@ class Network:
     @cached_property
     def fewest_frames(self) -> int:
         return int(self.topology.remaining[self.topology.start])
+
+    @cached_property
+    def band_width(self) -> int:
+        """The most nodes that the band can span, one frame after it held a single node."""
+        return int((self.topology.next_high - self.topology.next_low).max())
 
     @cached_property
     def arc_leaves(self) -> Array:

@@ -12,7 +12,7 @@ from ..kernels.reach import UNREACHABLE
 from ..kernels.recursions import Piece, Trellis, _forward
 from ..model.state_table import StateTable
 from .network import Network
-from .viterbi import BestPath, traced
+from .paths import BestPath, traced
 from .word_posteriors import Visits, visits
 
 

@@ -1,6 +1,7 @@
 """Search in a large network, such as a language model's, where the beam leaves few states active."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from ..kernels.reach import JUNCTION
 from ..kernels.tokens import NODE, NOTHING, Fanout, Tokens, ancestors, pass_tokens
 from ..model.state_table import StateTable
 from .network import Network
-from .viterbi import BestPath
+from .paths import BestPath
 
 
 class TokenPassing:
@@ -61,3 +62,9 @@ class TokenPassing:
         return BestPath(
             self.network, path, (columns != JUNCTION).cumsum(), gains.cumsum(), float(gains.sum())
         )
+
+
+@lru_cache(2)
+def token_passing(network: Network, table: StateTable) -> TokenPassing:
+    """Prepare token passing for a network, or reuse what was prepared for the last utterances."""
+    return TokenPassing(network, table)

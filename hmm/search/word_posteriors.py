@@ -10,7 +10,7 @@ from ...base.arrays import Array
 from ..kernels.recursions import Piece, forward, posteriors
 from ..model.state_table import StateTable
 from .network import Network
-from .viterbi import WordSpan
+from .paths import WordSpan
 
 NO_WORD = -2
 # At a small scale nearly every node has some posterior, and most of them together count for nothing.

@@ -4,10 +4,8 @@ import math
 from itertools import islice
 from operator import attrgetter
 
-from ...base.arrays import Array
 from ...features.audio.htk_mfcc import TICKS_PER_SECOND
 from ...hmm.search.lattice import Lattice, LatticeMaker
-from ...hmm.search.token_passing import TokenPassing
 from ..formats.labels import Label
 from ..formats.scripts import Source
 from ..formats.slf import NULL_WORD
@@ -21,10 +19,10 @@ LATTICE_LETTERS = "ABtvaldmnr"
 class Alternatives:
     """Of one utterance that has a path. As in HTK, a word's end keeps the best few words before it."""
 
-    def __init__(self, networks: Networks, search: TokenPassing, scores: Array, beam: float) -> None:
+    def __init__(self, networks: Networks, maker: LatticeMaker) -> None:
         self.networks, self.call = networks, networks.call
         tokens = max(int(self.call.number("-n", 1, least=0)), 1)
-        lattice = LatticeMaker(search, scores, beam).lattice(math.inf, tokens)
+        lattice = maker.lattice(math.inf, tokens)
         assert lattice
         self.lattice: Lattice = lattice
 

@@ -9,8 +9,8 @@ from ...features.audio.htk_mfcc import TICKS_PER_SECOND
 from ...fusion.method import HeldOut, alone, fuse
 from ...hmm.model.scores import StreamScores
 from ...hmm.model.state_table import StateTable
-from ...hmm.search.lanes import best_words
 from ...hmm.search.network import Network
+from ...hmm.search.viterbi import best_words
 from ...scoring.alignment import count_errors
 from ..common.command import Call
 from ..common.data import StreamLoader

@@ -11,7 +11,7 @@ import numpy as np
 from ...hmm.model.state_table import StateTable
 from ...hmm.model.triphones import split_contexts
 from ...hmm.search.network import ModelInstance
-from ...hmm.search.viterbi import BestPath, WordSpan
+from ...hmm.search.paths import BestPath, WordSpan
 from ..formats.labels import Label
 
 STYLE_LETTERS = "NCSTWMX"

@@ -1,6 +1,5 @@
 """HVite: recognises with a word network, or aligns with the transcriptions."""
 
-import math
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -14,8 +13,9 @@ from ...hmm.kernels.densities import Scoring
 from ...hmm.model.emission import all_scores, in_float32
 from ...hmm.model.state_table import StateTable
 from ...hmm.search.network import Network
-from ...hmm.search.token_passing import TokenPassing
-from ...hmm.search.viterbi import BestPath, best_path
+from ...hmm.search.paths import BestPath
+from ...hmm.search.token_passing import token_passing
+from ...hmm.search.viterbi import best_path
 from ..common.beams import BEAM_FLAG, beams
 from ..common.command import Call, Flag, Tool
 from ..common.cores import by_shards
@@ -32,8 +32,6 @@ from ..formats.scripts import Source, renamed
 if TYPE_CHECKING:
     from ..common.speakers import Speakers
 
-# With a beam and more nodes than this, it is quicker to visit only those that are active.
-MOST_NODES_SWEPT = 3000
 Results = list[tuple[str, list[Label]]]
 
 
@@ -66,7 +64,6 @@ class _Decoder:
         self.loader = StreamLoader(call.settings, files.definitions)
         self.scorer = lru_cache(2)(lambda table: scorer(call, table, self.loader, self.network_for))
         self.scorer(table)
-        self._search: TokenPassing | None = None
         self.speakers: Speakers | None = None
         if call.has("-k") or call.has("-K"):
             from ..common import speakers
@@ -108,8 +105,9 @@ class _Decoder:
         frames = len(streams[0])
         if self._has_alternatives or self.table.dtype != np.float32:
             scores = in_float32(all_scores(scores))
+        is_long_enough = frames >= max(network.fewest_frames, 1)
         for beam in self.beams:
-            if frames >= max(network.fewest_frames, 1) and (path := self._best_path(network, scores, beam)):
+            if is_long_enough and (path := best_path(network, self.table, scores, beam, TOKENS)):
                 labels = self._labels(source, path, scores, beam, period)
                 break
             if beam < self.beams[-1]:
@@ -124,18 +122,10 @@ class _Decoder:
             call.trace(_summary(path, frames))
         return labels, path, streams
 
-    def _tokens(self, network: Network) -> TokenPassing:
-        if not self._search or self._search.network is not network:
-            self._search = TokenPassing(network, self.table)
-        return self._search
-
-    def _best_path(self, network: Network, scores: Array | Scoring, beam: float) -> BestPath | None:
-        if beam < math.inf and len(network.node_state) > MOST_NODES_SWEPT:
-            return self._tokens(network).best_path(all_scores(scores), beam)
-        return best_path(network, self.table, scores, beam, TOKENS)
-
     def _unfinished(self, network: Network, scores: Array | Scoring) -> BestPath | None:
-        path = self._tokens(network).best_path(all_scores(scores), self.beams[-1], unfinished=True)
+        path = token_passing(network, self.table).best_path(
+            all_scores(scores), self.beams[-1], unfinished=True
+        )
         return path and path.whole_words()
 
     def _labels(
@@ -143,9 +133,12 @@ class _Decoder:
     ) -> list[Label]:
         call = self.call
         if self._has_alternatives:
+            from ...hmm.search.lattice import LatticeMaker
             from ..decoding.alternatives import Alternatives
 
-            alternatives = Alternatives(self.networks, self._tokens(path.network), all_scores(scores), beam)
+            alternatives = Alternatives(
+                self.networks, LatticeMaker(path.network, self.table, all_scores(scores), beam)
+            )
             if self.most > 1:
                 return Labels.of(alternatives.lists(self.most, self.style, period))
             text = as_written(alternatives.lattice_text(source, period), call.settings.get("NONUMESCAPES"))

@@ -73,9 +73,7 @@ class _Decoding:
             heard = self._under_static(scores)
             texts = {words: number for number, words in enumerate(dict.fromkeys(heard))}
             self._static.append(json.dumps([[*texts], [texts[words] for words in heard]]))
-        found = decoder.search.spans_of(
-            [decoder.fuse(scores, method) for method in self._entries], scores.frames
-        )
+        found = decoder.search.spans_of([decoder.fuse(scores, method) for method in self._entries])
         for entries, spans in zip(self._entries.values(), found, strict=True):
             entries.append(format_entry(name, as_labels(decoder.timed(spans or ()))))
 

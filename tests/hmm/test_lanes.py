@@ -7,7 +7,7 @@ from hmm_toy import GRAPHS, LEXICON, random_models, random_streams
 from avfuse.hmm.model.scores import StreamScores, Weighted, made
 from avfuse.hmm.model.state_table import StateTable
 from avfuse.hmm.search.graph import Pronunciation, transcript
-from avfuse.hmm.search.lanes import best_spans, best_words
+from avfuse.hmm.search.lanes import spans_in_lanes, words_in_lanes
 from avfuse.hmm.search.network import compile_network
 from avfuse.hmm.search.viterbi import best_path
 
@@ -23,7 +23,7 @@ def both_ways(graph, frames, settings, lexicon=LEXICON):
     one_by_one = [
         tuple(span.output for span in path.words() if span.output) if path else () for path in paths
     ]
-    return best_words(network, table, scored, exponents), one_by_one
+    return words_in_lanes(network, table, scored, exponents), one_by_one
 
 
 @pytest.mark.parametrize("name", GRAPHS)
@@ -52,7 +52,7 @@ def test_any_number_of_streams(streams):
     stacked = random.normal(-80, 3, (streams, 90, len(table.states))).astype(np.float32)
     scored, exponents = StreamScores(stacked, stacked[:, 0]), random.uniform(0.01, 1, (20, streams))
     paths = [best_path(network, table, scored.weighted(row)) for row in exponents]
-    assert best_words(network, table, scored, exponents) == [
+    assert words_in_lanes(network, table, scored, exponents) == [
         tuple(span.output for span in path.words() if span.output) for path in paths
     ]
 
@@ -65,7 +65,7 @@ def test_each_lanes_own_scores_give_its_words_with_their_times_and_scores(name, 
     fused = np.random.default_rng(count).normal(-80, 5, (count, frames, len(table.states))).astype(np.float32)
     # A plug-in may rule states out, or all of them.
     fused[0, :, 0] = fused[1, -1] = -np.inf
-    for scores, spans in zip(fused, best_spans(network, table, list(fused)), strict=True):
+    for scores, spans in zip(fused, spans_in_lanes(network, table, list(fused)), strict=True):
         path = best_path(network, table, scores)
         assert (spans is None) == (path is None)
         if path:
@@ -88,7 +88,7 @@ def test_exponents_by_frame_share_a_search_with_scores_that_rule_states_out(stre
     scored, own = StreamScores(stacked, stacked[:, 0]), stacked[0].copy()
     own[::2, 1] = -np.inf
     searches = [own, *(Weighted(scored, each) for each in random.uniform(0, 1, (18, 70, streams)))]
-    for search, spans in zip(searches, best_spans(network, table, searches), strict=True):
+    for search, spans in zip(searches, spans_in_lanes(network, table, searches), strict=True):
         words = best_path(network, table, made(search)).words()
         assert [span[:4] for span in spans] == [span[:4] for span in words]
         assert [span.score for span in spans] == pytest.approx([span.score for span in words], rel=1e-6)

@@ -9,8 +9,9 @@ from hmm_toy import GRAPHS, LEXICON, every_path, exact_scores, random_models, ra
 
 from avfuse.hmm.kernels.beams import TOKENS
 from avfuse.hmm.model.state_table import StateTable
-from avfuse.hmm.search.graph import transcript
-from avfuse.hmm.search.lattice import n_best, word_lattice
+from avfuse.hmm.search import viterbi
+from avfuse.hmm.search.graph import transcript, word_loop
+from avfuse.hmm.search.lattice import LatticeMaker, n_best
 from avfuse.hmm.search.network import compile_network
 from avfuse.hmm.search.token_passing import TokenPassing
 from avfuse.hmm.search.viterbi import best_path
@@ -31,7 +32,7 @@ def test_the_list_holds_real_paths_in_order_from_the_best(name):
         by_words.setdefault(words, []).append(total)
     ranked = sorted((max(totals) for totals in by_words.values()), reverse=True)
 
-    found = list(word_lattice(network, table, scores, math.inf).hypotheses(lambda span: span.word))
+    found = list(LatticeMaker(network, table, scores).lattice(math.inf).hypotheses(lambda span: span.word))
     said = [tuple(span.word for span in hypothesis.words) for hypothesis in found]
     assert len(set(said)) == len(said) and [h.score for h in found[:2]] == pytest.approx(ranked[:2])
     assert all(first.score >= second.score - 1e-9 for first, second in pairwise(found))
@@ -43,9 +44,9 @@ def test_the_list_holds_real_paths_in_order_from_the_best(name):
 def test_a_narrow_lattice_is_the_best_path_and_a_list_widens_as_it_needs():
     network, table, scores = task(GRAPHS["loop"], 40, spread=6)
     best = best_path(network, table, scores)
-    (only,) = word_lattice(network, table, scores, 0.0).hypotheses()
+    (only,) = LatticeMaker(network, table, scores).lattice(0.0).hypotheses()
     assert [span[:4] for span in only.words] == [span[:4] for span in best.words()]
-    widest = word_lattice(network, table, scores, math.inf).hypotheses()
+    widest = LatticeMaker(network, table, scores).lattice(math.inf).hypotheses()
     assert [h.score for h in n_best(network, table, scores, 30)] == pytest.approx(
         [next(widest).score for _ in range(30)]
     )
@@ -83,3 +84,19 @@ def test_an_unfinished_path_has_the_words_that_ended():
     assert search.best_path(scores) is None and n_best(network, table, scores, 3) == []
     path = search.best_path(scores, unfinished=True)
     assert len(path.states()) == 7 and len(path.words()) < 4
+
+
+def test_the_entry_takes_tokens_only_for_a_wide_band_under_a_beam(monkeypatch):
+    used = []
+    monkeypatch.setattr(viterbi, "token_passing", lambda *given: used.append(given) or TokenPassing(*given))
+    long, wide = task(transcript("a" * 1500), 6000), task(word_loop("ab" * 1500), 30)
+    assert len(long[0].node_state) > viterbi.WIDEST_BAND
+    assert best_path(*long, 500.0) and (exact := best_path(*wide)) and not used
+    assert best_path(*wide, 500.0).states().tolist() == exact.states().tolist() and used
+
+
+def test_a_recipes_beam_does_not_lose_every_path_where_tokens_do(monkeypatch):
+    monkeypatch.setattr(viterbi, "WIDEST_BAND", 0)
+    given = task(transcript("a" * 8), 30, spread=6)
+    assert best_path(*given, 5.0, TOKENS) is None
+    assert len(best_path(*given, 5.0).words()) == 8
