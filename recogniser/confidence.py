@@ -12,7 +12,7 @@ from ..fusion.method import Fused
 from ..hmm.model.scores import StreamScores
 from ..hmm.search.network import Network
 from ..hmm.search.paths import WordSpan
-from ..hmm.search.word_posteriors import Visits, word_posteriors
+from ..hmm.search.word_posteriors import NodePosteriors, word_posteriors
 
 # Stored weights hold for these constants, so a change of one needs a new model format.
 SCALE = 0.05
@@ -71,7 +71,7 @@ def frame_cues(scores: Array, states: Array, misfit: Array, silence: list[int]) 
 
 def word_cues(
     network: Network,
-    visits: Iterable[Visits],
+    posteriors: Iterable[NodePosteriors],
     spans: Sequence[WordSpan],
     by_frame: Array,
     begin: int,
@@ -83,7 +83,7 @@ def word_cues(
     """
     if not spans:
         return np.zeros((0, len(USUAL_WEIGHTS)))
-    posterior = word_posteriors(network, visits, spans).clip(LEAST_POSTERIOR, 1 - LEAST_POSTERIOR)
+    posterior = word_posteriors(network, posteriors, spans).clip(LEAST_POSTERIOR, 1 - LEAST_POSTERIOR)
     lengths = np.array([max(span.end - span.start, 1) for span in spans])
     gap, contrast, misfit = (
         np.array([by_frame[max(s.start - begin, 0) : s.end - begin].sum(axis=0) for s in spans]).T / lengths

@@ -151,12 +151,12 @@ class Continuous:
 
     def _cues(self, path: BestPath, spans: list[WordSpan], ahead: Array, misfit: Array) -> Array:
         assert self._online
-        states, visits = path.states(), self._online.visits(ahead, spans[0].start - 1, SCALE)
+        states, posteriors = path.states(), self._online.posteriors(ahead, spans[0].start - 1, SCALE)
         recent = zip(*self._recent, (ahead, misfit), strict=True)
         scores, misfit = (np.concatenate(each)[-len(states) :] for each in recent)
         by_frame = frame_cues(scores, states[-len(scores) :], misfit, self._silence)
         begin = self._online.frames + len(ahead) - len(scores)
-        return word_cues(path.network, visits, spans, by_frame, begin, self.decoder.frame_rate)
+        return word_cues(path.network, posteriors, spans, by_frame, begin, self.decoder.frame_rate)
 
     def _judged(
         self, method: str, spans: list[WordSpan], cues: Array, ended: int, sound: Sound | None, origin: int

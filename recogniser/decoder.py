@@ -23,7 +23,7 @@ from ..hmm.model.state_table import StateTable
 from ..hmm.search.graph import WordGraph
 from ..hmm.search.network import Network
 from ..hmm.search.paths import WordSpan
-from ..hmm.search.word_posteriors import all_visits
+from ..hmm.search.word_posteriors import node_posteriors
 from ..htk.formats.dictionary import read_dictionary
 from ..htk.formats.models import read_mmf
 from ..htk.formats.slf import read_slf
@@ -195,7 +195,9 @@ class Decoder:
         by_frame = frame_cues(
             space.scores, path.states(), misfits(scores, fused), self.search.silence(space.table)
         )
-        return spans, word_cues(space.network, all_visits(*space, SCALE), spans, by_frame, 0, self.frame_rate)
+        return spans, word_cues(
+            space.network, node_posteriors(*space, SCALE), spans, by_frame, 0, self.frame_rate
+        )
 
     def confidence(self, method: str) -> Weights:
         """Every fusion method takes those of the usual one."""

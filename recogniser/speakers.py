@@ -13,7 +13,7 @@ from ..base.moments import Moments
 from ..frontend.extractor import MEAN, TRANSFORM, Extractor, speaker_normalisation
 from ..hmm.adaptation.fmllr import FmllrStatistics
 from ..hmm.adaptation.gaussians import Gaussians
-from ..hmm.adaptation.mllr import MeanStatistics
+from ..hmm.adaptation.mllr import MeanStatistics, map_means
 from ..hmm.model.state_table import StateTable
 from ..hmm.search.viterbi import best_path
 from .adaptation_settings import Adaptation
@@ -123,7 +123,7 @@ def adapt(decoder: Decoder, samples: Sequence[Sample], settings: Adaptation) -> 
                 of_known[name].add(frames, owners)
         for name in decoder.streams:
             means = of_all[name].mllr_means(prior)
-            own = of_known[name].map_means(means, settings.map_prior * decoder.frame_rate)
+            own = map_means(of_known[name].moments, means, settings.map_prior * decoder.frame_rate)
             # Where only a few words are fitted closely, they would win over all the others.
             speaker[name][MEANS] = means + of_known[name].share_of_states_heard() * (own - means)
     return speaker

@@ -152,11 +152,6 @@ def widen(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def to_float(_: Any, integers: Any) -> Any:
-    return _typed(Vector(types.float32)(integers), lambda c: c.b.sitofp(c.values[0], c.type))
-
-
-@intrinsic
 def fma(_: Any, vector: Any, factor: Any, added: Any) -> Any:
     return _typed(vector(vector, factor, added), lambda c: c.fma(*map(c.lanes, range(3))))
 

@@ -45,8 +45,7 @@ class Operation:
 
 
 load, load_whole, store, store_whole = map(Operation, ("load", "load_whole", "store", "store_whole"))
-greater_bits, to_float = map(Operation, ("greater_bits", "to_float"))
 splat, widen, total, largest = map(Operation, ("splat", "widen", "total", "largest"))
 fma, maximum, where_greater, exp, log = map(Operation, ("fma", "maximum", "where_greater", "exp", "log"))
-aligned, lowest_bit = map(Operation, ("aligned", "lowest_bit"))
+aligned, greater_bits, lowest_bit = map(Operation, ("aligned", "greater_bits", "lowest_bit"))
 transpose, prefetch = map(Operation, ("transpose", "prefetch"))

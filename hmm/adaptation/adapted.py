@@ -1,14 +1,12 @@
 """Models as one speaker's transforms make them, ready to score."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
-from itertools import pairwise
 
 import numpy as np
 
 from ...base.arrays import Array
 from ..model.emission import Emissions
-from ..model.parameters import Gaussian, Mixture, Parameter
 from ..model.state_table import StateTable
 from .gaussians import Gaussians
 from .transforms import Affine, Transform
@@ -49,7 +47,7 @@ class AdaptedStream:
     def components(
         self, stream: Array, frames: Array, states: Array, shares: Array
     ) -> tuple[Array, Array, Array]:
-        """Visits to states as visits to their Gaussians: the frames, the rows and the shares."""
+        """StatePosteriors to states as posteriors to their Gaussians: the frames, the rows and the shares."""
         means, variances, weights, first = self.gaussians
         sizes = np.diff(first)[states]
         if sizes.max(initial=1) == 1:
@@ -67,9 +65,7 @@ class _AdaptedEmissions(Emissions):
     """Each group of Gaussians sees its own version of the frames."""
 
     def __init__(self, stream: AdaptedStream) -> None:
-        means, variances, weights, first = stream.gaussians
-        gaussians = [Gaussian(Parameter(m), Parameter(v)) for m, v in zip(means, variances, strict=True)]
-        super().__init__([Mixture(weights[a:b], gaussians[a:b]) for a, b in pairwise(first)])
+        super().__init__(stream.gaussians.mixtures())
         self._stream = stream
         self.version_of = stream.groups
         self.coefficients[:, -1] += stream.log_jacobians[stream.groups]
@@ -86,3 +82,17 @@ class Adapted:
         self.table = (
             original.with_streams(list(map(_AdaptedEmissions, self.streams))) if transforms else original
         )
+
+
+def gaussian_posteriors(
+    aligning: Adapted, parent: Adapted, streams: Sequence[Array], posteriors: Sequence[Array], least: float
+) -> Iterator[tuple[Array, Array, Array]]:
+    """Share the states' posteriors among their Gaussians, as the `aligning` models score them.
+
+    Yields for each stream the frames (count, width) under the parent's transforms, their Gaussians (count,)
+    and their posteriors (count,). Those below `least` are left out.
+    """
+    for aligner, base, stream in zip(aligning.streams, parent.streams, streams, strict=True):
+        frames, rows, shares = aligner.components(stream, *posteriors)
+        frames, rows, shares = (values[shares >= least] for values in (frames, rows, shares))
+        yield base.seen(stream)[base.groups[rows], frames], rows, shares

@@ -8,6 +8,7 @@ from ..model.state_table import StateTable
 from ..training.statistics import Statistics
 from ..training.update import UpdateRule, update
 from .gaussians import Gaussians
+from .mllr import map_means
 
 
 def update_with_prior(
@@ -19,9 +20,7 @@ def update_with_prior(
         means, variances, weights, _ = Gaussians.of(emissions)
         means, width, counts = means - emissions.centre, len(emissions.centre), moments[:, -1:]
         # The old variance counts as it is, wherever the mean moves to.
-        shift = (
-            rule.means * (moments[:, width:-1] - counts * means) / np.maximum(counts + prior_frames, 1e-30)
-        )
+        shift = rule.means * (map_means(moments, means, prior_frames) - means)
         prior = np.hstack([variances + means**2 - shift**2, means, np.ones_like(counts)])
         for_gaussians.append(moments + prior_frames * prior)
         for_weights.append(moments.copy())

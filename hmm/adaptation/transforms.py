@@ -4,7 +4,7 @@ MLLRMEAN maps the means, and MLLRVAR scales the variances. CMLLR maps the frames
 frames and the means alike.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +28,25 @@ class Affine(NamedTuple):
     @property
     def log_determinant(self) -> float:
         return float(np.linalg.slogdet(self.matrix)[1])
+
+
+class Form(NamedTuple):
+    """The shape of the maps to estimate. blocks: the sizes of the diagonal blocks; none for a full matrix."""
+
+    has_bias: bool = True
+    blocks: tuple[int, ...] = ()
+
+    def cells(self, width: int) -> Iterator[tuple[Array, Array]]:
+        """Yield each block's rows and columns in the matrix [A b]."""
+        for outputs in np.split(np.arange(width), np.cumsum(self.blocks[:-1], dtype=int)):
+            yield outputs, np.append(outputs, width) if self.has_bias else outputs
+
+    def affine(self, rows: Array) -> Affine:
+        """Make a map of this form from its matrix [A b], (width, width + 1)."""
+        return Affine(rows[:, :-1], rows[:, -1] if self.has_bias else None, self.blocks or (len(rows),))
+
+
+FULL = Form()
 
 
 class Transform(NamedTuple):

@@ -30,7 +30,7 @@ from .reach import JUNCTION, Topology
 NEGLIGIBLE_GAP = 37.0
 
 
-class Layout(NamedTuple):
+class BandPlan(NamedTuple):
     """By node: `stay` and `step`, its arcs from itself and from the node before; `run_end`, where the
     nodes with consecutive columns end; and room for `emitted` and `jumped`.
 
@@ -50,7 +50,7 @@ class Layout(NamedTuple):
 
 
 @kernel
-def lay_out(topology: Topology, log_arcs: Array, columns: Array) -> Layout:
+def plan_band(topology: Topology, log_arcs: Array, columns: Array) -> BandPlan:
     nodes, first_arc, arc_source = len(columns), topology.first_arc, topology.arc_source
     stay, step, emitted, jumped = new_row(nodes), new_row(nodes), new_row(nodes), new_row(nodes)
     jumps, irregular = np.empty((nodes, 3), np.uint32), np.empty(nodes, np.uint32)
@@ -84,7 +84,7 @@ def lay_out(topology: Topology, log_arcs: Array, columns: Array) -> Layout:
         else:
             # A junction takes no score, so any will do.
             run_end[node] = node + 1 + (goes_on and columns[node + 1] == JUNCTION)
-    return Layout(stay, step, run_end, emitted, jumped, jumps, irregular, junctions, before)
+    return BandPlan(stay, step, run_end, emitted, jumped, jumps, irregular, junctions, before)
 
 
 @kernel
@@ -96,54 +96,35 @@ def new_row(nodes: int) -> Array:
 
 
 @inlined
-def take_scores(layout: Layout, columns: Array, scores: Array, frame: int, low: int, high: int) -> None:
+def take_scores(plan: BandPlan, columns: Array, scores: Array, frame: int, low: int, high: int) -> None:
     node = low
     while node < high:
-        end, shift = min(layout.run_end[node], high), frame * scores.shape[1] + max(columns[node], 0) - node
+        end, shift = min(plan.run_end[node], high), frame * scores.shape[1] + max(columns[node], 0) - node
         for at in range(node, end, LANES):
-            store_whole(layout.emitted, at, widen(load(scores, shift + at, scores.size, 0)))
+            store_whole(plan.emitted, at, widen(load(scores, shift + at, scores.size, 0)))
         node = end
 
 
 @inlined
 def advance_regular(
-    layout: Layout, log_arcs: Array, old: Array, new: Array, low: int, high: int, best_only: bool
+    plan: BandPlan, log_arcs: Array, old: Array, new: Array, low: int, high: int, best_only: bool
 ) -> None:
     """The irregular nodes come out wrong, and the junctions as -inf."""
-    jumps = layout.jumps
-    for jump in range(layout.before[low, 0], layout.before[high, 0]):
-        layout.jumped[jumps[jump, 0]] = old[jumps[jump, 1] + np.uint64(1)] + log_arcs[jumps[jump, 2]]
+    jumps = plan.jumps
+    for jump in range(plan.before[low, 0], plan.before[high, 0]):
+        plan.jumped[jumps[jump, 0]] = old[jumps[jump, 1] + np.uint64(1)] + log_arcs[jumps[jump, 2]]
     for at in range(low, high, LANES):
-        stayed = load_whole(old, at + 1) + load_whole(layout.stay, at)
-        stepped = maximum(load_whole(old, at) + load_whole(layout.step, at), load_whole(layout.jumped, at))
+        stayed = load_whole(old, at + 1) + load_whole(plan.stay, at)
+        stepped = maximum(load_whole(old, at) + load_whole(plan.step, at), load_whole(plan.jumped, at))
         better = maximum(stayed, stepped)
         if not best_only:
             better = better + log(exp(maximum((stayed - better) + (stepped - better), -NEGLIGIBLE_GAP)) + 1.0)
-        store(new, at + 1, high + 1, better + load_whole(layout.emitted, at))
-
-
-@inlined
-def advance_irregular(
-    layout: Layout,
-    topology: Topology,
-    log_arcs: Array,
-    columns: Array,
-    old: Array,
-    new: Array,
-    low: int,
-    high: int,
-    is_first: bool,
-    frames_left: int,
-    best_only: bool,
-) -> None:
-    """All that `advance_regular` leaves, with -inf for the nodes that can no longer reach the end."""
-    advance_merging(layout, topology, log_arcs, old, new, low, high, frames_left, best_only)
-    advance_junctions(layout, topology, log_arcs, new, low, high, is_first, frames_left, best_only)
+        store(new, at + 1, high + 1, better + load_whole(plan.emitted, at))
 
 
 @inlined
 def advance_merging(
-    layout: Layout,
+    plan: BandPlan,
     topology: Topology,
     log_arcs: Array,
     old: Array,
@@ -153,15 +134,15 @@ def advance_merging(
     frames_left: int,
     best_only: bool,
 ) -> None:
-    for place in range(layout.before[low, 1], layout.before[high, 1]):
-        node = layout.irregular[place]
-        value = _arriving(topology, log_arcs, old, node, -np.inf, best_only) + layout.emitted[node]
+    for place in range(plan.before[low, 1], plan.before[high, 1]):
+        node = plan.irregular[place]
+        value = _arriving(topology, log_arcs, old, node, -np.inf, best_only) + plan.emitted[node]
         new[node + np.uint64(1)] = value if topology.remaining[node] <= frames_left else -np.inf
 
 
 @inlined
 def advance_junctions(
-    layout: Layout,
+    plan: BandPlan,
     topology: Topology,
     log_arcs: Array,
     new: Array,
@@ -171,10 +152,10 @@ def advance_junctions(
     frames_left: int,
     best_only: bool,
 ) -> None:
-    for place in range(layout.before[low, 2], layout.before[high, 2]):
-        node = layout.junctions[place]
-        opening = 0.0 if is_first and node == topology.start else -np.inf
-        value = _arriving(topology, log_arcs, new, node, opening, best_only)
+    for place in range(plan.before[low, 2], plan.before[high, 2]):
+        node = plan.junctions[place]
+        initial = 0.0 if is_first and node == topology.start else -np.inf
+        value = _arriving(topology, log_arcs, new, node, initial, best_only)
         new[node + np.uint64(1)] = value if topology.remaining[node] <= frames_left else -np.inf
 
 

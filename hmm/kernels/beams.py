@@ -11,7 +11,7 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.compiler.compiling import inlined
 from ...base.compiler.simd import LANES, largest, load, load_whole, maximum, splat, store, where_greater
-from .advance import Layout
+from .advance import BandPlan
 from .reach import JUNCTION, Topology
 
 EDGES, TOKENS, MODELS = range(3)
@@ -36,10 +36,10 @@ def within_beam(row: Array, low: int, high: int, best: float, beam: float) -> tu
 
 @inlined
 def drop_tokens(
-    layout: Layout, columns: Array, row: Array, low: int, high: int, floor: float, beam: float, opens: bool
+    plan: BandPlan, columns: Array, row: Array, low: int, high: int, floor: float, beam: float, is_first: bool
 ) -> float:
     """Drops the states that were stepped into below the last frame's floor, and returns this frame's."""
-    if opens:
+    if is_first:
         best = -np.inf
         for node in range(low, high):
             best = best if columns[node] == JUNCTION else max(best, row[node + 1])
@@ -47,7 +47,7 @@ def drop_tokens(
     nothing = bests = splat(row, -np.inf)
     for at in range(low, high, LANES):
         values = load(row, at + 1, high + 1, -np.inf)
-        values = where_greater(values, load_whole(layout.emitted, at) + floor, values, nothing)
+        values = where_greater(values, load_whole(plan.emitted, at) + floor, values, nothing)
         store(row, at + 1, high + 1, values)
         bests = maximum(values, bests)
     return largest(bests) - beam
@@ -55,13 +55,13 @@ def drop_tokens(
 
 @inlined
 def drop_models(
-    layout: Layout, remaining: Array, columns: Array, row: Array, low: int, high: int, beam: float, left: int
+    plan: BandPlan, remaining: Array, columns: Array, row: Array, low: int, high: int, beam: float, left: int
 ) -> None:
     """The beam is on backward probabilities, which lack the frame's own score.
 
     Models that the frames `left` cannot reach go too. Each model's states lie between two junctions.
     """
-    emitted, bests = layout.emitted, splat(row, -np.inf)
+    emitted, bests = plan.emitted, splat(row, -np.inf)
     for at in range(low, high, LANES):
         bests = maximum(load(row, at + 1, high + 1, -np.inf) - load_whole(emitted, at), bests)
     floor, first, last = largest(bests) - beam, low, high - 1
@@ -88,22 +88,22 @@ def drop_models(
 def drop_unlikely(
     topology: Topology,
     columns: Array,
-    handed: Array,
+    pending: Array,
     low: int,
     high: int,
     bottom: int,
     top: int,
     least: float,
 ) -> tuple[int, int]:
-    """Of the posteriors handed to a chain's next frame, keeps those of the models that matter.
+    """Of the posteriors pending to a chain's next frame, keeps those of the models that matter.
 
     These reach from node `bottom` to `top`, which had the posterior `least`, or further if so much is
-    handed to a model's entry. Returns the first and the last node that may be left.
+    pending to a model's entry. Returns the first and the last node that may be left.
     """
     if top < 0:
         return low, high
     for node in range(max(low, 1), bottom):
-        if columns[node] == JUNCTION and handed[node] >= least:
+        if columns[node] == JUNCTION and pending[node] >= least:
             bottom = node
             break
     while columns[top] != JUNCTION:
@@ -119,7 +119,7 @@ def drop_unlikely(
         if topology.remaining[bottom] > topology.remaining[entry]:
             break
     for node in range(low, bottom + 1):
-        handed[node] = 0.0
+        pending[node] = 0.0
     for node in range(top + 1, high + 1):
-        handed[node] = 0.0
+        pending[node] = 0.0
     return max(low, bottom + 1), min(high, top)

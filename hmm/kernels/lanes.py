@@ -33,7 +33,7 @@ FRAMES_BETWEEN_LEVELLING = 16
 SOURCES = 8
 
 
-class Layout(NamedTuple):
+class LanePlan(NamedTuple):
     """The states' slots come first, then `entries` merges that lead into states, and then the junctions.
 
     By state: its `column` of scores; the slot `before` it; the arcs of its `loop` and its `step` from that
@@ -69,7 +69,7 @@ class Ends(NamedTuple):
 
 
 @kernel
-def lay_out(topology: Topology, log_arcs: Array, columns: Array) -> Layout:
+def plan_lanes(topology: Topology, log_arcs: Array, columns: Array) -> LanePlan:
     nodes, first_arc, arc_source = len(columns), topology.first_arc, topology.arc_source
     slot_of, merging, steps = np.full(nodes, 0), np.full(nodes, 0), np.full(nodes, 0.0)
     column, stay = np.empty(nodes, np.uint32), np.full(nodes, -np.inf, np.float32)
@@ -113,12 +113,12 @@ def lay_out(topology: Topology, log_arcs: Array, columns: Array) -> Layout:
                 weight[ways], ways = log_arcs[arc] + steps[arc_source[arc]], ways + 1
         first[merge + 1] = ways
     ends = slot_of[topology.start], slot_of[topology.end]
-    return Layout(column[:states], before, loop, step, stay, first, arcs, source, weight, entries, *ends)
+    return LanePlan(column[:states], before, loop, step, stay, first, arcs, source, weight, entries, *ends)
 
 
 @kernel
 def search_lanes(
-    layout: Layout,
+    plan: LanePlan,
     log_arcs: Array,
     arc_word: Array,
     scores: tuple[Array, ...],
@@ -131,7 +131,7 @@ def search_lanes(
 
     exponents: (blocks, frames or 1, the sources in use, LANES). settings: the lanes in use, block by block.
     """
-    (frames, columns), states, merges = scores[0].shape, len(layout.column), len(layout.first) - 1
+    (frames, columns), states, merges = scores[0].shape, len(plan.column), len(plan.first) - 1
     values = aligned(np.empty((states + merges) * LANES + LINE, np.float32))
     heard = aligned(np.empty(columns * LANES + LINE, np.float32))
     chosen = aligned(np.empty((frames + 1) * merges * LANES + LINE, np.int32))
@@ -146,34 +146,34 @@ def search_lanes(
             store_whole(values, at, splat(values, -np.inf))
         for row in range(frames + 1):
             if row > 0:
-                _merge(layout, values, chosen, row, 0, layout.entries)
+                _merge(plan, values, chosen, row, 0, plan.entries)
                 if own.shape[1] > 2:
                     _hear(scores, own, row - 1, heard)
-                    _advance(layout, scores, own, heard, True, values, stayed, row)
+                    _advance(plan, scores, own, heard, True, values, stayed, row)
                 else:
-                    _advance(layout, scores, own, heard, False, values, stayed, row)
-            _merge(layout, values, chosen, row, layout.entries, merges)
+                    _advance(plan, scores, own, heard, False, values, stayed, row)
+            _merge(plan, values, chosen, row, plan.entries, merges)
             if row % FRAMES_BETWEEN_LEVELLING == 1:
                 _level(values, states + merges)
         for lane in range(lanes):
             standing[lane] = NONE
-            if values[layout.end * LANES + lane] > -np.inf:
-                standing[lane], ends.counts[block * LANES + lane] = layout.end, 0
+            if values[plan.end * LANES + lane] > -np.inf:
+                standing[lane], ends.counts[block * LANES + lane] = plan.end, 0
         for row in range(frames, -1, -1):
             # The lanes go back together, and so wait for memory once.
             for lane in range(lanes):
                 slot, setting = standing[np.uint64(lane)], block * LANES + lane
                 if slot >= states:
-                    slot = _through_merges(layout, log_arcs, arc_word, chosen, row, slot, ends, setting)
+                    slot = _through_merges(plan, log_arcs, arc_word, chosen, row, slot, ends, setting)
                 if slot != NONE:
                     own_slot = np.uint64(slot)
                     has_stayed, before = (
                         stayed[np.uint64(row), own_slot] >> lane & 1,
-                        np.int64(layout.before[own_slot]),
+                        np.int64(plan.before[own_slot]),
                     )
                     if wants_scores:
-                        arc = layout.loop[own_slot] if has_stayed else layout.step[own_slot]
-                        ends.totals[setting] += _score(scores, own, row - 1, layout.column[own_slot], lane)
+                        arc = plan.loop[own_slot] if has_stayed else plan.step[own_slot]
+                        ends.totals[setting] += _score(scores, own, row - 1, plan.column[own_slot], lane)
                         ends.totals[setting] += 0.0 if arc == NONE else log_arcs[arc]
                     slot = before + has_stayed * (slot - before)
                 standing[np.uint64(lane)] = slot
@@ -181,12 +181,12 @@ def search_lanes(
 
 
 @inlined
-def _merge(layout: Layout, values: Array, chosen: Array, row: int, low: int, high: int) -> None:
+def _merge(plan: LanePlan, values: Array, chosen: Array, row: int, low: int, high: int) -> None:
     """The best way into each of these merges."""
-    first, source, weight = layout.first, layout.source, layout.weight
+    first, source, weight = plan.first, plan.source, plan.weight
     for merge in range(low, high):
-        slot, choice = len(layout.column) + merge, splat(chosen, NONE)
-        best = splat(values, 0 if row == 0 and slot == layout.start else -np.inf)
+        slot, choice = len(plan.column) + merge, splat(chosen, NONE)
+        best = splat(values, 0 if row == 0 and slot == plan.start else -np.inf)
         for way in range(first[np.uint64(merge)], first[np.uint64(merge + 1)]):
             value = load_whole(values, source[way] * LANES) + weight[way]
             choice, best = where_greater(value, best, way, choice), maximum(value, best)
@@ -221,7 +221,7 @@ def _hear(scores: tuple[Array, ...], exponents: Array, frame: int, into: Array) 
 
 @inlined
 def _advance(
-    layout: Layout,
+    plan: LanePlan,
     scores: tuple[Array, ...],
     exponents: Array,
     heard: Array,
@@ -233,7 +233,7 @@ def _advance(
     """The usual two streams are weighted on the way. has_more: `heard` is added too."""
     first, second, bits = scores[0][row - 1], scores[1][row - 1], stayed[row]
     of_first, of_second = _exponents(exponents, row - 1, 0), _exponents(exponents, row - 1, 1)
-    columns, stay, sources = layout.column, layout.stay, layout.before
+    columns, stay, sources = plan.column, plan.stay, plan.before
     for at in range(len(columns) - 1, -1, -1):
         slot = np.uint64(at)
         column, before = columns[slot], load_whole(values, sources[slot] * LANES)
@@ -264,7 +264,7 @@ def _score(scores: tuple[Array, ...], exponents: Array, frame: int, column: int,
 
 @inlined
 def _through_merges(
-    layout: Layout,
+    plan: LanePlan,
     log_arcs: Array,
     arc_word: Array,
     chosen: Array,
@@ -274,14 +274,14 @@ def _through_merges(
     setting: int,
 ) -> int:
     """Back to a state, noting the words that end on the way. NONE at the start."""
-    while slot >= len(layout.column):
-        merge = slot - len(layout.column)
+    while slot >= len(plan.column):
+        merge = slot - len(plan.column)
         # An entry is filled at the start of the next frame.
-        when = row + (merge < layout.entries)
-        way = chosen[(when * (len(layout.first) - 1) + merge) * LANES + setting % LANES]
+        when = row + (merge < plan.entries)
+        way = chosen[(when * (len(plan.first) - 1) + merge) * LANES + setting % LANES]
         if way == NONE:
             return NONE
-        arc, slot = layout.arc[way], np.int64(layout.source[way])
+        arc, slot = plan.arc[way], np.int64(plan.source[way])
         if arc_word[arc] != NONE and ends.counts[setting] < ends.words.shape[1]:
             at = setting, ends.counts[setting]
             ends.words[at], ends.frames[at], ends.later[at] = arc_word[arc], row, ends.totals[setting]

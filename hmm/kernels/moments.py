@@ -1,4 +1,4 @@
-"""Adding visits to states to the sums of their Gaussians' frames."""
+"""Adding frames to the moments of the Gaussians, by the posteriors of their states."""
 
 from typing import Any
 
@@ -37,25 +37,25 @@ def add_moments(
 ) -> None:
     """moments: the sums of [x * x, x, 1], flat, row after row and stream after stream.
 
-    least: the smallest share that counts. A state holds several frames in a row, so its visits within a
+    least: the smallest share that counts. A state holds several frames in a row, so its entries within a
     block are gathered and added at once.
     """
     room, widest = new_room(densities), densities.coefficients.shape[1] // 2
     gathered, weights, wide = vectors(SLOTS, moments), vectors(1, moments), vectors(widest + LANES, moments)
     held, slot_of = np.empty(SLOTS, np.int64), np.empty(densities.first.shape[1], np.uint64)
-    visit = 0
-    while visit < len(shares):
-        block, count = frames[visit] // LANES, 0
-        while visit < len(shares) and frames[visit] // LANES == block and count < SLOTS:
-            state, lane = np.uint64(states[visit]), frames[visit] % LANES
-            if shares[visit] >= least:
+    entry = 0
+    while entry < len(shares):
+        block, count = frames[entry] // LANES, 0
+        while entry < len(shares) and frames[entry] // LANES == block and count < SLOTS:
+            state, lane = np.uint64(states[entry]), frames[entry] % LANES
+            if shares[entry] >= least:
                 # What `slot_of` has from before is harmless, as the slot must hold this state.
                 slot: Any = np.int64(slot_of[state] % np.uint64(SLOTS))
-                if slot >= count or held[slot] != states[visit] or gathered[slot * LANES + lane] > 0:
-                    slot_of[state], held[count], slot, count = count, states[visit], count, count + 1
+                if slot >= count or held[slot] != states[entry] or gathered[slot * LANES + lane] > 0:
+                    slot_of[state], held[count], slot, count = count, states[entry], count, count + 1
                     store_whole(gathered, slot * LANES, splat(gathered, 0))
-                gathered[slot * LANES + lane] = shares[visit]
-            visit += 1
+                gathered[slot * LANES + lane] = shares[entry]
+            entry += 1
         _add_block(moments, densities, blocks, block, held, gathered, count, least, room, weights, wide)
 
 

@@ -18,9 +18,9 @@ from .advance import (
     advance_junctions,
     advance_merging,
     advance_regular,
-    lay_out,
     new_row,
     odds_of,
+    plan_band,
     take_scores,
 )
 from .band_scores import make_scores, new_band_scores
@@ -78,15 +78,15 @@ def forward(
             begin, part, _forward(*constants, part, *settings, row, low, len(given) - begin, scoring)
         )
 
-    openings = [(0, np.empty(0), 0)]
-    last = piece(*openings[0])
+    starts = [(0, np.empty(0), 0)]
+    last = piece(*starts[0])
     while last.begin + length < len(given):
         values, offsets, lows, _ = last.trellis
         if offsets[-1] == 0:
             return -math.inf, iter(())
-        openings.append((last.begin + length, values[offsets[-2] : offsets[-1]].copy(), int(lows[-1])))
-        last = piece(*openings[-1])
-    return last.trellis.total, chain([last], (piece(*opening) for opening in openings[-2::-1]))
+        starts.append((last.begin + length, values[offsets[-2] : offsets[-1]].copy(), int(lows[-1])))
+        last = piece(*starts[-1])
+    return last.trellis.total, chain([last], (piece(*initial) for initial in starts[-2::-1]))
 
 
 @kernel
@@ -98,8 +98,8 @@ def _forward(
     beam: float,
     best_only: bool,
     rule: int,
-    opening: Array,
-    opening_low: int,
+    initial: Array,
+    initial_low: int,
     frames_left: int,
     scoring: Scoring = NO_SCORING,
 ) -> Trellis:
@@ -107,15 +107,15 @@ def _forward(
     # Under a beam, few of the cells are needed.
     values = np.empty(min(nodes * (frames + 1), max(nodes, 1 << 20 if beam < np.inf else UNREACHABLE)))
     offsets, lows = np.full(frames + 2, 0), np.full(frames + 1, 0)
-    layout, old, new = lay_out(topology, log_arcs, columns), new_row(nodes), new_row(nodes)
+    plan, old, new = plan_band(topology, log_arcs, columns), new_row(nodes), new_row(nodes)
     band, farthest = new_band_scores(scoring, nodes), 0
     for needed in remaining:
         farthest = max(farthest, needed)
 
-    low, high, old_low, old_high = opening_low, opening_low + (len(opening) or nodes), 0, 0
+    low, high, old_low, old_high = initial_low, initial_low + (len(initial) or nodes), 0, 0
     floor = -np.inf
-    for node in range(len(opening)):
-        new[low + node + 1] = opening[node]
+    for node in range(len(initial)):
+        new[low + node + 1] = initial[node]
     for row in range(frames + 1):
         used = offsets[row]
         if used + high - low > len(values):
@@ -126,21 +126,21 @@ def _forward(
         if row > 0:
             if scoring.frames:
                 make_scores(
-                    scoring, band, columns, scoring.frames - frames_left + row - 1, low, high, layout.emitted
+                    scoring, band, columns, scoring.frames - frames_left + row - 1, low, high, plan.emitted
                 )
             else:
-                take_scores(layout, columns, scores, row - 1, low, high)
+                take_scores(plan, columns, scores, row - 1, low, high)
             for n in range(np.uint64(low), np.uint64(high if farthest > left else 0)):
-                layout.emitted[n] = layout.emitted[n] if remaining[n] <= left else -np.inf
-            advance_regular(layout, log_arcs, old, new, low, high, best_only)
-            advance_merging(layout, topology, log_arcs, old, new, low, high, left, best_only)
+                plan.emitted[n] = plan.emitted[n] if remaining[n] <= left else -np.inf
+            advance_regular(plan, log_arcs, old, new, low, high, best_only)
+            advance_merging(plan, topology, log_arcs, old, new, low, high, left, best_only)
         if rule == TOKENS:
-            floor = drop_tokens(layout, columns, new, low, high, floor, beam, row == 0)
+            floor = drop_tokens(plan, columns, new, low, high, floor, beam, row == 0)
         elif rule == MODELS and row > 0:
-            width = beam if row > 1 or len(opening) else np.inf
-            drop_models(layout, remaining, columns, new, low, high, width, frames_left - row)
-        if row > 0 or len(opening) == 0:
-            advance_junctions(layout, topology, log_arcs, new, low, high, row == 0, left, best_only)
+            width = beam if row > 1 or len(initial) else np.inf
+            drop_models(plan, remaining, columns, new, low, high, width, frames_left - row)
+        if row > 0 or len(initial) == 0:
+            advance_junctions(plan, topology, log_arcs, new, low, high, row == 0, left, best_only)
 
         bests = splat(new, -np.inf)
         for at in range(low, high, LANES):
@@ -183,7 +183,7 @@ def posteriors(
     log_arcs: Array,
     columns: Array,
     piece: Piece,
-    handed: Array,
+    pending: Array,
     cells: Array,
     uses: Array,
     least: float = 0.0,
@@ -192,7 +192,7 @@ def posteriors(
     """The frame, emitting node and posterior of each visit that matters, from a summed trellis.
 
     A node hands its posterior back along its arcs in proportion to what they brought in, which needs
-    no backward probabilities. handed: (nodes,), those after the piece; they become those before it.
+    no backward probabilities. pending: (nodes,), those after the piece; they become those before it.
     Each arc's expected uses are added to its cell of `uses`. least: for `drop_unlikely`, in a chain.
     A posterior below `negligible` is lost.
     """
@@ -201,7 +201,7 @@ def posteriors(
     # Memory that is never written costs nothing.
     room, count = offsets[-1], 0
     frames, nodes, shares = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room)
-    now, before, odds = handed, np.full(len(columns), 0.0), np.empty(len(log_arcs))
+    now, before, odds = pending, np.full(len(columns), 0.0), np.empty(len(log_arcs))
     low, high = 0, len(columns) - 1
     for row in range(len(lows) - 1, 0 if piece.begin else -1, -1):
         node, lowest, low, high = high + 1, low, len(columns), -1
@@ -218,11 +218,11 @@ def posteriors(
                 frames[count], nodes[count], shares[count] = piece.begin + row - 1, node, share
                 count += 1
             # Paths also begin at the start, with nothing before them.
-            opening = best = 0.0 if row == 0 and node == topology.start else -np.inf
+            initial = best = 0.0 if row == 0 and node == topology.start else -np.inf
             for arc in arcs:
                 odds[arc] = _value(values, offsets, lows, row - emits, arc_source[arc]) + log_arcs[arc]
                 best = max(best, odds[arc])
-            all_odds = odds_of(opening - best, math.log(NEGLIGIBLE_POSTERIOR))
+            all_odds = odds_of(initial - best, math.log(NEGLIGIBLE_POSTERIOR))
             for arc in arcs:
                 odds[arc] = odds_of(odds[arc] - best, math.log(NEGLIGIBLE_POSTERIOR))
                 all_odds += odds[arc]
@@ -241,7 +241,7 @@ def posteriors(
             low, high = drop_unlikely(topology, columns, before, low, high, bottom, top, least)
         now, before = before, now
     for index in range(len(now)):
-        handed[index] = now[index]
+        pending[index] = now[index]
     return frames[:count], nodes[:count], shares[:count]
 
 

@@ -108,13 +108,13 @@ class BareFrames:
             sums := np.zeros(coefficients.size),
             self._densities(coefficients),
             self._blocks,
-            *self._visits,
+            *self._posteriors,
             least,
         )
         return sums.reshape(coefficients.shape)
 
     @cached_property
-    def _visits(self) -> tuple[Array, Array, Array]:
+    def _posteriors(self) -> tuple[Array, Array, Array]:
         return np.arange(self.count, dtype=np.int32), np.zeros(self.count, np.int32), np.ones(self.count)
 
     def _densities(self, coefficients: Array, first: Array | None = None) -> Densities:

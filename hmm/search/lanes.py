@@ -7,7 +7,7 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.compiler.simd import LANES
-from ..kernels.lanes import NONE, SOURCES, Ends, lay_out, search_lanes
+from ..kernels.lanes import NONE, SOURCES, Ends, plan_lanes, search_lanes
 from ..kernels.reach import JUNCTION
 from ..model.emission import in_float32
 from ..model.scores import StreamScores, Weighted, made
@@ -90,10 +90,8 @@ def _search(
     heard = [np.require(in_float32(each), requirements=("C", "W")) for each in scores]
     heard += heard[:1] * (SOURCES - len(heard))
     log_arcs = network.log_arcs(table)
-    layout = lay_out(network.topology, log_arcs, network.node_state)
-    search = partial(
-        search_lanes, layout, log_arcs, arc_word, tuple(heard), exponents, settings, wants_scores
-    )
+    plan = plan_lanes(network.topology, log_arcs, network.node_state)
+    search = partial(search_lanes, plan, log_arcs, arc_word, tuple(heard), exponents, settings, wants_scores)
     ends = search(room := len(scores[0]) // FRAMES_OF_A_WORD + 1)
     return ends if (most := int(ends.counts.max())) <= room else search(most)
 

@@ -13,7 +13,7 @@ from ..kernels.recursions import Piece, Trellis, _forward
 from ..model.state_table import StateTable
 from .network import Network
 from .paths import BestPath, traced
-from .word_posteriors import Visits, visits
+from .word_posteriors import NodePosteriors, backward_pass
 
 
 class OnlineSearch:
@@ -40,23 +40,23 @@ class OnlineSearch:
         node = self.network.topology.end if can_end else low + int(row.argmax())
         return traced(self.network, self._log_arcs, self.network.node_state, pieces[::-1], node)
 
-    def visits(self, ahead: Array, since: int, scale: float) -> Iterator[Visits]:
+    def posteriors(self, ahead: Array, since: int, scale: float) -> Iterator[NodePosteriors]:
         """From about that frame on. The best paths up to there stand in for all."""
         earlier = [piece for piece in self._pieces if piece.begin + len(piece.scores) > since]
         pieces = [*earlier, self._next(ahead)]
         begin, (values, offsets, lows, _) = pieces[0].begin, pieces[0].trellis
-        opening = scale * (values[: offsets[1]] - values[: offsets[1]].max())
+        initial = scale * (values[: offsets[1]] - values[: offsets[1]].max())
         scores, log_arcs = scale * np.vstack([piece.scores for piece in pieces]), scale * self._log_arcs
         summed = Piece(
             begin,
             scores,
-            self._trellis(log_arcs, scores, False, opening[: offsets[1] * bool(begin)], int(lows[0])),
+            self._trellis(log_arcs, scores, False, initial[: offsets[1] * bool(begin)], int(lows[0])),
         )
-        (row, low), handed = _last_row(summed), np.zeros(len(self.network.node_state))
+        (row, low), pending = _last_row(summed), np.zeros(len(self.network.node_state))
         # A junction's paths are counted in the states that lead to it.
         odds = np.exp(row - row.max()) * (self.network.node_state[low : low + len(row)] >= 0)
-        handed[low : low + len(row)] = odds / odds.sum()
-        return visits(self.network, log_arcs, [summed], handed)
+        pending[low : low + len(row)] = odds / odds.sum()
+        return backward_pass(self.network, log_arcs, [summed], pending)
 
     def _next(self, scores: Array) -> Piece:
         row, low = _last_row(self._pieces[-1]) if self._pieces else (np.empty(0), 0)

@@ -17,7 +17,7 @@ NO_WORD = -2
 NEGLIGIBLE = 1e-6
 
 
-class Visits(NamedTuple):
+class NodePosteriors(NamedTuple):
     """The frame, the emitting node and the posterior of each."""
 
     frames: Array
@@ -25,26 +25,30 @@ class Visits(NamedTuple):
     shares: Array
 
 
-def all_visits(network: Network, table: StateTable, scores: Array, scale: float) -> Iterator[Visits]:
+def node_posteriors(
+    network: Network, table: StateTable, scores: Array, scale: float
+) -> Iterator[NodePosteriors]:
     """scale: of the log probabilities. Frames are not independent, so unscaled posteriors are all 0 or 1."""
-    log_arcs, handed = scale * network.log_arcs(table), np.zeros(len(network.node_state))
-    handed[network.topology.end] = 1
+    log_arcs, pending = scale * network.log_arcs(table), np.zeros(len(network.node_state))
+    pending[network.topology.end] = 1
     _, pieces = forward(network.topology, log_arcs, network.node_state, scale * scores, math.inf, False)
-    return visits(network, log_arcs, pieces, handed)
+    return backward_pass(network, log_arcs, pieces, pending)
 
 
-def visits(network: Network, log_arcs: Array, pieces: Iterable[Piece], handed: Array) -> Iterator[Visits]:
-    """pieces: summed, from last to first. handed: the nodes' posteriors after the last."""
+def backward_pass(
+    network: Network, log_arcs: Array, pieces: Iterable[Piece], pending: Array
+) -> Iterator[NodePosteriors]:
+    """pieces: summed, from last to first. pending: the nodes' posteriors after the last."""
     cells, uses = np.zeros_like(network.arc_cell), np.zeros(1)
     for piece in pieces:
-        yield Visits(
+        yield NodePosteriors(
             *posteriors(
-                network.topology, log_arcs, network.node_state, piece, handed, cells, uses, 0.0, NEGLIGIBLE
+                network.topology, log_arcs, network.node_state, piece, pending, cells, uses, 0.0, NEGLIGIBLE
             )
         )
 
 
-def word_posteriors(network: Network, found: Iterable[Visits], spans: Sequence[WordSpan]) -> Array:
+def word_posteriors(network: Network, found: Iterable[NodePosteriors], spans: Sequence[WordSpan]) -> Array:
     """(spans,): the mean over each one's frames. The spans are in order."""
     numbers: dict[str, int] = {}
     by_instance = [numbers.setdefault(each.pronunciation.output, len(numbers)) for each in network.instances]

@@ -18,8 +18,8 @@ from ..kernels.reach import Topology
 from ..kernels.recursions import forward, posteriors
 from ..model.state_table import StateTable
 
-# The frames, states and posteriors of the visits that matter.
-Visits = tuple[Array, Array, Array]
+# The frames, states and posteriors of the posteriors that matter.
+StatePosteriors = tuple[Array, Array, Array]
 
 
 class Chain(NamedTuple):
@@ -36,21 +36,21 @@ class Chain(NamedTuple):
     def fewest_frames(self) -> int:
         return int(self.topology.remaining[0])
 
-    def visits(
+    def forward_backward(
         self, scoring: Scoring, beam: float, least: float, uses: Array
-    ) -> tuple[float, Iterator[Visits]]:
-        """The log likelihood of frames from last to first, scored for `states`, or -inf; and the visits.
+    ) -> tuple[float, Iterator[StatePosteriors]]:
+        """The log likelihood of frames from last to first, scored for `states`, or -inf; and the posteriors.
 
         Models whose posterior is below `least` are dropped. The transitions' counts are added to `uses`.
         """
         constants = self.topology, self.log_arcs, self.node_column
         likelihood, pieces = forward(*constants, scoring, beam, False, MODELS)
 
-        def found() -> Iterator[Visits]:
-            handed = np.zeros(len(self.node_state))
-            handed[-1] = 1
+        def found() -> Iterator[StatePosteriors]:
+            pending = np.zeros(len(self.node_state))
+            pending[-1] = 1
             for piece in pieces:
-                frames, nodes, shares = posteriors(*constants, piece, handed, self.arc_cell, uses, least)
+                frames, nodes, shares = posteriors(*constants, piece, pending, self.arc_cell, uses, least)
                 yield frames, self.node_state.take(nodes), shares
 
         return likelihood, found() if likelihood > -math.inf else iter(())

@@ -79,11 +79,11 @@ def accumulate(
     likelihood, pieces = forward(*constants, scoring, beam, False)
     if likelihood == -math.inf:
         return likelihood
-    handed = np.zeros(len(network.node_state))
-    handed[network.topology.end] = 1
+    pending = np.zeros(len(network.node_state))
+    pending[network.topology.end] = 1
     for piece in pieces:
-        frames, nodes, shares = posteriors(*constants, piece, handed, network.arc_cell, into.transitions)
-        add_visits(into, table, expanded, frames, network.node_state.take(nodes), shares)
+        frames, nodes, shares = posteriors(*constants, piece, pending, network.arc_cell, into.transitions)
+        add_posteriors(into, table, expanded, frames, network.node_state.take(nodes), shares)
     into.count(network.models, likelihood, len(streams[0]))
     return likelihood
 
@@ -91,11 +91,11 @@ def accumulate(
 def accumulate_labelled(into: Statistics, table: StateTable, streams: Sequence[Array], states: Array) -> None:
     """Add frames whose states (frames,) are given. Transitions are not counted."""
     frames = np.arange(len(states), dtype=np.int32)
-    add_visits(into, table, table.expand(streams), frames, states.astype(np.int32), np.ones(len(states)))
+    add_posteriors(into, table, table.expand(streams), frames, states.astype(np.int32), np.ones(len(states)))
     into.frames += len(states)
 
 
-def add_visits(
+def add_posteriors(
     into: Statistics,
     table: StateTable,
     expanded: Expanded,

@@ -10,7 +10,7 @@ from ..formats.macros import Definitions, Macro, uses_within
 from ..formats.model_lists import read_model_list
 from ..formats.model_order import htk_ranks, in_htk_order
 from ..formats.model_reader import read_definitions
-from ..formats.model_tokens import holds_transforms
+from ..formats.model_scanner import holds_transforms
 from ..formats.model_writer import format_macros
 from ..formats.scripts import renamed
 from ..formats.strings import place_of

@@ -8,7 +8,7 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.errors import AvfuseError, UsageError
 from ..formats.cepstral_norms import read_norm
-from ..formats.conversion import Layout
+from ..formats.conversion import FrameStructure
 from ..formats.labels import speaker_in
 from ..formats.parameters import Parameters
 from .settings import Settings
@@ -21,8 +21,8 @@ class Normaliser:
     def without_mean(self, parameters: Parameters, name: str) -> Parameters:
         """Of the static columns, except the energy."""
         frames, _, kind = parameters
-        layout = Layout.of(kind, frames.shape[1])
-        count = layout.own + (kind.has("0") and not kind.has("N")) if layout else frames.shape[1]
+        structure = FrameStructure.of(kind, frames.shape[1])
+        count = structure.own + (kind.has("0") and not kind.has("N")) if structure else frames.shape[1]
         frames = frames.copy()
         frames[:, :count] -= self._vector(self._file("CMEAN", name), "MEAN", count)
         return Parameters(frames, parameters.period, kind.plus("Z"))

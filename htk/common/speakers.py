@@ -10,15 +10,16 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
-from ...hmm.adaptation.adapted import Adapted
+from ...hmm.adaptation.adapted import Adapted, gaussian_posteriors
 from ...hmm.adaptation.class_tree import ClassTree
-from ...hmm.adaptation.estimation import Classes, ClassStatistics, Form, add_moments, gaussian_visits
-from ...hmm.adaptation.transforms import Transform
+from ...hmm.adaptation.fmllr import FmllrStatistics
+from ...hmm.adaptation.mllr import MeanStatistics, add_moments
+from ...hmm.adaptation.transforms import Form, Transform
 from ...hmm.model.emission import Expanded
-from ...hmm.model.parameters import ModelSet
+from ...hmm.model.parameters import Gaussian, ModelSet
 from ...hmm.model.state_table import StateTable
-from ...hmm.training.chains import Visits
-from ...hmm.training.statistics import Statistics, add_visits
+from ...hmm.training.chains import StatePosteriors
+from ...hmm.training.statistics import Statistics, add_posteriors
 from ..editing.model_script import EditScript
 from ..formats.labels import speaker_in
 from ..formats.scripts import Source, renamed
@@ -27,6 +28,7 @@ from ..formats.transforms import MOST_PARENTS, StoredTransform, format_transform
 from .command import Call
 from .output import check_folder, warn, write_files
 
+Accumulator = MeanStatistics | FmllrStatistics
 _WHAT = {"a": "transform", "b": "base classes", "r": "regression tree"}
 
 
@@ -54,7 +56,7 @@ class Speakers:
         source: Source,
         streams: Sequence[Array],
         expanded: Expanded,
-        visits: Visits,
+        posteriors: StatePosteriors,
         least: float,
     ) -> None:
         """For training the models, on the frames as the parent transform has them."""
@@ -62,13 +64,13 @@ class Speakers:
         if not all(stream.keeps_gaussians for stream in parent.streams):
             raise self.call.misuse("models are trained only under CMLLR transforms", "Give others to -E.")
         if (aligning := self.aligning(source)) is parent:
-            add_visits(into, parent.table, expanded, *visits, least)
+            add_posteriors(into, parent.table, expanded, *posteriors, least)
             return
-        found = gaussian_visits(aligning, parent, streams, visits, least)
-        for moments, emissions, (rows, shares, vectors) in zip(
+        found = gaussian_posteriors(aligning, parent, streams, posteriors, least)
+        for moments, emissions, (frames, rows, shares) in zip(
             into.moments, self.table.streams, found, strict=True
         ):
-            add_moments(moments, rows, shares, vectors - emissions.centre)
+            add_moments(moments, frames - emissions.centre, rows, shares)
 
     def name(self, source: Source, flag: str, setting: str = "") -> str:
         """Of the file's transform, with the extension that the flag gives."""
@@ -94,7 +96,7 @@ class Speakers:
             self._macros[letter, name] = found[0]
         return self._macros[letter, name]
 
-    def _classes(self, name: str) -> Classes:
+    def _classes(self, name: str) -> Sequence[Sequence[Gaussian]]:
         item_lists, path = self.macro("b", name)
         models = self.table.models
         named = ModelSet(models.widths, {hmm.name: hmm for hmm in models.hmms()} | models.models)
@@ -158,37 +160,43 @@ class Estimator:
             (name, [source for _, source in pairs]) for name, pairs in groupby(named, lambda pair: pair[0])
         ]
 
-    def statistics(self, source: Source) -> list[ClassStatistics]:
-        streams = self.speakers.parent(source).streams
-        return [ClassStatistics(stream, self.classes, of_frames=self.kind == "CMLLR") for stream in streams]
+    def statistics(self, source: Source) -> list[Accumulator]:
+        number = {gaussian: at for at, members in enumerate(self.classes) for gaussian in members}
+        accumulator = FmllrStatistics if self.kind == "CMLLR" else MeanStatistics
+        return [
+            accumulator(
+                each.gaussians, class_of=np.array([number.get(g, -1) for g in each.original.gaussians])
+            )
+            for each in self.speakers.parent(source).streams
+        ]
 
     def add(
         self,
-        into: list[ClassStatistics],
+        into: list[Accumulator],
         source: Source,
         streams: Sequence[Array],
-        visits: Sequence[Array],
+        posteriors: Sequence[Array],
         least: float,
     ) -> None:
-        found = gaussian_visits(
-            self.speakers.aligning(source), self.speakers.parent(source), streams, visits, least
+        found = gaussian_posteriors(
+            self.speakers.aligning(source), self.speakers.parent(source), streams, posteriors, least
         )
         for statistics, own in zip(into, found, strict=True):
             statistics.add(*own)
 
-    def text(self, name: str, source: Source, by_stream: list[ClassStatistics]) -> str:
+    def text(self, name: str, source: Source, by_stream: list[Accumulator]) -> str:
         """Of the transform that the statistics give."""
         numbers, maps, scales = [0] * len(self.classes), [], []
         for statistics in by_stream:
             for pooled, users in self._sharing(statistics):
                 try:
-                    estimate = statistics.frame_map if self.kind == "CMLLR" else statistics.mean_map
-                    maps.append(estimate(pooled, self.form))
+                    maps.append(self.form.affine(statistics.transform(pooled, self.form)))
                 except np.linalg.LinAlgError:
                     raise AvfuseError(
                         f"{name}: a class has too few different frames for a transform.\nRaise SPLITTHRESH."
                     ) from None
-                scales.append(statistics.variance_map(pooled, maps[-1]))
+                if isinstance(statistics, MeanStatistics):
+                    scales.append(statistics.variance_scales(pooled, maps[-1]))
                 for number in set(users).intersection(statistics.class_of.tolist()):
                     numbers[number] = len(maps)
         if not maps:
@@ -199,9 +207,9 @@ class Estimator:
             stored = stored._replace(parent=stored, kind="MLLRVAR", maps=scales)
         return format_transform(name, stored)
 
-    def _sharing(self, statistics: ClassStatistics) -> Iterator[tuple[list[int], list[int]]]:
+    def _sharing(self, statistics: Accumulator) -> Iterator[tuple[list[int], list[int]]]:
         def enough(classes: list[int]) -> bool:
-            return statistics.frames(classes) > max(self.least_frames, 0)
+            return statistics.occupancy(classes) > max(self.least_frames, 0)
 
         if self.by_tree:
             return self.tree.sharing(enough)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ...base.arrays import Array
 from .model_reader import MOST_COLUMNS
-from .model_tokens import Tokens
+from .model_scanner import Scanner
 from .parameters import Kind
 
 _VECTORS = ("MEAN", "VARIANCE", "VARSCALE")
@@ -20,16 +20,16 @@ def format_norms(kind: Kind, frames: int | None, vectors: Mapping[str, Array]) -
 
 def read_norm(path: Path, keyword: str) -> Array:
     """The vector after one of the keywords MEAN, VARIANCE and VARSCALE."""
-    tokens = Tokens(path)
-    if tokens.take_if("CEPSNORM"):
-        tokens.take()
-    if tokens.take_if("NFRAMES"):
-        tokens.integer("the number of frames", 0, 10**9)
-    while (symbol := tokens.peek()) in _VECTORS:
-        tokens.take()
-        values = tokens.reals(tokens.integer("the vector size", 1, MOST_COLUMNS))
+    scanner = Scanner(path)
+    if scanner.take_if("CEPSNORM"):
+        scanner.take()
+    if scanner.take_if("NFRAMES"):
+        scanner.integer("the number of frames", 0, 10**9)
+    while (symbol := scanner.peek()) in _VECTORS:
+        scanner.take()
+        values = scanner.reals(scanner.integer("the vector size", 1, MOST_COLUMNS))
         if symbol != "MEAN" and values.min() <= 0:
-            tokens.fail("a variance is not above zero", "Estimate it from more data.")
+            scanner.fail("a variance is not above zero", "Estimate it from more data.")
         if symbol == keyword:
             return values
-    tokens.unexpected(f"<{keyword}>")
+    scanner.unexpected(f"<{keyword}>")

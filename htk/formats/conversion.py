@@ -22,7 +22,7 @@ CODED_BASES = ("MELSPEC", "FBANK", "MFCC")
 DERIVATIVES = "DAT"
 
 
-class Layout(NamedTuple):
+class FrameStructure(NamedTuple):
     """Each of the `orders` holds the base's own columns, then c0 and the energy where the kind has them."""
 
     own: int
@@ -30,7 +30,7 @@ class Layout(NamedTuple):
     orders: int
 
     @classmethod
-    def of(cls, kind: Kind, width: int) -> "Layout | None":
+    def of(cls, kind: Kind, width: int) -> "FrameStructure | None":
         energies, orders = kind.has("0") + kind.has("E"), 1 + sum(map(kind.has, DERIVATIVES))
         block, left_over = divmod(width + kind.has("N"), orders)
         return None if left_over or block < energies else cls(block - energies, energies, orders)
@@ -80,8 +80,8 @@ class Converter:
             return Parameters(frames, period, self.target)
         if self.kind.base == "WAVEFORM":
             frames, period = self._coded(source, origin), self.coding.targetrate
-        elif layout := Layout.of(self.kind, frames.shape[1]):
-            frames = self._reshaped(frames, layout)
+        elif structure := FrameStructure.of(self.kind, frames.shape[1]):
+            frames = self._reshaped(frames, structure)
         else:
             self._refuse(f"{frames.shape[1]} columns do not fit the file's kind", origin)
         if self.target.has("N"):
@@ -97,19 +97,19 @@ class Converter:
             raise AvfuseError(f"{origin}: the sound is shorter than one window.\nLeave it out.")
         return frames
 
-    def _reshaped(self, frames: Array, layout: Layout) -> Array:
+    def _reshaped(self, frames: Array, structure: FrameStructure) -> Array:
         """As in HTK, the file's derivatives are kept unless the target needs more of them."""
         kind, target, coding = self.kind, self.target, self.coding
         energies = [letter for letter in "0E" if kind.has(letter)]
         kept = [
-            *range(layout.own),
-            *(layout.own + at for at, name in enumerate(energies) if target.has(name)),
+            *range(structure.own),
+            *(structure.own + at for at, name in enumerate(energies) if target.has(name)),
         ]
-        size, count = layout.own + layout.energies, min(layout.orders, 1 + coding.derivatives)
+        size, count = structure.own + structure.energies, min(structure.orders, 1 + coding.derivatives)
         orders = [frames[:, at * size : (at + 1) * size] for at in range(count)]
         orders = [block.take(kept, axis=1) if len(kept) < size else block for block in orders]
         if kind.base != target.base:
-            own, energy = np.hsplit(orders[0].astype(np.float64), [layout.own])
+            own, energy = np.hsplit(orders[0].astype(np.float64), [structure.own])
             if kind.base == "MELSPEC":
                 own = np.log(own.clip(min=1.0))
             if target.base == "MFCC":
@@ -126,18 +126,18 @@ class Converter:
 
 def standard_streams(kind: Kind, width: int, count: int) -> list[Array] | None:
     """The columns of each stream where HTK splits frames of this kind by itself, or else None."""
-    layout = Layout.of(kind, width)
-    if count == 1 or layout is None:
+    structure = FrameStructure.of(kind, width)
+    if count == 1 or structure is None:
         return [np.arange(width)] if count == 1 else None
-    blocks = np.arange(width + kind.has("N")).reshape(layout.orders, -1)
+    blocks = np.arange(width + kind.has("N")).reshape(structure.orders, -1)
     # With _N, the static energy is missing and all later columns move down.
     missing = blocks[0, -1] if kind.has("N") else blocks.size
-    has_energy = layout.energies > 0
+    has_energy = structure.energies > 0
     if has_energy and count == 2:
         streams = [blocks[:, :-1].ravel(), blocks[:, -1]]
-    elif has_energy and count == layout.orders + 1:
+    elif has_energy and count == structure.orders + 1:
         streams = [*blocks[:, :-1], blocks[:, -1]]
-    elif count == layout.orders:
+    elif count == structure.orders:
         streams = list(blocks)
     else:
         return None

@@ -9,7 +9,7 @@ import numpy as np
 from ...base.errors import AvfuseError, did_you_mean
 from ...hmm.model.parameters import Gaussian, Hmm, Mixture, Parameter, State
 from .macros import Definitions, Macro
-from .model_tokens import END, LEAST_VARIANCE, Tokens
+from .model_scanner import END, LEAST_VARIANCE, Scanner
 from .parameters import BASES, Kind
 
 MOST_STREAMS = 32
@@ -43,142 +43,144 @@ def read_definitions(path: Path, into: Definitions, name: str | None = None) -> 
 
 class _Reader:
     def __init__(self, path: Path, definitions: Definitions) -> None:
-        self.tokens = Tokens(path)
+        self.scanner = Scanner(path)
         self.definitions = definitions
 
     def read(self, default_name: str) -> list[Hmm]:
-        tokens = self.tokens
+        scanner = self.scanner
         readers: dict[str, Callable[[], Any]] = {
             **{"~h": self._hmm, "~s": self._state, "~m": self._gaussian, "~t": self._transitions},
             **{"~u": self._mean, "~v": self._variance, "~w": self._exponents},
         }
         hmms = []
-        while (symbol := tokens.peek()) != END:
-            if tokens.take_if("~o"):
+        while (symbol := scanner.peek()) != END:
+            if scanner.take_if("~o"):
                 self._options()
                 continue
             if symbol == "BEGINHMM":
                 symbol, name = "~h", default_name
             elif symbol in readers:
-                tokens.take()
-                name = tokens.name()
+                scanner.take()
+                name = scanner.name()
             else:
                 self._unexpected("a macro such as ~h")
             # As in HTK, a model may be defined again, which scripts use to replace one.
             if symbol != "~h" and (earlier := self.definitions.macros.get((symbol[1], name))):
-                tokens.fail(f'{symbol} "{name}" is already defined in {earlier.file}', "Keep one of the two.")
-            if tokens.peek() == symbol:
+                scanner.fail(
+                    f'{symbol} "{name}" is already defined in {earlier.file}', "Keep one of the two."
+                )
+            if scanner.peek() == symbol:
                 self._unexpected("the macro's definition")
             part = readers[symbol]()
-            self.definitions.add(Macro(symbol[1], name, part, tokens.path))
+            self.definitions.add(Macro(symbol[1], name, part, scanner.path))
             if symbol == "~h":
                 hmms.append(part)
         return hmms
 
     def _options(self) -> int | None:
         """Returns <NUMSTATES>, which may stand among the options of a model."""
-        tokens, known = self.tokens, self.definitions
+        scanner, known = self.scanner, self.definitions
         size = states = None
         widths: tuple[int, ...] = ()
         while True:
-            if tokens.take_if("VECSIZE"):
-                size = tokens.integer("the vector size", 1, MOST_COLUMNS)
-            elif tokens.take_if("STREAMINFO"):
-                streams = tokens.integer("the number of streams", 1, MOST_STREAMS)
-                widths = tuple(tokens.integer("a stream's width", 1, MOST_COLUMNS) for _ in range(streams))
-            elif tokens.take_if("NUMSTATES"):
-                states = tokens.integer("the number of states", 3, MOST_STATES)
-            elif tokens.take_if("HMMSETID"):
-                known.identifier = tokens.name()
-            elif tokens.peek() in _UNSUPPORTED:
+            if scanner.take_if("VECSIZE"):
+                size = scanner.integer("the vector size", 1, MOST_COLUMNS)
+            elif scanner.take_if("STREAMINFO"):
+                streams = scanner.integer("the number of streams", 1, MOST_STREAMS)
+                widths = tuple(scanner.integer("a stream's width", 1, MOST_COLUMNS) for _ in range(streams))
+            elif scanner.take_if("NUMSTATES"):
+                states = scanner.integer("the number of states", 3, MOST_STATES)
+            elif scanner.take_if("HMMSETID"):
+                known.identifier = scanner.name()
+            elif scanner.peek() in _UNSUPPORTED:
                 self._unexpected("an option")
-            elif tokens.peek().split("_")[0] in BASES:
+            elif scanner.peek().split("_")[0] in BASES:
                 self._kind()
-            elif not (tokens.take_if("DIAGC") or tokens.take_if("NULLD")):
+            elif not (scanner.take_if("DIAGC") or scanner.take_if("NULLD")):
                 break
         widths = widths or known.widths or ((size,) if size else ())
         if size and size != sum(widths):
-            tokens.fail(
+            scanner.fail(
                 f"the vector size is {size}, but the streams have {sum(widths)} columns", "Make them agree."
             )
         if known.widths and widths != known.widths:
-            tokens.fail(f"the streams have widths {widths}, but earlier {known.widths}", "Make them agree.")
+            scanner.fail(f"the streams have widths {widths}, but earlier {known.widths}", "Make them agree.")
         known.widths = widths
         return states
 
     def _kind(self) -> None:
-        text, known = self.tokens.take(), self.definitions
+        text, known = self.scanner.take(), self.definitions
         try:
             kind = Kind.parse(text).minus("CK")
         except AvfuseError:
-            self.tokens.fail(f"<{text}> is not a parameter kind", "Write one such as <MFCC_E_D_A>.")
+            self.scanner.fail(f"<{text}> is not a parameter kind", "Write one such as <MFCC_E_D_A>.")
         if known.kind not in (None, kind):
-            self.tokens.fail(f"the parameter kind is {kind}, but earlier {known.kind}", "Make them agree.")
+            self.scanner.fail(f"the parameter kind is {kind}, but earlier {known.kind}", "Make them agree.")
         known.kind = kind
 
     def _hmm(self) -> Hmm:
-        tokens = self.tokens
+        scanner = self.scanner
         self._expect("BEGINHMM")
-        tokens.take_if("~o")
+        scanner.take_if("~o")
         size = self._options()
         if size is None:
             self._unexpected("<NUMSTATES>")
         states = {}
-        while tokens.take_if("STATE"):
-            number = tokens.integer("the state's number", 2, size - 1)
+        while scanner.take_if("STATE"):
+            number = scanner.integer("the state's number", 2, size - 1)
             if number in states:
-                tokens.fail(f"state {number} is defined twice", "Keep one of the two.")
+                scanner.fail(f"state {number} is defined twice", "Keep one of the two.")
             states[number] = self._state()
         if len(states) < size - 2:
             self._unexpected(f"<STATE> {min(set(range(2, size)) - states.keys())}")
         transitions = self._transitions()
         if len(transitions.values) != size:
-            tokens.fail(
+            scanner.fail(
                 f"the model has {size} states, but its matrix {len(transitions.values)}", "Make them agree."
             )
         self._expect("ENDHMM")
         return Hmm("", [states[number] for number in sorted(states)], transitions)
 
     def _state(self) -> State:
-        tokens, widths = self.tokens, self.definitions.widths
-        if tokens.take_if("~s"):
+        scanner, widths = self.scanner, self.definitions.widths
+        if scanner.take_if("~s"):
             return self._defined("s")
         if not widths:
-            tokens.fail("no <VECSIZE> comes before this state", "Load the file with the ~o options first.")
+            scanner.fail("no <VECSIZE> comes before this state", "Load the file with the ~o options first.")
         sizes = [1] * len(widths)
-        if tokens.take_if("NUMMIXES"):
-            sizes = [tokens.integer("the number of components", 1, MOST_COMPONENTS) for _ in widths]
-        exponents = self._exponents() if tokens.peek() in ("SWEIGHTS", "~w") else None
+        if scanner.take_if("NUMMIXES"):
+            sizes = [scanner.integer("the number of components", 1, MOST_COMPONENTS) for _ in widths]
+        exponents = self._exponents() if scanner.peek() in ("SWEIGHTS", "~w") else None
         if exponents and len(exponents.values) != len(widths):
-            tokens.fail(
+            scanner.fail(
                 f"{len(exponents.values)} weights are given for {len(widths)} streams", "Give one each."
             )
         mixtures: dict[int, Mixture] = {}
         for _ in widths:
             stream = 0
-            if len(widths) > 1 or tokens.peek() == "STREAM":
+            if len(widths) > 1 or scanner.peek() == "STREAM":
                 self._expect("STREAM")
-                stream = tokens.integer("the stream's number", 1, len(widths)) - 1
+                stream = scanner.integer("the stream's number", 1, len(widths)) - 1
             if stream in mixtures:
-                tokens.fail(f"stream {stream + 1} is defined twice", "Keep one of the two.")
+                scanner.fail(f"stream {stream + 1} is defined twice", "Keep one of the two.")
             mixtures[stream] = self._mixture(sizes[stream], widths[stream])
         return State([mixtures[stream] for stream in sorted(mixtures)], exponents)
 
     def _mixture(self, size: int, width: int) -> Mixture:
-        tokens = self.tokens
-        if size == 1 and tokens.peek() != "MIXTURE":
+        scanner = self.scanner
+        if size == 1 and scanner.peek() != "MIXTURE":
             return Mixture(np.ones(1), [self._gaussian_of(width)])
         weights = np.zeros(size)
         gaussians: dict[int, Gaussian] = {}
-        while not gaussians or tokens.peek() == "MIXTURE":
+        while not gaussians or scanner.peek() == "MIXTURE":
             self._expect("MIXTURE")
-            index = tokens.integer("the component's number", 1, size) - 1
+            index = scanner.integer("the component's number", 1, size) - 1
             if index in gaussians:
-                tokens.fail(f"component {index + 1} is defined twice", "Keep one of the two.")
-            weights[index] = tokens.reals(1)[0]
+                scanner.fail(f"component {index + 1} is defined twice", "Keep one of the two.")
+            weights[index] = scanner.reals(1)[0]
             gaussians[index] = self._gaussian_of(width)
         if weights.min() < 0 or abs(weights.sum() - 1) > SUM_TOLERANCE:
-            tokens.fail(
+            scanner.fail(
                 f"the mixture weights sum to {weights.sum():g}", "They must be positive and sum to 1."
             )
         # HTK leaves out components that have lost their weight; a stand-in keeps the others' numbers.
@@ -189,26 +191,26 @@ class _Reader:
     def _gaussian_of(self, width: int) -> Gaussian:
         gaussian = self._gaussian()
         if (size := len(gaussian.mean.values)) != width:
-            self.tokens.fail(
+            self.scanner.fail(
                 f"the vector size is {size}, but the stream has {width} columns", "Make them agree."
             )
         return gaussian
 
     def _gaussian(self) -> Gaussian:
-        tokens = self.tokens
-        if plain := tokens.plain_gaussian():
+        scanner = self.scanner
+        if plain := scanner.plain_gaussian():
             return Gaussian(Parameter(plain[0]), Parameter(plain[1]))
-        if tokens.take_if("~m"):
+        if scanner.take_if("~m"):
             return self._defined("m")
         mean, variance = self._mean(), self._variance()
         if len(mean.values) != len(variance.values):
-            tokens.fail("the mean and the variance differ in vector size", "Make them agree.")
+            scanner.fail("the mean and the variance differ in vector size", "Make them agree.")
         if self.definitions.is_prototype:
             variance.values[variance.values == 0] = 1
         if variance.values.min() < LEAST_VARIANCE:
-            tokens.fail("a variance is not above zero", "Train the model again, with a variance floor.")
-        if tokens.take_if("GCONST"):
-            tokens.reals(1)
+            scanner.fail("a variance is not above zero", "Train the model again, with a variance floor.")
+        if scanner.take_if("GCONST"):
+            scanner.reals(1)
         return Gaussian(mean, variance)
 
     def _mean(self) -> Parameter:
@@ -221,21 +223,21 @@ class _Reader:
         return self._vector("w", "SWEIGHTS")
 
     def _vector(self, letter: str, keyword: str) -> Parameter:
-        if self.tokens.take_if("~" + letter):
+        if self.scanner.take_if("~" + letter):
             return self._defined(letter)
         self._expect(keyword)
-        return Parameter(self.tokens.reals(self.tokens.integer("the vector size", 1, MOST_COLUMNS)))
+        return Parameter(self.scanner.reals(self.scanner.integer("the vector size", 1, MOST_COLUMNS)))
 
     def _transitions(self) -> Parameter:
-        tokens = self.tokens
-        if tokens.take_if("~t"):
+        scanner = self.scanner
+        if scanner.take_if("~t"):
             return self._defined("t")
         self._expect("TRANSP")
-        size = tokens.integer("the matrix's size", 3, MOST_STATES)
-        matrix = tokens.reals(size * size).reshape(size, size)
+        size = scanner.integer("the matrix's size", 3, MOST_STATES)
+        matrix = scanner.reals(size * size).reshape(size, size)
         for number, row in enumerate(matrix[:-1].tolist(), start=1):
             if min(row) < 0 or row[0] > 0 or abs(sum(row) - 1) > SUM_TOLERANCE:
-                tokens.fail(
+                scanner.fail(
                     f"row {number} of the transition matrix is wrong (it sums to {sum(row):g})",
                     "Each row but the last holds probabilities that sum to 1, and none leads to state 1.",
                 )
@@ -243,9 +245,9 @@ class _Reader:
         return Parameter(matrix)
 
     def _defined(self, letter: str) -> Any:
-        name = self.tokens.name()
+        name = self.scanner.name()
         if (letter, name) not in self.definitions.macros:
-            self.tokens.fail(
+            self.scanner.fail(
                 f'the macro ~{letter} "{name}" is undefined',
                 did_you_mean(name, self.definitions.of_type(letter))
                 + "Define it before its use, or load its file first with -H.",
@@ -253,15 +255,15 @@ class _Reader:
         return self.definitions.macros[letter, name].part
 
     def _expect(self, keyword: str) -> None:
-        if not self.tokens.take_if(keyword):
+        if not self.scanner.take_if(keyword):
             self._unexpected(f"<{keyword}>")
 
     def _unexpected(self, wanted: str) -> NoReturn:
-        symbol = self.tokens.peek()
+        symbol = self.scanner.peek()
         if symbol not in _UNSUPPORTED:
-            self.tokens.unexpected(wanted)
-        self.tokens.take()
-        self.tokens.fail(
+            self.scanner.unexpected(wanted)
+        self.scanner.take()
+        self.scanner.fail(
             f"{_UNSUPPORTED[symbol]} ({symbol if symbol[0] == '~' else f'<{symbol}>'}) are not supported",
             "Use Gaussian mixtures with diagonal covariances.",
         )

@@ -12,7 +12,7 @@ from ...base.arrays import Array
 from ...base.errors import AvfuseError
 from ...hmm.model.parameters import Gaussian, Hmm, State
 from .macros import Definitions, Macro, Part
-from .model_tokens import CODES
+from .model_scanner import CODES
 from .reals import spelled
 from .strings import quote, quoted
 

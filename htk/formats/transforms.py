@@ -10,7 +10,7 @@ from ...base.arrays import Array
 from ...hmm.adaptation.class_tree import ClassTree
 from ...hmm.adaptation.transforms import KINDS, Affine
 from .model_reader import MOST_COLUMNS, MOST_STREAMS
-from .model_tokens import END, Tokens
+from .model_scanner import END, Scanner
 from .strings import quoted
 
 MOST_CLASSES = 100_000
@@ -42,65 +42,65 @@ class StoredTransform(NamedTuple):
 
 def read_adaptation(path: Path) -> dict[tuple[str, str], Any]:
     """The file's macros, by their type and name."""
-    tokens, macros = Tokens(path), {}
-    readers: dict[str, Callable[[Tokens], Any]] = {"~a": _transform, "~b": _classes, "~r": _tree}
-    while (symbol := tokens.peek()) != END:
+    scanner, macros = Scanner(path), {}
+    readers: dict[str, Callable[[Scanner], Any]] = {"~a": _transform, "~b": _classes, "~r": _tree}
+    while (symbol := scanner.peek()) != END:
         if symbol not in readers:
-            tokens.unexpected("~a, ~b or ~r, as text")
-        tokens.take()
-        name = tokens.name()
-        macros[symbol[1], name] = readers[symbol](tokens)
+            scanner.unexpected("~a, ~b or ~r, as text")
+        scanner.take()
+        name = scanner.name()
+        macros[symbol[1], name] = readers[symbol](scanner)
     return macros
 
 
-def _choice(tokens: Tokens, keyword: str, choices: Sequence[str]) -> str:
-    tokens.expect(keyword)
-    if (word := tokens.word().upper()) not in choices:
-        tokens.fail(f"<{keyword}> {word} is not supported", f"These are: {' '.join(choices)}.")
+def _choice(scanner: Scanner, keyword: str, choices: Sequence[str]) -> str:
+    scanner.expect(keyword)
+    if (word := scanner.word().upper()) not in choices:
+        scanner.fail(f"<{keyword}> {word} is not supported", f"These are: {' '.join(choices)}.")
     return word
 
 
-def _numbered(tokens: Tokens, keyword: str, number: int) -> None:
-    tokens.expect(keyword)
-    tokens.integer(f"the number after <{keyword}>", number, number)
+def _numbered(scanner: Scanner, keyword: str, number: int) -> None:
+    scanner.expect(keyword)
+    scanner.integer(f"the number after <{keyword}>", number, number)
 
 
-def _count(tokens: Tokens, keyword: str, least: int, most: int) -> int:
-    tokens.expect(keyword)
-    return tokens.integer(f"<{keyword}>", least, most)
+def _count(scanner: Scanner, keyword: str, least: int, most: int) -> int:
+    scanner.expect(keyword)
+    return scanner.integer(f"<{keyword}>", least, most)
 
 
-def _classes(tokens: Tokens) -> BaseClasses:
-    tokens.expect("MMFIDMASK")
-    tokens.word()
-    _choice(tokens, "PARAMETERS", ["MIXBASE"])
-    if tokens.take_if("STREAMINFO"):
-        for _ in range(tokens.integer("the number of streams", 1, MOST_STREAMS)):
-            tokens.integer("a stream's width", 1, MOST_COLUMNS)
+def _classes(scanner: Scanner) -> BaseClasses:
+    scanner.expect("MMFIDMASK")
+    scanner.word()
+    _choice(scanner, "PARAMETERS", ["MIXBASE"])
+    if scanner.take_if("STREAMINFO"):
+        for _ in range(scanner.integer("the number of streams", 1, MOST_STREAMS)):
+            scanner.integer("a stream's width", 1, MOST_COLUMNS)
     item_lists = []
-    for number in range(1, _count(tokens, "NUMCLASSES", 1, MOST_CLASSES) + 1):
-        _numbered(tokens, "CLASS", number)
-        item_lists.append((tokens.braced(), tokens.line))
-    return BaseClasses(item_lists, tokens.path)
+    for number in range(1, _count(scanner, "NUMCLASSES", 1, MOST_CLASSES) + 1):
+        _numbered(scanner, "CLASS", number)
+        item_lists.append((scanner.braced(), scanner.line))
+    return BaseClasses(item_lists, scanner.path)
 
 
-def _classes_named(tokens: Tokens) -> str:
-    if not tokens.take_if("BASECLASSES"):
-        tokens.expect("BASECLASS")
-    tokens.expect("~b")
-    return tokens.name()
+def _classes_named(scanner: Scanner) -> str:
+    if not scanner.take_if("BASECLASSES"):
+        scanner.expect("BASECLASS")
+    scanner.expect("~b")
+    return scanner.name()
 
 
-def _tree(tokens: Tokens) -> StoredTree:
-    classes, tree, waiting = _classes_named(tokens), ClassTree(), {1}
+def _tree(scanner: Scanner) -> StoredTree:
+    classes, tree, waiting = _classes_named(scanner), ClassTree(), {1}
     while waiting:
-        if not (is_leaf := tokens.take_if("TNODE")):
-            tokens.expect("NODE")
-        node, count = (tokens.integer(what, 1, MOST_CLASSES) for what in ("the node's number", "its size"))
-        below = [tokens.integer("a node or class", 1, MOST_CLASSES) for _ in range(count)]
+        if not (is_leaf := scanner.take_if("TNODE")):
+            scanner.expect("NODE")
+        node, count = (scanner.integer(what, 1, MOST_CLASSES) for what in ("the node's number", "its size"))
+        below = [scanner.integer("a node or class", 1, MOST_CLASSES) for _ in range(count)]
         known = {*waiting, *tree.children, *tree.classes}
         if node not in waiting or (not is_leaf and len({*below} - known) < count):
-            tokens.fail(f"node {node} does not fit into a tree", "Define each node once, after its parent.")
+            scanner.fail(f"node {node} does not fit into a tree", "Define each node once, after its parent.")
         waiting.remove(node)
         if is_leaf:
             tree.classes[node] = [number - 1 for number in below]
@@ -110,48 +110,48 @@ def _tree(tokens: Tokens) -> StoredTree:
     return StoredTree(classes, tree)
 
 
-def _transform(tokens: Tokens, depth: int = 0) -> StoredTransform:
-    by_tree, classes = _choice(tokens, "ADAPTKIND", ["BASE", "TREE"]) == "TREE", _classes_named(tokens)
+def _transform(scanner: Scanner, depth: int = 0) -> StoredTransform:
+    by_tree, classes = _choice(scanner, "ADAPTKIND", ["BASE", "TREE"]) == "TREE", _classes_named(scanner)
     parent: StoredTransform | str | None = None
-    if depth < MOST_PARENTS and tokens.take_if("PARENTXFORM"):
-        parent = tokens.name() if tokens.take_if("~a") else _transform(tokens, depth + 1)
-    tokens.expect("XFORMSET")
-    kind, maps = _choice(tokens, "XFORMKIND", KINDS), []
-    for number in range(1, _count(tokens, "NUMXFORMS", 0, MOST_CLASSES) + 1):
-        _numbered(tokens, "LINXFORM", number)
-        maps.append(_affine(tokens))
+    if depth < MOST_PARENTS and scanner.take_if("PARENTXFORM"):
+        parent = scanner.name() if scanner.take_if("~a") else _transform(scanner, depth + 1)
+    scanner.expect("XFORMSET")
+    kind, maps = _choice(scanner, "XFORMKIND", KINDS), []
+    for number in range(1, _count(scanner, "NUMXFORMS", 0, MOST_CLASSES) + 1):
+        _numbered(scanner, "LINXFORM", number)
+        maps.append(_affine(scanner))
         if kind != "MLLRMEAN" and not np.isfinite(maps[-1].log_determinant):
-            tokens.fail("the matrix is singular", "Estimate the transform again, from more data.")
+            scanner.fail("the matrix is singular", "Estimate the transform again, from more data.")
         if kind == "MLLRVAR" and maps[-1].matrix.diagonal().min() <= 0:
-            tokens.fail("a scale of the variances is not above zero", "Estimate the transform again.")
-    tokens.expect("XFORMWGTSET")
+            scanner.fail("a scale of the variances is not above zero", "Estimate the transform again.")
+    scanner.expect("XFORMWGTSET")
     numbers: list[int] = []
-    while tokens.peek() == "CLASSXFORM":
-        _numbered(tokens, "CLASSXFORM", len(numbers) + 1)
-        numbers.append(tokens.integer("the transform's number", 0, len(maps)))
+    while scanner.peek() == "CLASSXFORM":
+        _numbered(scanner, "CLASSXFORM", len(numbers) + 1)
+        numbers.append(scanner.integer("the transform's number", 0, len(maps)))
     return StoredTransform(by_tree, classes, parent, kind, maps, numbers)
 
 
-def _affine(tokens: Tokens) -> Affine:
-    width, bias = _count(tokens, "VECSIZE", 1, MOST_COLUMNS), None
-    if tokens.take_if("OFFSET"):
-        bias = tokens.reals(_count(tokens, "BIAS", width, width))
-    if tokens.take_if("LOGDET"):
-        tokens.reals(1)
+def _affine(scanner: Scanner) -> Affine:
+    width, bias = _count(scanner, "VECSIZE", 1, MOST_COLUMNS), None
+    if scanner.take_if("OFFSET"):
+        bias = scanner.reals(_count(scanner, "BIAS", width, width))
+    if scanner.take_if("LOGDET"):
+        scanner.reals(1)
     blocks = tuple(
-        tokens.integer("a block's size", 1, width) for _ in range(_count(tokens, "BLOCKINFO", 1, width))
+        scanner.integer("a block's size", 1, width) for _ in range(_count(scanner, "BLOCKINFO", 1, width))
     )
     if sum(blocks) != width:
-        tokens.fail(
+        scanner.fail(
             f"the blocks have {sum(blocks)} columns, but the vector size is {width}", "Make them agree."
         )
     matrix = np.zeros((width, width))
     for number, span in enumerate(_spans(blocks), start=1):
         size = span.stop - span.start
-        _numbered(tokens, "BLOCK", number)
-        _numbered(tokens, "XFORM", size)
-        tokens.integer("the block's size", size, size)
-        matrix[span, span] = tokens.reals(size * size).reshape(size, size)
+        _numbered(scanner, "BLOCK", number)
+        _numbered(scanner, "XFORM", size)
+        scanner.integer("the block's size", size, size)
+        matrix[span, span] = scanner.reals(size * size).reshape(size, size)
     return Affine(matrix, bias, blocks)
 
 

@@ -14,8 +14,8 @@ from ...base.arrays import Array
 from ...base.errors import AvfuseError
 from ...hmm.model.emission import Expanded
 from ...hmm.model.state_table import StateTable
-from ...hmm.training.chains import Chains, Visits
-from ...hmm.training.statistics import Statistics, add_visits
+from ...hmm.training.chains import Chains, StatePosteriors
+from ...hmm.training.statistics import Statistics, add_posteriors
 from ...hmm.training.update import LikeHerest
 from ..common.beams import BEAM_FLAG, beams
 from ..common.command import Call, Flag, Tool
@@ -99,8 +99,8 @@ def _adapt(one_pass: "_Pass") -> None:
         for name, sources in turns:
             statistics = estimator.statistics(sources[0])
             for source in sources[:most]:
-                for streams, _, visits in one_pass.visits(source, totals):
-                    estimator.add(statistics, source, streams, visits, one_pass.least)
+                for streams, _, posteriors in one_pass.forward_backward(source, totals):
+                    estimator.add(statistics, source, streams, posteriors, one_pass.least)
             texts[name] = estimator.text(name, sources[0], statistics)
         return texts, totals.log_likelihood, totals.frames
 
@@ -153,13 +153,15 @@ class _Pass:
         return statistics
 
     def _add(self, into: Statistics, source: Source) -> None:
-        for streams, expanded, visits in self.visits(source, into):
+        for streams, expanded, posteriors in self.forward_backward(source, into):
             if self.speakers:
-                self.speakers.add_moments(into, source, streams, expanded, visits, self.least)
+                self.speakers.add_moments(into, source, streams, expanded, posteriors, self.least)
             else:
-                add_visits(into, self.table, expanded, *visits, self.least)
+                add_posteriors(into, self.table, expanded, *posteriors, self.least)
 
-    def visits(self, source: Source, into: Statistics) -> Iterator[tuple[list[Array], Expanded, Visits]]:
+    def forward_backward(
+        self, source: Source, into: Statistics
+    ) -> Iterator[tuple[list[Array], Expanded, StatePosteriors]]:
         """With the streams backwards in time, plain and expanded. All but the moments are counted here."""
         call = self.call
         if call.traces:
@@ -177,7 +179,7 @@ class _Pass:
         expanded = table.expand(streams)
         scoring = table.scorer.scoring(expanded, self._ones, chain.states)
         for beam in self._beams:
-            total, pieces = chain.visits(scoring, beam, self.least, into.transitions)
+            total, pieces = chain.forward_backward(scoring, beam, self.least, into.transitions)
             if total > -math.inf:
                 break
         else:
@@ -186,8 +188,8 @@ class _Pass:
         if call.traces:
             call.trace(f" Utterance prob per frame = {total / frames:e}")
         into.count(models, total, frames)
-        for visits in pieces:
-            yield streams, expanded, visits
+        for posteriors in pieces:
+            yield streams, expanded, posteriors
 
 
 TOOL = Tool(

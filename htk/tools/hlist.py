@@ -7,7 +7,7 @@ from ...base.errors import AvfuseError
 from ..common.command import Call, Flag, Tool
 from ..common.data import Loader
 from ..common.output import show
-from ..formats.conversion import Layout, standard_streams
+from ..formats.conversion import FrameStructure, standard_streams
 from ..formats.parameters import Kind, Parameters, stored_as
 from ..formats.scripts import Source
 
@@ -92,7 +92,7 @@ class _Listing:
 
 
 def _column_names(kind: Kind, width: int) -> list[str]:
-    own, energies, orders = Layout.of(kind, width) or Layout(width, 0, 1)
+    own, energies, orders = FrameStructure.of(kind, width) or FrameStructure(width, 0, 1)
     energy_names = [name for letter, name in (("0", "C0"), ("E", "E")) if kind.has(letter)][:energies]
     names = []
     for prefix in ("", "Del", "Acc", "Thd")[:orders]:

@@ -8,7 +8,8 @@ from avfuse.base.linear import transformed
 from avfuse.features.transforms.mllt import fit_mllt
 from avfuse.hmm.adaptation.fmllr import FmllrStatistics
 from avfuse.hmm.adaptation.gaussians import Gaussians
-from avfuse.hmm.adaptation.mllr import MeanStatistics
+from avfuse.hmm.adaptation.mllr import MeanStatistics, map_means
+from avfuse.hmm.adaptation.transforms import Form
 
 RANDOM = np.random.default_rng(0)
 COUNT, WIDTH = 12, 3
@@ -58,10 +59,23 @@ def test_mllr_moves_gaussians_that_have_no_frames_too():
     np.testing.assert_allclose(statistics.mllr_means(1), moved, atol=0.08)
 
 
+@pytest.mark.parametrize("accumulator", [MeanStatistics, FmllrStatistics])
+def test_a_class_learns_from_its_own_frames_and_keeps_the_form(accumulator):
+    frames, owners = drawn(500)
+    by_class, alone = accumulator(GAUSSIANS, class_of=np.arange(COUNT) % 2), accumulator(GAUSSIANS)
+    by_class.add(frames, owners)
+    alone.add(frames[owners % 2 == 1], owners[owners % 2 == 1])
+    # Class 7 is another stream's.
+    found = by_class.transform([1, 7], form := Form(has_bias=False, blocks=(2, 1)))
+    np.testing.assert_allclose(found, alone.transform(form=form))
+    assert (found != 0).tolist() == [[1, 1, 0, 0], [1, 1, 0, 0], [0, 0, 1, 0]]
+    assert by_class.occupancy([1, 7]) == (owners % 2).sum()
+
+
 def test_map_is_the_posterior_mean():
     statistics = MeanStatistics(GAUSSIANS)
     statistics.add(np.full((30, WIDTH), 8.0), np.zeros(30, int))
-    found = statistics.map_means(GAUSSIANS.means, 10)
+    found = map_means(statistics.moments, GAUSSIANS.means, 10)
     np.testing.assert_allclose(found, np.vstack([0.25 * GAUSSIANS.means[0] + 6, GAUSSIANS.means[1:]]))
 
 

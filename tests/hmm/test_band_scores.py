@@ -1,4 +1,4 @@
-"""Scores made only for the band, and the sums of visits, against those of whole arrays."""
+"""Scores made only for the band, and the sums of posteriors, against those of whole arrays."""
 
 import numpy as np
 import pytest
@@ -10,7 +10,7 @@ from avfuse.hmm.model.state_table import StateTable
 from avfuse.hmm.search.graph import transcript
 from avfuse.hmm.search.network import compile_network
 from avfuse.hmm.search.viterbi import best_path
-from avfuse.hmm.training.statistics import Statistics, add_visits
+from avfuse.hmm.training.statistics import Statistics, add_posteriors
 
 
 @pytest.mark.parametrize("graph", [*GRAPHS.values(), transcript("abba" * 5)])
@@ -31,13 +31,15 @@ def test_a_search_finds_the_same_with_scores_made_on_its_way(graph, beam, rule, 
 
 
 @pytest.mark.parametrize("spread", [1, 300])
-def test_visits_add_up_in_any_order_and_however_many_a_frame_has(spread):
+def test_posteriors_add_up_in_any_order_and_however_many_a_frame_has(spread):
     table, streams = StateTable(random_models(sizes=(1, 2, 5))), random_streams(37, spread=spread)
     random, count = np.random.default_rng(0), 2000
     frames, states = (random.integers(0, end, count, np.int32) for end in (37, len(table.states)))
     frames[:1500].sort()
     shares, statistics = random.random(count), Statistics.empty(table)
-    add_visits(statistics, table, table.expand([own[::-1] for own in streams]), 36 - frames, states, shares)
+    add_posteriors(
+        statistics, table, table.expand([own[::-1] for own in streams]), 36 - frames, states, shares
+    )
 
     occupancy = np.zeros((len(table.states), 37))
     np.add.at(occupancy, (states, frames), shares)

@@ -13,7 +13,7 @@ from avfuse.hmm.search.graph import transcript, whole_words, word_loop
 from avfuse.hmm.search.network import compile_network
 from avfuse.hmm.search.online import OnlineSearch
 from avfuse.hmm.search.viterbi import best_path
-from avfuse.hmm.search.word_posteriors import all_visits, word_posteriors
+from avfuse.hmm.search.word_posteriors import node_posteriors, word_posteriors
 
 LEXICON = whole_words("abc")
 STAY, GO = np.log(0.6), np.log(0.4)
@@ -58,7 +58,7 @@ def test_word_posteriors_are_sums_over_all_paths():
     ]
     assert len(spans) > 1
     np.testing.assert_allclose(
-        word_posteriors(network, all_visits(network, table, scores, scale), spans), expected
+        word_posteriors(network, node_posteriors(network, table, scores, scale), spans), expected
     )
 
 
@@ -75,7 +75,10 @@ def test_a_search_in_pieces_ends_on_the_best_path_and_forgets_what_is_old(seed):
     spans = end.words()[-3:]
     assert [span[:4] for span in spans] == [span[:4] for span in whole.words()[-3:]]
     found = [
-        word_posteriors(network, visits, spans[:1])
-        for visits in (online.visits(scores[190:], 150, 1.0), all_visits(network, table, scores, 1.0))
+        word_posteriors(network, posteriors, spans[:1])
+        for posteriors in (
+            online.posteriors(scores[190:], 150, 1.0),
+            node_posteriors(network, table, scores, 1.0),
+        )
     ]
     assert found[0] == pytest.approx(found[1], abs=0.1)

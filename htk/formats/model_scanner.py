@@ -45,7 +45,7 @@ def holds_transforms(path: Path) -> bool:
 
 @lru_cache(maxsize=256)
 def _symbol(spelled: bytes | None) -> tuple[str, bool]:
-    """As `Tokens.peek` gives it, and whether it is binary."""
+    """As `Scanner.peek` gives it, and whether it is binary."""
     if not spelled:
         return "" if spelled is None else END, False
     if spelled.startswith(b":"):
@@ -53,7 +53,7 @@ def _symbol(spelled: bytes | None) -> tuple[str, bool]:
     return (spelled.lower() if spelled.startswith(b"~") else spelled[1:-1].upper()).decode(), False
 
 
-class Tokens:
+class Scanner:
     """`peek` gives the next symbol: a keyword in capitals, a macro type as ~h, END, or else ""."""
 
     def __init__(self, path: Path) -> None:
