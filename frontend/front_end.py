@@ -1,22 +1,14 @@
 """What a front end is given, and what it returns."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Protocol
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import AvfuseError, UsageError
-from ..base.parts import FRONT_ENDS, Definition, Learned, Part
+from ..base.parts import FRONT_ENDS, Definition, Part
 from .recording import Frames, Sound, Track
-
-
-class LearningFrontEnd(Protocol):
-    """A front end that learns nothing needs only `__call__`, or is a plain function of the track."""
-
-    def learn(self, tracks: Iterable[Any]) -> Learned: ...
-
-    def __call__(self, track: Any, learned: Learned) -> Array | Frames: ...
 
 
 def front_end(

@@ -37,12 +37,12 @@ class Trainer:
         masks = [None if mask.all() else mask.astype(np.float32) for mask in network.masks]
         self._masks = [*masks, *[None] * len(masks)]
 
-    def epoch(self, inputs: Array, labels: Array, counted: Array | None = None, pace: float = 1.0) -> None:
-        """One pass over inputs (samples, inputs), in a random order, at `pace` times the rate.
+    def epoch(self, inputs: Array, labels: Array, counted: Array | None = None, scale: float = 1.0) -> None:
+        """One pass over inputs (samples, inputs), in a random order, at `scale` times the rate.
 
         counted: (repeats, samples) of 0 and 1, where some repeats are to leave some samples out.
         """
-        rate, momentum, size = pace * self.descent.rate, self.descent.momentum, self.descent.batch
+        rate, momentum, size = scale * self.descent.rate, self.descent.momentum, self.descent.batch
         order = self.random.permutation(len(labels))
         for start in range(0, len(order), size):
             chosen = order[start : start + size]

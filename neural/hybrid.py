@@ -70,5 +70,5 @@ def train_hybrid(
         while some := list(islice(stream, UTTERANCES_AT_ONCE)):
             inputs, labels = map(np.concatenate, zip(*some, strict=True))
             inputs += INPUT_NOISE * random.standard_normal(inputs.shape, np.float32)
-            trainer.epoch(inputs, labels, pace=1 - epoch / epochs)
+            trainer.epoch(inputs, labels, scale=1 - epoch / epochs)
     return hybrid

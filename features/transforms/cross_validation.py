@@ -44,7 +44,7 @@ class CrossValidation:
 
     def __init__(self, utterances: Iterable[Labelled], classes: int, versions: int = 1) -> None:
         """versions: in how many forms each utterance comes, which are not independent either."""
-        self.classes, self.visits = classes, 0.0
+        self.classes, self.segments = classes, 0.0
         sums: dict[int, ClassSums] = {}
         tried: list[list[tuple[Array, int]]] = [[] for _ in range(FOLDS)]
         wanted = np.full((FOLDS, classes), max(1, FRAMES_TRIED // (FOLDS * classes)))
@@ -60,9 +60,9 @@ class CrossValidation:
             waiting[fold].append((frames, labels))
             if sum(len(each) for _, each in waiting[fold]) >= FRAMES_AT_ONCE:
                 add(fold)
-            # The frames of one visit to a class are much alike, so its middle stands for all.
+            # The frames of one segment are much alike, so its middle stands for all.
             edges = np.flatnonzero(np.diff(labels, prepend=-1, append=-1))
-            self.visits += (len(edges) - 1) / versions
+            self.segments += (len(edges) - 1) / versions
             middles = (edges[:-1] + edges[1:]) // 2
             for middle in middles[wanted[fold, labels[middles]] > 0]:
                 if wanted[fold, labels[middle]]:
@@ -82,17 +82,17 @@ class CrossValidation:
     @property
     def usual_shrinkage(self) -> float:
         """Give p / n, about the error of a covariance of p columns from n samples."""
-        return len(self.whole.deviations) / self.visits
+        return len(self.whole.deviations) / self.segments
 
     def lda(self, width: int | None, shrinkage: float | None) -> tuple[Array, float]:
         """The projection (columns, width) from all folds, and the `information` that it keeps.
 
-        What is None follows the amount of data. The width is half the root of the visits, up to the last of
+        What is None follows the amount of data. The width is half the root of the segments, up to the last of
         WIDTHS; or less, where the further directions do not carry over to held-out frames.
         """
         if shrinkage is None:
             shrinkage = self.usual_shrinkage
-        widths = [width] if width else [w for w in WIDTHS if w <= max(1, math.sqrt(self.visits) / 2)]
+        widths = [width] if width else [w for w in WIDTHS if w <= max(1, math.sqrt(self.segments) / 2)]
         projections = [fold.rest.directions(widths[-1], shrinkage) for fold in self._folds]
         found = np.array([self._information([p[:, :width] for p in projections]) for width in widths])
         is_noise = bool(self._folds) and found.max() < INFORMATION_BY_CHANCE
