@@ -9,7 +9,7 @@ from .recording import Recording, Sound, Track
 
 
 def blocks_of(recording: Recording, seconds: float) -> Iterator[Recording]:
-    """The last may be shorter."""
+    """Cut a recording into blocks of so many seconds, each with its own clock. The last may be shorter."""
     for number in range(math.ceil(recording.duration / seconds - 1e-6)):
         start, end = number * seconds, min((number + 1) * seconds, recording.duration)
         yield Recording(
@@ -25,7 +25,7 @@ def _part(track: Track, start: float, end: float) -> Track:
 
 
 def joined(blocks: Sequence[Recording]) -> Recording:
-    """Without the tracks of which they hold nothing."""
+    """Join consecutive blocks into one recording. A track of which they hold nothing is left out."""
     starts = np.cumsum([0, *(block.duration for block in blocks)])
     tracks: dict[str, Track] = {}
     for name in dict.fromkeys(name for block in blocks for name in block.tracks):

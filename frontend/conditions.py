@@ -17,8 +17,10 @@ _KEY_FOR_TRACK = {"audio": "noise", "video": "video"}
 
 
 class Condition(PartSection):
-    """noise, video: a degradation each. part: the stretch that the video's covers, in shares of the whole.
+    """What is done to a recording's sound and picture, for a test or for training. The default is clean.
 
+    noise, video: the name of a degradation each, whose settings are further keys. snr: in dB.
+    part: the stretch that the video's degradation covers, in shares of the utterance.
     reverb: the seconds that echoes take to fall by 60 dB. offset: the seconds by which the sound is late.
     voice: the most by which the logarithm of the vocal tract's length changes; each utterance draws its own.
     """
@@ -35,6 +37,7 @@ class Condition(PartSection):
 
     @classmethod
     def parts_named(cls, given: Mapping[str, Any]) -> list[Part]:
+        """Look up the degradations that a condition names, and check that each is given for its own track."""
         parts = []
         for track, key in _KEY_FOR_TRACK.items():
             if str(given.get(key, CLEAN)).lower() != CLEAN:
@@ -60,17 +63,22 @@ class Condition(PartSection):
 
     @property
     def degraded_tracks(self) -> set[str]:
+        """The tracks that this condition changes: "audio", "video", both, or none where it is clean."""
         on_its_way = {"audio"} if self.voice or self.reverb or self.offset or self.channel else set()
         return {part.traits["strikes"] for part in self.named_parts} | on_its_way
 
     @property
     def needs_talkers(self) -> bool:
-        """Whether its noise is made of training utterances."""
+        """True where the condition's noise is made of training utterances."""
         return self._asks_for("talkers") and not getattr(self, "source", None)
 
     @property
     def label(self) -> Label:
-        """Settings that are not the usual ones show in it, but for files, which differ between machines."""
+        """The condition's name in the results: its noise, its SNR and its video fault.
+
+        Settings that differ from their defaults show in it. Files do not, as their paths differ between
+        machines.
+        """
         shown = dict.fromkeys(_KEY_FOR_TRACK, "")
         for part in self.named_parts:
             for key, value in self.choice_of(part).settings.items():
@@ -89,6 +97,7 @@ class Condition(PartSection):
 
     @property
     def folder(self) -> str:
+        """The name of the folder that holds this condition's hypotheses."""
         noise, snr, video = self.label
         return file_name("_".join([noise, *([snr] if snr else []), *([video] if video != CLEAN else [])]))
 
@@ -113,7 +122,10 @@ def _one_per_item(given: Any) -> Any:
 
 
 def _own_name(item: dict[str, Any], lists: dict[str, list[Any]], chosen: dict[str, Any]) -> dict[str, str]:
-    """Results do not show a source, nor a noise that has a name, so those of a list go into the name."""
+    """Give a name to one condition of a list, where the results would not tell it from the others.
+
+    Results do not show a source, nor a noise that has a name, so those go into the name.
+    """
     parts = [item["name"]] if item.get("name") else []
     if parts and len(lists.get("noise", ())) > 1:
         parts.append(chosen["noise"])

@@ -18,7 +18,10 @@ from .recording import Recording, Sound
 
 
 class Degrader:
-    """talkers: the samples of the training utterances, for a noise that is made of speech."""
+    """Applies one condition to recordings. The utterance's id and the seed decide all that is random.
+
+    talkers: the samples of the training utterances, for a noise that is made of speech.
+    """
 
     def __init__(self, condition: Condition, seed: int, talkers: Sequence[Array] = ()) -> None:
         self.condition, self.seed, self.talkers = condition, seed, talkers
@@ -47,7 +50,7 @@ class Degrader:
         return replace(recording, tracks=tracks)
 
     def _heard(self, utterance: str, samples: Array, rate: int) -> Array:
-        """The noise is added in the room, and goes down the line with the speech."""
+        """Degrade a sound in nature's order: the noise is added in the room, and goes down the line with it."""
         condition = self.condition
         if condition.voice:
             change = generator(self.seed, utterance, "voice").uniform(-condition.voice, condition.voice)
@@ -76,21 +79,26 @@ class Degrader:
 
 
 class Copy(NamedTuple):
-    """A degraded copy of each training utterance. number: among the copies, which seeds it."""
+    """One degraded copy of the training utterances. number: its place among the copies, which seeds it."""
 
     number: int
     condition: Condition
 
 
 def numbered_copies(conditions: Sequence[Condition]) -> list[Copy | None]:
-    """None, for the utterances themselves, and then each copy."""
+    """List the versions of a training utterance: None for the utterance itself, then a copy for each
+    condition.
+    """
     return [None, *(Copy(number, condition) for number, condition in enumerate(conditions, 1))]
 
 
 def training_degrader(
     conditions: Sequence[Condition], copy: Copy | None, seed: int
 ) -> Callable[[str, Recording], Recording]:
-    """Each utterance gets one of the conditions, drawn by its id, and a copy then gets its own."""
+    """Make the function that degrades a training recording, given its utterance's id.
+
+    Each utterance gets one of the conditions, drawn by its id. A copy then gets the copy's condition as well.
+    """
     degraders = [Degrader(condition, seed) for condition in conditions]
     degrade_copy = Degrader(copy.condition, seed) if copy else None
 

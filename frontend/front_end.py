@@ -14,8 +14,10 @@ from .recording import Frames, Sound, Track
 def front_end(
     name: str, reads: str | tuple[str, ...], steps: Mapping[str, Mapping[str, Any]] | None = None
 ) -> Callable[[Definition], Definition]:
-    """Registers a front end. It reads "audio" as `Sound`, "video" as `Mouths`, or "features" as `Frames`.
+    """Register a front end, which turns one track of a recording into a stream's features.
 
+    reads: "audio" gives it a `Sound`, "video" `Mouths`, and "features" `Frames`. A class may also have
+    `learn`.
     steps: for each kind that it reads, its own defaults for the stream's steps, such as {"deltas": False}.
     """
     tracks = (reads,) if isinstance(reads, str) else reads
@@ -25,7 +27,11 @@ def front_end(
 
 
 def as_frames(result: Array | Frames, track: Track, part: Part) -> Frames:
-    """A bare array has a row for each of the track's, or rows that are evenly spread over the sound."""
+    """Check what a front end has returned, and give it as `Frames` with times.
+
+    A bare array has a row for each picture or frame of the track, or rows that are evenly spread over the
+    sound.
+    """
     if part.is_built_in and isinstance(result, Frames):
         return result
     with part.blamed():

@@ -13,7 +13,7 @@ Place = Literal["detect", "frame"] | tuple[int, int, int, int]
 
 
 class CropSettings(Section):
-    """The fields of `Crop`."""
+    """The recipe's section `video.crop`: the fields of `Crop`, with their limits."""
 
     below: float = Field(default=Crop().below, ge=-1, le=1)
     width: float = Field(default=Crop().width, gt=0, le=2)
@@ -29,6 +29,7 @@ class TrackerSection(PartSection):
 
     @classmethod
     def parts_named(cls, given: Mapping[str, Any]) -> list[Part]:
+        """Look up the face tracker that the section names."""
         return [part_named(FACE_TRACKERS, "name", given.get("name", cls.model_fields["name"].default))]
 
     @property
@@ -38,7 +39,10 @@ class TrackerSection(PartSection):
 
 
 class MediaSettings(Section):
-    """ready: the tracks that are ready features, with their frame rate if their files lack it."""
+    """All that decides how files are decoded into a recording: the sound's rate, and the mouth's crop.
+
+    ready: the tracks that are ready features, each with its frame rate if its files lack that.
+    """
 
     rate: int
     mouth: Place

@@ -28,7 +28,7 @@ StreamName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
 
 
 class Splice(Section):
-    """So many frames side by side, `step` seconds apart."""
+    """The context that splicing gives a frame: so many frames side by side, `step` seconds apart."""
 
     frames: int = Field(ge=1, le=31)
     step: float = Field(default=0.04, gt=0, le=1)
@@ -37,6 +37,7 @@ class Splice(Section):
         return f"{self.frames} frames {self.step:g} s apart"
 
     def offsets(self, frame_rate: float) -> tuple[int, ...]:
+        """Give the distances of the spliced frames from the middle one, in frames."""
         places = (index - (self.frames - 1) / 2 for index in range(self.frames))
         return tuple(round(place * self.step * frame_rate) for place in places)
 
@@ -46,9 +47,9 @@ WIDE_CONTEXT, WORDS_FOR_WIDE_CONTEXT = Splice(frames=7, step=0.07), 200
 
 
 class Stream(PartSection):
-    """A front end with its settings, then the steps that any stream can take, in their order.
+    """The settings of one stream: its front end, and the steps that any stream can take, in their order.
 
-    source: what the front end reads, if it can read either.
+    The front end's own settings are further keys. source: what it reads, if it can read either track.
     """
 
     front_end: Annotated[str, AnyCase] = "ready"
@@ -71,13 +72,17 @@ class Stream(PartSection):
 
     @classmethod
     def parts_named(cls, given: Mapping[str, Any]) -> list[Part]:
+        """Look up the front end that a stream's section names."""
         return [
             part_named(FRONT_ENDS, "front_end", given.get("front_end", cls.model_fields["front_end"].default))
         ]
 
     @classmethod
     def is_ignored(cls, key: str, given: Mapping[str, Any]) -> bool:
-        """A recipe that spells out a built-in front end's defaults can take another, or ready features."""
+        """Tell whether a key that the front end lacks may be dropped, because it is another's default.
+
+        So a recipe that spells out a built-in front end's defaults can still take another, or ready features.
+        """
         for other in (FRONT_ENDS[name] for name in FRONT_ENDS.names()):
             if other.is_built_in and (field := other.settings.model_fields.get(key)):
                 is_ready = cls.parts_named(given)[0].traits["reads"] == ("features",)
@@ -113,16 +118,20 @@ class Stream(PartSection):
 
     @property
     def choice(self) -> Choice:
+        """The stream's front end with its settings, ready to be run."""
         return self.choice_of(self.named_parts[0])
 
     @property
     def reads(self) -> str:
-        """The kind of track: "audio", "video" or "features"."""
+        """The kind of track that the front end reads: "audio", "video" or "features"."""
         possible = self.named_parts[0].traits["reads"]
         return self.source if self.source in possible else possible[0]
 
     @property
     def is_ready(self) -> bool:
+        """True where the stream's features come ready from files, and are not computed from sound or
+        pictures.
+        """
         return self.reads == "features"
 
     def settled(self, new_speakers: bool, words: int) -> "Stream":
@@ -137,13 +146,14 @@ class Stream(PartSection):
         return self.model_copy(update={"splice": WIDE_CONTEXT if is_wide else None})
 
     def wants_lda(self, columns: int) -> bool:
+        """Tell whether the stream gets an LDA, given how many columns it has before that."""
         if self.lda != AUTO:
             return self.lda is not None
         return columns > WIDEST_UNREDUCED or self.reads == "video"
 
 
 class Audio(Stream):
-    """The stream "audio", and how the sound is read for all streams."""
+    """The settings of the stream "audio", and the rate at which the sound is read for all streams."""
 
     front_end: Annotated[str, AnyCase] = "mfcc"
     rate: Annotated[int, Field(ge=4000, le=96_000)] | None = None
@@ -159,10 +169,12 @@ class Audio(Stream):
 
     @classmethod
     def is_ignored(cls, key: str, given: Mapping[str, Any]) -> bool:
+        """Tell whether a key may be dropped, as `Stream` does. The cepstra's number for compensation may too."""
         is_usual = key == "coefficients" and str(given[key]) in (AUTO, str(CEPSTRA_FOR_KNOWN_SPEAKERS))
         return is_usual or super().is_ignored(key, given)
 
     def settled(self, new_speakers: bool, words: int) -> Stream:
+        """Settle each `auto` as `Stream.settled` does, and the number of cepstra too."""
         settled = super().settled(new_speakers, words)
         if not self.named_parts[0].is_built_in or self.choice.settings.get("coefficients") != AUTO:
             return settled
@@ -173,7 +185,10 @@ class Audio(Stream):
 
     @property
     def hindrance_to_compensation(self) -> str | None:
-        """It needs the cepstra and their derivatives as they are."""
+        """Why this stream cannot be compensated for noise, or None if it can.
+
+        Compensation needs the cepstra and their derivatives as they are.
+        """
         if not hasattr(self.choice.part.definition, "transform"):
             return f'its front end "{self.front_end}" gives no cepstra'
         columns = self.choice.part.definition(**self.choice.settings).count * (3 if self.deltas else 1)
@@ -182,7 +197,7 @@ class Audio(Stream):
 
 
 class Video(Stream):
-    """The stream "video", and how the mouth is cut out for all streams."""
+    """The settings of the stream "video", and how the mouth is found and cut out for all streams."""
 
     front_end: Annotated[str, AnyCase] = "dct"
     source: Annotated[Literal["audio", "video"], AnyCase] = "video"
@@ -204,25 +219,28 @@ class Video(Stream):
 
 @dataclass(frozen=True)
 class Clock:
-    """The frame times that all streams share. window: the sound's, in seconds, if there is one."""
+    """The frame times that all streams share. window: the length of the sound's analysis window, in seconds."""
 
     frame_rate: float
     window: float | None = None
 
     @property
     def first_time(self) -> float:
+        """The time of the first frame, in seconds: the middle of the sound's first window."""
         return (self.window or 0.0) / 2
 
     def frame_count(self, duration: float) -> int:
+        """Count the frames of a recording of so many seconds. The last may reach past its end."""
         first_ends = self.window or 1 / self.frame_rate
         return max(1, 1 + math.ceil((duration - first_ends) * self.frame_rate - 1e-6))
 
     def times(self, duration: float) -> Array:
+        """Give the time of each frame of a recording of so many seconds, as (frames,)."""
         return self.first_time + np.arange(self.frame_count(duration)) / self.frame_rate
 
 
 class Streams(Section):
-    """All streams of a recipe or a model."""
+    """The settings of all streams of a recipe or a model, and the frame rate that they share."""
 
     frame_rate: float = Field(default=100.0, ge=1, le=1000)
     audio: Audio | None = None
@@ -242,7 +260,7 @@ class Streams(Section):
         return self
 
     def all_streams(self) -> dict[str, Stream]:
-        """In the order of the model's streams."""
+        """Give every stream's settings by its name, in the order that the model's streams have."""
         built_in: dict[str, Stream | None] = {"audio": self.audio, "video": self.video}
         return {name: stream for name, stream in (built_in | self.streams).items() if stream}
 
@@ -254,27 +272,29 @@ class Streams(Section):
 
     @property
     def tracks(self) -> dict[str, str]:
-        """The track that each stream reads. It is named after the stream that has its files."""
+        """The name of the track that each stream reads. A track is named after the stream that has its files."""
         return {
             name: name if stream.is_ready else stream.reads for name, stream in self.all_streams().items()
         }
 
     @property
     def sound(self) -> Audio | None:
-        """The audio settings, where the audio is a waveform."""
+        """The audio stream's settings, or None unless the audio is a waveform."""
         return self.audio if self.audio and not self.audio.is_ready else None
 
     @property
     def lips(self) -> Video | None:
-        """The video settings, where the video is pictures."""
+        """The video stream's settings, or None unless the video is pictures."""
         return self.video if self.video and not self.video.is_ready else None
 
     @property
     def clock(self) -> Clock:
+        """The frame times to which every stream is interpolated."""
         return Clock(self.frame_rate, getattr(self.sound, "window", None))
 
     @property
     def media(self) -> MediaSettings:
+        """The settings that decide how files are decoded into recordings, before any front end runs."""
         return MediaSettings(
             rate=(self.sound and self.sound.rate) or USUAL_RATE,
             mouth=self.lips.mouth if self.lips else "frame",

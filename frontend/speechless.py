@@ -6,6 +6,10 @@ from .settings import Audio
 
 
 def why_speechless(sound: Sound, settings: Audio, may_be_steady: bool = True) -> str | None:
+    """Say why a sound can hold no speech, or give None if it may hold some.
+
+    may_be_steady: also test whether the sound is only steady noise, and not just whether it is silent.
+    """
     if sound.samples.min() == sound.samples.max():
         return "its sound track is silent"
     # With its mean removed, nothing is left of a steady sound.

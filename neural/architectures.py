@@ -18,13 +18,18 @@ WIDTHS = {"sound": SOUND, "lips": PIXELS, "motion": len(MOTION_FRAMES) * PIXELS}
 
 @dataclass(frozen=True)
 class Layered:
-    """One hidden layer. mask: (units, inputs). kept: how many of its connections stay, at random."""
+    """An architecture with one hidden layer, whose connections to the inputs a mask gives.
+
+    inputs: the kinds of input, side by side. mask: makes (units, inputs), true where there is a connection.
+    kept: only so many of these connections stay, drawn at random for each repeat.
+    """
 
     inputs: tuple[str, ...]
     mask: Callable[[], Array]
     kept: int | None = None
 
     def new(self, classes: int, repeats: int, random: np.random.Generator) -> Perceptron:
+        """Make `repeats` untrained networks of this architecture, each with its own random weights."""
         mask = np.tile(self.mask(), (repeats, 1, 1))
         if self.kept:
             places = np.tile(np.arange(mask[0].size), (repeats, 1))
@@ -34,7 +39,10 @@ class Layered:
 
 @dataclass(frozen=True)
 class Combined:
-    """Joins the outputs of networks that were trained alone."""
+    """An architecture that fuses the outputs of two networks, each of which was trained alone.
+
+    by: a further output layer, or Bayes' rule with the networks' confusion matrices.
+    """
 
     parts: tuple[str, str]
     by: Literal["layer", "confusion"]

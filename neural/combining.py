@@ -20,13 +20,16 @@ CONFUSION_PRIOR = 0.3
 
 
 def joined(outputs: Sequence[Array]) -> Array:
-    """The input of the output layer: both networks' log posteriors, each about its own mean."""
+    """Make the input of the fusing layer: both networks' log posteriors, each floored and less its mean."""
     floored = [np.maximum(output, LEAST_LOG_POSTERIOR) for output in outputs]
     return np.concatenate([part - part.mean(axis=-2, keepdims=True) for part in floored], axis=-2)
 
 
 def output_layer(held_out: Sequence[Array], labels: Array, random: np.random.Generator) -> Perceptron:
-    """It starts as the best weighted product of the two, and backpropagation adds what the data support."""
+    """Train the layer that fuses two networks' outputs, on held-out samples with these labels.
+
+    It starts as the best weighted product of the two, and backpropagation adds what the data support.
+    """
     inputs, classes, samples = joined(held_out), len(held_out[0]), np.arange(len(labels))
     first, second = np.split(inputs, 2)
     fits = {
@@ -44,7 +47,10 @@ def output_layer(held_out: Sequence[Array], labels: Array, random: np.random.Gen
 
 
 def confusions(held_out: Sequence[Array], labels: Array) -> Array:
-    """(networks, true classes, classes): where each network puts its posterior, given the truth."""
+    """Estimate each network's confusion matrix: where it puts its posterior, given the true class.
+
+    Returns (networks, true classes, classes), whose rows sum to one.
+    """
     classes = len(held_out[0])
     counts = np.array([np.eye(classes)[labels].T @ np.exp(output).T for output in held_out])
     counts += CONFUSION_PRIOR / classes
@@ -52,6 +58,9 @@ def confusions(held_out: Sequence[Array], labels: Array) -> Array:
 
 
 def by_confusions(outputs: Sequence[Array], matrices: Array, priors: Array) -> Array:
-    """Bayes' rule, with each network as an independent witness whose errors the matrices describe."""
+    """Fuse the networks' outputs by Bayes' rule, into log posteriors (classes, samples).
+
+    The networks are taken to err independently, each as its confusion matrix says. priors: (classes,).
+    """
     likelihoods = (np.log(matrix @ np.exp(output)) for matrix, output in zip(matrices, outputs, strict=True))
     return log_softmax(sum(likelihoods, np.log(priors)[:, None]))

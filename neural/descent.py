@@ -12,7 +12,10 @@ from .perceptron import Perceptron
 
 @dataclass(frozen=True)
 class Descent:
-    """decay: the factor of half the squared weights, beside the mean cross-entropy."""
+    """The settings of gradient descent: the learning rate, momentum, weight decay and samples in a batch.
+
+    decay: the factor of half the squared weights, which is added to the mean cross-entropy.
+    """
 
     rate: float
     momentum: float
@@ -21,7 +24,10 @@ class Descent:
 
 
 class Trainer:
-    """towards: by layer, the weights that decay leads to, if not zeros."""
+    """Trains a perceptron in place, by backpropagation of the cross-entropy.
+
+    towards: for each layer, the weights that decay leads to, if these are not zeros.
+    """
 
     def __init__(
         self,
@@ -38,7 +44,7 @@ class Trainer:
         self._masks = [*masks, *[None] * len(masks)]
 
     def epoch(self, inputs: Array, labels: Array, counted: Array | None = None, scale: float = 1.0) -> None:
-        """One pass over inputs (samples, inputs), in a random order, at `scale` times the rate.
+        """Train for one pass over the inputs (samples, inputs), in a random order, at `scale` times the rate.
 
         counted: (repeats, samples) of 0 and 1, where some repeats are to leave some samples out.
         """
@@ -60,6 +66,6 @@ class Trainer:
             weights -= lost * (weights - goal)
 
     def fit(self, inputs: Array, labels: Array, epochs: int, counted: Array | None = None) -> None:
-        """The rate falls evenly to nothing, so that the last batches leave no mark of their own."""
+        """Train for so many epochs. The rate falls evenly to zero, so that the last batches leave no mark."""
         for epoch in range(epochs):
             self.epoch(inputs, labels, counted, 1 - epoch / epochs)

@@ -24,7 +24,11 @@ Labelled = Callable[[], Iterable[tuple[Array, Array]]]
 
 @dataclass(frozen=True)
 class Hybrid:
-    """offsets: of the frames that make one input. mean, deviation: of a frame's columns."""
+    """A perceptron that scores the HMM states from a window of frames, in place of Gaussians.
+
+    offsets: the distances of the frames that make one input. mean, deviation: these standardise a frame's
+    columns. log_priors: (states,), how often each state occurred in training.
+    """
 
     network: Perceptron
     offsets: Array
@@ -34,25 +38,32 @@ class Hybrid:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> "Hybrid":
+        """Rebuild a hybrid from the arrays that `to_arrays` gave."""
         rest = (arrays[name] for name in ("offsets", "mean", "deviation", "log_priors"))
         return cls(Perceptron.from_arrays(arrays), *rest)
 
     def to_arrays(self) -> dict[str, Array]:
+        """Give the network and its normalisation as named arrays, to be stored."""
         return self.network.to_arrays() | {name: a for name, a in vars(self).items() if name != "network"}
 
     def inputs(self, frames: Array, chosen: slice = slice(None)) -> Array:
+        """Make the network's input for each chosen frame: its standardised neighbours, side by side."""
         neighbours = np.clip(np.arange(len(frames))[chosen, None] + self.offsets, 0, len(frames) - 1)
         standard = ((frames - self.mean) / self.deviation).astype(np.float32)
         return standard[neighbours].reshape(len(neighbours), len(self.offsets) * len(self.mean))
 
     def scores(self, frames: Array) -> Array:
-        """(frames, states): log likelihoods, but for a constant in each frame."""
+        """Score each state in each frame, as (frames, states): the log posterior less the log prior.
+
+        By Bayes' rule, these are log likelihoods but for a constant in each frame.
+        """
         return self.network.log_posteriors(self.inputs(frames).T)[0].T - self.log_priors
 
 
 def train_hybrid(
     labelled: Labelled, states: int, offsets: Array, hidden: int, epochs: int, random: np.random.Generator
 ) -> Hybrid:
+    """Train a network with `hidden` units to name each frame's state, from a forced alignment."""
     mean, variance = mean_and_variance(frames for frames, _ in labelled())
     counts = sum((np.bincount(labels, minlength=states) for _, labels in labelled()), np.ones(states))
     network = Perceptron.new(np.ones((1, hidden, len(offsets) * len(mean)), bool), [states], random)

@@ -8,7 +8,11 @@ from ..base.arrays import Array
 
 
 class TripleMemory:
-    """Willshaw's rule: a word and a triple are linked if they have ever occurred together."""
+    """Recognises a word from a sequence of symbols, by the triples of neighbouring symbols that it holds.
+
+    It learns by Willshaw's rule: a word and a triple are linked if they have ever occurred together.
+    sequences: the training examples, of numbers below `symbols`. words: the word of each, as a number.
+    """
 
     def __init__(self, sequences: Sequence[Array], words: Array, word_count: int, symbols: int) -> None:
         self.symbols = symbols
@@ -23,12 +27,16 @@ class TripleMemory:
         self._tie_break = np.where(counts, -counts / (counts.max() + 1), -2)
 
     def triples(self, sequence: Array) -> Array:
-        """Each different triple as a number. Two marks at each end give short sequences triples too."""
+        """Code each different triple in a sequence as a number.
+
+        Two marks are added at each end, so that short sequences have triples too.
+        """
         base = self.symbols + 1
         marked = np.concatenate([[self.symbols] * 2, sequence, [self.symbols] * 2]).astype(np.int64)
         return np.unique((marked[:-2] * base + marked[1:-1]) * base + marked[2:])
 
     def recall(self, sequence: Array) -> int:
+        """Give the number of the word that is linked to most of this sequence's triples."""
         code = self.triples(sequence)
         columns = np.searchsorted(self.known, code)[np.isin(code, self.known, assume_unique=True)]
         return int((self.links[:, columns].sum(axis=1) + self._tie_break).argmax())

@@ -15,7 +15,11 @@ from ..base.arrays import Array
 
 @dataclass
 class Perceptron:
-    """By layer: weights (repeats, units, inputs), biases (repeats, units, 1), and masks like the weights."""
+    """A multilayer perceptron, in several repeats that differ in their initial weights.
+
+    Each list has an array for each layer. weights: (repeats, units, inputs). biases: (repeats, units, 1).
+    masks: shaped like the weights, and true where there is a connection.
+    """
 
     weights: list[Array]
     biases: list[Array]
@@ -23,7 +27,10 @@ class Perceptron:
 
     @classmethod
     def new(cls, first: Array, sizes: Sequence[int], random: np.random.Generator) -> "Perceptron":
-        """first: the first layer's mask. sizes: of the layers after it, which are fully connected."""
+        """Make an untrained network with random weights.
+
+        first: the first layer's mask. sizes: the units of each further layer, which is fully connected.
+        """
         repeats, units, _ = first.shape
         masks = [first, *(np.ones((repeats, *pair[::-1]), bool) for pair in pairwise([units, *sizes]))]
         weights = [
@@ -36,12 +43,14 @@ class Perceptron:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> "Perceptron":
+        """Rebuild a network from the arrays that `to_arrays` gave."""
         layers = list(takewhile(lambda layer: f"weights{layer}" in arrays, count()))
         return cls(
             *([arrays[f"{name}{layer}"] for layer in layers] for name in ("weights", "biases", "masks"))
         )
 
     def to_arrays(self) -> dict[str, Array]:
+        """Give the network as named arrays, to be stored."""
         return {
             f"{name}{layer}": array
             for name, arrays in vars(self).items()
@@ -50,17 +59,21 @@ class Perceptron:
 
     @property
     def connections(self) -> int:
-        """Of one repeat, without biases."""
+        """The number of connections in one repeat of the network, without the biases."""
         return sum(int(mask[0].sum()) for mask in self.masks)
 
     def log_posteriors(self, inputs: Array) -> Array:
-        """(repeats, classes, samples), of inputs (inputs, samples) or (repeats, inputs, samples)."""
+        """Compute each class's log posterior, as (repeats, classes, samples).
+
+        inputs: (inputs, samples), or (repeats, inputs, samples) where each repeat has its own.
+        """
         return log_softmax(self._activities(inputs)[-1])
 
     def gradients(self, inputs: Array, labels: Array, factors: Array | float) -> list[Array]:
-        """Of the cross-entropy, summed with factors (repeats, 1, samples); for the weights, then the biases.
+        """Backpropagate the cross-entropy, and give its gradients for each layer's weights, then for the
+        biases.
 
-        Masks are not applied.
+        factors: (repeats, 1, samples) or one number, by which each sample counts. The masks are not applied.
         """
         *below, delta = self._activities(inputs)
         delta -= delta.max(axis=1, keepdims=True)
@@ -82,7 +95,7 @@ class Perceptron:
         return [*weights[::-1], *biases[::-1]]
 
     def _activities(self, inputs: Array) -> list[Array]:
-        """The inputs, each hidden layer's outputs, and the last layer's sums."""
+        """Run the network, and give the inputs, each hidden layer's outputs, and the last layer's sums."""
         activities = [inputs]
         for layer, (weights, biases) in enumerate(zip(self.weights, self.biases, strict=True), 1):
             sums = _product(weights, activities[-1])
@@ -92,13 +105,13 @@ class Perceptron:
 
 
 def log_softmax(sums: Array) -> Array:
-    """Over the classes of (..., classes, samples)."""
+    """Normalise the output sums (..., classes, samples) into log posteriors over the classes."""
     relative = sums - sums.max(axis=-2, keepdims=True)
     return relative - np.log(np.exp(relative).sum(axis=-2, keepdims=True))
 
 
 def _product(stacked: Array, other: Array) -> Array:
-    """Where all repeats meet the same matrix, one large product beats many small ones."""
+    """Multiply each repeat's matrix by another. Where all meet the same one, a single product is quicker."""
     if other.ndim == 3:
         return stacked @ other
     return (stacked.reshape(-1, len(other)) @ other).reshape(len(stacked), -1, other.shape[1])

@@ -29,10 +29,11 @@ SYLLABLES_SWING, SYLLABLES_FALL = 12.0, 5.0
 
 
 class SpeechFinder:
-    """A linear discriminant of speech and silence, for any kind of features.
+    """Tells speech from silence by a linear discriminant, which it learns without labels from any features.
 
-    It starts from the utterances' edges and then learns from its own decisions. For sound it comes
-    to weigh mainly the loudness, and for lips the movement.
+    It starts by taking the utterances' edges for silence, and then learns from its own decisions. For sound
+    it comes to weigh mainly the loudness, and for lips the movement.
+    utterances: each call gives every utterance's features (frames, columns).
     """
 
     def __init__(self, utterances: Callable[[], Iterable[Array]], frame_rate: float) -> None:
@@ -49,7 +50,7 @@ class SpeechFinder:
             self._direction = direction * np.sign((found.means[-1] - found.means[0]) @ direction)
 
     def is_speech(self, frames: Array) -> Array:
-        """(frames,) bool."""
+        """Tell which of an utterance's frames (frames, columns) hold speech, as (frames,) bool."""
         return self._decide(self._cues(frames))
 
     def _cues(self, frames: Array) -> Array:
@@ -64,7 +65,10 @@ class SpeechFinder:
 
 
 def above_midpoint(values: Array) -> Array:
-    """(values,) bool: the higher of two k-means clusters; all, where they are equal."""
+    """Split values into two clusters by k-means, and mark those of the higher, as (values,) bool.
+
+    Where all values are equal, all are marked.
+    """
     high = values > values.mean()
     for _ in range(10):
         if high.all() or not high.any():

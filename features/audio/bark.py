@@ -13,18 +13,24 @@ TOP_MARGIN = 1.0
 
 
 def to_bark(hertz: Array | float) -> Array:
-    """Traunmüller's formula. A critical band is one Bark wide."""
+    """Convert frequencies from Hz to Bark, by Traunmüller's formula. A critical band is one Bark wide."""
     return np.asarray(26.81 * hertz / (1960 + hertz) - 0.53)
 
 
 def bark_filters(rate: int, size: int, bands: int) -> Array:
-    """(bands, size // 2 + 1) triangles, each one Bark wide at half its height."""
+    """Give triangular filters for an FFT of this size, as (bands, size // 2 + 1).
+
+    Each is one Bark wide at half its height.
+    """
     centres = np.linspace(LOWEST_CENTRE, float(to_bark(rate / 2)) - TOP_MARGIN, bands)
     return np.maximum(0, 1 - np.abs(to_bark(np.fft.rfftfreq(size, 1 / rate)) - centres[:, None]))
 
 
 def bark_spectrogram(samples: Array, rate: int, times: Array, bands: int) -> Array:
-    """(times, bands) log energies, in windows centred on the times. Past an end, the last one serves."""
+    """Compute the log energy in each critical band, as (times, bands), in windows centred on the times.
+
+    A time beyond either end of the sound gets the window at that end.
+    """
     length = round(WINDOW_SECONDS * rate)
     size = 1 << (length - 1).bit_length()
     samples = np.append(samples[:1], samples[1:] - PRE_EMPHASIS * samples[:-1])

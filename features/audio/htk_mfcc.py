@@ -25,10 +25,11 @@ Base = Literal["MFCC", "FBANK", "MELSPEC", "PLP", "LPC", "LPREFC", "LPCEPSTRA"]
 
 @dataclass(frozen=True)
 class HtkCoding:
-    """HTK's settings under HTK's names, with its defaults. Times are in 100 ns, frequencies in Hz.
+    """The settings of HTK's feature extraction, under HTK's names and with its defaults.
 
-    The first five spell TARGETKIND: MFCC_0_D_A_Z is c0=True, derivatives=2, zero_mean=True.
-    HTK has no default for TARGETRATE. A negative lofreq or hifreq leaves that edge open.
+    Times are in 100 ns, and frequencies in Hz. The first five fields spell TARGETKIND: MFCC_0_D_A_Z is
+    c0=True, derivatives=2, zero_mean=True. HTK has no default for TARGETRATE. A negative lofreq or hifreq
+    leaves that edge open.
     """
 
     base: Base = "MFCC"
@@ -65,13 +66,15 @@ class HtkCoding:
 
     @property
     def derivative_windows(self) -> tuple[int, ...]:
+        """The regression window of each order of derivative that is asked for, in frames to each side."""
         return (self.deltawindow, self.accwindow, self.thirdwindow)[: self.derivatives]
 
 
 def htk_features(samples: Array, rate: float, coding: HtkCoding) -> Array:
-    """(frames, width) float32 of mono samples on the int16 scale, at `rate` Hz. No frame is partial.
+    """Compute features as HCopy does, from mono samples on the int16 scale at `rate` Hz.
 
-    Columns: the cepstra or channels, c0, the log energy; then each order of derivative of them all.
+    Returns (frames, width) float32, with no partial frame. The columns are the cepstra or channels, c0 and
+    the log energy, and then each order of derivative of them all.
     """
     period = TICKS_PER_SECOND / rate
     window, shift = int(coding.windowsize / period), int(coding.targetrate / period)
@@ -95,13 +98,13 @@ def htk_features(samples: Array, rate: float, coding: HtkCoding) -> Array:
 
 
 def _normalised_energy(log_energy: Array, coding: HtkCoding) -> Array:
-    """The loudest frame gets 1, and none lies more than `silfloor` dB below it."""
+    """Scale log energies so that the loudest frame gets 1, and none lies over `silfloor` dB below it."""
     below_peak = np.minimum(log_energy.max() - log_energy, coding.silfloor * math.log(10) / 10)
     return 1 - coding.escale * below_peak
 
 
 def with_derivatives(statics: Array, windows: Sequence[int]) -> Array:
-    """The columns, then one more order of derivative for each window."""
+    """Append one more order of derivative to the features (frames, columns) for each regression window."""
     orders = [statics]
     for window in windows:
         orders.append(deltas(orders[-1], window))
@@ -139,7 +142,7 @@ def _mel(hertz: Array | float) -> Array:
 
 
 class _Bank(NamedTuple):
-    """filters: (bins, channels). centres: (channels,), in Hz."""
+    """A mel filter bank. filters: (bins, channels). centres: (channels,), in Hz."""
 
     filters: Array
     centres: Array
@@ -147,7 +150,7 @@ class _Bank(NamedTuple):
 
 @lru_cache(maxsize=8)
 def _mel_bank(coding: HtkCoding, fft_size: int, whole_period: int) -> _Bank:
-    """HTK spaces the bins by the sample period cut to whole 100 ns units."""
+    """Make HTK's mel filters. HTK spaces the bins by the sample period cut to whole units of 100 ns."""
     spacing = TICKS_PER_SECOND / (whole_period * fft_size)
     bins = np.arange(fft_size // 2 + 1)
     low, high = max(coding.lofreq, 0), coding.hifreq if coding.hifreq >= 0 else bins[-1] * spacing
@@ -169,7 +172,7 @@ def _taper(window: int, hamming: bool, dtype: type) -> Array:
 
 
 def _windows(samples: Array, window: int, shift: int) -> Array:
-    """(frames, window), a view of contiguous samples."""
+    """View contiguous samples as overlapping windows, (frames, window)."""
     count, size = max((len(samples) - window) // shift + 1, 0), samples.itemsize
     return np.ndarray((count, window), samples.dtype, samples, strides=(shift * size, size))
 
@@ -231,7 +234,7 @@ def _filtered(padded: Array, coding: HtkCoding, bank: _Bank) -> list[Array]:
 
 
 def cepstra(log_channels: Array, orders: Array, lifter: int) -> Array:
-    """(frames, orders): the liftered cosine transform of (frames, channels)."""
+    """Turn log filter outputs (frames, channels) into liftered cepstra of these orders, (frames, orders)."""
     return log_channels @ _cosines(log_channels.shape[1], tuple(orders.tolist()), lifter)
 
 

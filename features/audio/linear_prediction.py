@@ -6,7 +6,7 @@ from ...base.arrays import Array
 
 
 def correlations(frames: Array, order: int) -> Array:
-    """(frames, order + 1), of (frames, samples)."""
+    """Compute the autocorrelation of each window (frames, samples), as (frames, order + 1) from lag 0."""
     lags = [
         np.einsum("ft,ft->f", frames[:, lag:], frames[:, : max(frames.shape[1] - lag, 0)])
         for lag in range(order + 1)
@@ -15,7 +15,11 @@ def correlations(frames: Array, order: int) -> Array:
 
 
 def auditory_correlations(channels: Array, centres: Array, compression: float, order: int) -> Array:
-    """(frames, order + 1), of filters' outputs as the ear weighs and compresses them. centres: in Hz."""
+    """Compute PLP's autocorrelations (frames, order + 1) from the outputs of a filter bank.
+
+    The outputs (frames, channels) are first weighted and compressed as the ear does. centres: the filters',
+    in Hz.
+    """
     squares = centres**2
     equal_loudness = (squares / (squares + 1.6e5)) ** 2 * (squares + 1.44e6) / (squares + 9.61e6)
     spectrum = np.pad((channels * equal_loudness) ** compression, ((0, 0), (1, 1)), "edge")
@@ -24,7 +28,11 @@ def auditory_correlations(channels: Array, centres: Array, compression: float, o
 
 
 def predictor(correlations: Array) -> tuple[Array, Array, Array]:
-    """By Durbin's recursion: the a of 1 + a1/z + ... and the reflections (frames, order), and the error."""
+    """Fit a linear predictor to each frame's autocorrelations, by Durbin's recursion.
+
+    Returns the coefficients a of 1 + a1/z + ... and the reflection coefficients, both (frames, order), and
+    the prediction error (frames,).
+    """
     order, error = correlations.shape[1] - 1, correlations[:, 0].copy()
     coefficients, reflections = np.zeros((2, len(correlations), order))
     for i in range(order):
@@ -37,7 +45,7 @@ def predictor(correlations: Array) -> tuple[Array, Array, Array]:
 
 
 def prediction_cepstra(coefficients: Array, count: int) -> Array:
-    """(frames, count): c1 onwards of the all-pole spectrum."""
+    """Convert predictors' coefficients to the cepstra of their all-pole spectra, as (frames, count) from c1."""
     a = np.pad(coefficients, ((0, 0), (0, max(count - coefficients.shape[1], 0))))
     cepstra = np.zeros((len(a), count))
     for n in range(count):

@@ -23,9 +23,10 @@ BLOCK = 100
 
 
 def conditioned(samples: Array, rate: int, level: float = LEVEL, dither: float = DITHER) -> Array:
-    """At a standard level, without offset, and with no stretch whose logarithm is minus infinity.
+    """Prepare a sound for its logarithms: remove its offset, scale it to a standard level, and add dither.
 
-    Digital silence is filled with the recording's own background, which silence models know.
+    Digital silence would have a logarithm of minus infinity. It is filled with noise like the recording's own
+    background, which the silence models know.
     """
     dead = _digital_silence(samples, rate)
     live = samples if dead is None else samples[~dead]
@@ -50,10 +51,11 @@ def mfcc(
     lifter: int = LIFTER,
     c0: bool = False,
 ) -> Array:
-    """(frames, count), the first column being the log energy, or c0. Frame k starts at k / frame_rate.
+    """Compute a sound's MFCCs, as (frames, count). Frame k starts at k / frame_rate seconds.
 
-    These are python_speech_features' MFCCs with a Hamming window. Its own function builds the
-    filters again on every call, and takes three times as long.
+    The first column is the log energy, or c0 if that is asked for. These are python_speech_features' MFCCs
+    with a Hamming window. Its own function builds the filters again on every call, and takes three times as
+    long.
     """
     from scipy.fft import rfft
 
@@ -79,7 +81,7 @@ def mfcc(
 def _tables(
     rate: int, length: int, size: int, count: int, filters: int, lifter: int, c0: bool
 ) -> tuple[Array, ...]:
-    """The window; the filters, then one that sums all; and from their logarithms to the cepstra."""
+    """Give the window; the mel filters, and one that sums all; and the matrix from their logs to cepstra."""
     from python_speech_features import get_filterbanks
 
     bank = np.vstack([get_filterbanks(filters, size, rate), np.ones(size // 2 + 1)]).T / size
@@ -90,7 +92,7 @@ def _tables(
 
 
 def cepstral_transform(count: int, filters: int, lifter: int) -> Array:
-    """(filters, count): from the logarithms of the filters' powers to the cepstra, c0 first."""
+    """Give the liftered DCT (filters, count), from the filters' log powers to the cepstra, c0 first."""
     from python_speech_features import lifter as liftered
     from scipy.fft import dct
 
@@ -103,9 +105,10 @@ def _hiss(length: int) -> Array:
 
 
 def balanced_mean(frames: Array, loudness: Array) -> Array:
-    """Midway between the means of the loud and the quiet frames.
+    """Give the point midway between the mean of an utterance's loud frames and that of its quiet frames.
 
     Unlike the plain mean, it stays the same however much silence surrounds the speech.
+    frames: (frames, columns). loudness: (frames,). Returns (columns,).
     """
     loud = loudness > percentiles(loudness, (2, 98)).mean()
     if not (count := np.count_nonzero(loud)):
@@ -114,7 +117,7 @@ def balanced_mean(frames: Array, loudness: Array) -> Array:
 
 
 def _digital_silence(samples: Array, rate: int) -> Array | None:
-    """(samples,) bool, if there is any. Lossy codecs leave a trace in place of zeros, so that counts too."""
+    """Mark the runs of zeros, as (samples,) bool, or give None. A lossy codec's faint trace counts as zero."""
     trace = 1e-5 * max(samples.max(initial=0), -samples.min(initial=0))
     shortest = math.ceil(SHORTEST_DIGITAL_SILENCE * rate)
     if not (np.abs(samples[::shortest]) <= trace).any():
@@ -127,7 +130,7 @@ def _digital_silence(samples: Array, rate: int) -> Array | None:
 
 
 def _background(live: Array, length: int, rate: int, level: float, dither: float) -> Array:
-    """Noise with the spectrum of the quietest tenth of the sound; faint hiss if none of it is quiet."""
+    """Make noise with the spectrum of the sound's quietest tenth; or faint hiss, if none of it is quiet."""
     size = round(BACKGROUND_SECONDS * rate)
     noise = np.random.default_rng(1).standard_normal(length + size - 1)
     if len(live) >= size:

@@ -20,7 +20,10 @@ SUMMED_AT_ONCE = 1 << 16
 
 
 def add_noise(samples: Array, noise: Array, snr: float) -> Array:
-    """snr: in dB, of the two powers over the whole utterance."""
+    """Add a noise to a sound of the same length, scaled to a signal-to-noise ratio of `snr` dB.
+
+    The ratio is that of the two powers over the whole utterance. A silent sound is returned as it is.
+    """
     if samples.min() == samples.max():
         return samples
     gain = math.sqrt(_power(samples - samples.mean()) / _power(noise) / 10 ** (snr / 10))
@@ -28,14 +31,17 @@ def add_noise(samples: Array, noise: Array, snr: float) -> Array:
 
 
 def white(length: int, random: np.random.Generator) -> Array:
-    """Normal, by Box and Muller's method: on whole arrays it takes a third of the time of NumPy's own."""
+    """Draw white Gaussian noise of variance 1, as (length,) float32.
+
+    Box and Muller's method, on whole arrays, takes a third of the time of NumPy's own.
+    """
     first, second = random.random((2, (length + 1) // 2), np.float32)
     radius, angle = np.sqrt(-2 * np.log(1 - first)), 2 * np.pi * second
     return np.concatenate([radius * np.cos(angle), radius * np.sin(angle)])[:length]
 
 
 def coloured(length: int, rate: int, slope: float, random: np.random.Generator) -> Array:
-    """Its power goes as the frequency to the `slope`, and is level below those that speech has."""
+    """Draw noise whose power goes as the frequency to the power `slope`, and is level below 100 Hz."""
     from scipy.fft import irfft, next_fast_len, rfft, rfftfreq  # Slow to import.
 
     size = next_fast_len(length, real=True)
@@ -44,7 +50,10 @@ def coloured(length: int, rate: int, slope: float, random: np.random.Generator) 
 
 
 def burst(length: int, rate: int, random: np.random.Generator) -> Array:
-    """White noise, half a second on and half off, from a random phase that lets some through."""
+    """Draw white noise that is half a second on and half a second off.
+
+    Its phase is random, but even a short utterance gets some of a burst.
+    """
     half = round(BURST_SECONDS * rate)
     first_burst_at = int(random.integers(-half // 2, min(half, length // 2) + 1))
     is_on = _looped(np.arange(2 * half) < half, -first_burst_at % (2 * half), length)
@@ -52,7 +61,7 @@ def burst(length: int, rate: int, random: np.random.Generator) -> Array:
 
 
 def taps(length: int, rate: int, random: np.random.Generator) -> Array:
-    """A few knocks over faint noise: each a burst of one colour, with a ringing, that dies away quickly."""
+    """Draw a few knocks over faint noise. Each is a coloured burst, with a ringing, that dies away quickly."""
     sound, times = 0.003 * white(length, random), np.arange(length) / rate
     slope, hertz, fall = (
         random.uniform(-3, 0),
@@ -67,7 +76,7 @@ def taps(length: int, rate: int, random: np.random.Generator) -> Array:
 
 
 def babble(length: int, sources: Sequence[Array], random: np.random.Generator) -> Array:
-    """The sources at equal power, each looped from a random start. None may be silent throughout."""
+    """Mix some sounds at equal power, each looped from a random start. No source may be silent throughout."""
     mixed = np.zeros(length, np.float32)
     for source in sources:
         piece = _looped(source, int(random.integers(len(source))), length)
@@ -86,7 +95,11 @@ def _looped(source: Array, start: int, length: int) -> Array:
 
 
 def without_pauses(samples: Array, rate: int, pauses: Sequence[tuple[float, float]]) -> Array:
-    """Noise cut from a pause would leave the speech clean, or be another noise made loud."""
+    """Cut the pauses out of a recording that is to serve as noise.
+
+    A piece taken from a pause would leave the speech clean, or be another noise made loud.
+    pauses: pairs of dB and seconds. A pause stays so far below the recording's level for so long.
+    """
     size = round(FRAME_SECONDS * rate)
     frames = np.concatenate([samples, samples[-1:].repeat(-len(samples) % size)]).reshape(-1, size)
     frames -= frames[:, :1].copy()
@@ -104,6 +117,6 @@ def without_pauses(samples: Array, rate: int, pauses: Sequence[tuple[float, floa
 
 
 def _power(samples: Array) -> float:
-    """Summed in pieces, as float32 would drop the small terms of a long sum."""
+    """Give the mean square. It is summed in pieces, as float32 would drop the small terms of a long sum."""
     pieces = (samples[at : at + SUMMED_AT_ONCE] for at in range(0, len(samples), SUMMED_AT_ONCE))
     return sum(float(piece @ piece) for piece in pieces) / len(samples)

@@ -14,7 +14,10 @@ MU = 255
 
 
 def room_response(rate: int, decay: float, random: np.random.Generator) -> Array:
-    """Polack's model: the direct sound, then Gaussian noise that falls by 60 dB in `decay` seconds."""
+    """Draw a room's impulse response, of unit energy, from Polack's model.
+
+    The direct sound is followed by Gaussian noise that falls by 60 dB in `decay` seconds.
+    """
     times = np.arange(round((decay + 2 * FIRST_ECHO) * rate)) / rate
     response = random.standard_normal(len(times)) * 1000 ** (-times / decay) * (times >= FIRST_ECHO)
     response *= np.sqrt(decay / DECAY_OF_EQUAL_ECHOES) / np.linalg.norm(response)
@@ -23,14 +26,17 @@ def room_response(rate: int, decay: float, random: np.random.Generator) -> Array
 
 
 def convolved(samples: Array, response: Array) -> Array:
-    """As long as the samples."""
+    """Convolve a sound with an impulse response, and cut the result to the sound's length."""
     size = 1 << (len(samples) + len(response)).bit_length()
     whole = np.fft.irfft(np.fft.rfft(samples, size) * np.fft.rfft(response, size), size)
     return whole[: len(samples)].astype(np.float32)
 
 
 def telephone(samples: Array, rate: int) -> Array:
-    """Through 300 to 3400 Hz at 8 kHz, and eight bits of mu-law, at the level that it had."""
+    """Send a sound down a telephone line: 300 to 3400 Hz, sampled at 8 kHz, in eight bits of mu-law.
+
+    The result has the sound's own rate, length and level.
+    """
     spectrum = np.fft.rfft(samples) * np.interp(
         np.fft.rfftfreq(len(samples), 1 / rate), TELEPHONE_BAND, (0, 1, 1, 0)
     )
@@ -42,6 +48,6 @@ def telephone(samples: Array, rate: int) -> Array:
 
 
 def delayed(samples: Array, rate: int, seconds: float) -> Array:
-    """As long as before, with digital silence where it has moved away."""
+    """Make a sound so many seconds late, or early if they are negative. Zeros fill it to its old length."""
     shift = round(seconds * rate)
     return np.pad(samples, abs(shift))[abs(shift) - shift :][: len(samples)]

@@ -24,7 +24,10 @@ NEWTON_STEPS = 12
 
 
 class Labelled(NamedTuple):
-    """One utterance. fold: from 0 to FOLDS - 1. frames: (frames, columns). classes: (frames,)."""
+    """One utterance's frames with their classes, and the fold of the cross-validation that it belongs to.
+
+    fold: from 0 to FOLDS - 1. frames: (frames, columns). classes: (frames,).
+    """
 
     fold: int
     frames: Array
@@ -32,7 +35,7 @@ class Labelled(NamedTuple):
 
 
 class _Fold(NamedTuple):
-    """Frames (tried, columns), their classes, and the discriminant of all other folds."""
+    """One fold's sample of frames (tried, columns), their classes, and the discriminant of all other folds."""
 
     frames: Array
     classes: Array
@@ -40,7 +43,11 @@ class _Fold(NamedTuple):
 
 
 class CrossValidation:
-    """visits: the runs of frames in one class. They, and not the frames, are the independent samples."""
+    """Fits an LDA to a training side, and measures on held-out folds how well it tells the classes apart.
+
+    segments: the number of runs of frames in one class. These, and not the frames, are the independent
+    samples. whole: the discriminant of all folds together.
+    """
 
     def __init__(self, utterances: Iterable[Labelled], classes: int, versions: int = 1) -> None:
         """versions: in how many forms each utterance comes, which are not independent either."""
@@ -81,14 +88,17 @@ class CrossValidation:
 
     @property
     def usual_shrinkage(self) -> float:
-        """Give p / n, about the error of a covariance of p columns from n samples."""
+        """The shrinkage that `auto` takes: p / n, about the error of a covariance of p columns from n
+        segments.
+        """
         return len(self.whole.deviations) / self.segments
 
     def lda(self, width: int | None, shrinkage: float | None) -> tuple[Array, float]:
-        """The projection (columns, width) from all folds, and the `information` that it keeps.
+        """Give the LDA's projection (columns, width) from all folds, and the `information` that it keeps.
 
-        What is None follows the amount of data. The width is half the root of the segments, up to the last of
-        WIDTHS; or less, where the further directions do not carry over to held-out frames.
+        A width or a shrinkage that is None follows the amount of data. The width is then half the root of the
+        segments, up to the last of WIDTHS; or less, where the further directions do not carry over to
+        held-out frames.
         """
         if shrinkage is None:
             shrinkage = self.usual_shrinkage
@@ -100,7 +110,10 @@ class CrossValidation:
         return self.whole.directions(widths[chosen], shrinkage), float(found[chosen])
 
     def information(self) -> float:
-        """In nats: what a held-out frame tells about its class, through Gaussians with one variance."""
+        """Measure what a held-out frame tells about its class without an LDA, in nats.
+
+        The classes are modelled by diagonal Gaussians that share their variances.
+        """
         return self._information([np.diag(1 / fold.rest.deviations) for fold in self._folds])
 
     def _information(self, projections: Sequence[Array]) -> float:
@@ -115,10 +128,10 @@ class CrossValidation:
 
 
 def information_in(margins: Array) -> float:
-    """The mean log posterior of the true class above chance, with the scores at their best scale.
+    """Measure how informative a classifier's scores are: the true class's mean log posterior above chance.
 
+    The scores are taken at their best scale. The result is concave in the scale, so Newton's method finds it.
     margins: (frames, classes), each class's score less the true one's; NaN for one that is no candidate.
-    The result is concave in the scale, so Newton's method finds it.
     """
     is_candidate, margins = ~np.isnan(margins), np.nan_to_num(margins)
     chance, scale, best = np.log(is_candidate.sum(axis=1)).mean(), 0.0, 0.0

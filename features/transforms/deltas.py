@@ -8,7 +8,10 @@ from ...base.arrays import Array
 
 
 def deltas(frames: Array, window: int = 2) -> Array:
-    """The slope of (frames, width) over `window` frames to each side, edge frames repeated."""
+    """Compute each column's time derivative, by regression over `window` frames to each side.
+
+    The frames and the result are (frames, width). The first and the last frame are repeated beyond the ends.
+    """
     padded = np.concatenate([frames[:1].repeat(window, 0), frames, frames[-1:].repeat(window, 0)])
     slope = padded[window + 1 :][: len(frames)] - padded[window - 1 :][: len(frames)]
     for step in range(2, window + 1):
@@ -17,12 +20,15 @@ def deltas(frames: Array, window: int = 2) -> Array:
 
 
 def with_deltas(frames: Array, window: int = 2) -> Array:
-    """(frames, 3 * width): the columns, then their first and second derivatives."""
+    """Append the first and second time derivatives to (frames, width), which gives (frames, 3 * width)."""
     first = deltas(frames, window)
     return np.hstack([frames, first, deltas(first, window)])
 
 
 def spliced(frames: Array, offsets: Sequence[int]) -> Array:
-    """(frames, len(offsets) * width): each frame's neighbours at these distances, edge frames repeated."""
+    """Put each frame's neighbours at these distances side by side, as (frames, len(offsets) * width).
+
+    The first and the last frame are repeated beyond the ends.
+    """
     neighbours = np.clip(np.arange(len(frames))[:, None] + offsets, 0, len(frames) - 1)
     return frames.take(neighbours, axis=0).reshape(len(frames), -1)

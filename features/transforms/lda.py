@@ -11,8 +11,9 @@ from ...base.arrays import Array
 
 @dataclass
 class ClassSums:
-    """All that LDA needs of some frames. counts: (classes,). sums: (classes, columns).
+    """The sufficient statistics of labelled frames, which are all that an LDA needs of them.
 
+    counts: (classes,). sums: (classes, columns).
     products: (columns, columns), the sum of every frame's outer product with itself.
     """
 
@@ -22,10 +23,11 @@ class ClassSums:
 
     @classmethod
     def empty(cls, classes: int, columns: int) -> "ClassSums":
+        """Make the statistics of no frames, to add to."""
         return cls(np.zeros(classes), np.zeros((classes, columns)), np.zeros((columns, columns)))
 
     def add(self, frames: Array, labels: Array) -> None:
-        """Quickest for some thousand frames at a time."""
+        """Add frames (frames, columns) with their classes (frames,). Some thousand at a time are quickest."""
         # About their centre, float32 is exact enough, and twice as fast.
         centre = frames.mean(axis=0, dtype=np.float64).astype(np.float32)
         centred, centre = (frames - centre).astype(np.float32, copy=False), centre.astype(np.float64)
@@ -39,12 +41,13 @@ class ClassSums:
 
     @classmethod
     def total(cls, parts: Iterable["ClassSums"]) -> "ClassSums":
+        """Add up the statistics of several sets of frames."""
         fields = zip(*((part.counts, part.sums, part.products) for part in parts), strict=True)
         return cls(*(np.sum(values, axis=0) for values in fields))
 
 
 def class_sums(frames: Array, labels: Array, classes: int) -> Array:
-    """(classes, columns), in float64."""
+    """Sum the frames (frames, columns) of each class, as (classes, columns) in float64."""
     from scipy.sparse import csc_array  # Slow to import.
 
     members = csc_array((np.ones(len(labels)), labels, np.arange(len(labels) + 1)), (classes, len(labels)))
@@ -52,7 +55,10 @@ def class_sums(frames: Array, labels: Array, classes: int) -> Array:
 
 
 class Discriminant:
-    """seen: the classes that have frames. means: (seen, columns). deviations: (columns,), within a class."""
+    """The classes' means and their pooled covariance, from which an LDA's directions are found.
+
+    seen: the classes that have frames. means: (seen, columns). deviations: (columns,), within a class.
+    """
 
     def __init__(self, sums: ClassSums) -> None:
         self.seen = np.flatnonzero(sums.counts)
@@ -69,10 +75,10 @@ class Discriminant:
         return values.clip(min=0), vectors / self.deviations[:, None]
 
     def directions(self, width: int, shrinkage: float) -> Array:
-        """(columns, at most `width`): those that best separate the classes, best first.
+        """Find the directions that best separate the classes, as (columns, at most `width`), best first.
 
-        shrinkage: the share of each column's variance that is added to it as noise. With that noise,
-        each direction has variance 1 within a class.
+        shrinkage: the share of each column's variance that is added to it as noise. With that noise, each
+        direction has variance 1 within a class.
         """
         values, axes = self._correlation_axes
         whitening = axes / np.sqrt(values + shrinkage + 1e-9)
@@ -85,7 +91,10 @@ class Discriminant:
 
 
 def principal_axes(frames: Array, count: int) -> Array:
-    """(columns, at most `count`): those of the standardised (frames, columns), largest first."""
+    """Find the principal axes of the standardised frames (frames, columns), largest first.
+
+    Returns (columns, at most `count`), to multiply the frames by as they are.
+    """
     centred = frames - frames.mean(axis=0, dtype=np.float64)
     deviations = np.where(np.ptp(frames, axis=0) > 0, centred.std(axis=0), np.inf)
     centred /= deviations

@@ -15,8 +15,9 @@ UTTERANCES_AT_ONCE = 100
 def fit_mllt(
     utterances: Iterable[tuple[Array, Array]], classes: int, width: int, prior_frames: float
 ) -> Array:
-    """(width, width), to multiply frames by. utterances: frames (frames, width) and their classes.
+    """Estimate the MLLT: the matrix (width, width) to multiply frames by, so that diagonal Gaussians fit.
 
+    utterances: for each, its frames (frames, width) and their classes (frames,).
     prior_frames: a class with so many frames has half its covariance from all the others.
     """
     counts, sums, products = np.zeros(classes), np.zeros((classes, width)), np.zeros((classes, width, width))

@@ -9,7 +9,7 @@ SAME_TIME = 1e-9
 
 
 def interpolate(times: Array, values: Array, new_times: Array) -> Array:
-    """Rows of `values` at the new times: linear between neighbours, held beyond the ends."""
+    """Resample features (times, columns) at new times: linearly between frames, and held beyond the ends."""
     if len(times) == len(new_times) and np.abs(times - new_times).max(initial=0) < SAME_TIME:
         return values
     position = np.interp(new_times, times, np.arange(len(times)))

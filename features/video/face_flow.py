@@ -16,7 +16,10 @@ _OFFSETS = np.array([(point.real, point.imag) for point in _POINTS], np.float32)
 
 
 class Flow(NamedTuple):
-    """faces: (pictures, 3). is_unbroken: the face was never hidden."""
+    """A face's track through some pictures, as the optical flow gives it.
+
+    faces: (pictures, 3), the x, y and width of its box. is_unbroken: the flow never lost the face.
+    """
 
     faces: Array
     is_unbroken: bool
@@ -34,7 +37,10 @@ class _State(NamedTuple):
 
 
 def follow_flow(pictures: Sequence[Array], first: Face, stride: int, settings: TrackerSettings) -> Flow:
-    """Where the face of the first picture goes. Still stretches are crossed in strides."""
+    """Follow the face of the first picture through the others, by Lucas and Kanade's optical flow.
+
+    stride: where the face hardly moves over so many pictures, those in between are interpolated.
+    """
     state, faces, is_unbroken = _keyed(pictures[0], first, settings), {0: first}, True
     for start in range(0, len(pictures) - 1, stride):
         end = min(start + stride, len(pictures) - 1)
@@ -90,7 +96,7 @@ def _step(state: _State, picture: Array, settings: TrackerSettings) -> _State | 
 
 
 def _movement(found: list[tuple[complex, complex]]) -> tuple[complex, float]:
-    """The centre's shift and the growth that fit the points' shifts best, leaving out those that blink."""
+    """Fit a shift and a growth of the face to its points' shifts, leaving out the points that blink."""
     middle = len(found) // 2
     median = complex(sorted(s.real for _, s in found)[middle], sorted(s.imag for _, s in found)[middle])
     kept = sorted(found, key=lambda each: _blocks(each[1] - median))[: 3 * len(found) // 4]
@@ -101,7 +107,7 @@ def _movement(found: list[tuple[complex, complex]]) -> tuple[complex, float]:
 
 
 def _blocks(shift: complex) -> float:
-    """The distance across plus that down."""
+    """Give the city-block length of a shift: the distance across plus that down."""
     return abs(shift.real) + abs(shift.imag)
 
 

@@ -18,7 +18,7 @@ CASCADE = "haarcascade_frontalface_alt2.xml"
 
 
 class Face(NamedTuple):
-    """The centre and side of a square box, in pixels from the picture's corner."""
+    """A face's square box: its centre, in pixels from the picture's top left corner, and its side."""
 
     x: float
     y: float
@@ -26,7 +26,10 @@ class Face(NamedTuple):
 
 
 def find_faces(picture: Array, settings: TrackerSettings, known_width: float | None = None) -> list[Face]:
-    """The largest face, then others of like size. Its width in a picture nearby makes the search quicker."""
+    """Detect the faces in a grey picture: the largest first, and then the others of like size.
+
+    known_width: the face's width in a picture nearby, which makes the search quicker.
+    """
     window = settings.search_window
     if known_width:
         scales = [window / (settings.smallest_share * known_width)]
@@ -48,7 +51,7 @@ def find_faces(picture: Array, settings: TrackerSettings, known_width: float | N
 
 
 def distance(face: Face, other: Face) -> float:
-    """Between their centres, in widths of the first."""
+    """Give the distance between two faces' centres, in widths of the first face."""
     return math.dist(face[:2], other[:2]) / face.width
 
 
@@ -62,8 +65,9 @@ def cut(
     roll: float = 0.0,
     step: float = 1.0,
 ) -> Array:
-    """The box with this centre, at `size` (columns, rows), to a fraction of a pixel and without aliasing.
+    """Cut the box with the centre (x, y) out of a picture, to a fraction of a pixel and without aliasing.
 
+    size: the result's columns and rows. roll: the box's angle, in radians.
     step: about so many pixels lie between the samples that are averaged. Up to 2, every pixel counts.
     """
     oversampling = max(1, round(width / size[0] / step + 0.25))

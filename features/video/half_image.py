@@ -9,7 +9,7 @@ HALF_ROWS, HALF_COLUMNS = 14, 10
 
 
 def half_images(images: Array) -> Array:
-    """(pictures, 140) float32, of (pictures, rows, columns)."""
+    """Shrink mouth crops (pictures, rows, columns) to Talle et al.'s half-images, (pictures, 140) float32."""
     size = (2 * HALF_COLUMNS, HALF_ROWS)
     small = np.array(
         [cv2.resize(image.astype(np.float32), size, interpolation=cv2.INTER_AREA) for image in images]

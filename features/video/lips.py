@@ -13,9 +13,10 @@ PICTURES_IN_FULL, FEWEST_OF_A_CLIP = 2000, 15
 
 
 class Crop(NamedTuple):
-    """below, width: of the crop's centre below the face's, and of the crop, in face widths.
+    """Where the mouth crop lies in a face's box, and how many pixels it has.
 
-    upright: it is turned with the face, and centred on its middle line.
+    below: how far its centre lies below the face's, in face widths. width: in face widths too.
+    upright: the crop is turned with the face, and centred on the face's middle line.
     """
 
     below: float = 0.31
@@ -26,16 +27,20 @@ class Crop(NamedTuple):
 
 
 class Mouths(NamedTuple):
-    """times: (pictures,) in seconds, rising. images: (pictures, rows, columns) uint8."""
+    """The mouth crops of one recording, with their times.
+
+    times: (pictures,) in seconds, rising. images: (pictures, rows, columns) uint8.
+    """
 
     times: Array
     images: Array
 
 
 def even_dct(images: Array, height: int | None = None, width: int | None = None) -> Array:
-    """(pictures, height, width): the 2-D DCT's lowest vertical and even horizontal frequencies, or all.
+    """Take each image's 2-D DCT, and keep only the even horizontal frequencies.
 
-    The even ones describe what is the same on both sides of the mouth.
+    Those describe what is the same on both sides of the mouth. Returns (pictures, height, width): the lowest
+    frequencies down and across, or all of them where the number is None.
     """
     pictures, rows, columns = images.shape
     across = images.reshape(-1, columns).astype(np.float32) @ dct_matrix(columns)[::2][:width].T
@@ -43,13 +48,19 @@ def even_dct(images: Array, height: int | None = None, width: int | None = None)
 
 
 def chosen_coefficients(images: Array, coefficients: Array) -> Array:
-    """(pictures, len(coefficients)), which are indices into the flattened even_dct."""
+    """Compute some DCT coefficients of each image, as (pictures, coefficients).
+
+    coefficients: indices into an image's flattened `even_dct`.
+    """
     rows, columns = np.divmod(coefficients, (images.shape[2] + 1) // 2)
     return even_dct(images, rows.max() + 1, columns.max() + 1)[:, rows, columns]
 
 
 def strongest_coefficients(clips: Iterable[Mouths], count: int, remove_mean: bool) -> Array:
-    """The `count` coefficients with most energy, in the order of their indices."""
+    """Find the `count` even DCT coefficients with most energy in these clips, as sorted indices.
+
+    remove_mean: each clip's mean does not count toward the energy.
+    """
     energy, seen = np.zeros(1), 0
     for clip in clips:
         step, seen = (
@@ -65,6 +76,7 @@ def strongest_coefficients(clips: Iterable[Mouths], count: int, remove_mean: boo
 
 @cache
 def dct_matrix(size: int) -> Array:
+    """Give the orthonormal DCT-II as a matrix (frequencies, samples)."""
     matrix = np.sqrt(2 / size) * np.cos(np.pi * np.outer(np.arange(size), np.arange(size) + 0.5) / size)
     matrix[0] /= np.sqrt(2)
     return matrix.astype(np.float32)

@@ -9,9 +9,11 @@ from .lips import dct_matrix
 
 
 def stabilised(images: Array, margin: int, rounds: int) -> Array:
-    """(pictures, rows - 2 margin, columns - 2 margin) float32: each shifted to match the clip's mean.
+    """Hold a clip's mouth still, by shifting each crop to match the clip's mean.
 
-    These are Lucas and Kanade's steps, at half the size. What varies in the clip, the lips, counts least.
+    The shifts come from so many rounds of Lucas and Kanade's method, at half the size. The pixels that vary
+    in the clip, which are the lips, count least. Returns (pictures, rows - 2 margin, columns - 2 margin)
+    float32.
     """
     whole = images.astype(np.float32)
     size = (images.shape[2] // 2, images.shape[1] // 2)
@@ -43,9 +45,11 @@ def _shifted(images: Array, shifts: Array, size: tuple[int, int]) -> Array:
 
 
 def optical_flow(images: Array, size: tuple[int, int], window: int) -> Array:
-    """(pictures, rows, columns, 2): how far each place has moved right and down since the picture before.
+    """Find how far each place has moved since the picture before, by Farnebäck's method.
 
-    By Farnebäck's method, at this size (columns, rows). It hardly depends on how the mouth looks.
+    The flow hardly depends on how the mouth looks. size: the columns and rows at which it is found.
+    Returns (pictures, rows, columns, 2): the pixels moved right and down, which are zero for the first
+    picture.
     """
     cv2.setNumThreads(1)
     small = [cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in images]
@@ -58,9 +62,10 @@ def optical_flow(images: Array, size: tuple[int, int], window: int) -> Array:
 
 
 def symmetric_dct(flow: Array, height: int, width: int) -> Array:
-    """(pictures, 2 height width): the lowest frequencies of what both sides of the mouth do alike.
+    """Describe the movement that both sides of the mouth share, by the lowest frequencies of the flow's DCT.
 
-    For moving down those are the even ones. The sides move apart in opposite directions, so there the odd.
+    Both sides move down alike, so that part takes the even horizontal frequencies. They move apart in
+    opposite directions, so that part takes the odd ones. Returns (pictures, 2 * height * width).
     """
     rows, columns = dct_matrix(flow.shape[1])[:height], dct_matrix(flow.shape[2])
     down, apart = rows @ flow[..., 1] @ columns[::2][:width].T, rows @ flow[..., 0] @ columns[1::2][:width].T

@@ -30,7 +30,11 @@ LEAST_SHARE_OF_CONTRAST = 0.35
 def everyones_mouths(
     pictures: Iterable[tuple[float, Array]], region: Region, crop: Crop, tracker: Tracker
 ) -> list[Mouths]:
-    """For each face of like size. Blank pictures are left out; interpolation by time bridges them later."""
+    """Cut the mouth crops out of a video's timed pictures, for each of the largest faces in it.
+
+    The tracker is used only where the region is "detect". Blank pictures are left out, and interpolation by
+    time bridges them later.
+    """
     if region == "detect":
         found = _followed(pictures, crop, tracker)
     else:
@@ -82,6 +86,10 @@ def _batches(pictures: Iterable[tuple[float, Array]], most_bytes: int) -> Iterat
 
 
 def cut_below(image: Array, face: Array, roll: float, offset: float, crop: Crop) -> Array:
+    """Cut the mouth out of one picture, below the centre of the face's box (x, y, width).
+
+    roll: the face's angle in radians. offset: how far its middle line lies to the right, in face widths.
+    """
     x, y, face_width = face.tolist()
     right, down = offset * face_width, crop.below * face_width
     cosine, sine = math.cos(roll), math.sin(roll)
@@ -91,6 +99,7 @@ def cut_below(image: Array, face: Array, roll: float, offset: float, crop: Crop)
 
 
 def cut_region(image: Array, region: Region, crop: Crop) -> Array:
+    """Cut a mouth crop out of one picture at a fixed place: the given box, or else the whole frame."""
     rows, columns = image.shape
     x, y, width, height = (0, 0, columns, rows) if isinstance(region, str) else region
     if x + width > columns or y + height > rows:

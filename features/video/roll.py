@@ -20,9 +20,10 @@ LARGEST_OFFSET = 4
 
 
 def roll_and_offset(pictures: Sequence[Array], faces: Array) -> tuple[Array, float]:
-    """faces: (pictures, 3). Returns each roll in radians, and the middle line's offset in face widths.
+    """Measure how far a face is rolled in each picture, and how far its middle line lies from its box's.
 
     The pictures are turned to match their mean, which is then turned until it is most like its mirror image.
+    faces: (pictures, 3). Returns each roll in radians, and the one offset in face widths.
     """
     # Boxes of whole pixels are the quickest to cut.
     boxes = np.rint(faces * (1, 1, PATCH_IN_FACE_WIDTHS / 2)) * (1, 1, 2)
@@ -45,7 +46,7 @@ def roll_and_offset(pictures: Sequence[Array], faces: Array) -> tuple[Array, flo
 
 
 def _detail(patch: Array) -> Array:
-    """Without noise, and without the lighting, which is seldom the same on both sides."""
+    """Band-pass a patch. That removes noise, and the lighting, which is seldom the same on both sides."""
     grey = np.log(patch.astype(np.float32) + 16)
     return cv2.GaussianBlur(grey, (0, 0), 1) - cv2.GaussianBlur(grey, (0, 0), 4)
 
@@ -56,7 +57,7 @@ def _turned(patch: Array, roll: float) -> Array:
 
 
 def _middle_line(face: Array) -> tuple[float, float]:
-    """Its angle in radians, and its offset in pixels."""
+    """Find a face's line of symmetry: its angle in radians, and its offset in pixels."""
     reach, likeness = 2 * LARGEST_OFFSET, []
     for angle in np.radians(ANGLES_TRIED):
         upper = _turned(face, angle)[UPPER_FACE[0].start : UPPER_FACE[0].stop + 4]
@@ -69,7 +70,7 @@ def _middle_line(face: Array) -> tuple[float, float]:
 
 
 def _peak(values: Array) -> float:
-    """The place of the largest, between the samples."""
+    """Find where the largest value lies, between the samples, by fitting a parabola."""
     at = int(values.argmax())
     if at in (0, len(values) - 1):
         return at

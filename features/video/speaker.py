@@ -28,7 +28,10 @@ VOWEL_BAND = (500, 3000)
 def speaker(
     people: Sequence[Mouths], sound: Array | None = None, rate: int = 0, start: float = 0, end: float = np.inf
 ) -> Mouths:
-    """The one who speaks from start to end. sound: the whole recording's, at this rate."""
+    """Choose, among several people's mouths, that of the one who speaks from `start` to `end`.
+
+    sound: the whole recording's samples, at this rate. Raises MediaFault where the lips do not tell.
+    """
     if len(people) == 1:
         return people[0]
     margin = max(0, SHORTEST_STRETCH - (end - start)) / 2
@@ -51,7 +54,7 @@ def speaker(
 
 
 def _best_fit(films: Sequence[Array], loudness: Array) -> int | None:
-    """The mouth that clearly opens with the sound, even if the sound were a little early or late."""
+    """Find the mouth that clearly opens with the sound, even if the sound were a little early or late."""
     openings, heard = np.array([_syllables(_opening(film)) for film in films]), _syllables(loudness)
     fits = openings @ heard
     shifted = np.max([openings @ np.roll(heard, lag) for lag in range(-LARGEST_LAG, LARGEST_LAG + 1)], axis=0)
@@ -65,14 +68,14 @@ def _best_fit(films: Sequence[Array], loudness: Array) -> int | None:
 
 
 def _film(mouths: Mouths, times: Array) -> Array:
-    """The crops at these times: smoothed, halved in size, and of one brightness and contrast."""
+    """Give the crops at these times: smoothed, halved in size, and of one brightness and contrast."""
     nearest = np.interp(times, mouths.times, np.arange(len(mouths.times))).round().astype(int)
     film = np.array([cv2.GaussianBlur(mouths.images[at].astype("f4"), (0, 0), 2)[::2, ::2] for at in nearest])
     return (film - film.mean(axis=(1, 2), keepdims=True)) / max(film.std(axis=(1, 2)).mean(), 1)
 
 
 def _movement(film: Array) -> float:
-    """How much the lips change in an eighth of a second, beyond what a shift of the head explains."""
+    """Measure how much the lips change in an eighth of a second, beyond what a shift of the head explains."""
     middle = film[:, 4:-4, 6:-6]
     before, after = middle[:-3], middle[3:]
     down, across = np.gradient((before + after) / 2, axis=(1, 2))
@@ -81,7 +84,7 @@ def _movement(film: Array) -> float:
 
 
 def _opening(film: Array) -> Array:
-    """(pictures,): how far the lower lip has moved from the upper."""
+    """Measure how far the lower lip has moved from the upper in each picture, as (pictures,)."""
     down, across = np.gradient((film[1:] + film[:-1]) / 2, axis=(1, 2))
     y, x = (
         np.linspace(-1, 1, film.shape[1], dtype="f4")[:, None],
@@ -95,7 +98,7 @@ def _opening(film: Array) -> Array:
 
 
 def _fit(changes: Array, causes: Sequence[Array]) -> tuple[Array, Array]:
-    """For each picture, the amounts of the causes that explain its change best, and what they leave."""
+    """Explain each picture's change by least squares. Returns the causes' amounts, and the residuals."""
     basis = np.stack(causes, axis=-1).reshape(len(changes), -1, len(causes))
     wanted = changes.reshape(len(changes), -1, 1)
     amounts = np.linalg.pinv(basis) @ wanted
@@ -103,7 +106,7 @@ def _fit(changes: Array, causes: Sequence[Array]) -> tuple[Array, Array]:
 
 
 def _loudness(sound: Array, rate: int, times: Array) -> Array:
-    """The logarithm of the power in the vowels' band, around each time."""
+    """Give the logarithm of the sound's power in the vowels' band, around each time."""
     size = round(0.08 * rate)
     first, last = round(times[0] * rate), round(times[-1] * rate)
     piece = np.pad(sound[max(first - size // 2, 0) : last + size], (max(size // 2 - first, 0), 0))
@@ -115,7 +118,7 @@ def _loudness(sound: Array, rate: int, times: Array) -> Array:
 
 
 def _syllables(values: Array) -> Array:
-    """What changes at the pace of syllables, as a vector of length one, or zero."""
+    """Keep what changes at the rate of syllables in a series, as a vector of length one, or zero."""
     quick, slow = (cv2.GaussianBlur(values[None].astype(float), (0, 1), width)[0] for width in (0.7, 3))
     change = quick - slow - np.mean(quick - slow)
     return change / max(float(np.linalg.norm(change)), 1e-6)

@@ -26,7 +26,9 @@ class Follower:
         self.width: float | None = None
 
     def __call__(self, pictures: Sequence[Array], times: Array) -> dict[int, Array]:
-        """For each person seen, by a number that they keep: (pictures, 3), their Face in each."""
+        """Give the face boxes (pictures, 3) of each person in this batch, under a number that the person
+        keeps.
+        """
         settings = self.settings
         pictures = list(map(in_full_range, pictures)) if settings.stretch_first else pictures
         count = max(settings.fewest_detections, round(np.ptp(times) / settings.detection_interval))
@@ -49,14 +51,18 @@ class Follower:
     def _alone(
         self, pictures: Sequence[Array], times: Array, detect: "_Detector", indices: list[int]
     ) -> Array | None:
-        """Fewer detections are enough where each shows one face, and the flow joins them all."""
+        """Follow a lone face from few detections. Gives None unless each shows one face and the flow joins
+        all.
+        """
         if len(self.places) > 1 or len(indices) < 2 or any(len(detect(index)) != 1 for index in indices):
             return None
         flow = _follow(pictures, times, {index: detect(index)[0] for index in indices}, self.settings)
         return flow.faces if flow.is_unbroken else None
 
     def _sort(self, found: dict[int, list[Face]]) -> list[dict[int, Face]]:
-        """Each person's detections. Someone new must be seen twice, since the detector errs now and then."""
+        """Sort the detections by person. Someone new must be seen twice, since the detector errs now and
+        then.
+        """
         known, crowd = len(self.places), max(found.values(), key=len, default=[])
         taken = _nearest(self.places, crowd).values()
         places = self.places + [face for face in crowd if face not in taken]
@@ -71,7 +77,7 @@ class Follower:
 
 
 def _nearest(places: Sequence[Face], faces: Sequence[Face]) -> dict[int, Face]:
-    """A face for each of the places while they last, the nearest pairs first."""
+    """Pair the people's last places with the detected faces, the nearest pairs first."""
     paired: dict[int, Face] = {}
     for person, face in sorted(
         product(range(len(places)), faces), key=lambda p: distance(places[p[0]], p[1])
@@ -105,7 +111,7 @@ def _follow(
 
 
 class _Detector:
-    """The faces in some pictures, each searched once. The width of the last face guides the next search."""
+    """Detects the faces in some pictures, each once. The width of the last face guides the next search."""
 
     def __init__(self, pictures: Sequence[Array], width: float | None, settings: TrackerSettings) -> None:
         self._pictures, self._width, self._settings = pictures, width, settings
@@ -118,7 +124,9 @@ class _Detector:
         return self._found[index]
 
     def in_all(self, indices: list[int]) -> dict[int, list[Face]]:
-        """Without pictures that show none, and faces that are small beside the usual."""
+        """Give the faces by picture, without the pictures that show none and the faces that are unusually
+        small.
+        """
         if not (found := {index: faces for index in indices if (faces := self(index))}):
             return found
         usual = np.percentile([faces[0].width for faces in found.values()], 75)
@@ -127,4 +135,5 @@ class _Detector:
 
 
 def agree(followed: Array, detected: Face, settings: TrackerSettings) -> bool:
+    """Tell whether a detection confirms the box (x, y, width) that the flow has followed."""
     return bool(np.abs(followed - detected).max() < settings.largest_disagreement * detected.width)

@@ -38,6 +38,7 @@ SLOPES = (-2.0, 0.5)
 
 @degradation("white", strikes="audio")
 def white(sound: Sound, snr: float, random: Generator) -> Array:
+    """Add white Gaussian noise to the sound, at this signal-to-noise ratio in dB."""
     return noise.add_noise(sound.samples, noise.white(len(sound.samples), random), snr)
 
 
@@ -45,20 +46,24 @@ def white(sound: Sound, snr: float, random: Generator) -> Array:
 def coloured(
     sound: Sound, snr: float, random: Generator, slope: Annotated[float, Interval(ge=-4, le=4)] | None = None
 ) -> Array:
-    """Its power goes as the frequency to the `slope`: -1 is pink. Without one, each utterance draws one."""
+    """Add noise whose power goes as the frequency to the power `slope`, so that -1 is pink.
+
+    Without a slope, each utterance draws its own.
+    """
     slope = random.uniform(*SLOPES) if slope is None else slope
     return noise.add_noise(sound.samples, noise.coloured(len(sound.samples), sound.rate, slope, random), snr)
 
 
 @degradation("burst", strikes="audio")
 def burst(sound: Sound, snr: float, random: Generator) -> Array:
+    """Add white noise that is on for half a second and off for half a second, in turn."""
     return noise.add_noise(sound.samples, noise.burst(len(sound.samples), sound.rate, random), snr)
 
 
 @degradation("recorded", strikes="audio")
 @dataclass
 class Recorded:
-    """source: a recording of a noise, or a folder of them, from which each utterance draws one."""
+    """Adds a recorded noise. source: a sound file, or a folder of them, from which each utterance draws one."""
 
     source: Path
 
@@ -84,7 +89,7 @@ class Recorded:
 @degradation("babble", strikes="audio")
 @dataclass
 class Babble:
-    """source: as for `recorded`. Without one, so many training utterances are mixed."""
+    """Adds babble: the sum of `voices` training utterances, or else the recording or folder `source`."""
 
     source: Path | None = None
     voices: Annotated[int, Interval(ge=1, le=100)] = noise.BABBLE_TALKERS
@@ -102,7 +107,7 @@ class Babble:
 @degradation("talker", strikes="audio")
 @dataclass
 class Talker(Babble):
-    """One competing voice."""
+    """Adds one competing talker, which is babble of a single voice."""
 
     voices: Annotated[int, Interval(ge=1, le=100)] = 1
 
@@ -112,7 +117,7 @@ def _mixed(sound: Sound, sources: Sequence[Array], snr: float, random: Generator
 
 
 def _talk(talkers: Sequence[Array], index: int, rate: int) -> Array:
-    """That talker's sound or, if it is silent, the next one's."""
+    """Give a talker's sound without its long pauses or, if that sound is silent, the next talker's."""
     for step in range(len(talkers)):
         if np.ptp(samples := talkers[(index + step) % len(talkers)]):
             return noise.without_pauses(samples, rate, noise.TALKER_PAUSES)

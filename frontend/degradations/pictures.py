@@ -17,7 +17,7 @@ RESHAPING = (0.11, 0.11, 0.22, 0.12, 8.0, 0.4)
 
 @degradation("occlude", strikes="video")
 def occlude(mouths: Mouths) -> Array:
-    """A patch of the mean grey over the middle half of the width and height."""
+    """Hide the middle half of each crop's width and height behind a patch of the clip's mean grey."""
     images, (_, rows, columns) = mouths.images.copy(), mouths.images.shape
     images[:, rows // 4 : -rows // 4, columns // 4 : -columns // 4] = round(images.mean())
     return images
@@ -25,17 +25,19 @@ def occlude(mouths: Mouths) -> Array:
 
 @degradation("freeze", strikes="video")
 def freeze(mouths: Mouths) -> Array:
+    """Repeat the first picture, as a video does whose connection has stalled."""
     return mouths.images[:1].repeat(len(mouths.images), axis=0)
 
 
 @degradation("noise", strikes="video")
 def pixel_noise(mouths: Mouths, random: Generator, deviation: Annotated[float, Ge(0)] = 40.0) -> Array:
+    """Add Gaussian noise of this deviation, in grey levels, to every pixel."""
     return mouths.images + deviation * white(mouths.images.size, random).reshape(mouths.images.shape)
 
 
 @degradation("jitter", strikes="video")
 def jitter(mouths: Mouths, random: Generator, pixels: Annotated[int, Interval(ge=0, le=64)] = 4) -> Array:
-    """Each picture is shifted by up to so many pixels each way."""
+    """Shift each picture at random by up to so many pixels each way, as a poor face tracker would."""
     count, rows, columns = mouths.images.shape
     padded = np.pad(mouths.images, ((0, 0), (pixels, pixels), (pixels, pixels)), mode="edge")
     corners = random.integers(2 * pixels + 1, size=(count, 2))
@@ -46,7 +48,7 @@ def jitter(mouths: Mouths, random: Generator, pixels: Annotated[int, Interval(ge
 
 @degradation("grain", strikes="video")
 def grain(mouths: Mouths, random: Generator, least: float = 25.0, most: float = 50.0) -> Array:
-    """Pixel noise whose deviation is drawn for each clip."""
+    """Add pixel noise whose deviation is drawn for each clip, between `least` and `most` grey levels."""
     return pixel_noise(mouths, random, random.uniform(least, most))
 
 
@@ -54,7 +56,7 @@ def grain(mouths: Mouths, random: Generator, least: float = 25.0, most: float = 
 def reshape(
     mouths: Mouths, random: Generator, strength: Annotated[float, Interval(ge=0, le=3)] = 1.0
 ) -> Array:
-    """The clip as if of another face and camera: shifted, scaled, stretched, rolled and lit otherwise."""
+    """Make a clip look like another face and camera: shifted, scaled, stretched, rolled and lit otherwise."""
     import cv2  # Slow to import.
 
     rows, columns = mouths.images.shape[1:]

@@ -21,7 +21,7 @@ USUAL_CEPSTRA = 13
 @front_end("mfcc", reads="audio")
 @dataclass(frozen=True)
 class Mfcc:
-    """The cepstra of python_speech_features.
+    """The paper's audio features: MFCCs, as python_speech_features defines them.
 
     coefficients: `auto` is the usual 13, unless a run settles it otherwise. window: in seconds.
     level, dither: the deviations of the scaled sound, and of the hiss added to it.
@@ -43,6 +43,7 @@ class Mfcc:
 
     @property
     def count(self) -> int:
+        """The number of cepstra in a frame, the energy among them."""
         return USUAL_CEPSTRA if isinstance(self.coefficients, str) else self.coefficients
 
     def __call__(self, sound: Sound, frame_rate: float, c0: bool) -> Frames:
@@ -58,7 +59,10 @@ class Mfcc:
         return Frames(self.window / 2 + step * np.arange(len(cepstra)), cepstra, loudness)
 
     def transform(self) -> Array:
-        """(filters, coefficients): from log powers to the cepstra with c0, which compensation undoes."""
+        """Give the matrix (filters, coefficients) from the filters' log powers to the cepstra, c0 first.
+
+        Noise compensation undoes it, because speech and noise add up in the filters.
+        """
         return cepstral_transform(self.count, self.filters, self.lifter)
 
     def _cepstra(self, samples: Array, rate: int, step: float, c0: bool) -> tuple[Array, Array]:
@@ -69,7 +73,10 @@ class Mfcc:
 
 @front_end("htk", reads="audio")
 class HtkMfcc(Mfcc):
+    """MFCCs as HTK's HCopy computes them for the kind MFCC_0, with c0 as the last column."""
+
     def transform(self) -> Array:
+        """Give the matrix (filters, coefficients) from the filters' log powers to HTK's cepstra, c0 last."""
         # HTK's filters sum magnitudes, whose logarithms are half those of the powers.
         halves, orders = np.eye(self.filters) / 2, np.arange(1, self.count)
         return np.hstack([htk_cepstra(halves, orders, self.lifter), htk_cepstra(halves, np.zeros(1), 0)])

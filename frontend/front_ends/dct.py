@@ -15,9 +15,12 @@ from ..recording import Frames
 @front_end("dct", reads="video")
 @dataclass(frozen=True)
 class Dct:
+    """The paper's lip features: so many even-frequency DCT coefficients of each mouth crop."""
+
     coefficients: Annotated[int, Interval(ge=1, le=256)] = 64
 
     def learn(self, clips: Iterable[Mouths], remove_mean: bool) -> Learned:
+        """Choose the coefficients that have most energy in the training clips."""
         return {"coefficients": strongest_coefficients(clips, self.coefficients, remove_mean)}
 
     def __call__(self, mouths: Mouths, learned: Learned) -> Frames:

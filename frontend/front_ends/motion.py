@@ -17,8 +17,9 @@ Count = Annotated[int, Interval(ge=1, le=128)]
 @front_end("motion", reads="video")
 @dataclass(frozen=True)
 class Motion:
-    """Each pair is down and across: the frequencies kept of the pixels and the flow, and its size.
+    """The front end for unseen faces: a coarse DCT of the pixels, and a DCT of the accumulated optical flow.
 
+    Each pair is down and across: the frequencies kept of the pixels and of the flow, and the flow's size.
     margin: the pixels that are given up at each edge, to hold the mouth still in so many rounds.
     """
 
@@ -47,6 +48,9 @@ class Motion:
 
 
 def _unit_amplitude(values: Array) -> Array:
-    """So neither the light nor how widely a speaker moves counts. A frozen picture stays at zero."""
+    """Centre and scale a clip's features, so that neither the light nor the size of the movement counts.
+
+    A frozen picture stays at zero.
+    """
     change = values - values.mean(axis=0)
     return change / (np.sqrt(np.mean(change**2)) + 0.01)

@@ -6,5 +6,5 @@ from ..recording import Frames
 
 @front_end("ready", reads="features", steps={"features": {"remove_mean": False, "deltas": False}})
 def ready(frames: Frames, first_time: float) -> Frames:
-    """Their first frame is taken to lie at the sound's first, as it does where HCopy made both."""
+    """Pass on features from files, with their first frame at the sound's first, as where HCopy made both."""
     return Frames(first_time + frames.times, frames.values)
