@@ -50,7 +50,7 @@ class Degrader:
         return replace(recording, tracks=tracks)
 
     def _heard(self, utterance: str, samples: Array, rate: int) -> Array:
-        """Degrade a sound in nature's order: the noise is added in the room, and goes down the line with it."""
+        """Degrade a sound. The noise is added in the room, and goes down the line with the speech."""
         condition = self.condition
         if condition.voice:
             change = generator(self.seed, utterance, "voice").uniform(-condition.voice, condition.voice)

@@ -21,7 +21,7 @@ def recording_of(
     pictures: tuple[Array, float] | None,
     ready: Mapping[str, tuple[Array, float | None]],
 ) -> Recording:
-    """Make a recording of arrays in memory. The sound, the pictures and each ready stream come with a rate."""
+    """Make a recording of arrays in memory, each of which comes with its rate."""
     files: dict[str, FileTrack | Film] = {}
     try:
         if sound:

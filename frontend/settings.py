@@ -169,7 +169,7 @@ class Audio(Stream):
 
     @classmethod
     def is_ignored(cls, key: str, given: Mapping[str, Any]) -> bool:
-        """Tell whether a key may be dropped, as `Stream` does. The cepstra's number for compensation may too."""
+        """Tell whether a key may be dropped: as in `Stream`, and also compensation's number of cepstra."""
         is_usual = key == "coefficients" and str(given[key]) in (AUTO, str(CEPSTRA_FOR_KNOWN_SPEAKERS))
         return is_usual or super().is_ignored(key, given)
 
@@ -219,7 +219,7 @@ class Video(Stream):
 
 @dataclass(frozen=True)
 class Clock:
-    """The frame times that all streams share. window: the length of the sound's analysis window, in seconds."""
+    """The frame times that all streams share. window: the sound's analysis window, in seconds."""
 
     frame_rate: float
     window: float | None = None
@@ -272,7 +272,7 @@ class Streams(Section):
 
     @property
     def tracks(self) -> dict[str, str]:
-        """The name of the track that each stream reads. A track is named after the stream that has its files."""
+        """The track that each stream reads. A track is named after the stream that has its files."""
         return {
             name: name if stream.is_ready else stream.reads for name, stream in self.all_streams().items()
         }

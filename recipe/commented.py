@@ -143,6 +143,7 @@ _OF_STUDIES = ("description", "seed", "corpus", "splits", "audio", "video", "con
 
 
 def commented(recipe: Recipe) -> str:
+    """Give a recipe as YAML with every key written out and explained, as `avfuse init` prints it."""
     values = recipe.model_dump(mode="json")
     values["conditions"] = list(map(_short, recipe.conditions))
     for key in ("conditions", "copies", "copies_for_new_speakers"):

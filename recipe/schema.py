@@ -65,11 +65,15 @@ CALIBRATION_CONDITIONS: Any = (
 
 
 class Demo(Section):
+    """The section `corpus.demo`: the size of the synthetic corpus."""
+
     speakers: int = Field(default=36, ge=2, le=99)
     repetitions: int = Field(default=3, ge=1, le=50)
 
 
 class CorpusSettings(PartSection):
+    """The section `corpus`: where the corpus is, and which reader reads it, with that reader's settings."""
+
     format: Annotated[str, AnyCase] = "list"
     path: ExistingPath | None = None
     labels: ExistingFile | None = None
@@ -79,10 +83,13 @@ class CorpusSettings(PartSection):
 
     @classmethod
     def parts_named(cls, given: Mapping[str, Any]) -> list[Part]:
+        """Look up the corpus reader that the section names as its `format`."""
         return [part_named(CORPUS_READERS, "format", given.get("format", "list"))]
 
 
 class Splits(Section):
+    """The section `splits`: how the corpus is divided into training and test sides, by a rule or by lists."""
+
     by: Annotated[Literal["auto", "speaker", "utterance", "repetition", "all"], AnyCase] = "auto"
     count: int = Field(default=6, ge=2, le=1000)
     within: int | None = Field(default=None, ge=1)
@@ -94,6 +101,7 @@ class Splits(Section):
 
     @property
     def lists(self) -> dict[str, Path]:
+        """The files of utterance ids that are given, by their side: train, dev or test."""
         return {side: path for side in ("train", "dev", "test") if (path := getattr(self, side))}
 
     @model_validator(mode="after")
@@ -106,7 +114,7 @@ class Splits(Section):
 
 
 class StateCount(Section):
-    """A fixed count, or with `every`, one state for so many seconds of the word."""
+    """How many states a word's model has: `count`, or with `every`, one for so many seconds of the word."""
 
     count: States = 8
     every: Positive | None = None
@@ -114,6 +122,11 @@ class StateCount(Section):
 
 
 class HybridSettings(Section):
+    """The settings of a network that scores one stream in place of its Gaussians.
+
+    splice: the frames that make one input. hidden: the hidden units. scale: the factor of its log scores.
+    """
+
     splice: Annotated[Splice, shorthand("frames")] = Splice(frames=5, step=0.08)
     hidden: int = Field(default=256, ge=1, le=4096)
     epochs: int = Field(default=20, ge=1, le=1000)
@@ -121,7 +134,10 @@ class HybridSettings(Section):
 
 
 class Triphones(Section):
-    """gain, frames: the log likelihood that a split must gain, and the frames that each side must keep."""
+    """The section `model.triphones`: how decision trees tie the states of phones in context.
+
+    gain: the log likelihood that a split must gain. frames: how many frames each side of it must keep.
+    """
 
     gain: float = Field(default=350.0, ge=0)
     frames: float = Field(default=100.0, ge=0)
@@ -129,13 +145,15 @@ class Triphones(Section):
 
 
 def _switched(given: Any) -> Any:
-    """`true` takes a section's defaults."""
+    """Let `true` stand for a section with its defaults, and `false` for no section."""
     return (
         ({} if TypeAdapter(bool).validate_python(given) else None) if isinstance(given, str | bool) else given
     )
 
 
 class Model(Section):
+    """The section `model`: the HMMs' units, which are words or phones, and their states and Gaussians."""
+
     states: Annotated[StateCount, shorthand("count")] = StateCount()
     word_states: dict[Spelling, States] = {}
     silence_states: States = 3
@@ -152,6 +170,8 @@ class Model(Section):
 
 
 class Train(Section):
+    """The section `train`: how Baum-Welch starts and runs, and which degraded data it is given."""
+
     start: Annotated[Literal["auto", "times", "flat"], AnyCase] = "auto"
     streams: Annotated[Literal["joint", "separate"], AnyCase] = "joint"
     weight: Annotated[Weight | Auto, described("Give auto, the audio's share, or each stream's by name.")] = (
@@ -168,6 +188,8 @@ class Train(Section):
 
 
 class Decode(Section):
+    """The section `decode`: which word sequences the search allows, how it weights them, and calibration."""
+
     network: str = "loop"
     grammar: str | None = None
     language_model: str | None = None
@@ -214,6 +236,7 @@ class Decode(Section):
 
 
 def is_grammar_text(value: str) -> bool:
+    """Tell whether `decode.grammar` holds a grammar itself, and not the path of one."""
     return value.lstrip().startswith(("(", "$")) or "\n" in value
 
 
@@ -243,6 +266,8 @@ Networks = Annotated[tuple[Annotated[str, AfterValidator(_network)], ...], Liste
 
 
 class Learning(Section):
+    """The settings of backpropagation in a neural study. repeats: the initialisations in each fold."""
+
     epochs: int = Field(default=1000, ge=1, le=100_000)
     repeats: int = Field(default=5, ge=1, le=100)
     rate: float = Field(default=0.1, gt=0, le=1)
@@ -252,7 +277,10 @@ class Learning(Section):
 
 
 class Neural(Learning):
-    """segments: each word's initial and final segment. With this section, a recipe trains no HMMs."""
+    """The section `neural`: the study of Talle et al. With this section, a recipe trains no HMMs.
+
+    segments: each word's initial and final segment, which are the networks' classes.
+    """
 
     segments: dict[Spelling, tuple[str, str]] = Field(min_length=2)
     networks: Networks = tuple(ARCHITECTURES)
@@ -261,6 +289,8 @@ class Neural(Learning):
 
 
 class Recipe(Streams):
+    """A whole experiment, checked: its corpus, streams, models, training, conditions and methods."""
+
     name: str = Field(min_length=1, max_length=1000)
     description: str = ""
     seed: int = 0
@@ -331,7 +361,7 @@ class Recipe(Streams):
         return self
 
     def method(self, name: str) -> Choice:
-        """A fusion method with all its settings."""
+        """Give a fusion method with all its settings: those of `decode` and `fusion`, and its defaults."""
         method = FUSION_METHODS[name]
         in_decode: dict[str, dict[str, Any]] = {
             name: {"weight": self.decode.weight} for name in ("fixed", "coupled")

@@ -25,6 +25,7 @@ _NOTHING = ("", "~", "null", "Null", "NULL")
 
 
 def load_file(path: Path) -> dict[str, Any]:
+    """Read a recipe's file as nested mappings, lists and text, without checking its keys yet."""
     if path.stat().st_size > LARGEST_RECIPE:
         raise UsageError(f"{path}: it is over {LARGEST_RECIPE // 10**6} MB, the limit.\nGive a YAML recipe.")
     content = _Reader(str(path), path.parent, True).read(read_text(path))
@@ -34,7 +35,7 @@ def load_file(path: Path) -> dict[str, Any]:
 
 
 def name_in(text: str) -> str | None:
-    """Of a recipe that may be wrong in any other way."""
+    """Find the `name` in the text of a recipe that may be wrong in any other way, or give None."""
     with suppress(UsageError):
         content = _Reader("", Path(), False).read(text)
         if isinstance(content, dict) and isinstance(content.get("name"), str):
@@ -43,7 +44,7 @@ def name_in(text: str) -> str | None:
 
 
 def load_setting(setting: str) -> dict[str, Any]:
-    """`dotted.key=YAML` as the recipe that says just that."""
+    """Turn an option `--set dotted.key=YAML` into the recipe that says just that."""
     key, equals, value = setting.partition("=")
     origin = f"--set {key}"
     if not equals or not key.strip():
@@ -52,18 +53,22 @@ def load_setting(setting: str) -> dict[str, Any]:
 
 
 def as_settings(settings: Mapping[str, Any]) -> list[str]:
-    """Python's values by dotted key, as `--set` takes them. JSON is YAML."""
+    """Write Python values by dotted key as `--set` takes them. They become JSON, which is YAML too."""
     return [f"{key}={json.dumps(value, default=str, ensure_ascii=False)}" for key, value in settings.items()]
 
 
 def nested(dotted: Written, value: Any) -> dict[str, Any]:
+    """Put a value under a dotted key, so that a.b gives {a: {b: value}}."""
     for key in reversed(dotted.split(".", DEEPEST_NESTING)):
         value = {Written.at(key, dotted.origin, dotted.folder): value}
     return value
 
 
 def merged(below: Any, above: Any) -> Any:
-    """Mappings merge key by key, and a number as a key reaches into a list. All else is replaced."""
+    """Lay one recipe over another, so that what `above` says wins.
+
+    Mappings merge key by key, and a number as a key reaches into a list. All else is replaced.
+    """
     if isinstance(below, list) and isinstance(above, dict) and above and all(map(str.isdecimal, above)):
         for key in above:
             if int(key) >= len(below):
@@ -104,7 +109,7 @@ class _Reader:
             return yaml.compose(text, yaml.BaseLoader)
 
     def _check_size(self, text: str, loader: Any) -> None:
-        """On the flat events, since composing recurses, and would first build all that is too much."""
+        """Check the limits on the parser's events, as composing would first build all that is too much."""
         depth = values = 0
         for event in yaml.parse(text, loader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)

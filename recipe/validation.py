@@ -15,6 +15,10 @@ MOST_FAULTS_EXPLAINED = 1000
 
 
 def validated(schema: type[Checked], raw: dict[str, Any], path: Path) -> Checked:
+    """Check what a file says against a schema, and give the checked settings.
+
+    All faults are raised together as a UsageError, each with its file, line and key.
+    """
     try:
         return schema.model_validate(raw)
     except ValidationError as invalid:
@@ -28,6 +32,7 @@ def validated(schema: type[Checked], raw: dict[str, Any], path: Path) -> Checked
 
 
 def written(value: Any) -> str:
+    """Show a YAML value on one line and without commas, for messages and for the names of variants."""
     if isinstance(value, dict):
         return "{" + " ".join(f"{key}:{written(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
@@ -77,7 +82,7 @@ def _keys_of(annotation: Any, keys: list[str]) -> list[str]:
 
 
 def origin_of(value: Any, otherwise: object) -> str:
-    """Where the first piece of text in a value was written."""
+    """Tell the file and line, or the option, where the first piece of text in a value was written."""
     if isinstance(value, Written):
         return value.origin
     parts = [*value, *value.values()] if isinstance(value, dict) else value if isinstance(value, list) else []

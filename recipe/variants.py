@@ -21,19 +21,26 @@ _SHORTHANDS = {"corpus": "path", "splits": "by", "adapt": "by"}
 
 @dataclass(frozen=True)
 class Variant:
-    """name: the recipe's, plus ;key=value for each swept key."""
+    """A checked recipe with one value for each swept key.
+
+    name: the recipe's name, followed by ;key=value for each swept key.
+    """
 
     name: str
     recipe: Recipe
 
 
 def built_in(package: str) -> dict[str, Path]:
-    """The YAML files of `recipes`, `configs` or `configs.cluster`, by name."""
+    """List the built-in YAML files of `recipes`, `configs` or `configs.cluster`, by their names."""
     folder = Path(str(files(f"avfuse.{package}")))
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
 
 def load_variants(name: str, settings: Sequence[str] = (), corpus: Path | None = None) -> list[Variant]:
+    """Load a recipe from its file or built-in name, and give a checked variant for each point of its sweep.
+
+    settings: the options `--set key=value`. corpus: the option `--corpus`. Both win over the recipe's keys.
+    """
     path = Path(name) if Path(name).is_file() else built_in("recipes").get(name)
     if path is None:
         raise UsageError(

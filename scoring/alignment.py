@@ -10,6 +10,11 @@ Pair = tuple[str | None, str | None]
 
 
 class Costs(NamedTuple):
+    """What the word alignment charges for a substitution, and for a deletion or an insertion (`gap`).
+
+    deletion_wins_ties: a deletion is preferred to a match or substitution of the same cost.
+    """
+
     substitution: int
     gap: int
     deletion_wins_ties: bool
@@ -21,6 +26,8 @@ NIST_COSTS = Costs(substitution=4, gap=3, deletion_wins_ties=True)
 
 @dataclass(frozen=True)
 class Counts:
+    """The numbers of words that were recognised rightly, substituted, deleted and inserted."""
+
     hits: int = 0
     substitutions: int = 0
     deletions: int = 0
@@ -28,6 +35,7 @@ class Counts:
 
     @classmethod
     def of(cls, pairs: Sequence[Pair]) -> "Counts":
+        """Count the hits and errors in an alignment's pairs of words."""
         hits = sum(said == heard for said, heard in pairs)
         deletions = sum(heard is None for _, heard in pairs)
         insertions = sum(said is None for said, _ in pairs)
@@ -43,29 +51,39 @@ class Counts:
 
     @property
     def words(self) -> int:
+        """The number of words in the reference, which is HTK's N."""
         return self.hits + self.substitutions + self.deletions
 
     @property
     def errors(self) -> int:
+        """The number of substitutions, deletions and insertions together."""
         return self.substitutions + self.deletions + self.insertions
 
     @property
     def accuracy(self) -> float:
-        """In percent. Insertions can take it below zero."""
+        """The word accuracy in percent, 100 (H - I) / N. Insertions can take it below zero."""
         return 100 * (self.hits - self.insertions) / self.words
 
 
 def total(counts: Iterable[Counts]) -> Counts:
+    """Add up the counts of several utterances."""
     return sum(counts, Counts())
 
 
 @lru_cache(maxsize=1 << 16)
 def count_errors(reference: tuple[str, ...], hypothesis: tuple[str, ...]) -> Counts:
-    """Cached, as most methods and conditions recognise an utterance alike."""
+    """Align a hypothesis with its reference as HResults does, and count the hits and errors.
+
+    The result is cached, as most methods and conditions recognise an utterance alike.
+    """
     return Counts.of(align(reference, hypothesis))
 
 
 def align(reference: Sequence[str], hypothesis: Sequence[str], costs: Costs = HTK_COSTS) -> list[Pair]:
+    """Align two word sequences at the least cost, by dynamic programming.
+
+    Returns pairs of a reference word and a recognised one, with None opposite an insertion or a deletion.
+    """
     diagonal, deletion, insertion = range(3)
     previous = [costs.gap * column for column in range(len(hypothesis) + 1)]
     moves = [bytearray([insertion]) * len(previous)]

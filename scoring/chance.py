@@ -15,10 +15,10 @@ MOST_TRIALS = 400
 
 
 def against_chance(trials: Sequence[Trial]) -> tuple[float, float]:
-    """By how many points the trials lead chance, and the p of that.
+    """Measure by how many points of accuracy a method beats chance, and give the p-value of that lead.
 
-    Chance is the same hypotheses, given to other utterances with as many words. So it allows for
-    what a grammar and the words' frequencies give away.
+    Chance is the same hypotheses, given to other utterances with as many words. So it allows for what a
+    grammar and the words' frequencies give away.
     """
     random = generator("chance")
     chosen = [trials[at] for at in random.permutation(len(trials))[:MOST_TRIALS]]

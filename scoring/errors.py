@@ -8,10 +8,11 @@ from .outcome import Outcome, Trial
 
 
 class Error(NamedTuple):
-    """said, heard: None for an insertion and a deletion. of: how often the word was said.
+    """One kind of mistake that a method makes, such as "two" heard as "three", and where it happens.
 
-    utterances: where it happens. alone: for each stream, in how many of these cases it is right.
-    places: how often it comes after and before each word, and at the start and end.
+    said: None for an insertion. heard: None for a deletion. of: how often the word was said in all.
+    utterances: the ids of those with the mistake. alone: for each stream, how often it is right there.
+    places: how often the mistake comes after and before each word, and at the start and end.
     """
 
     said: str | None
@@ -24,11 +25,13 @@ class Error(NamedTuple):
 
 
 def ranked_errors(pairs: Counter[Pair]) -> list[Pair]:
+    """List the pairs of aligned words that are errors, the most frequent first."""
     wrong = (pair for pair in pairs if pair[0] != pair[1])
     return sorted(wrong, key=lambda pair: (-pairs[pair], pair[0] or "", pair[1] or ""))
 
 
 def times_said(pairs: Counter[Pair]) -> Counter[str]:
+    """Count how often each reference word occurs in the pairs of aligned words."""
     said: Counter[str] = Counter()
     for (word, _), count in pairs.items():
         if word:
@@ -37,6 +40,7 @@ def times_said(pairs: Counter[Pair]) -> Counter[str]:
 
 
 def commonest_errors(outcome: Outcome, c: int, m: int, most: int) -> list[Error]:
+    """Describe the `most` commonest mistakes of method number m in condition number c."""
     pairs = outcome.pairs(c, m)
     said = times_said(pairs)
     streams = {outcome.decoded[s]: outcome.trials(c, s) for s in outcome.telling if s != m}
@@ -60,7 +64,7 @@ def commonest_errors(outcome: Outcome, c: int, m: int, most: int) -> list[Error]
 
 
 def _mistakes(trial: Trial) -> list[tuple[int, Pair]]:
-    """Each with the number of words that were said before it."""
+    """List a trial's errors, each with the number of words that were said before it."""
     found, position = [], 0
     for said, heard in align(trial.said, trial.heard) if trial.errors else ():
         if said != heard:

@@ -12,7 +12,10 @@ from .results import COLUMNS, MEAN, read_keyed
 
 
 class Figure(NamedTuple):
-    """words: how many were tested, where the table says."""
+    """One accuracy or rate from a table of results, with a name for its row.
+
+    is_mean: it is over all splits. words: how many words were tested, where the table says.
+    """
 
     name: str
     value: float
@@ -21,7 +24,10 @@ class Figure(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """found: None where the run lacks the row."""
+    """The comparison of one figure of a baseline with the same figure of a run.
+
+    found: None where the run lacks the row. tolerance: the points by which the figure may fall.
+    """
 
     baseline: Figure
     found: Figure | None
@@ -29,14 +35,17 @@ class Verdict(NamedTuple):
 
     @property
     def name(self) -> str:
+        """The name of the row that is compared."""
         return self.baseline.name
 
     @property
     def is_comparable(self) -> bool:
+        """True where the run has the row, and has tested as many words as the baseline."""
         return self.found is not None and self.baseline.words in (None, self.found.words)
 
     @property
     def failed(self) -> bool:
+        """True where the figure has fallen by more than the tolerance, or cannot be compared."""
         if not (self.found and self.is_comparable):
             return True
         return round(self.baseline.value - self.found.value, 6) > self.tolerance
@@ -55,7 +64,10 @@ Figures = dict[tuple[str, ...], Figure]
 
 
 def compare(out: Path, baseline: Path, tolerance: float) -> list[Verdict]:
-    """A verdict on each mean of the baseline, and on each other row that the run has no like of."""
+    """Compare the results in a run's folder with a baseline's table, as `avfuse check` does.
+
+    Each mean of the baseline gets a verdict. A single split's row gets one only if it cannot be compared.
+    """
     table, read = (
         ("networks.csv", _rates) if "network" in _columns(baseline) else ("results.csv", _accuracies)
     )

@@ -18,17 +18,18 @@ Index = tuple[Any, ...]
 
 
 class Estimate(NamedTuple):
-    """margin: half the interval's width."""
+    """Some figures with their 95% confidence intervals. margin: half of each interval's width."""
 
     value: Array
     margin: Array
 
 
 class Bootstrap:
-    """Accuracies with their resampled copies, over speakers, or over utterances where there is one.
+    """Resamples a run's test speakers, to give confidence intervals of its accuracies and their differences.
 
-    counts: for each split, (..., utterances, 4). speakers: for each split, those of its utterances.
-    The same test sides always give the same resamples, so two bootstraps of them are paired.
+    Where there is only one speaker, the utterances are resampled. The same test sides always give the same
+    resamples, so two bootstraps of them are paired.
+    counts: for each split, (..., utterances, 4). speakers: for each split, the speaker of each utterance.
     """
 
     def __init__(self, counts: Sequence[Array], speakers: Sequence[Sequence[str]]) -> None:
@@ -60,16 +61,20 @@ class Bootstrap:
         self._draws = np.concatenate(draws).reshape(-1, *shape)
 
     def accuracies(self) -> Estimate:
-        """The least deviation is that of independent words, with two more right and two more wrong."""
+        """Give every accuracy with its confidence interval.
+
+        The deviation is at least that of independent words, with two more right and two more wrong.
+        """
         words = self._words + 4
         right = (np.clip(self.values / 100, 0, 1) * self._words + 2) / words
         return self._estimate(self.values, self._draws, 100 * np.sqrt(right * (1 - right) / words))
 
     def lead(self, own: Index, other: "Bootstrap", theirs: Index) -> tuple[Estimate, Array]:
-        """By how much some accuracies lead some of the same test sides, and the p of each lead.
+        """Give the paired differences between some accuracies and others, with intervals, and their p-values.
 
-        The least deviation is that of the words on which the two differ, with one more for either
-        (Agresti and Min).
+        own, theirs: indices into the `values` of this bootstrap, and of another of the same test sides.
+        The deviation is at least that of the words on which the two differ, with one more for either (Agresti
+        and Min).
         """
         points = self._points[own] - other._points[theirs]
         differing = np.abs(points).sum(axis=-1) * self._words / 100
@@ -81,13 +86,13 @@ class Bootstrap:
         return found, np.reshape([sign_flip_p(column) for column in by_unit.T], found.value.shape)
 
     def _by_unit(self, values: Array) -> Array:
-        """From (utterances) or (figures, utterances), to (units) or (units, figures)."""
+        """Sum (utterances,) or (figures, utterances) over each unit, to (units,) or (units, figures)."""
         sums = np.zeros((self.units, *values.shape[:-1]))
         np.add.at(sums, self._unit_of, values.T)
         return sums
 
     def _estimate(self, values: Array, draws: Array, least: Array) -> Estimate:
-        """Few units may agree by chance, hence the least deviation; Student's t allows for their number."""
+        """Make intervals by Student's t. Few units may agree by chance, so the deviation has a floor."""
         from scipy.special import stdtrit  # Slow to import, and every command that plans comes by here.
 
         freedom = self.units - 1
@@ -98,17 +103,17 @@ class Bootstrap:
 
 
 def interval(found: Estimate) -> tuple[Array, Array]:
-    """The two ends for accuracies, which cannot pass 100."""
+    """Give the lower and upper ends of accuracies' intervals. The upper end cannot pass 100."""
     return found.value - found.margin, np.minimum(found.value + found.margin, 100)
 
 
 def units_needed(comparisons: int) -> int:
-    """With fewer, `is_real` finds no difference, even if every unit shows it."""
+    """Give the fewest speakers or utterances with which one of so many comparisons can be significant."""
     return math.ceil(math.log2(2 * comparisons / (1 - CONFIDENCE)))
 
 
 def is_real(p: Array) -> Array:
-    """By Holm's rule: of all the comparisons along the last axis, a false one shows 5% of the time."""
+    """Tell which p-values are significant at the 5% level, after Holm's correction along the last axis."""
     order = np.argsort(p, axis=-1, kind="stable")
     small = np.take_along_axis(p, order, axis=-1) * np.arange(p.shape[-1], 0, -1) <= 1 - CONFIDENCE
     return np.take_along_axis(np.logical_and.accumulate(small, axis=-1), np.argsort(order, axis=-1), axis=-1)

@@ -27,7 +27,10 @@ GATED = ("test", "class_rate", "word")
 
 
 class NetworkRow(NamedTuple):
-    """Rates are in percent, and of segments but for `word`."""
+    """One row of networks.csv: how well one architecture does in one condition, over all folds and repeats.
+
+    weights: its number of connections. The rates are in percent, and count segments, except for `word`.
+    """
 
     variant: str
     network: str
@@ -44,7 +47,10 @@ class NetworkRow(NamedTuple):
     def of(
         cls, variant: str, network: str, condition: Label, folds: Sequence[Mapping[str, Any]]
     ) -> "NetworkRow":
-        """folds: each with its weights, and for each rate a share for each repeat."""
+        """Average the folds' results into a row.
+
+        folds: each has the number of weights, and for each rate the share that each repeat got right.
+        """
         train, test, by_class, word = (
             100 * np.ravel([fold[key] for fold in folds]) for key in ("train", *GATED)
         )
@@ -53,6 +59,7 @@ class NetworkRow(NamedTuple):
 
 
 def format_networks(rows: Iterable[NetworkRow]) -> str:
+    """Give the text of networks.csv."""
     cells = (
         [*row[:2], *row.condition[:2], row.weights, *(f"{rate:.2f}" for rate in row[4:])] for row in rows
     )
@@ -60,5 +67,5 @@ def format_networks(rows: Iterable[NetworkRow]) -> str:
 
 
 def read_networks(path: Path, rates: Sequence[str] = GATED) -> dict[tuple[str, ...], list[float]]:
-    """By variant, network, noise and SNR."""
+    """Read some rates from networks.csv, by each row's variant, network, noise and SNR."""
     return read_keyed(path, COLUMNS[:4], rates)

@@ -19,19 +19,22 @@ _ARRAYS = ("counts", "diagonal", "surface", "said", "heard")
 
 
 def accuracy(counts: Array) -> Array:
-    """In percent, of counts (..., 4): hits, substitutions, deletions, insertions."""
+    """Compute word accuracies in percent.
+
+    counts: (..., 4), the hits, substitutions, deletions and insertions.
+    """
     return 100 * (counts[..., 0] - counts[..., 3]) / np.maximum(counts[..., :3].sum(axis=-1), 1)
 
 
 @dataclass
 class SplitScores:
-    """counts: (conditions, methods, utterances, 4). pairs: aligned words, by condition and method.
+    """All that was counted on one split's test side, for every condition and method.
 
-    Under static exponents, diagonal: (conditions, weights, utterances, 4) where they sum to one,
-    and surface: (conditions, points, 4) anywhere.
-
-    texts: every string of words that occurs. said: (utterances,), and heard: (conditions, methods,
-    utterances), give their numbers.
+    counts: (conditions, methods, utterances, 4). pairs: the aligned words, by condition and method.
+    diagonal: (conditions, weights, utterances, 4), the counts under static exponents that sum to one.
+    surface: (conditions, points, 4), the counts under the whole grid of static exponents.
+    texts: every word sequence that occurs. said: (utterances,), the references as indices into `texts`.
+    heard: (conditions, methods, utterances), the hypotheses as such indices.
     """
 
     name: str
@@ -46,6 +49,7 @@ class SplitScores:
     heard: Array
 
     def save(self, folder: Path) -> None:
+        """Write the scores into a folder, as split.json and counts.npz."""
         pairs = [[[[*pair, n] for pair, n in counter.items()] for counter in row] for row in self.pairs]
         listed = [self.name, self.utterances, self.speakers, pairs, self.texts]
         (folder / "split.json").write_text(json.dumps(listed))
@@ -53,6 +57,7 @@ class SplitScores:
 
     @classmethod
     def load(cls, folder: Path) -> "SplitScores":
+        """Read the scores that `save` has written into a folder."""
         name, utterances, speakers, listed, texts = json.loads((folder / "split.json").read_text())
         pairs = [[Counter({(said, heard): n for said, heard, n in cell}) for cell in row] for row in listed]
         arrays = read_arrays(folder / "counts.npz")
@@ -71,10 +76,11 @@ class Trial(NamedTuple):
 
 @dataclass
 class Outcome:
-    """decoded: the methods in `counts`. diagonal, surface: the exponents (points, streams) tried.
+    """The scores of one variant of a recipe over all its splits, from which tables and figures are made.
 
-    marks: what must be said wherever its figures show.
-    Nothing that needs all splits is given while some are missing: no mean, and no oracle.
+    decoded: the methods in each split's counts. diagonal, surface: the static exponents (points, streams)
+    that were tried. marks: what must be said wherever its figures show.
+    missing: the splits that are not decoded yet. While there are any, there is no mean and no oracle.
     """
 
     variant: str
@@ -90,20 +96,22 @@ class Outcome:
 
     @property
     def methods(self) -> list[str]:
+        """The methods that results show: those decoded, and the oracle once all splits are there."""
         return [*self.decoded, ORACLE] if self.wants_oracle and not self.missing else self.decoded
 
     @cached_property
     def diagonal_accuracy(self) -> Array:
-        """(conditions, weights), as the mean over splits."""
+        """The splits' mean accuracy under static weights that sum to one, as (conditions, weights)."""
         return np.mean([accuracy(split.diagonal.sum(axis=2)) for split in self.splits], axis=0)
 
     @cached_property
     def surface_accuracy(self) -> Array:
+        """The splits' mean accuracy on the whole grid of static exponents, as (conditions, points)."""
         return np.mean([accuracy(split.surface) for split in self.splits], axis=0)
 
     @cached_property
     def counts(self) -> list[Array]:
-        """For each split, (conditions, methods, utterances, 4), the oracle among the methods."""
+        """Each split's counts (conditions, methods, utterances, 4), with the oracle among the methods."""
         if ORACLE not in self.methods:
             return [split.counts for split in self.splits]
         best = np.arange(len(self.conditions)), self.diagonal_accuracy.argmax(axis=1)
@@ -111,18 +119,18 @@ class Outcome:
 
     @cached_property
     def totals(self) -> Array:
-        """(splits, conditions, methods, 4)."""
+        """The counts summed over each split's utterances, as (splits, conditions, methods, 4)."""
         return np.array([counts.sum(axis=2) for counts in self.counts])
 
     def pairs(self, c: int, m: int) -> Counter[Pair]:
-        """The aligned words of a condition and a decoded method, over all splits."""
+        """Count the pairs of aligned words of decoded method m in condition c, over all splits."""
         pairs: Counter[Pair] = Counter()
         for split in self.splits:
             pairs.update(split.pairs[c][m])
         return pairs
 
     def trials(self, c: int, m: int) -> list[Trial]:
-        """Of a condition and a decoded method. Their order is always the same."""
+        """List the test utterances as decoded method m recognised them in condition c, in a fixed order."""
         return [
             Trial(name, speaker, split.texts[said], split.texts[heard], errors)
             for split in self.splits
@@ -138,7 +146,7 @@ class Outcome:
 
     @cached_property
     def by_speaker(self) -> tuple[list[str], Array]:
-        """Their names, and their counts (speakers, conditions, methods, 4)."""
+        """The speakers' names, and their counts (speakers, conditions, methods, 4)."""
         names, speaker = np.unique(np.concatenate([s.speakers for s in self.splits]), return_inverse=True)
         totals = np.zeros((len(names), *self.totals.shape[1:]), np.int64)
         np.add.at(totals, speaker, np.moveaxis(np.concatenate(self.counts, axis=2), 2, 0))
@@ -146,11 +154,14 @@ class Outcome:
 
     @property
     def telling(self) -> list[int]:
-        """The methods whose errors are looked into: each stream alone, and last of all the last method."""
+        """The numbers of the methods whose errors the report analyses: each stream alone, and the last
+        method.
+        """
         last = len(self.decoded) - 1
         return [m for m, method in enumerate(self.decoded) if method in self.streams or m == last]
 
     def results(self) -> Iterator[ResultRow]:
+        """Give the rows of results.csv: for each method and condition, every split and then their mean."""
         for m, method in enumerate(self.methods):
             for c, condition in enumerate(self.conditions):
                 totals = self.totals[:, c, m]

@@ -14,9 +14,10 @@ Tested = dict[tuple[str, Label], dict[str, Counts]]
 
 
 class Difference(NamedTuple):
-    """a, b: the word accuracies. difference: b - a, with its 95% interval from low to high.
+    """The difference in word accuracy between a method of run a and one of run b, in one condition.
 
-    real: at the 5% level, after Holm's correction for the methods in its condition.
+    a, b: the two accuracies. difference: b - a, with its 95% interval from low to high.
+    real: it is significant at the 5% level, after Holm's correction for the methods in its condition.
     """
 
     condition: Label
@@ -32,9 +33,10 @@ class Difference(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    """units: how many of `unit`, speaker or utterance, were compared. notes: for the reader.
+    """The result of comparing two runs on the utterances that both have tested.
 
-    marks: what must be said wherever the figures show.
+    unit: what was resampled, "speaker" or "utterance". units: how many of those there were.
+    notes: remarks for the reader. marks: what must be said wherever the figures show.
     """
 
     rows: list[Difference]
@@ -53,7 +55,11 @@ def paired(
     groups: Sequence[Sequence[str]],
     speaker_of: Mapping[str, str],
 ) -> tuple[list[Difference], Bootstrap]:
-    """methods: a's and b's. groups: of ids; an accuracy is the mean over them."""
+    """Compare two runs utterance by utterance, for each condition and each pair of methods.
+
+    methods: pairs of one method of a and one of b. groups: lists of ids, such as the splits' test sides; an
+    accuracy is the mean over them. Also returns the last bootstrap, which says what its units were.
+    """
     rows = []
     for condition in conditions:
         pairs = [(x, y) for x, y in methods if (x, condition) in a and (y, condition) in b]

@@ -15,6 +15,8 @@ COLUMNS = ("variant", "method", "noise", "snr", "video", "split", "N", "H", "S",
 
 
 class Key(NamedTuple):
+    """The cells that identify a row of results.csv. split: a split's name, or "mean"."""
+
     variant: str
     method: str
     condition: Label
@@ -22,7 +24,10 @@ class Key(NamedTuple):
 
 
 class ResultRow(NamedTuple):
-    """counts: hits, substitutions, deletions, insertions. marks: what must be said with the figure."""
+    """One row of results.csv.
+
+    counts: the hits, substitutions, deletions and insertions. marks: what must be said with the figure.
+    """
 
     key: Key
     counts: tuple[int, ...]
@@ -31,11 +36,12 @@ class ResultRow(NamedTuple):
 
 
 def marks_of(method: str, marks: Sequence[str]) -> str:
-    """An experiment's marks as one cell, with the oracle's own."""
+    """Join an experiment's marks into one cell. The oracle's rows also say that it saw the test data."""
     return "; ".join([*marks, ORACLE_MARK] if method == ORACLE else marks)
 
 
 def format_results(results: Iterable[ResultRow]) -> str:
+    """Give the text of results.csv."""
     rows = (
         [*key[:2], *key.condition, key.split, sum(counts[:3]), *counts, f"{accuracy:.2f}", marks]
         for key, counts, accuracy, marks in results
@@ -44,17 +50,22 @@ def format_results(results: Iterable[ResultRow]) -> str:
 
 
 def read_accuracies(path: Path) -> dict[Key, float]:
+    """Read the accuracy of every row of a results.csv."""
     rows = read_keyed(path, COLUMNS[:6], ["accuracy"])
     return {Key(key[0], key[1], Label(*key[2:5]), key[5]): accuracy for key, (accuracy,) in rows.items()}
 
 
 def read_keyed(path: Path, keys: Sequence[str], numbers: Sequence[str]) -> dict[tuple[str, ...], list[float]]:
-    """Also from a copy that a spreadsheet has saved, or that keeps only some rows and these columns."""
+    """Read some columns of numbers from a table, by the cells in its columns `keys`.
+
+    The table may be a copy that a spreadsheet has saved, or one that keeps only some rows and these columns.
+    """
     rows = keyed_cells(path, keys, numbers).items()
     return {key: [_number(cells[name], path, line) for name in numbers] for key, (line, cells, _) in rows}
 
 
 def keyed_cells(path: Path, keys: Sequence[str], others: Sequence[str] = ()) -> dict[tuple[str, ...], Row]:
+    """Read a table's rows as text, by the cells in its columns `keys`. It must have the `others` too."""
     needed = {*keys, *others}
     rows: dict[tuple[str, ...], Row] = {}
     for line, cells, surplus in read_table(path, needed.issubset, ", ".join([*keys, *others]))[1]:
@@ -69,7 +80,7 @@ def keyed_cells(path: Path, keys: Sequence[str], others: Sequence[str] = ()) -> 
 
 
 def as_typed(cell: str) -> str:
-    """Without the apostrophe that keeps a spreadsheet from running it."""
+    """Remove the apostrophe that keeps a spreadsheet from running a cell as a formula."""
     return cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell
 
 

@@ -16,7 +16,10 @@ _TIE = 1e-9
 
 
 def sign_flip_p(leads: Array) -> float:
-    """The share of all choices of sign whose sum is as far from 0 as that of the leads (units)."""
+    """Give the two-sided p-value of one method's leads over another, one for each speaker or utterance.
+
+    It is the share of all choices of the leads' signs whose sum is at least as far from 0 as the true sum.
+    """
     leads = leads[np.abs(leads) > _TIE]
     reached = abs(leads.sum()) - _TIE
     if reached <= 0:

@@ -15,7 +15,7 @@ COLUMNS = ("variant", "method", "noise", "snr", "video", "split", "id", "speaker
 
 
 def write_utterance_results(path: Path, outcomes: Iterable[Outcome]) -> None:
-    """Row by row, as there may be millions."""
+    """Write utterance-results.csv. The rows are written one by one, as there may be millions."""
     with path.open("w", encoding="utf-8", newline="") as file:
         table = csv.writer(file, lineterminator="\n")
         table.writerow(COLUMNS)

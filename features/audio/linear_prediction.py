@@ -45,7 +45,7 @@ def predictor(correlations: Array) -> tuple[Array, Array, Array]:
 
 
 def prediction_cepstra(coefficients: Array, count: int) -> Array:
-    """Convert predictors' coefficients to the cepstra of their all-pole spectra, as (frames, count) from c1."""
+    """Convert predictors' coefficients to cepstra, as (frames, count), starting from c1."""
     a = np.pad(coefficients, ((0, 0), (0, max(count - coefficients.shape[1], 0))))
     cepstra = np.zeros((len(a), count))
     for n in range(count):

@@ -117,7 +117,7 @@ def balanced_mean(frames: Array, loudness: Array) -> Array:
 
 
 def _digital_silence(samples: Array, rate: int) -> Array | None:
-    """Mark the runs of zeros, as (samples,) bool, or give None. A lossy codec's faint trace counts as zero."""
+    """Mark the runs of zeros, as (samples,) bool, or give None. A lossy codec's trace counts as zero."""
     trace = 1e-5 * max(samples.max(initial=0), -samples.min(initial=0))
     shortest = math.ceil(SHORTEST_DIGITAL_SILENCE * rate)
     if not (np.abs(samples[::shortest]) <= trace).any():

@@ -61,7 +61,7 @@ def burst(length: int, rate: int, random: np.random.Generator) -> Array:
 
 
 def taps(length: int, rate: int, random: np.random.Generator) -> Array:
-    """Draw a few knocks over faint noise. Each is a coloured burst, with a ringing, that dies away quickly."""
+    """Draw a few knocks over faint noise. Each is a coloured, ringing burst that dies away quickly."""
     sound, times = 0.003 * white(length, random), np.arange(length) / rate
     slope, hertz, fall = (
         random.uniform(-3, 0),

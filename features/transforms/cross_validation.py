@@ -35,7 +35,7 @@ class Labelled(NamedTuple):
 
 
 class _Fold(NamedTuple):
-    """One fold's sample of frames (tried, columns), their classes, and the discriminant of all other folds."""
+    """A fold's sample of frames (tried, columns), their classes, and the other folds' discriminant."""
 
     frames: Array
     classes: Array

@@ -63,7 +63,7 @@ def burst(sound: Sound, snr: float, random: Generator) -> Array:
 @degradation("recorded", strikes="audio")
 @dataclass
 class Recorded:
-    """Adds a recorded noise. source: a sound file, or a folder of them, from which each utterance draws one."""
+    """Adds a recorded noise. source: a sound file, or a folder from which each utterance draws one."""
 
     source: Path
 
