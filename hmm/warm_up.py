@@ -13,6 +13,7 @@ from .training.statistics import Statistics, accumulate
 
 
 def warm_up() -> None:
+    """Train and search a tiny model, which compiles and stores the kernels that every run needs."""
     models = flat_models({"word": 1}, [(np.zeros(2), np.ones(2))], 0.01)
     grow(models.states()[0].mixtures[0], 2)
     table, frames = StateTable(models), np.zeros((2, 2), np.float32)

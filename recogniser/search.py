@@ -18,7 +18,7 @@ from ..hmm.search.viterbi import best_path, best_spans, best_words
 
 
 class Space(NamedTuple):
-    """What the recursions are given. scores: (frames, the table's states)."""
+    """What a search runs on: a network, its state table, and scores (frames, the table's states)."""
 
     network: Network
     table: StateTable
@@ -26,7 +26,10 @@ class Space(NamedTuple):
 
 
 class Search:
-    """Only the transitions of `table` count here, so a search serves a model that is adapted too."""
+    """A word graph compiled for one model set, to be searched with fused scores.
+
+    Only the transitions of `table` count here, so a search also serves the model after adaptation.
+    """
 
     def __init__(self, graph: WordGraph, lexicon: Lexicon, table: StateTable, beam: float | None) -> None:
         self.graph, self.lexicon, self.table, self.beam = graph, lexicon, table, beam
@@ -35,12 +38,17 @@ class Search:
         self._apart = cache(self._product)
 
     def through(self, graph: WordGraph) -> "Search":
+        """Make a search of another word graph, with the same models and beam."""
         return Search(graph, self.lexicon, self.table, self.beam)
 
     def for_words(self, words: tuple[str, ...] | list[str]) -> "Search":
+        """Make the search that aligns these words, with optional pauses."""
         return self.through(transcript(words).with_optional(SILENCE))
 
     def space(self, fused: Fused) -> Space:
+        """Give the network, table and scores to search: those of product HMMs if the streams may be out of
+        step.
+        """
         if fused.apart is None:
             return Space(self.network, self.table, fused.scores)
         network, product = self._apart(fused.apart.limit)
@@ -51,7 +59,7 @@ class Search:
         return compile_network(self.graph, self.lexicon, product.table), product
 
     def silence(self, table: StateTable) -> list[int]:
-        """The states of pauses, in a space's table."""
+        """List the numbers of the pause's states in the table of a `Space`."""
         return [
             state
             for way in self.lexicon[SILENCE]
@@ -60,7 +68,7 @@ class Search:
         ]
 
     def best_path(self, fused: Fused) -> BestPath | None:
-        """None where the frames are too few for any path."""
+        """Find the best path under fused scores. Returns None where the frames are too few for any path."""
         return best_path(*self.space(fused), self._width)
 
     def spans_of(self, fused: Sequence[Fused]) -> list[list[WordSpan] | None]:

@@ -19,6 +19,8 @@ _FLOATS = {32: (23, 127, 7), 64: (52, 1023, 12)}
 
 
 class Vector(types.Type):
+    """Numba's type for LANES numbers of one dtype, which are held in a vector register."""
+
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
         super().__init__(f"Vector({dtype})")
@@ -97,11 +99,14 @@ def _typed(signature: Any, write: Callable[[_Code], Any]) -> Any:
 
 @intrinsic
 def load_whole(_: Any, array: Any, at: Any) -> Any:
+    """Load a vector from a flat index of an array. All its lanes must lie inside the array."""
     return _typed(Vector(array.dtype)(array, at), lambda c: c.b.load(c.address(), align=1))
 
 
 @intrinsic
 def store_whole(_: Any, array: Any, at: Any, vector: Any) -> Any:
+    """Store a vector at a flat index of an array. All its lanes must lie inside the array."""
+
     def write(c: _Code) -> None:
         c.b.store(c.values[2], c.address(), align=1)
 
@@ -110,7 +115,7 @@ def store_whole(_: Any, array: Any, at: Any, vector: Any) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any, at: Any, end: Any, fill: Any) -> Any:
-    """Lanes from `end` on are `fill`."""
+    """Load a vector from a flat index of an array. The lanes from index `end` on get `fill`."""
 
     def write(c: _Code) -> Any:
         (whole, inside), address, result = c.mask(), c.address(), cgutils.alloca_once(c.b, c.type)
@@ -127,7 +132,7 @@ def load(_: Any, array: Any, at: Any, end: Any, fill: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, at: Any, end: Any, vector: Any) -> Any:
-    """Lanes from `end` on are left out."""
+    """Store a vector at a flat index of an array, without the lanes from index `end` on."""
 
     def write(c: _Code) -> None:
         (whole, inside), address, value = c.mask(), c.address(), c.values[3]
@@ -142,28 +147,32 @@ def store(_: Any, array: Any, at: Any, end: Any, vector: Any) -> Any:
 
 @intrinsic
 def splat(_: Any, like: Any, value: Any) -> Any:
-    """The value in every lane, in the type of the array `like`."""
+    """Make a vector with one value in every lane, in the dtype of the array `like`."""
     return _typed(Vector(like.dtype)(like, value), lambda c: c.lanes(1))
 
 
 @intrinsic
 def widen(_: Any, vector: Any) -> Any:
+    """Convert a float32 vector to float64."""
     return _typed(Vector(types.float64)(vector), lambda c: c.b.fpext(c.values[0], c.type))
 
 
 @intrinsic
 def fma(_: Any, vector: Any, factor: Any, added: Any) -> Any:
+    """Compute vector * factor + added in each lane. The last two may be scalars."""
     return _typed(vector(vector, factor, added), lambda c: c.fma(*map(c.lanes, range(3))))
 
 
 @intrinsic
 def maximum(_: Any, vector: Any, other: Any) -> Any:
-    """`other` where the vector is NaN."""
+    """Take the larger value in each lane, or `other` where the vector is NaN."""
     return _typed(vector(vector, other), lambda c: c.maximum(c.lanes(0), c.lanes(1)))
 
 
 @intrinsic
 def where_greater(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """Take `then` in the lanes where a > b, and `otherwise` in the rest."""
+
     def write(c: _Code) -> Any:
         return c.b.select(c.b.fcmp_ordered(">", *c.values[:2]), c.lanes(2), c.lanes(3))
 
@@ -172,7 +181,7 @@ def where_greater(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 
 @intrinsic
 def greater_bits(_: Any, a: Any, b: Any) -> Any:
-    """A number whose bit k says whether a is greater than b in lane k."""
+    """Compare two vectors. Bit k of the result is set if a > b in lane k."""
 
     def write(c: _Code) -> Any:
         bits = c.b.bitcast(c.b.fcmp_ordered(">", *c.values), ir.IntType(LANES))
@@ -183,17 +192,19 @@ def greater_bits(_: Any, a: Any, b: Any) -> Any:
 
 @intrinsic
 def total(_: Any, vector: Any) -> Any:
+    """Sum a vector's lanes."""
     return _typed(vector.dtype(vector), lambda c: c.fold(c.b.fadd))
 
 
 @intrinsic
 def largest(_: Any, vector: Any) -> Any:
+    """Find the largest of a vector's lanes."""
     return _typed(vector.dtype(vector), lambda c: c.fold(c.maximum))
 
 
 @intrinsic
 def exp(_: Any, vector: Any) -> Any:
-    """Of values within 80 of 0: a power of two, times a series for what remains."""
+    """Compute exp of values between -80 and 80, as a power of two times a series for the remainder."""
     mantissa, _, terms = _FLOATS[vector.dtype.bitwidth]
 
     def write(c: _Code) -> Any:
@@ -212,7 +223,7 @@ def exp(_: Any, vector: Any) -> Any:
 
 @intrinsic
 def log(_: Any, vector: Any) -> Any:
-    """Of positive values: the exponent's share, and a series for a mantissa near one."""
+    """Compute the logarithm of positive values, from the exponent and a series for the mantissa."""
     mantissa, bias, terms = _FLOATS[vector.dtype.bitwidth]
 
     def write(c: _Code) -> Any:
@@ -229,7 +240,7 @@ def log(_: Any, vector: Any) -> Any:
 
 @intrinsic
 def transpose(_: Any, square: Any, at: Any) -> Any:
-    """The LANES vectors from a place on, in place. Each round interleaves the first half with the second."""
+    """Transpose in place the square of LANES vectors that begins at a flat index of an array."""
 
     def write(context: Any, b: Any, _: Any, values: Any) -> None:
         data, half = context.make_array(square)(context, b, values[0]).data, LANES // 2
@@ -251,7 +262,7 @@ def transpose(_: Any, square: Any, at: Any) -> Any:
 
 @intrinsic
 def prefetch(_: Any, array: Any, at: Any) -> Any:
-    """A hint that this place will soon be read. It may lie beyond the array."""
+    """Tell the processor that a flat index of an array will soon be read. It may lie beyond the array."""
 
     def write(context: Any, b: Any, _: Any, values: Any) -> None:
         data = context.make_array(array)(context, b, values[0]).data
@@ -264,13 +275,13 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
 
 @intrinsic
 def lowest_bit(_: Any, bits: Any) -> Any:
-    """The place of the lowest one in a 64-bit number."""
+    """Find the position of the lowest set bit of a 64-bit number."""
     return types.int64(bits), lambda _, builder, __, values: builder.cttz(values[0], cgutils.true_bit)
 
 
 @register_jitable
 def aligned(room: Any) -> Any:
-    """A flat array, less up to LINE bytes, so that it starts a cache line. Loads across two are slow."""
+    """Drop up to LINE bytes from a flat array, so that it starts a cache line. Loads across two are slow."""
     return room[-np.int64(room.ctypes.data) % LINE // room.itemsize :]
 
 

@@ -13,9 +13,10 @@ from .transforms import Affine, Transform
 
 
 class AdaptedStream:
-    """One stream under transforms, the first applied first.
+    """One stream's Gaussians under a speaker's transforms, which are applied in the order given.
 
-    Gaussians that see the same frames are a group. routes: the maps that each group's frames go through.
+    Gaussians whose frames go through the same maps form a group. groups: (gaussians,), each one's group.
+    routes: each group's maps.
     """
 
     def __init__(self, emissions: Emissions, transforms: Sequence[Transform]) -> None:
@@ -38,7 +39,7 @@ class AdaptedStream:
         self.log_jacobians = np.array([sum(one.log_determinant for one in route) for route in self.routes])
 
     def seen(self, frames: Array) -> Array:
-        """(groups, frames, width)."""
+        """Map frames (frames, width) as each group sees them. Returns (groups, frames, width)."""
         by_group, frames = np.empty((len(self.routes), *frames.shape)), frames.astype(float)
         for own, route in zip(by_group, self.routes, strict=True):
             own[:] = reduce(lambda vectors, affine: affine(vectors), route, frames)
@@ -47,7 +48,11 @@ class AdaptedStream:
     def components(
         self, stream: Array, frames: Array, states: Array, shares: Array
     ) -> tuple[Array, Array, Array]:
-        """StatePosteriors to states as posteriors to their Gaussians: the frames, the rows and the shares."""
+        """Share the posteriors of states among their Gaussians.
+
+        stream: (all frames, width). frames, states, shares: (count,), the frame numbers, states and
+        posteriors. Returns the frame numbers, the Gaussians' rows and their posteriors.
+        """
         means, variances, weights, first = self.gaussians
         sizes = np.diff(first)[states]
         if sizes.max(initial=1) == 1:
@@ -75,7 +80,9 @@ class _AdaptedEmissions(Emissions):
 
 
 class Adapted:
-    """table: scores with the transforms, in the original's numbering."""
+    """A model set under a speaker's transforms. Its `table` scores with them, and keeps the original's
+    numbering.
+    """
 
     def __init__(self, original: StateTable, transforms: Sequence[Transform]) -> None:
         self.streams = [AdaptedStream(emissions, transforms) for emissions in original.streams]

@@ -16,19 +16,26 @@ GAUSSIANS_PER_COLUMN = 3
 
 @dataclass
 class ClassTree:
-    """Nodes count from 1, the root. A node has children, or else base classes, which count from 0."""
+    """A regression class tree, which says which Gaussians share a transform when data is short.
+
+    Nodes count from 1, the root. A node has children, or else base classes, which count from 0.
+    """
 
     children: dict[int, list[int]] = field(default_factory=dict)
     classes: dict[int, list[int]] = field(default_factory=dict)
 
     def classes_under(self, node: int) -> list[int]:
+        """List the base classes at a node and below it."""
         nodes = [node]
         for below in nodes:
             nodes += self.children.get(below, [])
         return [number for below in nodes for number in self.classes.get(below, [])]
 
     def sharing(self, enough: Callable[[list[int]], bool]) -> Iterator[tuple[list[int], list[int]]]:
-        """For each transform, the classes that it is estimated from, and those that use it."""
+        """Choose the deepest nodes that have enough data for a transform.
+
+        Yields for each transform the classes that it is estimated from, and the classes that use it.
+        """
         found, waiting = [], [1] if enough(self.classes_under(1)) else []
         while waiting:
             children = self.children.get(node := waiting.pop(), [])
@@ -45,7 +52,11 @@ class ClassTree:
 def grow_class_tree(
     means: Array, variances: Array, frames: Array, most: int, apart: Sequence[int] = ()
 ) -> tuple[ClassTree, list[Array]]:
-    """By splitting centroids. Returns each base class's rows too. apart: rows that the first split takes."""
+    """Build a tree with up to `most` base classes, by splitting the centroids of Gaussians' means.
+
+    means, variances: (gaussians, width). frames: (gaussians,), their occupancies. apart: Gaussians that the
+    first split sets aside, such as silence's. Returns the tree, and each base class's Gaussians.
+    """
     tree, members = ClassTree(), {1: np.arange(len(means))}
 
     def split(node: int, second: Array) -> None:

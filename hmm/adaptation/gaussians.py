@@ -11,7 +11,10 @@ from ..model.parameters import Gaussian, Mixture, Parameter
 
 
 class Gaussians(NamedTuple):
-    """means, variances: (gaussians, width). weights: (gaussians,). State k has first[k] to first[k + 1]."""
+    """All Gaussians of one stream, as arrays.
+
+    means, variances: (gaussians, width). weights: (gaussians,). State k has rows first[k] to first[k + 1].
+    """
 
     means: Array
     variances: Array
@@ -20,6 +23,7 @@ class Gaussians(NamedTuple):
 
     @classmethod
     def of(cls, emissions: Emissions) -> "Gaussians":
+        """Copy the Gaussians of one stream of a state table."""
         return cls(
             np.array([gaussian.mean.values for gaussian in emissions.gaussians], float),
             np.array([gaussian.variance.values for gaussian in emissions.gaussians], float),
@@ -28,12 +32,12 @@ class Gaussians(NamedTuple):
         )
 
     def mixtures(self) -> list[Mixture]:
-        """One for each state."""
+        """Make a new mixture for each state from the arrays."""
         each = [Gaussian(Parameter(m), Parameter(v)) for m, v in zip(self.means, self.variances, strict=True)]
         return [Mixture(self.weights[start:end], each[start:end]) for start, end in pairwise(self.first)]
 
     def likeliest(self, frames: Array, states: Array) -> Array:
-        """(frames,): the Gaussian of each frame's state that fits it best."""
+        """Find for each frame the best-fitting Gaussian of its state. states and the result are (frames,)."""
         largest = np.diff(self.first).max()
         rows = np.minimum(self.first[states, None] + np.arange(largest), self.first[states + 1, None] - 1)
         if largest == 1:
@@ -46,10 +50,13 @@ class Gaussians(NamedTuple):
 
 
 def with_one(vectors: Array) -> Array:
-    """(vectors, width + 1), so that one matrix both scales and shifts them."""
+    """Append a 1 to each of (vectors, width), so that one matrix both scales and shifts them."""
     return np.column_stack([vectors, np.ones(len(vectors))])
 
 
 def weighted_squares(weights: Array, vectors: Array) -> Array:
-    """(width, size, size): the summed outer squares of vectors (count, size) by weights (count, width)."""
+    """Sum the outer squares of vectors (count, size), once for each column of weights (count, width).
+
+    Returns (width, size, size).
+    """
     return (weights.T[:, None, :] * vectors.T) @ vectors

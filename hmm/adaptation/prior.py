@@ -14,7 +14,10 @@ from .mllr import map_means
 def update_with_prior(
     table: StateTable, statistics: Statistics, rule: UpdateRule, prior_frames: float
 ) -> None:
-    """In place. The prior is so many frames for each Gaussian. Transitions stay as they are."""
+    """Re-estimate the table's Gaussians and mixture weights in place by MAP. Transitions stay as they are.
+
+    prior_frames: the weight of each old Gaussian, in frames.
+    """
     for_gaussians, for_weights = [], []
     for emissions, moments in zip(table.streams, statistics.moments, strict=True):
         means, variances, weights, _ = Gaussians.of(emissions)

@@ -16,7 +16,7 @@ KINDS = ("MLLRMEAN", "MLLRVAR", "MLLRCOV", "CMLLR")
 
 
 class Affine(NamedTuple):
-    """matrix: (width, width), which is 0 outside the diagonal blocks of these sizes."""
+    """The map x -> matrix x + bias. The matrix, (width, width), is 0 outside diagonal blocks of these sizes."""
 
     matrix: Array
     bias: Array | None
@@ -27,6 +27,7 @@ class Affine(NamedTuple):
 
     @property
     def log_determinant(self) -> float:
+        """The log Jacobian of the map, which is added to the log density of mapped frames."""
         return float(np.linalg.slogdet(self.matrix)[1])
 
 
@@ -50,7 +51,10 @@ FULL = Form()
 
 
 class Transform(NamedTuple):
-    """map_of: the place of each Gaussian's map. One that has none stays as it is."""
+    """A speaker's transform of one of the KINDS, with a map for each class of Gaussians.
+
+    map_of: each Gaussian's index into `maps`. A Gaussian that has none stays as it is.
+    """
 
     kind: str
     maps: Sequence[Affine]

@@ -24,7 +24,10 @@ FILTERS_COVERED = 0.6
 
 
 class Rescored(NamedTuple):
-    """Some frames' log densities (frames, states), and the highest that each state's can be."""
+    """The scores of some frames under noisy Gaussians.
+
+    frames: their numbers. scores: (frames, states) log densities. peaks: (states,), the highest possible.
+    """
 
     frames: Array
     scores: Array
@@ -32,7 +35,9 @@ class Rescored(NamedTuple):
 
 
 class Compensator:
-    """gaussians: over cepstra with c0, and their derivatives. silence: the states of pauses.
+    """Estimates the noise in a recording, and scores its frames under Gaussians that are fitted to it.
+
+    gaussians: over cepstra with c0, and their derivatives. silence: the states of pauses.
 
     transform: (filters, cepstra), from log powers to the cepstra.
     random_noise: (frames, columns), the features of some white noise.
@@ -58,7 +63,7 @@ class Compensator:
         self._estimate = Estimator(self._speech, self._mismatch, least_variances, settings)
 
     def __call__(self, frames: Array, usual_channel: Array | None = None) -> Iterator[Rescored]:
-        """For those of (frames, columns) that the clean Gaussians do not fit as well."""
+        """Score again those of the frames (frames, columns) that noisy Gaussians fit better than clean ones."""
         stretches = max(1, round(len(frames) / self._frames_in(self._settings.stretch)))
         for numbers in np.array_split(np.arange(len(frames)), stretches):
             stretch = frames[numbers].astype(np.float32).reshape(len(numbers), -1, self._cepstra)

@@ -25,31 +25,32 @@ LEAST_POSTERIOR = 1e-5
 
 
 class Environment(NamedTuple):
-    """One channel (cepstra,), and a noise for each group of frames."""
+    """What distorts a recording: one channel (cepstra,), and a noise for each group of frames."""
 
     channel: Array
     noises: list[Noise]
 
 
 class Prior(NamedTuple):
-    """Of the channel."""
+    """The Gaussian prior of the channel: its mean (cepstra,) and its precision matrix."""
 
     mean: Array
     precision: Array
 
 
 def bare(frames: Array) -> BareFrames:
-    """Of (frames, orders, cepstra)."""
+    """Prepare frames (frames, orders, cepstra) for scoring."""
     return BareFrames(frames.reshape(len(frames), -1))
 
 
 def sums_around(values: Array, reach: int) -> Array:
-    """(frames,), over so many frames to each side. The first and last are held."""
+    """Sum values (frames,) over `reach` frames to each side. The first and last value are repeated."""
     held = values.take(np.arange(-reach, len(values) + reach), mode="clip")
     return np.convolve(held, np.ones(2 * reach + 1), "valid")
 
 
 def log_likelihoods(frames: BareFrames, mixture: Diagonal) -> Array:
+    """Compute the log density (frames,) of each frame under one mixture."""
     return frames.log_densities(mixture.coefficients()[0])[:, 0]
 
 
@@ -75,7 +76,10 @@ class Estimator:
         self._step_precision = np.linalg.inv(NOISE_STEP**2 * apart + together)
 
     def __call__(self, groups: Sequence[Array], usual_channel: Array | None) -> Environment:
-        """groups: (frames, orders, cepstra) for each noise. usual_channel: the training side's, if known."""
+        """Estimate the channel, and a noise for each group of frames (frames, orders, cepstra).
+
+        usual_channel: the channel of the training data, if it is known.
+        """
         environment, prior = self._first_guess(groups, usual_channel)
         rows = list(map(bare, groups))
         for _ in range(self.rounds):

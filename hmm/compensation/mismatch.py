@@ -31,13 +31,17 @@ LEAST_EXPONENT = -14.0
 
 
 class Diagonal(NamedTuple):
-    """means, variances: (orders, cepstra, gaussians) float32, the statics and then each derivative."""
+    """A mixture of Gaussians with diagonal covariances, over cepstra and their derivatives.
+
+    means, variances: (orders, cepstra, gaussians) float32, the statics and then each derivative.
+    """
 
     means: Array
     variances: Array
     log_weights: Array
 
     def statics(self) -> "Diagonal":
+        """Give the same mixture without the derivatives."""
         return Diagonal(self.means[:1], self.variances[:1], self.log_weights)
 
     def coefficients(self, centre: Array | None = None) -> tuple[Array, Array]:
@@ -49,14 +53,19 @@ class Diagonal(NamedTuple):
 
 
 class Noise(NamedTuple):
-    """mean: (cepstra,); its derivatives have none. variances: (orders, cepstra)."""
+    """A noise as one Gaussian. mean: (cepstra,), as its derivatives have mean 0. variances: (orders,
+    cepstra).
+    """
 
     mean: Array
     variances: Array
 
 
 class Mismatch:
-    """transform: (filters, cepstra), from log powers to cepstra. floor: (orders, cepstra) of variances."""
+    """The mismatch function, which turns Gaussians of clean speech into those of noisy speech.
+
+    transform: (filters, cepstra), from log powers to cepstra. floor: (orders, cepstra) of variances.
+    """
 
     def __init__(self, transform: Array, power: float, floor: Array) -> None:
         self.to_cepstra, self.to_filters = (

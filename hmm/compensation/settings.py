@@ -6,7 +6,9 @@ from ...base.settings import Positive, Section
 
 
 class Compensation(Section):
-    """power: of the spectra that are taken to add. gaussians, rounds: of the estimate.
+    """How the noise is estimated, and when the Gaussians are compensated for it.
+
+    power: of the spectra that are taken to add. gaussians, rounds: of the estimate.
 
     channel, gain: the prior's deviations of each filter's log power, and of all together.
     least_gain: in nats a frame, what a noise must explain, and then a second.

@@ -31,7 +31,9 @@ NEGLIGIBLE_GAP = 37.0
 
 
 class BandPlan(NamedTuple):
-    """By node: `stay` and `step`, its arcs from itself and from the node before; `run_end`, where the
+    """A network's arcs, arranged so that most nodes can advance in vectors.
+
+    By node: `stay` and `step`, its arcs from itself and from the node before; `run_end`, where the
     nodes with consecutive columns end; and room for `emitted` and `jumped`.
 
     jumps: (target, source, arc) for nodes whose other arc comes from afar. irregular: the emitting nodes
@@ -51,6 +53,7 @@ class BandPlan(NamedTuple):
 
 @kernel
 def plan_band(topology: Topology, log_arcs: Array, columns: Array) -> BandPlan:
+    """Arrange a network's arcs for the band. columns: (nodes,), each one's column of scores, or JUNCTION."""
     nodes, first_arc, arc_source = len(columns), topology.first_arc, topology.arc_source
     stay, step, emitted, jumped = new_row(nodes), new_row(nodes), new_row(nodes), new_row(nodes)
     jumps, irregular = np.empty((nodes, 3), np.uint32), np.empty(nodes, np.uint32)
@@ -89,6 +92,7 @@ def plan_band(topology: Topology, log_arcs: Array, columns: Array) -> BandPlan:
 
 @kernel
 def new_row(nodes: int) -> Array:
+    """Make a row of the trellis, filled with -inf, with room for a whole vector after the last node."""
     row = aligned(np.empty(nodes + 1 + LANES + LINE))
     for index in range(len(row)):
         row[index] = -np.inf
@@ -97,6 +101,7 @@ def new_row(nodes: int) -> Array:
 
 @inlined
 def take_scores(plan: BandPlan, columns: Array, scores: Array, frame: int, low: int, high: int) -> None:
+    """Copy one frame's scores (frames, columns) of the nodes `low` to `high` into the plan's `emitted`."""
     node = low
     while node < high:
         end, shift = min(plan.run_end[node], high), frame * scores.shape[1] + max(columns[node], 0) - node
@@ -109,7 +114,10 @@ def take_scores(plan: BandPlan, columns: Array, scores: Array, frame: int, low: 
 def advance_regular(
     plan: BandPlan, log_arcs: Array, old: Array, new: Array, low: int, high: int, best_only: bool
 ) -> None:
-    """The irregular nodes come out wrong, and the junctions as -inf."""
+    """Advance the nodes `low` to `high` by one frame, from the row `old` to the row `new`.
+
+    The irregular nodes come out wrong, and the junctions as -inf. The next two functions correct them.
+    """
     jumps = plan.jumps
     for jump in range(plan.before[low, 0], plan.before[high, 0]):
         plan.jumped[jumps[jump, 0]] = old[jumps[jump, 1] + np.uint64(1)] + log_arcs[jumps[jump, 2]]
@@ -134,6 +142,7 @@ def advance_merging(
     frames_left: int,
     best_only: bool,
 ) -> None:
+    """Advance the emitting nodes that several arcs lead to. One that cannot reach the end in time gets -inf."""
     for place in range(plan.before[low, 1], plan.before[high, 1]):
         node = plan.irregular[place]
         value = _arriving(topology, log_arcs, old, node, -np.inf, best_only) + plan.emitted[node]
@@ -152,6 +161,7 @@ def advance_junctions(
     frames_left: int,
     best_only: bool,
 ) -> None:
+    """Fill a row's junctions from the same row. One that cannot reach the end in time gets -inf."""
     for place in range(plan.before[low, 2], plan.before[high, 2]):
         node = plan.junctions[place]
         initial = 0.0 if is_first and node == topology.start else -np.inf
@@ -179,7 +189,7 @@ def _arriving(
 
 @inlined
 def odds_of(gap: float, negligible: float) -> float:
-    """Against the best, from the gap in logarithms. negligible: the gap from which they are 0."""
+    """Turn a log probability, relative to the best, into a ratio. A gap of `negligible` or below gives 0."""
     if not gap > negligible:
         return 0.0
     return math.exp(gap) if gap < 0 else 1.0

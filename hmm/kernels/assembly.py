@@ -12,7 +12,9 @@ ENTRY, EXIT = -1, -2
 
 
 class Models(NamedTuple):
-    """Model m has `states` from first[m, 0] and `steps` from first[m, 1], each up to those of the next.
+    """The states and transitions of all models, as flat arrays from which networks are assembled.
+
+    Model m has `states` from first[m, 0] and `steps` from first[m, 1], each up to those of the next.
 
     steps: the (from, to, cell) of its transitions, between its states from 0, ENTRY and EXIT. The last
     model has no states, and stands for plain links. distinct: how many states there are.
@@ -28,11 +30,12 @@ class Models(NamedTuple):
 def assemble(
     models: Models, edges: Array, weights: Array, junctions: int, start: int, end: int
 ) -> tuple[Topology, Array, Array, Array, Array]:
-    """The topology, the states in use, nodes (3, nodes), arcs (4, arcs) and the arcs' weights.
+    """Build a network's nodes and arcs from edges between junctions, each of which holds one model.
 
     edges: (3, edges) of the source, the target and the model. weights: (2, edges), of entering and leaving.
-    A node is its state, its column and its number in its model. An arc is its target, source, cell and
-    instance. Each junction comes after the states of the edges that end in it.
+    Returns the topology, the states in use, nodes (3, nodes), arcs (4, arcs) and the arcs' weights. A node is
+    its state, its column and its number in its model. An arc is its target, source, cell and instance. Each
+    junction comes after the states of the edges that end in it.
     """
     states, steps, first, distinct = models
     place, first_node = np.full(junctions + 1, 0, np.int32), np.empty(edges.shape[1], np.int32)

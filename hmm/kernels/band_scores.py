@@ -12,7 +12,9 @@ from .reach import JUNCTION
 
 
 class BandScores(NamedTuple):
-    """by_column: a vector of frames for each of the scoring's states; `held` says of which block.
+    """The scores that have been computed for the current block of LANES frames.
+
+    by_column: a vector of frames for each of the scoring's states; `held` says of which block.
 
     by_node: for each LANES nodes a square of (frames, nodes). done: the block, and the nodes that have it.
     """
@@ -26,6 +28,7 @@ class BandScores(NamedTuple):
 
 @kernel
 def new_band_scores(scoring: Scoring, nodes: int) -> BandScores:
+    """Allocate the scores of one block of frames, for a network with so many nodes."""
     columns, like = len(scoring.states), scoring.blocks
     by_node = vectors(nodes + LANES if scoring.frames else 0, like)
     return BandScores(
@@ -37,7 +40,7 @@ def new_band_scores(scoring: Scoring, nodes: int) -> BandScores:
 def make_scores(
     scoring: Scoring, band: BandScores, columns: Array, frame: int, low: int, high: int, emitted: Array
 ) -> None:
-    """The frame's scores of nodes `low` to `high` go to `emitted`."""
+    """Write one frame's scores of the nodes `low` to `high` into `emitted`, computing those that are new."""
     done, block = band.done, frame // LANES
     if block != done[0] or low < done[1]:
         done[0], done[1], done[2] = block, low, low

@@ -19,13 +19,14 @@ EDGES, TOKENS, MODELS = range(3)
 
 @inlined
 def clear(row: Array, low: int, high: int) -> None:
+    """Set the nodes `low` to `high` of a row to -inf."""
     for at in range(low, high, LANES):
         store(row, at + 1, high + 1, splat(row, -np.inf))
 
 
 @inlined
 def within_beam(row: Array, low: int, high: int, best: float, beam: float) -> tuple[int, int]:
-    """The first and the last such node."""
+    """Find the first and the last node from `low` to `high` whose value is within the beam of the best."""
     first, last = low, high - 1
     while row[first + 1] <= best - beam and row[first + 1] < best:
         first += 1
@@ -38,7 +39,10 @@ def within_beam(row: Array, low: int, high: int, best: float, beam: float) -> tu
 def drop_tokens(
     plan: BandPlan, columns: Array, row: Array, low: int, high: int, floor: float, beam: float, is_first: bool
 ) -> float:
-    """Drops the states that were stepped into below the last frame's floor, and returns this frame's."""
+    """Prune a row as HVite does: drop the states that were entered below the last frame's floor.
+
+    Returns this frame's floor, which is its best state's value less the beam.
+    """
     if is_first:
         best = -np.inf
         for node in range(low, high):
@@ -57,7 +61,9 @@ def drop_tokens(
 def drop_models(
     plan: BandPlan, remaining: Array, columns: Array, row: Array, low: int, high: int, beam: float, left: int
 ) -> None:
-    """The beam is on backward probabilities, which lack the frame's own score.
+    """Prune a row as HERest does: drop whole models from both ends of the band.
+
+    The beam is on backward probabilities, which lack the frame's own score.
 
     Models that the frames `left` cannot reach go too. Each model's states lie between two junctions.
     """
@@ -95,10 +101,10 @@ def drop_unlikely(
     top: int,
     least: float,
 ) -> tuple[int, int]:
-    """Of the posteriors pending to a chain's next frame, keeps those of the models that matter.
+    """Drop the unlikely models of a chain from the posteriors (nodes,) that are pending for the next frame.
 
-    These reach from node `bottom` to `top`, which had the posterior `least`, or further if so much is
-    pending to a model's entry. Returns the first and the last node that may be left.
+    The models that are kept reach from node `bottom` to `top`, which had a posterior of `least` or more; or
+    further, if so much is pending at a model's entry. Returns the first and last node that may be left.
     """
     if top < 0:
         return low, high

@@ -35,7 +35,9 @@ FRAMES_KEPT = 256
 
 
 class Densities(NamedTuple):
-    """A row of coefficients, times [x * x, x, 1], is a Gaussian's weighted log density.
+    """The Gaussians of all streams and states, as rows of coefficients.
+
+    A row of coefficients, times [x * x, x, 1], is a Gaussian's weighted log density.
 
     x is its stream's `widths` columns of the frames, from the row's `columns` on. first: (streams,
     states + 1), each mixture's first row. deepest: the most components in one.
@@ -72,7 +74,9 @@ NO_SCORING = Scoring(
 
 
 class Room(NamedTuple):
-    """For up to LANES states: their `places` in the scores, and vectors for their `sums`.
+    """The working memory in which a few states are scored for one block of frames.
+
+    For up to LANES states: their `places` in the scores, and vectors for their `sums`.
 
     Stream by stream, `rows` lists their components and `ends` says where each one's end. `products` has
     a vector for each component.
@@ -87,13 +91,13 @@ class Room(NamedTuple):
 
 @kernel
 def new_blocks(frames: int, columns: int, like: Array) -> Array:
-    """(blocks, columns, LANES), in which no vector lies across two cache lines."""
+    """Allocate frames as blocks (blocks, columns, LANES), aligned to cache lines, in the dtype of `like`."""
     count = -(-frames // LANES)
     return vectors(count * columns, like)[: count * columns * LANES].reshape(count, columns, LANES)
 
 
 def into_blocks(frames: Array, centre: Array, blocks: Array, column: int) -> None:
-    """The frames, less the centre, become the blocks' columns from that one on."""
+    """Write frames (frames, width), less the centre, into the blocks' columns from `column` on."""
     size = blocks.itemsize
     if frames.shape[1] != len(centre) or -(-len(frames) // LANES) != len(blocks):
         raise ValueError(f"frames of shape {frames.shape} do not fit the models or the other streams")
@@ -120,11 +124,13 @@ def _into_blocks(first: Array, frames: int, step: int, centre: Array, blocks: Ar
 
 @kernel
 def vectors(count: int, like: Array) -> Array:
+    """Allocate a flat, aligned array for at least `count` vectors, in the dtype of `like`."""
     return aligned(np.empty(count * LANES + LINE, like.dtype))
 
 
 @kernel
 def new_room(densities: Densities) -> Room:
+    """Allocate the working memory for scoring under these Gaussians."""
     streams, rows, like = len(densities.first), LANES * densities.deepest + TOGETHER, densities.coefficients
     places, ends = np.empty(LANES, np.uint64), np.empty((streams, LANES), np.uint64)
     return Room(places, np.empty((streams, rows), np.uint64), ends, vectors(rows, like), vectors(LANES, like))
@@ -132,7 +138,7 @@ def new_room(densities: Densities) -> Room:
 
 @kernel
 def score_all(scoring: Scoring, into: Array) -> None:
-    """into: (frames, states)."""
+    """Compute all the scores that a `Scoring` describes, into an array (frames, states)."""
     frames, states, room = min(scoring.frames, len(into)), into.shape[1], new_room(scoring.densities)
     for begin in range(0, frames, FRAMES_KEPT):
         for first in range(0, states, LANES):
@@ -150,6 +156,7 @@ def score_all(scoring: Scoring, into: Array) -> None:
 
 @inlined
 def list_rows(scoring: Scoring, room: Room, count: int) -> None:
+    """List in the room the Gaussians of its first `count` states, stream by stream."""
     first, one = scoring.densities.first, np.uint64(1)
     for stream in range(np.uint64(len(first))):
         end = np.uint64(0)
@@ -163,7 +170,10 @@ def list_rows(scoring: Scoring, room: Room, count: int) -> None:
 
 @inlined
 def sum_streams(scoring: Scoring, room: Room, count: int, block: int) -> None:
-    """Fills the room's sums for so many of its places, whose rows are listed."""
+    """Compute the weighted sum of the streams' log densities, for the room's first `count` states.
+
+    The room must list their Gaussians (`list_rows`). Each state's vector of frames goes to the room's `sums`.
+    """
     exponents, products, ends = scoring.exponents, room.products, room.ends
     for stream in range(np.uint64(len(ends))):
         score_rows(scoring.densities, stream, scoring.blocks, block, room, np.int64(ends[stream, count - 1]))
@@ -182,7 +192,10 @@ def sum_streams(scoring: Scoring, room: Room, count: int, block: int) -> None:
 
 @inlined
 def into_odds(products: Array, begin: Any, end: Any) -> tuple[Any, Any]:
-    """The vectors between two places become odds against the best. Returns that best, and the odds' sum."""
+    """Turn the vectors of log densities from `begin` to `end` into ratios to the best, in place.
+
+    Returns the best log density and the sum of the ratios, as vectors.
+    """
     best, all_odds = load_whole(products, begin), splat(products, 0)
     for at in range(begin + LANES, end, LANES):
         best = maximum(load_whole(products, at), best)
@@ -195,7 +208,7 @@ def into_odds(products: Array, begin: Any, end: Any) -> tuple[Any, Any]:
 
 @inlined
 def score_rows(densities: Densities, stream: Any, blocks: Array, block: int, room: Room, count: Any) -> None:
-    """Fills the room's products for so many of the stream's rows."""
+    """Score one block of frames under the first `count` Gaussians that the room lists, into its `products`."""
     terms, width = densities.coefficients, np.uint64(densities.widths[stream])
     start, columns = block * blocks.shape[1], densities.columns
     for at in range(0, count, TOGETHER):

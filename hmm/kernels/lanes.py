@@ -34,7 +34,9 @@ SOURCES = 8
 
 
 class LanePlan(NamedTuple):
-    """The states' slots come first, then `entries` merges that lead into states, and then the junctions.
+    """A network's arcs, arranged so that each node is a slot that holds one vector of searches.
+
+    The states' slots come first, then `entries` merges that lead into states, and then the junctions.
 
     By state: its `column` of scores; the slot `before` it; the arcs of its `loop` and its `step` from that
     slot; and the loop's weight `stay`. Steps are left out of the scores, and added on the way to a merge.
@@ -56,9 +58,11 @@ class LanePlan(NamedTuple):
 
 
 class Ends(NamedTuple):
-    """(settings, room): words from last to first, each one's end, and the score gained after that.
+    """The word ends on the best path of each search.
 
-    (settings,): how many there are, with room or not, or NONE without a path; and the path's score.
+    words, frames, later: (searches, room), the words from last to first, the frame at which each ends, and
+    the score gained after it. counts: (searches,), the number of words, which may exceed the room, or NONE
+    where there is no path. totals: (searches,), the paths' scores.
     """
 
     words: Array
@@ -70,6 +74,7 @@ class Ends(NamedTuple):
 
 @kernel
 def plan_lanes(topology: Topology, log_arcs: Array, columns: Array) -> LanePlan:
+    """Arrange a network's arcs for the lanes. columns: (nodes,), each one's column of scores, or JUNCTION."""
     nodes, first_arc, arc_source = len(columns), topology.first_arc, topology.arc_source
     slot_of, merging, steps = np.full(nodes, 0), np.full(nodes, 0), np.full(nodes, 0.0)
     column, stay = np.empty(nodes, np.uint32), np.full(nodes, -np.inf, np.float32)
@@ -127,7 +132,9 @@ def search_lanes(
     wants_scores: bool,
     room: int,
 ) -> Ends:
-    """scores: SOURCES of (frames, states). The third and later ones may hold -inf.
+    """Run one Viterbi search in each lane, on its own weighted sum of the scores, and trace the words back.
+
+    scores: SOURCES of (frames, states). The third and later ones may hold -inf.
 
     exponents: (blocks, frames or 1, the sources in use, LANES). settings: the lanes in use, block by block.
     """

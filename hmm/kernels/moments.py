@@ -35,10 +35,11 @@ def add_moments(
     shares: Array,
     least: float,
 ) -> None:
-    """moments: the sums of [x * x, x, 1], flat, row after row and stream after stream.
+    """Add frames to the moments of their states' Gaussians, each by its posterior.
 
-    least: the smallest share that counts. A state holds several frames in a row, so its entries within a
-    block are gathered and added at once.
+    moments: the sums of [x * x, x, 1], flat, row after row and stream after stream. frames, states, shares:
+    (entries,), the frame numbers, states and posteriors. least: the smallest posterior that counts. A state
+    holds several frames in a row, so its entries within a block are gathered and added at once.
     """
     room, widest = new_room(densities), densities.coefficients.shape[1] // 2
     gathered, weights, wide = vectors(SLOTS, moments), vectors(1, moments), vectors(widest + LANES, moments)

@@ -32,7 +32,7 @@ LEAST_EXPONENT = -35.0
 
 @kernel
 def best_scores(scores: Array, peaks: Array) -> tuple[Array, Array]:
-    """(frames,): the best of one stream's scores, and that state's entry in peaks (states,)."""
+    """Find each frame's best score in (frames, states), and that state's peak. Both are (frames,)."""
     frames, states = scores.shape
     best, peak = np.empty(frames, scores.dtype), np.empty(frames, scores.dtype)
     for frame in range(frames):
@@ -48,7 +48,7 @@ def best_scores(scores: Array, peaks: Array) -> tuple[Array, Array]:
 
 @kernel
 def softmax(scores: Array, best: Array, sharpness: float) -> tuple[Array, Array]:
-    """The posteriors of one stream's scores times `sharpness`, and their entropy (frames,) in nats."""
+    """Compute the state posteriors of scores (frames, states) times `sharpness`, and their entropy in nats."""
     frames, states = scores.shape
     posterior, entropy = np.empty(scores.shape, scores.dtype), np.empty(frames)
     for frame in range(frames):
@@ -68,7 +68,7 @@ def softmax(scores: Array, best: Array, sharpness: float) -> tuple[Array, Array]
 
 @kernel
 def weighted(scores: Array, exponents: Array) -> Array:
-    """(frames, states) under exponents (frames, streams), or one row of them for all frames."""
+    """Sum the streams' scores (streams, frames, states) under exponents (frames or 1, streams)."""
     fused = np.empty(scores.shape[1:], scores.dtype)
     for frame in range(len(fused)):
         _weigh(scores, frame, exponents, min(frame, len(exponents) - 1), fused, frame * scores.shape[2])
@@ -77,7 +77,7 @@ def weighted(scores: Array, exponents: Array) -> Array:
 
 @kernel
 def largest_log_posterior(scores: Array, exponents: Array) -> Array:
-    """(frames, states): each state's largest log posterior under any row of exponents."""
+    """Find each state's largest log posterior (frames, states) under any row of exponents (rows, streams)."""
     frames, states = scores.shape[1:]
     rows, room = len(exponents), -(-states // LANES) * LANES
     result, normalisers = np.empty((frames, states), scores.dtype), np.empty(rows + LANES, scores.dtype)

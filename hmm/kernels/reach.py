@@ -16,7 +16,9 @@ UNREACHABLE = 1 << 30
 
 
 class Topology(NamedTuple):
-    """Node n is the target of arcs first_arc[n] to first_arc[n + 1].
+    """Which nodes of a network lead to which, without any weights.
+
+    Node n is the target of arcs first_arc[n] to first_arc[n + 1].
 
     remaining: the fewest frames from a node to the end. If nodes a to b are active in one frame,
     only next_low[a] up to next_high[b] can be in the next.
@@ -33,7 +35,7 @@ class Topology(NamedTuple):
 
 @kernel
 def survey(first_arc: Array, arc_source: Array, columns: Array, start: Any, end: Any) -> Topology:
-    """The arrays are of int32."""
+    """Work out how far each node is from the end, and which nodes can follow it. The arrays are of int32."""
     nodes = len(columns)
     remaining = np.full(nodes, UNREACHABLE, np.int32)
     low = np.full(nodes, nodes, np.int32)

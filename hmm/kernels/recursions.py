@@ -33,7 +33,10 @@ NEGLIGIBLE_POSTERIOR = 1e-10
 
 
 class Trellis(NamedTuple):
-    """Row t is values[offsets[t]:offsets[t + 1]], and begins at node lows[t]."""
+    """The forward or Viterbi values of the active nodes, after each frame.
+
+    Row t is values[offsets[t]:offsets[t + 1]], and begins at node lows[t]. total: the value of the end node.
+    """
 
     values: Array
     offsets: Array
@@ -42,9 +45,10 @@ class Trellis(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """Its trellis's row 0 is the last row of the piece before, unless it begins at frame 0.
+    """A stretch of an utterance from frame `begin` on, with its scores (frames, columns) and its trellis.
 
-    Scores that were made on the way have no columns here.
+    Row 0 of the trellis is the last row of the piece before, if there is one. Scores that were computed
+    during the recursion are not kept, so they have no columns here.
     """
 
     begin: int
@@ -189,12 +193,12 @@ def posteriors(
     least: float = 0.0,
     negligible: float = NEGLIGIBLE_POSTERIOR,
 ) -> tuple[Array, Array, Array]:
-    """The frame, emitting node and posterior of each visit that matters, from a summed trellis.
+    """Compute the posteriors of the emitting nodes from a forward trellis, from the last frame to the first.
 
-    A node hands its posterior back along its arcs in proportion to what they brought in, which needs
-    no backward probabilities. pending: (nodes,), those after the piece; they become those before it.
-    Each arc's expected uses are added to its cell of `uses`. least: for `drop_unlikely`, in a chain.
-    A posterior below `negligible` is lost.
+    A node passes its posterior back along its arcs in proportion to what they brought in, which needs no
+    backward probabilities. pending: (nodes,), the posteriors after the piece; they become those before it.
+    Each arc's expected count is added to its cell of `uses`. least: for `drop_unlikely`, in a chain. Returns
+    the frames, the nodes and their posteriors, without those below `negligible`.
     """
     first_arc, arc_source = topology.first_arc, topology.arc_source
     values, offsets, lows, _ = piece.trellis
@@ -249,7 +253,11 @@ def posteriors(
 def trace_back(
     topology: Topology, log_arcs: Array, columns: Array, piece: Piece, node: int
 ) -> tuple[Array, Array, Array, int]:
-    """The best arcs to a node at the piece's end, the frames and score after each, and where they begin."""
+    """Follow the best path back from a node at the end of a piece.
+
+    Returns its arcs in order, the frames used and the score reached after each, and the node where they
+    begin.
+    """
     first_arc, arc_source = topology.first_arc, topology.arc_source
     values, offsets, lows, _ = piece.trellis
     # Memory that is never written costs nothing.

@@ -21,7 +21,9 @@ _SHIFT, _TOKEN_BITS = np.uint64(32), np.uint64(0xFFFFFFFF)
 
 
 class Fanout(NamedTuple):
-    """The arcs by their source: node n has first[n] to first[n + 1], and its loop's weight in `stay`.
+    """A network's arcs, arranged so that a token finds those that leave its node.
+
+    The arcs by their source: node n has first[n] to first[n + 1], and its loop's weight in `stay`.
 
     A node has two slots, for this frame and the next, which are `half` apart and take turns.
     slots: by arc, its target's in an even frame. arcs: their numbers in the network.
@@ -36,9 +38,10 @@ class Fanout(NamedTuple):
 
 
 class Tokens(NamedTuple):
-    """steps: (tokens, 4), of each the NODE, the ARC that it came by, the token BEFORE, and its ROW.
+    """The tokens that a search has made. A token is the head of a path at one node and frame.
 
-    Those after t frames are rows[t] to rows[t + 1], in the order of their nodes. A loop's ARC is NOTHING.
+    steps: (tokens, 4), each one's NODE, the ARC that it came by (NOTHING for a loop), the token BEFORE, and
+    its ROW. values: (tokens,), their scores. Those after t frames are rows[t] to rows[t + 1], by node.
     """
 
     steps: Array
@@ -58,7 +61,11 @@ class _Slots(NamedTuple):
 def pass_tokens(
     fanout: Fanout, columns: Array, start: int, scores: Array, beam: float, keep_all: bool
 ) -> Tokens:
-    """Without `keep_all`, there are only the last row and the tokens that lead to it, and no other loops."""
+    """Search scores (frames, columns) by token passing, within a beam of each frame's best state.
+
+    keep_all: keep every token, as a lattice needs. Otherwise only the last frame's are sure to be kept, with
+    those that lead to them by entering a node.
+    """
     size, room = 2 * fanout.half, max(FIRST_ROOM, 4 * len(columns))
     slots = _Slots(np.zeros(size, np.uint64), np.full(size, -np.inf), np.zeros(size // 64, np.uint64))
     steps, values = np.empty((room, 4), np.int32), np.empty(room)
@@ -177,7 +184,7 @@ def _collect(steps: Array, count: int, slots: _Slots) -> int:
 
 @kernel
 def ancestors(steps: Array, token: Any) -> Array:
-    """The tokens that lead to one, from itself back, without the first of all."""
+    """List the tokens on the path to a token, from itself back, without the token that started the search."""
     found = []
     while token > 0:
         found.append(token)
@@ -199,11 +206,12 @@ def words_before(
     node: int,
     floor: float,
 ) -> list[tuple[int, int, float, float, float]]:
-    """Back through one word, from where it ends; or with NOTHING for the word, from the network's end.
+    """Find the words that can precede a word which ends at a node after `row` frames, for a lattice.
 
-    For each way in whose path scores above the floor: the word end before it (NOTHING at the start), its
-    row, the score up to there, the score from there on, and the graph's weights within that.
-    word_ends: by arc, a number for the word that it ends, or NOTHING.
+    word_end: the word's number, or NOTHING to go back from the network's end. word_ends: by arc, the number
+    of the word that it ends, or NOTHING. Returns, for each way into the word whose path scores above the
+    floor: the word before (NOTHING at the start), its row, the score up to there, the score from there on,
+    and the graph's weights within that.
     """
     found: Any = []
     waiting, done, leaving = [(-row, -node, 0.0, 0.0)], (1, 1), word_end != NOTHING

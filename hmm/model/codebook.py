@@ -9,7 +9,10 @@ LEAST_GAIN = 0.001
 
 
 def quantise(frames: Array, size: int, most_passes: int, fewest_frames: int) -> Array | None:
-    """(frames,): the cluster of each of (frames, width). None if they form no `size` clusters of so many."""
+    """Divide frames (frames, width) into `size` clusters, and return each frame's cluster.
+
+    Returns None if they form no such clusters of `fewest_frames` each.
+    """
     frames = frames.astype(np.float64)
     centres, labels = frames.mean(axis=0, keepdims=True), np.zeros(len(frames), int)
     costs = np.zeros(1)

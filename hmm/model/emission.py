@@ -19,9 +19,10 @@ Expanded = tuple[Array, int]
 
 
 class Emissions:
-    """One stream of every state. State k has rows first[k] to first[k + 1] of `coefficients`.
+    """The Gaussian mixtures of one stream in every state, as coefficients of [x * x, x, 1].
 
-    A Gaussian that several states share has a row for each. x is a frame less the `centre`.
+    x is a frame less the `centre`. State k has rows first[k] to first[k + 1] of `coefficients`. A Gaussian
+    that several states share has a row for each.
     """
 
     def __init__(self, mixtures: Sequence[Mixture]) -> None:
@@ -47,12 +48,12 @@ class Emissions:
         self.version_of = np.zeros(len(weights), int)
 
     def versions(self, frames: Array) -> Sequence[Array]:
-        """Only under transforms of the frames are there several."""
+        """Give the frames as each group of Gaussians sees them. Only feature transforms make several groups."""
         return (frames,)
 
 
 class Scorer:
-    """Some streams' emissions, as the kernels read them."""
+    """The Gaussians of some streams, packed into the arrays that the kernels read."""
 
     def __init__(self, streams: Sequence[Emissions], dtype: type) -> None:
         self._streams, self._dtype = streams, dtype
@@ -74,6 +75,7 @@ class Scorer:
         self._all_states = np.arange(len(first[0]) - 1, dtype=np.int32)
 
     def expand(self, streams: Sequence[Array]) -> Expanded:
+        """Pack each stream's frames (frames, width), less its centre, into the kernels' blocks."""
         blocks, column = new_blocks(len(streams[0]), self._columns, self._centres[0]), 0
         for emissions, frames, centre in zip(self._streams, streams, self._centres, strict=True):
             for version in emissions.versions(frames):
@@ -82,13 +84,16 @@ class Scorer:
         return blocks, len(streams[0])
 
     def scoring(self, expanded: Expanded, exponents: Any, states: Array | None = None) -> Scoring:
-        """Of the given states, or of all. exponents: (streams,), or (streams, all states)."""
+        """Describe the fused scores of the given states, or of all, without computing them yet.
+
+        exponents: (streams,), or (streams, all states).
+        """
         exponents = np.ascontiguousarray(exponents, self._dtype).reshape(len(self._streams), -1)
         return Scoring(self.densities, *expanded, exponents, self._all_states if states is None else states)
 
 
 class BareFrames:
-    """Frames (frames, width) less a centre, for bare coefficients such as those of `Emissions`."""
+    """Frames (frames, width) less a centre, to be scored under coefficients that belong to no model set."""
 
     def __init__(self, frames: Array, centre: Array | None = None) -> None:
         self.count, width = frames.shape
@@ -97,13 +102,20 @@ class BareFrames:
         into_blocks(frames, centre, self._blocks, 0)
 
     def log_densities(self, coefficients: Array, first: Array | None = None) -> Array:
-        """(frames, mixtures) float32. Without `first`, all rows are one mixture."""
+        """Compute the frames' log densities (frames, mixtures) in float32.
+
+        Mixture k has rows first[k] to first[k + 1] of the coefficients. Without `first`, all rows are one.
+        """
         densities = self._densities(coefficients, first)
         states = np.arange(densities.first.shape[1] - 1, dtype=np.int32)
         return all_scores(Scoring(densities, self._blocks, self.count, np.ones((1, 1), np.float32), states))
 
     def moments(self, coefficients: Array, least: float) -> Array:
-        """(rows, 2 width + 1): the sums of [x * x, x, 1] by each row's posterior, from `least` up."""
+        """Sum [x * x, x, 1] over the frames for each Gaussian of one mixture, by its posteriors from `least`
+        up.
+
+        Returns (gaussians, 2 * width + 1).
+        """
         add_moments(
             sums := np.zeros(coefficients.size),
             self._densities(coefficients),
@@ -124,7 +136,7 @@ class BareFrames:
 
 
 def all_scores(scores: Array | Scoring) -> Array:
-    """Made now, if they are yet to be made."""
+    """Compute the scores (frames, states) that a `Scoring` describes. An array is returned as it is."""
     if not isinstance(scores, Scoring):
         return scores
     score_all(scores, made := np.empty((scores.frames, len(scores.states)), scores.blocks.dtype))
@@ -132,5 +144,5 @@ def all_scores(scores: Array | Scoring) -> Array:
 
 
 def in_float32(scores: Array) -> Array:
-    """Tiny variances need float64 only for the product. One type spares compiling the search twice."""
+    """Convert scores to float32, so that the search is compiled for one type only."""
     return scores if scores.dtype == np.float32 else scores.clip(LOG_ZERO, -LOG_ZERO).astype(np.float32)

@@ -54,9 +54,9 @@ def shrink(mixture: Mixture, size: int) -> None:
 
 
 def cluster(frames: Array, size: int) -> Array:
-    """(frames,): a cluster for each of (frames, width), by k-means that splits the widest up to `size`.
+    """Divide frames (frames, width) into up to `size` clusters, by k-means that splits the widest each time.
 
-    There are fewer where the frames are too few or too alike.
+    Returns each frame's cluster. There are fewer clusters where the frames are too few or too alike.
     """
     frames = frames.astype(np.float64)
     labels = np.zeros(len(frames), dtype=np.intp)

@@ -26,6 +26,8 @@ class Parameter:
 
 @dataclass(eq=False)
 class Gaussian:
+    """A Gaussian with a diagonal covariance. Its mean and variance are (width,)."""
+
     mean: Parameter
     variance: Parameter
     name: str | None = None
@@ -33,13 +35,15 @@ class Gaussian:
 
 @dataclass(eq=False)
 class Mixture:
+    """The density of one stream in one state: Gaussians, and their weights (gaussians,)."""
+
     weights: Array
     gaussians: list[Gaussian]
 
 
 @dataclass(eq=False)
 class State:
-    """One mixture per stream. Without stored exponents, every stream counts 1."""
+    """An emitting state, with one mixture for each stream. Without stored exponents, every stream counts 1."""
 
     mixtures: list[Mixture]
     exponents: Parameter | None = None
@@ -48,7 +52,10 @@ class State:
 
 @dataclass(eq=False)
 class Hmm:
-    """transitions: (states + 2, states + 2) probabilities; the first and last state do not emit."""
+    """The model of a word or phone: its emitting states and its transitions.
+
+    transitions: (states + 2, states + 2) probabilities, with an entry and an exit state that do not emit.
+    """
 
     name: str
     states: list[State]
@@ -67,16 +74,19 @@ class ModelSet:
     floors: dict[int, Array] = field(default_factory=dict)
 
     def hmms(self) -> list[Hmm]:
+        """List the physical models, each once however many names it has."""
         return distinct(self.models.values())
 
     def states(self) -> list[State]:
+        """List the states of all models, with each tied state once."""
         return distinct(state for hmm in self.hmms() for state in hmm.states)
 
 
 def distinct(items: Iterable[Item]) -> list[Item]:
-    """Each item once, in order of first appearance."""
+    """List each item once, in order of first appearance."""
     return list(dict.fromkeys(items))
 
 
 def numbered(items: Iterable[Item]) -> dict[Item, int]:
+    """Number the distinct items from 0, in order of first appearance."""
     return {item: index for index, item in enumerate(distinct(items))}

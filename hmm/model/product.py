@@ -11,9 +11,10 @@ from .state_table import StateTable
 
 
 class Product:
-    """table: of the pairs that are at most `limit` apart. The streams enter and leave each model together.
+    """The product HMMs of a model set, in which the first stream may lead or lag by up to `limit` states.
 
-    A transition is the geometric mean of the two streams', so that with no asynchrony nothing changes.
+    The states of its `table` are pairs. The streams enter and leave each model together. A transition is the
+    geometric mean of the two streams', so that with no asynchrony nothing changes.
     """
 
     def __init__(self, table: StateTable, limit: int) -> None:
@@ -39,5 +40,7 @@ class Product:
         self._first, self._other = np.array([pair_of[each] for each in self.table.states]).T
 
     def scores(self, first: Array, others: Array) -> Array:
-        """(frames, pairs), from two of (frames, states)."""
+        """Score the pairs (frames, pairs), from the scores (frames, states) of the first stream and the
+        others.
+        """
         return first.take(self._first, axis=1) + others.take(self._other, axis=1)

@@ -16,7 +16,10 @@ Derived = TypeVar("Derived")
 
 
 class OneStream:
-    """scores: (frames, states). What is derived from them is kept, as conditions may share a stream."""
+    """One stream's log densities (frames, states), and the highest that each state's can be (states,).
+
+    What is derived from them is kept, since several conditions may share a stream.
+    """
 
     def __init__(self, scores: Array, peaks: Array) -> None:
         self.scores, self.peaks = scores, peaks
@@ -25,14 +28,16 @@ class OneStream:
         self._derived: dict[Hashable, Any] = {}
 
     def derived(self, function: Callable[..., Derived], *settings: Hashable) -> Derived:
-        """The function of this stream and the settings."""
+        """Call `function(self, *settings)`, or return its result from an earlier call."""
         if (key := (function, *settings)) not in self._derived:
             self._derived[key] = function(self, *settings)
         return self._derived[key]
 
     @cached_property
     def best_and_shortfall(self) -> tuple[Array, Array]:
-        """(frames,): the score of the best state, and how far it lies below that state's peak."""
+        """The score of each frame's best state, and how far it lies below that state's peak. Both are
+        (frames,).
+        """
         from ..kernels.posteriors import best_scores
 
         best, peak = best_scores(self.scores, self.peaks)
@@ -41,12 +46,14 @@ class OneStream:
         return best, peak - best
 
     def posterior(self, sharpness: float = 1.0) -> Array:
-        """(frames, states), of the scores times `sharpness`, with a uniform prior."""
+        """Compute the state posteriors (frames, states) of the scores times `sharpness`, with a uniform
+        prior.
+        """
         return self.derived(OneStream._softmax, sharpness)[0]
 
     @cached_property
     def entropy(self) -> Array:
-        """(frames,), in bits."""
+        """The entropy (frames,) of the state posteriors, in bits."""
         nats = self.derived(OneStream._softmax, 1.0)[1]
         return (nats / math.log(2)).clip(0, math.log2(len(self.peaks)))
 
@@ -84,7 +91,7 @@ class StreamScores(Mapping[str, Array]):
 
     @classmethod
     def joined(cls, parts: Sequence["StreamScores"]) -> "StreamScores":
-        """The streams of all, in order. What each part has derived is used again."""
+        """Put the streams of several parts together, in order. What each part has derived is kept."""
         if len(parts) == 1:
             return parts[0]
         stacked, peaks = map(
@@ -99,13 +106,16 @@ class StreamScores(Mapping[str, Array]):
         return whole
 
     def rescore(self, name: str, frames: Array, scores: Array, peaks: Array) -> None:
-        """Some frames' scores under other Gaussians, with those peaks. Before anything is derived."""
+        """Replace a stream's scores of some frames with those of other Gaussians, which have these peaks.
+
+        Call it before anything is derived from the scores.
+        """
         stream = self.streams[self._names.index(name)]
         stream.scores[frames] = scores
         stream.other_peaks.append((frames, peaks[scores.argmax(axis=1)]))
 
     def without(self, states: Sequence[int]) -> "StreamScores":
-        """As if the model lacked them: they score as the worst does."""
+        """Copy the scores as if the model lacked these states: they get the worst score of their frame."""
         changed = self.with_scores(self.stacked.copy())
         changed.stacked[:, :, states] = self.stacked.min(axis=2, keepdims=True)
         for own, original in zip(changed.streams, self.streams, strict=True):
@@ -114,7 +124,9 @@ class StreamScores(Mapping[str, Array]):
         return changed
 
     def delayed(self, delays: Array) -> "StreamScores":
-        """Each stream by so many frames (frames, streams). Its first or last frame is held."""
+        """Copy the scores with each stream delayed by so many frames (frames, streams). The ends are
+        repeated.
+        """
         sources = np.arange(len(self))[:, None], (np.arange(self.frames) - delays.T).clip(0, self.frames - 1)
         moved = self.with_scores(self.stacked[sources])
         for own, original, frames in zip(moved.streams, self.streams, sources[1], strict=True):
@@ -123,12 +135,13 @@ class StreamScores(Mapping[str, Array]):
         return moved
 
     def with_scores(self, stacked: Array) -> "StreamScores":
+        """Give the same streams with other scores (streams, frames, states)."""
         changed = StreamScores(stacked, self.peaks, self._names, self.all_names, self.frame_rate)
         changed.pauses = self.pauses
         return changed
 
     def __getitem__(self, name: str) -> Array:
-        """Read-only, as all methods share it."""
+        """Give a stream's scores (frames, states). They are read-only, as all methods share them."""
         view = dict(zip(self._names, self.stacked, strict=True))[name]
         view.flags.writeable = False
         return view
@@ -141,31 +154,32 @@ class StreamScores(Mapping[str, Array]):
 
     @property
     def shortfall(self) -> Array:
-        """(streams, frames): how far the best state's score lies below its peak."""
+        """How far the best state's score lies below that state's peak, as (streams, frames)."""
         return np.array([stream.best_and_shortfall[1] for stream in self.streams])
 
     def posterior(self, sharpness: float = 1.0) -> Array:
-        """(streams, frames, states), of the scores times `sharpness`, with a uniform prior."""
+        """Compute each stream's state posteriors (streams, frames, states), of its scores times `sharpness`."""
         return np.array([stream.posterior(sharpness) for stream in self.streams])
 
     @cached_property
     def entropy(self) -> Array:
-        """(frames, streams), in bits."""
+        """The entropy (frames, streams) of each stream's state posteriors, in bits."""
         return np.array([stream.entropy for stream in self.streams]).T
 
     def weighted(self, exponents: Array) -> Array:
-        """(frames, states) scores, under exponents (frames, streams) or (streams,)."""
+        """Fuse the streams into scores (frames, states), under exponents (frames, streams) or (streams,)."""
         from ..kernels.posteriors import weighted
 
         return weighted(self.stacked, np.array(exponents, np.float64, order="C", ndmin=2))
 
 
 class Weighted(NamedTuple):
-    """Scores that are yet to be made, which lanes can do without. exponents: as for `weighted`."""
+    """The streams' scores with their exponents, not yet summed. The lanes sum them during the search."""
 
     streams: StreamScores
     exponents: Array
 
 
 def made(scores: Array | Weighted) -> Array:
+    """Sum weighted streams into scores (frames, states). An array is returned as it is."""
     return scores.streams.weighted(scores.exponents) if isinstance(scores, Weighted) else scores

@@ -49,13 +49,14 @@ class StateTable:
         self._alone: dict[int, Scorer] = {}
 
     def with_streams(self, streams: list[Emissions]) -> "StateTable":
-        """The same states and transitions with other densities, such as those of one speaker."""
+        """Copy the table with other densities, such as those of one speaker, in the same states."""
         table = copy(self)
         table._take(streams)
         return table
 
     @cached_property
     def states_of(self) -> dict[Hmm, list[int]]:
+        """The numbers of each model's states, in order."""
         return {hmm: [self.states[state] for state in hmm.states] for hmm in self.hmms}
 
     @cached_property
@@ -65,7 +66,7 @@ class StateTable:
 
     @cached_property
     def arrays(self) -> Models:
-        """The models as networks are assembled from them."""
+        """The models' states and transitions as flat arrays, from which networks are assembled."""
         steps_of = {}
         for matrix, first in self.first_cell.items():
             size, (rows, columns) = len(matrix.values), np.nonzero(matrix.values[:-1, 1:] > 0)
@@ -78,11 +79,14 @@ class StateTable:
         return Models(flat, np.ascontiguousarray(np.concatenate(steps)), starts, len(self.states))
 
     def expand(self, streams: Sequence[Array]) -> Expanded:
-        """A (frames, width) array for each stream, as the kernels read them."""
+        """Pack each stream's frames (frames, width) into the blocks that the kernels read."""
         return self.scorer.expand(streams)
 
     def scores(self, streams: Sequence[Array], indices: Sequence[int] | None = None) -> Array:
-        """Log densities (streams, frames, states) of a (frames, width) array for each stream, or some."""
+        """Compute the log densities (streams, frames, states) of each stream's frames (frames, width).
+
+        indices: the streams' numbers in the model, if only some are given.
+        """
         scores = np.empty((len(streams), len(streams[0]), len(self.states)), self.dtype)
         for index, frames, into in zip(indices or range(len(self.streams)), streams, scores, strict=True):
             if (scorer := self._alone.get(index)) is None:
@@ -91,13 +95,17 @@ class StateTable:
         return scores
 
     def fused(self, expanded: Expanded, exponents: Any, states: Array | None = None) -> Array:
-        """(frames, states) scores of the given states, or of all. exponents: as for `Scorer.scoring`."""
+        """Compute the fused scores (frames, states) of the given states, or of all.
+
+        exponents: (streams,), or (streams, all states).
+        """
         return all_scores(self.scorer.scoring(expanded, exponents, states))
 
     def stream_scores(self, streams: Sequence[Array], frame_rate: float = 100.0) -> StreamScores:
+        """Score each stream's frames (frames, width), in the form that fusion methods take."""
         return StreamScores(self.scores(streams), self.peaks, frame_rate=frame_rate)
 
     def stored_exponents(self) -> Array:
-        """(streams, states): the exponents that the states themselves carry."""
+        """Collect the stream exponents (streams, states) that the states themselves carry."""
         ones = np.ones(len(self.streams))
         return np.column_stack([state.exponents.values if state.exponents else ones for state in self.states])

@@ -12,7 +12,7 @@ FIRST_SELF_LOOP = 0.6
 
 
 def left_to_right(states: int) -> Array:
-    """Transitions in which each state is visited, for one frame or more."""
+    """Make the transition matrix (states + 2, states + 2) of a left-to-right model without skips."""
     matrix = np.zeros((states + 2, states + 2))
     matrix[0, 1] = 1
     emitting = np.arange(1, states + 1)
@@ -22,7 +22,7 @@ def left_to_right(states: int) -> Array:
 
 
 def left_to_right_models(states: Mapping[str, int]) -> ModelSet:
-    """With so many states each, and no streams yet."""
+    """Make a left-to-right model for each name, with so many states and no streams yet."""
     hmms = (
         Hmm(name, [State([]) for _ in range(n)], Parameter(left_to_right(n))) for name, n in states.items()
     )
@@ -30,11 +30,15 @@ def left_to_right_models(states: Mapping[str, int]) -> ModelSet:
 
 
 def flat_models(states: Mapping[str, int], moments: Sequence[tuple[Array, Array]], floor: float) -> ModelSet:
+    """Make left-to-right models for a flat start. `flattened` explains `moments` and `floor`."""
     return flattened(left_to_right_models(states), moments, floor)
 
 
 def flattened(like: ModelSet, moments: Sequence[tuple[Array, Array]], floor: float) -> ModelSet:
-    """A copy whose states all have each stream's (mean, variance). floor: the least variance, as a share."""
+    """Copy models for a flat start: every state gets each stream's (mean, variance) as its one Gaussian.
+
+    floor: the least variance from then on, as a share of that variance.
+    """
     # A column that never changes says nothing, whatever its variance; it only must not be 0.
     moments = [(mean, np.where(variance > 1e-12 * mean**2, variance, 1.0)) for mean, variance in moments]
     models = copy.deepcopy(like.models)
@@ -52,7 +56,7 @@ def flattened(like: ModelSet, moments: Sequence[tuple[Array, Array]], floor: flo
 
 
 def merge_streams(parts: Sequence[ModelSet]) -> ModelSet:
-    """Single-stream sets of one topology as the streams of one set. Transitions are averaged."""
+    """Join single-stream model sets of one topology as the streams of one set. Transitions are averaged."""
     models = {}
     for name in parts[0].models:
         hmms = [part.models[name] for part in parts]

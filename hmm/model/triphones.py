@@ -8,13 +8,14 @@ from .parameters import Gaussian, Hmm, Mixture, ModelSet, Parameter, State
 
 
 def split_contexts(name: str) -> tuple[str, str, str]:
-    """The left context, the centre and the right context; an absent context is empty."""
+    """Split a name into its left context, centre and right context. An absent context is empty."""
     left, _, rest = name.partition("-") if "-" in name else ("", "", name)
     centre, _, right = rest.rpartition("+") if "+" in rest else (rest, "", "")
     return left, centre, right
 
 
 def in_context(left: str, centre: str, right: str) -> str:
+    """Spell the name left-centre+right, without the contexts that are empty."""
     return (f"{left}-" if left else "") + centre + (f"+{right}" if right else "")
 
 
@@ -24,7 +25,7 @@ def neighbours(
     skipped: Collection[str] = (),
     ends: tuple[str, str] = ("", ""),
 ) -> tuple[list[str], list[str]]:
-    """Each phone's left and right context. A boundary gives none, and a skipped phone is looked past.
+    """Find each phone's left and right context. A boundary gives none, and a skipped phone is looked past.
 
     ends: the contexts before the first phone and after the last.
     """
@@ -46,7 +47,7 @@ def neighbours(
 def triphones(
     phones: Sequence[str], boundaries: Collection[str] = (), skipped: Collection[str] = ()
 ) -> list[str]:
-    """Of one word, or across those of an utterance. Boundaries and skipped phones stay as they are."""
+    """Name each phone of a word or an utterance with its contexts. Boundaries and skipped phones get none."""
     lefts, rights = neighbours(phones, boundaries, skipped)
     return [
         phone if phone in boundaries or phone in skipped else in_context(left, phone, right)
@@ -55,7 +56,7 @@ def triphones(
 
 
 def cloned(monophones: ModelSet, names: Iterable[str]) -> ModelSet:
-    """A copy of its centre's model for each name. The copies of one phone share its transitions."""
+    """Make a model for each triphone by copying its centre's. The copies of one phone share its transitions."""
     models = {}
     for name in names:
         hmm = monophones.models[split_contexts(name)[1]]
@@ -64,7 +65,7 @@ def cloned(monophones: ModelSet, names: Iterable[str]) -> ModelSet:
 
 
 def copy_of(part: Any) -> Any:
-    """An unnamed copy of a model or of a part of one, which shares only the named parts within."""
+    """Copy a model or a part of one, without its macro name. Named parts within it stay shared."""
 
     def inner(part: Any) -> Any:
         return part if part is None or part.name is not None else copy_of(part)

@@ -15,7 +15,10 @@ LEAST_UNSEEN = 1e-6
 
 @dataclass(frozen=True)
 class Bigram:
-    """Natural logarithms. An unlisted pair has its first word's back-off times the second's unigram."""
+    """A back-off bigram language model, in natural logarithms.
+
+    A pair that is not listed has its first word's back-off weight times the second's unigram.
+    """
 
     unigrams: dict[str, float]
     back_offs: dict[str, float]
@@ -24,9 +27,11 @@ class Bigram:
     end: str = END
 
     def words(self) -> list[str]:
+        """List the vocabulary, without the symbols for a sentence's start and end."""
         return [word for word in self.unigrams if word not in (self.start, self.end)]
 
     def log_probability(self, before: str, word: str) -> float:
+        """Give log P(word | before), backing off if the pair is not listed."""
         return self.pairs.get((before, word), self.back_offs.get(before, 0.0) + self.unigrams[word])
 
     def respelled(self, spell: Callable[[str], str]) -> "Bigram":
@@ -57,7 +62,7 @@ class Bigram:
         return Bigram(unigrams, back_offs, pairs, self.start, self.end)
 
     def graph(self, known: Collection[str] | None = None) -> WordGraph:
-        """Of the known words, or of all. The two ends say nothing.
+        """Make the word graph of the known words, or of all. The start and end symbols are not spoken.
 
         As is usual, a listed pair can also go by way of the back-off, which a search takes if it is likelier.
         """
@@ -78,7 +83,7 @@ class Bigram:
 def count_pairs(
     sentences: Iterable[Sequence[str]], words: Collection[str], start: str = START, end: str = END
 ) -> tuple[Counter[str], Counter[tuple[str, str]]]:
-    """How often each word and each pair occurs, with the two ends added. Unknown words are not counted."""
+    """Count the words and pairs of sentences, with their start and end added. Unknown words are not counted."""
     known = {*words, start, end}
     singles: Counter[str] = Counter()
     pairs: Counter[tuple[str, str]] = Counter()
@@ -99,7 +104,10 @@ def estimate_bigram(
     start: str = START,
     end: str = END,
 ) -> Bigram:
-    """cutoff: pairs seen no more often are left to the back-off. least_count: of a word, for its unigram."""
+    """Estimate a back-off bigram from sentences, by taking `discount` off each pair's count.
+
+    cutoff: pairs seen no more often are left to the back-off. least_count: the floor of a word's own count.
+    """
     singles, counts = count_pairs(sentences, words, start, end)
     floored = {word: max(singles[word], least_count) for word in [*sorted({*words} - {start, end}), end]}
     total = sum(floored.values())

@@ -18,7 +18,10 @@ class Link(NamedTuple):
 
 
 class Pronunciation(NamedTuple):
-    """output: what a recogniser writes for it; empty for silence. weight: a log probability."""
+    """One way to say a word, as the names of its models.
+
+    output: what a recogniser writes for it; empty for silence. weight: a log probability.
+    """
 
     models: tuple[str, ...]
     output: str
@@ -30,13 +33,17 @@ Lexicon = Mapping[str, Sequence[Pronunciation]]
 
 @dataclass(frozen=True)
 class WordGraph:
-    """Number the junctions in reading order where there is one: the search then keeps a narrow band."""
+    """The allowed word sequences, as the paths of links from the junction `start` to the junction `end`.
+
+    Number the junctions in reading order where there is one: the search then keeps a narrow band.
+    """
 
     links: tuple[Link, ...]
     start: int
     end: int
 
     def words(self) -> list[str]:
+        """List the words on the links, each once."""
         return distinct(link.word for link in self.links if link.word is not None)
 
     def weighted(self, *, scale: float = 1.0, penalty: float = 0.0) -> "WordGraph":
@@ -53,7 +60,7 @@ class WordGraph:
         return replace(self, links=(*self.links, *(Link(pause, pause, word) for pause in pauses)))
 
     def simplified(self) -> "WordGraph":
-        """The same paths and weights, without the wordless links that offer no choice."""
+        """Remove the wordless links that offer no choice. The paths and their weights stay the same."""
         links = dict(enumerate(self.links))
         leaving: dict[int, set[int]] = defaultdict(set)
         entering: dict[int, set[int]] = defaultdict(set)
@@ -83,17 +90,18 @@ class WordGraph:
 
 
 def transcript(words: Iterable[str]) -> WordGraph:
+    """Make the graph that allows only these words, in this order."""
     links = tuple(Link(index, index + 1, word) for index, word in enumerate(words))
     return WordGraph(links, 0, len(links))
 
 
 def word_loop(words: Iterable[str]) -> WordGraph:
-    """Any number of the words, none included, in any order."""
+    """Make the graph that allows any number of the words, none included, in any order."""
     return WordGraph(tuple(Link(0, 0, word) for word in words), 0, 0)
 
 
 def one_phrase(phrases: Iterable[Sequence[str]]) -> WordGraph:
-    """Exactly one of the word sequences."""
+    """Make the graph that allows exactly one of the word sequences."""
     phrases = list(phrases)
     end = 1 + sum(max(0, len(phrase) - 1) for phrase in phrases)
     inner = iter(range(1, end))
@@ -105,5 +113,5 @@ def one_phrase(phrases: Iterable[Sequence[str]]) -> WordGraph:
 
 
 def whole_words(names: Iterable[str]) -> dict[str, list[Pronunciation]]:
-    """The lexicon in which each word is the model of the same name."""
+    """Make the lexicon in which each word is the model of the same name."""
     return {name: [Pronunciation((name,), name)] for name in names}

@@ -21,7 +21,7 @@ FRAMES_OF_A_WORD = 3
 
 
 def fits_lanes(network: Network, frames: int, streams: int = 1) -> bool:
-    """They keep every frame's choices, where a search on its own goes piece by piece."""
+    """Tell whether the lanes can take so many streams, and keep every frame's choices within MOST_BYTES."""
     merges = len(network.instances) + int(np.count_nonzero(network.node_state == JUNCTION))
     return streams <= SOURCES and frames * (2 * len(network.node_state) + 4 * LANES * merges) < MOST_BYTES
 
@@ -29,7 +29,10 @@ def fits_lanes(network: Network, frames: int, streams: int = 1) -> bool:
 def words_in_lanes(
     network: Network, table: StateTable, scores: StreamScores, exponents: Array
 ) -> list[tuple[str, ...]]:
-    """The output of the best path under each row of exponents (settings, streams); empty if none fits."""
+    """Find the written words of the best path under each row of exponents (settings, streams).
+
+    A row that no path fits gives no words.
+    """
     rows = np.zeros((-(-len(exponents) // LANES), LANES, len(scores)), np.float32)
     rows.reshape(-1, len(scores))[: len(exponents)] = exponents
     blocks = rows.transpose(0, 2, 1)[:, None].copy()
@@ -50,7 +53,9 @@ def words_in_lanes(
 def spans_in_lanes(
     network: Network, table: StateTable, searches: Sequence[Array | Weighted]
 ) -> list[list[WordSpan] | None]:
-    """The words of the best path through each of the scores (frames, states); None if none fits."""
+    """Find the best words and their frames under each of several scores (frames, states), or None for no
+    path.
+    """
     weighted = (each.streams for each in searches if isinstance(each, Weighted))
     shared = next((streams for streams in weighted if len(streams) < SOURCES), None)
     streams = list(shared.stacked) if shared else []

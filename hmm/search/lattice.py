@@ -29,7 +29,7 @@ FIRST_WIDTH = 50.0
 
 
 class LatticeNode(NamedTuple):
-    """The first and the last node have no word. score: of the best path up to here."""
+    """The end of a word at a frame, with the best score up to there. The first and last node have no word."""
 
     frame: int
     score: float
@@ -38,7 +38,10 @@ class LatticeNode(NamedTuple):
 
 
 class LatticeArc(NamedTuple):
-    """It says its target's word. weight: the part of the score that the graph and the lexicon gave."""
+    """A step between two nodes, which says its target's word.
+
+    weight: the part of the score that the word graph and the lexicon gave.
+    """
 
     source: int
     target: int
@@ -47,19 +50,24 @@ class LatticeArc(NamedTuple):
 
 
 class Hypothesis(NamedTuple):
+    """One word sequence, with the log score of its best path."""
+
     score: float
     words: list[WordSpan]
 
 
 @dataclass(frozen=True)
 class Lattice:
-    """Every arc leads to a later node of the list."""
+    """The likely word sequences of an utterance. Every arc leads to a later node of the list."""
 
     nodes: list[LatticeNode]
     arcs: list[LatticeArc]
 
     def hypotheses(self, name: Callable[[WordSpan], str] = attrgetter("output")) -> Iterator[Hypothesis]:
-        """From the best down, each sequence of names once. An empty name, as of silence, does not count."""
+        """Yield the different word sequences, from the best down.
+
+        name: what a word counts as when sequences are compared. An empty name, as of silence, is left out.
+        """
         arriving = defaultdict(list)
         for arc in self.arcs:
             arriving[arc.target].append(arc)
@@ -87,7 +95,7 @@ class Lattice:
 
 
 class LatticeMaker:
-    """One search of an utterance, which gives lattices of any width. Scores are as for `best_path`."""
+    """Searches an utterance's scores (frames, states) once, and then gives lattices of any width."""
 
     def __init__(self, network: Network, table: StateTable, scores: Array, beam: float = math.inf) -> None:
         self._search = search = token_passing(network, table)
@@ -100,7 +108,11 @@ class LatticeMaker:
         self._junction[network.arc_word_end[ends]] = network.arc_target[ends]
 
     def lattice(self, width: float = math.inf, most_before: int | None = None) -> Lattice | None:
-        """Of the paths within `width` of the best, if any, with up to `most_before` arcs into a node."""
+        """Make the lattice of the paths that score within `width` of the best. Returns None if there is no
+        path.
+
+        most_before: the most arcs into one node.
+        """
         if self.best == -math.inf:
             return None
         network, search = self._search.network, self._search
@@ -142,7 +154,7 @@ class LatticeMaker:
 def n_best(
     network: Network, table: StateTable, scores: Array, most: int, beam: float = math.inf
 ) -> list[Hypothesis]:
-    """The best paths with different outputs, best first. They are fewer if the network allows no more."""
+    """Find up to `most` best paths with different outputs, best first, from scores (frames, states)."""
     maker = LatticeMaker(network, table, scores, beam)
     # A narrow lattice is quick to make, and usually has them all.
     for width in (FIRST_WIDTH, 4 * FIRST_WIDTH, 16 * FIRST_WIDTH, math.inf):

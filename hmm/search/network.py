@@ -21,7 +21,9 @@ from .spelling import Contexts, Edge, Junction, ModelInstance, ends_of, spell_ac
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Nodes are emitting states and the junctions between models; arcs are sorted by their target.
+    """A word graph spelled out in HMM states, which the search and training walk through.
+
+    Nodes are emitting states and the junctions between models; arcs are sorted by their target.
 
     models: each instance's, by its number in the table. states: the table's states in use.
     By node: node_state, the table's state or JUNCTION;
@@ -44,6 +46,7 @@ class Network:
 
     @cached_property
     def fewest_frames(self) -> int:
+        """The number of frames in the shortest path from the start to the end."""
         return int(self.topology.remaining[self.topology.start])
 
     @cached_property
@@ -53,34 +56,37 @@ class Network:
 
     @cached_property
     def arc_leaves(self) -> Array:
-        """By arc: whether it leaves a model."""
+        """For each arc, whether it leaves a model."""
         return (self.arc_instance >= 0) & (self.node_state.take(self.arc_target) == JUNCTION)
 
     @cached_property
     def arc_word_end(self) -> Array:
-        """By arc: its instance if it leaves a word's last model, or else -1."""
+        """For each arc, its model instance if it leaves a word's last model, or else -1."""
         is_last = np.array([*(instance.is_last for instance in self.instances), False])
         return np.where(is_last[self.arc_instance] & self.arc_leaves, self.arc_instance, -1).astype(np.int32)
 
     @cached_property
     def arc_output(self) -> Array:
-        """As `arc_word_end`, for the words that a recogniser writes."""
+        """The same as `arc_word_end`, but only for the words that a recogniser writes."""
         says = np.array([*(bool(instance.pronunciation.output) for instance in self.instances), False])
         return np.where(says[self.arc_word_end], self.arc_word_end, -1).astype(np.int32)
 
     def columns_for(self, scores: Array | Scoring, table: StateTable) -> Array:
-        """By node, its column in scores (frames, the table's states) or (frames, the network's states)."""
+        """Give each node's column in scores (frames, the table's states) or (frames, the network's states)."""
         width = len(scores.states) if isinstance(scores, Scoring) else scores.shape[1]
         return self.node_state if width == len(table.states) else self.node_column
 
     def log_arcs(self, table: StateTable) -> Array:
+        """Compute each arc's log probability: its weight in the word graph plus the table's transition."""
         return self.arc_weight + table.log_transitions[self.arc_cell]
 
 
 def compile_network(
     graph: WordGraph, lexicon: Lexicon, table: StateTable, contexts: Contexts | None = None
 ) -> Network:
-    """Every word of the graph must be in the lexicon, and every model of theirs in the table.
+    """Spell out a word graph in the states of a table's models.
+
+    Every word of the graph must be in the lexicon, and every model of theirs in the table.
 
     With `contexts` the lexicon holds phones, whose models depend on their neighbours, also across words.
     """

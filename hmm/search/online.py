@@ -17,21 +17,27 @@ from .word_posteriors import NodePosteriors, backward_pass
 
 
 class OnlineSearch:
-    """frames: those that are settled. Of them, at least the last `kept` can still be traced back."""
+    """A Viterbi search that takes its scores piece by piece, and forgets old frames.
+
+    frames: how many are settled. At least the last `kept` of them can still be traced back.
+    """
 
     def __init__(self, network: Network, table: StateTable, kept: int) -> None:
         self.network, self.kept, self.frames = network, kept, 0
         self._log_arcs, self._pieces = network.log_arcs(table), deque[Piece]()
 
     def settle(self, scores: Array) -> None:
-        """Take in (frames, states) for good."""
+        """Advance the search by scores (frames, states) that will not change any more."""
         self._pieces.append(self._next(scores))
         self.frames += len(scores)
         while len(self._pieces) > 1 and self.frames - self._pieces[1].begin >= self.kept:
             self._pieces.popleft()
 
     def best_path(self, ahead: Array, has_ended: bool) -> BestPath | None:
-        """With scores of further frames, which are not settled. Until the end, it stops in any state."""
+        """Find the best path through the settled frames and the provisional scores `ahead` (frames, states).
+
+        Until the recording has ended, the path may stop in any state.
+        """
         pieces = [*self._pieces, self._next(ahead)]
         row, low = _last_row(pieces[-1])
         if not len(row):
@@ -41,7 +47,10 @@ class OnlineSearch:
         return traced(self.network, self._log_arcs, self.network.node_state, pieces[::-1], node)
 
     def posteriors(self, ahead: Array, since: int, scale: float) -> Iterator[NodePosteriors]:
-        """From about that frame on. The best paths up to there stand in for all."""
+        """Compute the nodes' posteriors from about frame `since` on, with log probabilities times `scale`.
+
+        Before that frame, the best path into each node stands in for the sum over all.
+        """
         earlier = [piece for piece in self._pieces if piece.begin + len(piece.scores) > since]
         pieces = [*earlier, self._next(ahead)]
         begin, (values, offsets, lows, _) = pieces[0].begin, pieces[0].trellis

@@ -1,4 +1,4 @@
-"""The best path through a network, and the words and states along it."""
+"""A path through a network, and the words and states along it."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -14,7 +14,10 @@ from .spelling import ModelInstance
 
 
 class WordSpan(NamedTuple):
-    """Frames start up to end. The score includes the graph's weights since the word before."""
+    """A word on a path, which lasts from frame `start` up to frame `end`.
+
+    output: what is written for it. The score includes the graph's weights since the word before.
+    """
 
     word: str
     output: str
@@ -25,7 +28,10 @@ class WordSpan(NamedTuple):
 
 @dataclass(frozen=True)
 class BestPath:
-    """arcs: in order. frames, totals: the frames used and the score reached after each arc."""
+    """The path that a search has found through a network.
+
+    arcs: in order. frames, totals: the frames used and the log score reached after each arc.
+    """
 
     network: Network
     arcs: Array
@@ -34,17 +40,17 @@ class BestPath:
     score: float
 
     def states(self) -> Array:
-        """(frames,): the table's state in each frame."""
+        """Give the alignment: the table's state in each frame, as (frames,)."""
         states = self.network.node_state[self.network.arc_target[self.arcs]]
         return states[states != JUNCTION]
 
     def whole_words(self) -> "BestPath":
-        """An unfinished path up to the end of its last word. The score stays that of all frames."""
+        """Cut an unfinished path at the end of its last whole word. The score stays that of all frames."""
         end = np.flatnonzero(self.network.arc_word_end[self.arcs] >= 0).max(initial=-1) + 1
         return BestPath(self.network, self.arcs[:end], self.frames[:end], self.totals[:end], self.score)
 
     def models(self) -> Iterator[tuple[ModelInstance, int, int]]:
-        """Each that the path goes through, with its first frame and the one after its last."""
+        """Yield each model on the path, with its first frame and the frame after its last."""
         network = self.network
         instances = network.arc_instance[self.arcs]
         leaves = network.arc_leaves[self.arcs]
@@ -52,6 +58,7 @@ class BestPath:
         return zip((network.instances[at] for at in instances[leaves]), [0, *ends], ends, strict=False)
 
     def words(self) -> list[WordSpan]:
+        """List the words on the path, pauses included, with their frames and scores."""
         network = self.network
         ends = network.arc_word_end[self.arcs]
         (steps,) = (ends >= 0).nonzero()
@@ -66,7 +73,7 @@ class BestPath:
 
 
 def traced(network: Network, log_arcs: Array, columns: Array, pieces: Iterable[Piece], node: int) -> BestPath:
-    """Back from a node, through pieces from last to first."""
+    """Trace the best path back from a node, through the trellis's pieces from last to first."""
     steps = []
     for piece in pieces:
         *found, node = trace_back(network.topology, log_arcs, columns, piece, node)

@@ -24,6 +24,7 @@ class ModelInstance(NamedTuple):
 
     @property
     def is_last(self) -> bool:
+        """Whether this model ends its word."""
         return self.position == len(self.pronunciation.models) - 1
 
 
@@ -37,7 +38,9 @@ def _plain(source: Junction, target: Junction, weight: float = 0.0) -> Edge:
 
 
 class Contexts(NamedTuple):
-    """name: the model of (left, phone, right), where a context is empty at the utterance's ends.
+    """The rule by which a phone's model depends on its neighbours, also across words.
+
+    name: the model of (left, phone, right), where a context is empty at the utterance's ends.
 
     skipped: phones that are their own model and no context, such as a short pause.
     """
@@ -47,11 +50,12 @@ class Contexts(NamedTuple):
 
 
 def ends_of(graph: WordGraph, contexts: Contexts | None) -> tuple[Junction, Junction]:
-    """With contexts they lie outside the graph, whose start may also be its end."""
+    """Give the start and end junctions of a spelled graph. With contexts the end is a junction of its own."""
     return (graph.start, 1, 0), (graph.end, 2 if contexts else 1, 0)
 
 
 def spell_out(graph: WordGraph, lexicon: Lexicon, models: Mapping[str, Hmm]) -> list[Edge]:
+    """Replace each word of a graph with a chain of models for each of its pronunciations."""
     speller = _Speller(models)
     for link in graph.links:
         source, target = (link.source, 1, 0), (link.target, 1, 0)
@@ -63,7 +67,10 @@ def spell_out(graph: WordGraph, lexicon: Lexicon, models: Mapping[str, Hmm]) -> 
 def spell_across_words(
     graph: WordGraph, lexicon: Lexicon, models: Mapping[str, Hmm], contexts: Contexts
 ) -> list[Edge]:
-    """A word's first and last phones have a copy for each model that their neighbours call for."""
+    """Replace each word of a graph with chains of models that depend on the neighbouring phones.
+
+    A word's first and last phones have a copy for each model that their neighbours call for.
+    """
     return _ContextSpeller(graph, lexicon, models, contexts).edges
 
 

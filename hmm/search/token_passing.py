@@ -14,7 +14,7 @@ from .paths import BestPath
 
 
 class TokenPassing:
-    """One network under one table, for any number of utterances. Scores are as for `best_path`."""
+    """Token passing through one network under one table's transitions, for any number of utterances."""
 
     def __init__(self, network: Network, table: StateTable) -> None:
         self.network, self.table, self.log_arcs = network, table, network.log_arcs(table)
@@ -33,13 +33,17 @@ class TokenPassing:
         )
 
     def tokens(self, scores: Array, beam: float, *, keep_all: bool) -> Tokens:
+        """Search scores (frames, states) and return the tokens. keep_all: keep every one, as a lattice needs."""
         columns, start = self.network.columns_for(scores, self.table), self.network.topology.start
         return pass_tokens(self._fanout, columns, start, np.ascontiguousarray(scores), float(beam), keep_all)
 
     def best_path(
         self, scores: Array, beam: float = math.inf, *, unfinished: bool = False
     ) -> BestPath | None:
-        """unfinished: where no path reaches the end, give the best one that does not."""
+        """Find the best path through scores (frames, states). Returns None if none reaches the end.
+
+        unfinished: in that case, give the best path that stops early.
+        """
         steps, values, rows = self.tokens(scores, beam, keep_all=False)
         last = np.arange(rows[-2], rows[-1])
         chosen = last[steps[last, NODE] == self.network.topology.end]

@@ -18,7 +18,7 @@ NEGLIGIBLE = 1e-6
 
 
 class NodePosteriors(NamedTuple):
-    """The frame, the emitting node and the posterior of each."""
+    """Posteriors of emitting nodes: at frames[i], node nodes[i] has the posterior shares[i]."""
 
     frames: Array
     nodes: Array
@@ -28,7 +28,11 @@ class NodePosteriors(NamedTuple):
 def node_posteriors(
     network: Network, table: StateTable, scores: Array, scale: float
 ) -> Iterator[NodePosteriors]:
-    """scale: of the log probabilities. Frames are not independent, so unscaled posteriors are all 0 or 1."""
+    """Compute the nodes' posteriors for scores (frames, states), piece by piece from the last.
+
+    scale: multiplies the log probabilities. Frames are not independent, so unscaled posteriors are all 0 or
+    1.
+    """
     log_arcs, pending = scale * network.log_arcs(table), np.zeros(len(network.node_state))
     pending[network.topology.end] = 1
     _, pieces = forward(network.topology, log_arcs, network.node_state, scale * scores, math.inf, False)
@@ -38,7 +42,10 @@ def node_posteriors(
 def backward_pass(
     network: Network, log_arcs: Array, pieces: Iterable[Piece], pending: Array
 ) -> Iterator[NodePosteriors]:
-    """pieces: summed, from last to first. pending: the nodes' posteriors after the last."""
+    """Yield the nodes' posteriors in each piece of a forward trellis. The pieces come from last to first.
+
+    pending: (nodes,), the posteriors after the last frame.
+    """
     cells, uses = np.zeros_like(network.arc_cell), np.zeros(1)
     for piece in pieces:
         yield NodePosteriors(
@@ -49,7 +56,7 @@ def backward_pass(
 
 
 def word_posteriors(network: Network, found: Iterable[NodePosteriors], spans: Sequence[WordSpan]) -> Array:
-    """(spans,): the mean over each one's frames. The spans are in order."""
+    """Compute each word's posterior (spans,), as the mean over its frames. The spans are in order."""
     numbers: dict[str, int] = {}
     by_instance = [numbers.setdefault(each.pronunciation.output, len(numbers)) for each in network.instances]
     word_of_node = np.zeros(len(network.node_state), int)

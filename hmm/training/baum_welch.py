@@ -28,13 +28,18 @@ LEAST_SHARE_GROWING = 0.1
 
 
 class TrainingUtterance(NamedTuple):
+    """An utterance to train on: its name for messages, its words, and each stream's (frames, width)."""
+
     name: str
     words: tuple[str, ...]
     streams: Sequence[Array]
 
 
 class Pass(NamedTuple):
-    """log_likelihood: weighted, per frame, of the models as they were before this pass."""
+    """The record of one training pass.
+
+    log_likelihood: weighted, per frame, of the models as they were before this pass.
+    """
 
     components: int
     log_likelihood: float
@@ -42,7 +47,9 @@ class Pass(NamedTuple):
 
 @dataclass(frozen=True)
 class Schedule:
-    """There are `passes` with one Gaussian, then `passes_per_split` after each doubling up to `components`.
+    """How many passes of Baum-Welch there are, and how the mixtures grow between them.
+
+    There are `passes` with one Gaussian, then `passes_per_split` after each doubling up to `components`.
 
     frames_per_component: where it is given, a state gets no more components than it has frames for.
     """
@@ -65,9 +72,9 @@ class Schedule:
 
 
 class Subsets(NamedTuple):
-    """Parts of the training data that stand in for the whole. utterances: those of the pass with that number.
+    """Parts of the training data that stand in for the whole in early passes.
 
-    share: of the whole, in each.
+    utterances: gives those of the pass with that number. share: the fraction of the data in each part.
     """
 
     utterances: Callable[[int], Iterable[TrainingUtterance]]
@@ -82,6 +89,7 @@ class Transcripts:
         self._kept: dict[tuple[str, ...], Network] = {}
 
     def network(self, words: tuple[str, ...], table: StateTable) -> Network:
+        """Compile the network of a transcript, or reuse it from an earlier pass."""
         if words in self._kept:
             return self._kept[words]
         graph = transcript(words).with_optional(self.pause) if self.pause else transcript(words)

@@ -23,7 +23,7 @@ StatePosteriors = tuple[Array, Array, Array]
 
 
 class Chain(NamedTuple):
-    """From the last model to the first. The arrays are those of a `Network`."""
+    """A transcript's models in a row, from the last to the first. The arrays are those of a `Network`."""
 
     topology: Topology
     states: Array
@@ -34,14 +34,16 @@ class Chain(NamedTuple):
 
     @property
     def fewest_frames(self) -> int:
+        """The number of frames in the shortest path through the chain."""
         return int(self.topology.remaining[0])
 
     def forward_backward(
         self, scoring: Scoring, beam: float, least: float, uses: Array
     ) -> tuple[float, Iterator[StatePosteriors]]:
-        """The log likelihood of frames from last to first, scored for `states`, or -inf; and the posteriors.
+        """Run forward-backward on frames that are given from last to first, and are scored for `states`.
 
-        Models whose posterior is below `least` are dropped. The transitions' counts are added to `uses`.
+        Returns the log likelihood, or -inf; and the states' posteriors, piece by piece. Models whose
+        posterior is below `least` are dropped. The transitions' counts are added to `uses`.
         """
         constants = self.topology, self.log_arcs, self.node_column
         likelihood, pieces = forward(*constants, scoring, beam, False, MODELS)
@@ -57,6 +59,8 @@ class Chain(NamedTuple):
 
 
 class Chains:
+    """Makes chains of one table's models, with their states and transitions turned round."""
+
     def __init__(self, table: StateTable) -> None:
         self.table, self.number = table, {name: table.hmms[hmm] for name, hmm in table.models.models.items()}
         _, steps, first, distinct = table.arrays
@@ -68,7 +72,7 @@ class Chains:
         self._turned = Models(states, turned, first, distinct)
 
     def of(self, models: Sequence[int]) -> Chain:
-        """models: by their `number`."""
+        """Make the chain of a transcript, whose models are given in spoken order by their `number`."""
         count = len(models)
         edges = np.array([list(range(count)), list(range(1, count + 1)), models[::-1]])
         topology, states, nodes, arcs, _ = assemble(

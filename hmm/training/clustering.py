@@ -9,7 +9,7 @@ from ..model.parameters import Mixture, State
 
 
 def pooled_columns(states: Sequence[State]) -> tuple[Array, Array]:
-    """The means and variances (states, all streams' columns) of each state's first Gaussians."""
+    """Collect the means and variances (states, all streams' columns) of each state's first Gaussians."""
     firsts = [[mixture.gaussians[0] for mixture in state.mixtures] for state in states]
     means = np.array([np.concatenate([gaussian.mean.values for gaussian in some]) for some in firsts])
     return means, np.array(
@@ -18,7 +18,7 @@ def pooled_columns(states: Sequence[State]) -> tuple[Array, Array]:
 
 
 def distances(states: Sequence[State]) -> Array:
-    """(states, states), averaged over the streams."""
+    """Compute the distance between each two states (states, states), averaged over the streams."""
     by_stream = list(zip(*(state.mixtures for state in states), strict=True))
     single = all(len(mixture.gaussians) == 1 for mixtures in by_stream for mixture in mixtures)
     return np.mean(
@@ -57,7 +57,7 @@ def _between_mixtures(mixtures: Sequence[Mixture]) -> Array:
 
 
 class Clusters:
-    """members: of each cluster, by their places among the states."""
+    """Clusters of states, which begin with one state each. members: each cluster's indices into the states."""
 
     def __init__(self, states: Sequence[State]) -> None:
         self.members = [[at] for at in range(len(states))]
@@ -65,21 +65,24 @@ class Clusters:
         np.fill_diagonal(self._apart, np.inf)
 
     def nearest(self) -> tuple[float, int, int]:
+        """Find the two nearest clusters. Returns their distance and their indices."""
         first, second = divmod(int(self._apart.argmin()), len(self._apart))
         return float(self._apart[first, second]), first, second
 
     def merge(self, kept: int, gone: int) -> None:
+        """Move the members of the cluster `gone` into the cluster `kept`."""
         self.members[kept] = self.members[kept] + self.members[gone]
         del self.members[gone]
         self._apart[kept] = self._apart[:, kept] = np.maximum(self._apart[kept], self._apart[gone])
         self._apart = np.delete(np.delete(self._apart, gone, axis=0), gone, axis=1)
 
     def reduce(self, fewest: int = 1, widest: float = np.inf) -> None:
+        """Merge the nearest clusters until `fewest` are left, or the nearest are `widest` apart."""
         while len(self.members) > fewest and (pair := self.nearest())[0] < widest:
             self.merge(*pair[1:])
 
     def absorb_outliers(self, occupancy: Array, least: float) -> None:
-        """The cluster with the fewest frames joins its nearest, until each has the least."""
+        """Merge the cluster with the fewest frames into its nearest, until each has `least` frames."""
         while len(self.members) > 1:
             frames = [occupancy[members].sum() for members in self.members]
             if min(frames) >= least:
@@ -89,7 +92,7 @@ class Clusters:
 
 
 def merges(states: Sequence[State]) -> Iterator[list[int]]:
-    """The members of each cluster that forms, until two are left."""
+    """Merge the nearest clusters until two are left, and yield the members of each cluster that forms."""
     clusters = Clusters(states)
     while len(clusters.members) > 2:
         _, kept, gone = clusters.nearest()

@@ -19,7 +19,9 @@ class Smoothing(NamedTuple):
 
 
 def smooth(table: StateTable, statistics: Statistics, priors: Smoothing) -> None:
-    """In place, after an update from these statistics."""
+    """Draw the table's means and variances toward their averages, in place, after an update from
+    `statistics`.
+    """
     for emissions, moments in zip(table.streams, statistics.moments, strict=True) if any(priors) else ():
         counts = moments[:, -1:] + 1e-10
         means = np.array([gaussian.mean.values for gaussian in emissions.gaussians])

@@ -18,7 +18,9 @@ NEGLIGIBLE_OCCUPANCY = 1e-10
 
 @dataclass
 class Statistics:
-    """All float64, numbered as in the table that they were gathered with.
+    """The sufficient statistics of Baum-Welch, which add up over utterances.
+
+    All float64, numbered as in the table that they were gathered with.
 
     sums: the streams' `moments`, which have these shapes, end to end. transitions: expected uses of each
     cell. examples: how often each model stood in a transcript.
@@ -33,13 +35,14 @@ class Statistics:
 
     @classmethod
     def empty(cls, table: StateTable) -> "Statistics":
+        """Make statistics of no data for a table's models."""
         shapes = [emissions.coefficients.shape for emissions in table.streams]
         sums = np.zeros(sum(map(math.prod, shapes)))
         return cls(sums, shapes, np.zeros(len(table.log_transitions)), np.zeros(len(table.hmms)))
 
     @property
     def moments(self) -> list[Array]:
-        """By stream, (components, 2 * width + 1) weighted sums of [x * x, x, 1], of centred frames."""
+        """For each stream, the weighted sums of [x * x, x, 1] of centred frames: (gaussians, 2 * width + 1)."""
         parts = np.split(self.sums, np.cumsum([math.prod(shape) for shape in self.shapes[:-1]], dtype=int))
         return [part.reshape(shape) for part, shape in zip(parts, self.shapes, strict=True)]
 
@@ -52,12 +55,13 @@ class Statistics:
         return self
 
     def count(self, models: Array | list[int], log_likelihood: float, frames: int) -> None:
-        """One more utterance, with the numbers of its models."""
+        """Count one more utterance, with the numbers of its models, its log likelihood and its frames."""
         np.add.at(self.examples, models, 1.0)
         self.log_likelihood += log_likelihood
         self.frames += frames
 
     def state_occupancy(self, table: StateTable) -> Array:
+        """Give the expected number of frames in each state, as (states,)."""
         return np.add.reduceat(self.moments[0][:, -1], table.streams[0].first[:-1])
 
 
@@ -104,5 +108,9 @@ def add_posteriors(
     shares: Array,
     least: float = NEGLIGIBLE_OCCUPANCY,
 ) -> None:
-    """shares: the posteriors of the frames' states. least: the smallest that a component gets."""
+    """Add frames to the moments of their states' Gaussians.
+
+    frames, states, shares: (entries,), the frame numbers, states and posteriors. least: the smallest
+    posterior of a Gaussian that counts.
+    """
     add_moments(into.sums, table.scorer.densities, expanded[0], frames, states, shares, least)

@@ -21,7 +21,7 @@ LEAST_VARIANCE = 1e-30
 
 
 class Question:
-    """It holds for the names that match one of its patterns, such as n-* or *+m. ? is any one character."""
+    """A phonetic question about a model's name, as patterns such as n-* or *+m. ? is any one character."""
 
     def __init__(self, name: str, patterns: Iterable[str]) -> None:
         self.name, self.patterns = name, tuple(patterns)
@@ -34,6 +34,7 @@ class Question:
         )
 
     def holds(self, name: str) -> bool:
+        """Tell whether a model's name matches any of the patterns."""
         if name.startswith(self._beginnings) or name.endswith(self._endings):
             return True
         return bool(self._others and self._others.match(name))
@@ -41,7 +42,10 @@ class Question:
 
 @dataclass(eq=False)
 class Node:
-    """A leaf has a state. Any other asks a question; `rank` says how many splits came before its own."""
+    """A node of a decision tree: a leaf with a state, or a question with two children.
+
+    rank: how many splits came before its own. members: the indices of the states that reach it.
+    """
 
     question: Question | None = None
     no: Any = None
@@ -51,19 +55,21 @@ class Node:
     members: Array = field(default_factory=lambda: np.empty(0, int))
 
     def state_for(self, name: str) -> State:
+        """Follow the questions down to the leaf for a model's name, and give its state."""
         node = self
         while node.question:
             node = node.yes if node.question.holds(name) else node.no
         return node.state
 
     def walk(self) -> Iterator["Node"]:
-        """Each node before its children, and yes before no."""
+        """Yield each node before its children, and the yes side before the no side."""
         waiting = [self]
         while waiting:
             yield (node := waiting.pop())
             waiting += [node.no, node.yes] if node.question else []
 
     def leaves(self) -> list["Node"]:
+        """List the leaves under this node."""
         return [node for node in self.walk() if not node.question]
 
 
@@ -72,7 +78,9 @@ Trees = dict[tuple[str, int], Node]
 
 
 class Limits(NamedTuple):
-    """A split must gain so much log likelihood, and leave each side so many frames."""
+    """When a tree stops growing: a split must gain so much log likelihood, and leave each side so many
+    frames.
+    """
 
     gain: float = 350.0
     occupancy: float = 100.0
@@ -86,9 +94,10 @@ def grow_tree(
     limits: Limits,
     merge: bool = True,
 ) -> tuple[Node, list[Array]]:
-    """A tree over states of one Gaussian a stream, whose leaves are still empty, and each cluster's members.
+    """Grow a decision tree over states that have one Gaussian in each stream.
 
-    merge: leaves that lose less than a split must gain become one cluster, and get the same `members`.
+    names: of the states' models. occupancy: (states,) frames. merge: join the leaves whose joining loses less
+    than a split must gain. Returns the root, whose leaves have no states yet, and each cluster's members.
     """
     moments = _moments(states, occupancy)
     answers = np.array([[question.holds(name) for name in names] for question in questions], bool)
@@ -152,7 +161,7 @@ def _best_split(moments: Array, answers: Array, least: float) -> tuple[float, in
 
 
 def pooled_state(states: Sequence[State], occupancy: Array, floors: Mapping[int, Array]) -> State:
-    """A new state with the mean and variance of all their frames."""
+    """Make a state with the mean and variance of all these states' frames. occupancy: (states,)."""
     pooled = copy_of(states[0])
     if occupancy.sum() > 0:
         edges = np.cumsum([len(mixture.gaussians[0].mean.values) for mixture in pooled.mixtures])[:-1]
@@ -170,7 +179,10 @@ def pooled_state(states: Sequence[State], occupancy: Array, floors: Mapping[int,
 def tie_states(
     models: ModelSet, occupancy: Mapping[State, float], questions: Sequence[Question], limits: Limits
 ) -> Trees:
-    """In place, with a tree for each state of each centre phone. States must have one Gaussian a stream."""
+    """Tie triphones' states in place, with a tree for each state of each centre phone, and return the trees.
+
+    The states must have one Gaussian in each stream.
+    """
     groups = defaultdict(list)
     for hmm in models.hmms():
         for place in range(len(hmm.states)):
@@ -206,7 +218,7 @@ def add_unseen(models: ModelSet, trees: Trees, names: Iterable[str]) -> None:
 
 
 def questions_from(monophones: ModelSet) -> list[Question]:
-    """For want of a phonetician's: about each phone, and each class that forms as similar phones merge.
+    """Make up phonetic questions: about each phone, and each class that forms as similar phones merge.
 
     A left neighbour is judged by its last state, and a right one by its first.
     """

@@ -31,6 +31,8 @@ class LikeHerest:
 
 @dataclass(frozen=True)
 class UpdateRule:
+    """Which parameters an update changes, and the least values that it gives them."""
+
     means: bool = True
     variances: bool = True
     weights: bool = True
