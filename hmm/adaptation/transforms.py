@@ -16,7 +16,7 @@ KINDS = ("MLLRMEAN", "MLLRVAR", "MLLRCOV", "CMLLR")
 
 
 class Affine(NamedTuple):
-    """The map x -> matrix x + bias. The matrix, (width, width), is 0 outside diagonal blocks of these sizes."""
+    """The map x -> matrix x + bias. The matrix is 0 outside diagonal blocks of these sizes."""
 
     matrix: Array
     bias: Array | None

@@ -63,7 +63,7 @@ class Compensator:
         self._estimate = Estimator(self._speech, self._mismatch, least_variances, settings)
 
     def __call__(self, frames: Array, usual_channel: Array | None = None) -> Iterator[Rescored]:
-        """Score again those of the frames (frames, columns) that noisy Gaussians fit better than clean ones."""
+        """Score again those of the frames (frames, columns) that noisy Gaussians fit better."""
         stretches = max(1, round(len(frames) / self._frames_in(self._settings.stretch)))
         for numbers in np.array_split(np.arange(len(frames)), stretches):
             stretch = frames[numbers].astype(np.float32).reshape(len(numbers), -1, self._cepstra)

@@ -45,8 +45,9 @@ class Diagonal(NamedTuple):
         return Diagonal(self.means[:1], self.variances[:1], self.log_weights)
 
     def coefficients(self, centre: Array | None = None) -> tuple[Array, Array]:
-        """(gaussians, 2 columns + 1), whose product with [x * x, x, 1] is the weighted log density, where x
-        is a frame less the centre (columns,); and (gaussians,), that density at each one's mean.
+        """Give the coefficients (gaussians, 2 columns + 1) of [x * x, x, 1] in the weighted log densities.
+
+        x is a frame less the centre (columns,). Also returns each density at its own mean, (gaussians,).
         """
         columns = self.means.size // len(self.log_weights)
         return _coefficients(*self, np.zeros(columns, np.float32) if centre is None else centre)
@@ -80,7 +81,7 @@ class Mismatch:
         )
 
     def __call__(self, clean: Diagonal, noise: Noise, channel: Array) -> tuple[Diagonal, Array]:
-        """The noisy Gaussians, and the slopes dy_o / dn_i (i, o, gaussians). dy / dx is 1 less those."""
+        """Compute the noisy Gaussians, and the slopes dy_o / dn_i (i, o, gaussians). dy / dx is 1 - slope."""
         noise_mean, noise_variances, channel = (
             np.ascontiguousarray(v, np.float32) for v in (*noise, channel)
         )

@@ -142,7 +142,7 @@ def advance_merging(
     frames_left: int,
     best_only: bool,
 ) -> None:
-    """Advance the emitting nodes that several arcs lead to. One that cannot reach the end in time gets -inf."""
+    """Advance the emitting nodes that several arcs lead to. One that cannot reach the end gets -inf."""
     for place in range(plan.before[low, 1], plan.before[high, 1]):
         node = plan.irregular[place]
         value = _arriving(topology, log_arcs, old, node, -np.inf, best_only) + plan.emitted[node]

@@ -208,7 +208,7 @@ def into_odds(products: Array, begin: Any, end: Any) -> tuple[Any, Any]:
 
 @inlined
 def score_rows(densities: Densities, stream: Any, blocks: Array, block: int, room: Room, count: Any) -> None:
-    """Score one block of frames under the first `count` Gaussians that the room lists, into its `products`."""
+    """Score a block of frames under the room's first `count` listed Gaussians, into its `products`."""
     terms, width = densities.coefficients, np.uint64(densities.widths[stream])
     start, columns = block * blocks.shape[1], densities.columns
     for at in range(0, count, TOGETHER):

@@ -48,7 +48,7 @@ def best_scores(scores: Array, peaks: Array) -> tuple[Array, Array]:
 
 @kernel
 def softmax(scores: Array, best: Array, sharpness: float) -> tuple[Array, Array]:
-    """Compute the state posteriors of scores (frames, states) times `sharpness`, and their entropy in nats."""
+    """Compute the posteriors of scores (frames, states) times `sharpness`, and their entropy in nats."""
     frames, states = scores.shape
     posterior, entropy = np.empty(scores.shape, scores.dtype), np.empty(frames)
     for frame in range(frames):

@@ -48,7 +48,7 @@ class Emissions:
         self.version_of = np.zeros(len(weights), int)
 
     def versions(self, frames: Array) -> Sequence[Array]:
-        """Give the frames as each group of Gaussians sees them. Only feature transforms make several groups."""
+        """Give the frames as each group of Gaussians sees them. Only feature transforms make groups."""
         return (frames,)
 
 

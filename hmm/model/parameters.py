@@ -43,7 +43,7 @@ class Mixture:
 
 @dataclass(eq=False)
 class State:
-    """An emitting state, with one mixture for each stream. Without stored exponents, every stream counts 1."""
+    """An emitting state, with a mixture for each stream. Without stored exponents, each stream counts 1."""
 
     mixtures: list[Mixture]
     exponents: Parameter | None = None

@@ -158,7 +158,7 @@ class StreamScores(Mapping[str, Array]):
         return np.array([stream.best_and_shortfall[1] for stream in self.streams])
 
     def posterior(self, sharpness: float = 1.0) -> Array:
-        """Compute each stream's state posteriors (streams, frames, states), of its scores times `sharpness`."""
+        """Compute the state posteriors (streams, frames, states) of the scores times `sharpness`."""
         return np.array([stream.posterior(sharpness) for stream in self.streams])
 
     @cached_property

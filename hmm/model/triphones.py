@@ -56,7 +56,7 @@ def triphones(
 
 
 def cloned(monophones: ModelSet, names: Iterable[str]) -> ModelSet:
-    """Make a model for each triphone by copying its centre's. The copies of one phone share its transitions."""
+    """Make each triphone's model by copying its centre's. The copies of a phone share its transitions."""
     models = {}
     for name in names:
         hmm = monophones.models[split_contexts(name)[1]]

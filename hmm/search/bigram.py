@@ -83,7 +83,7 @@ class Bigram:
 def count_pairs(
     sentences: Iterable[Sequence[str]], words: Collection[str], start: str = START, end: str = END
 ) -> tuple[Counter[str], Counter[tuple[str, str]]]:
-    """Count the words and pairs of sentences, with their start and end added. Unknown words are not counted."""
+    """Count the known words of sentences and their pairs, with each sentence's start and end added."""
     known = {*words, start, end}
     singles: Counter[str] = Counter()
     pairs: Counter[tuple[str, str]] = Counter()

@@ -72,7 +72,7 @@ class Network:
         return np.where(says[self.arc_word_end], self.arc_word_end, -1).astype(np.int32)
 
     def columns_for(self, scores: Array | Scoring, table: StateTable) -> Array:
-        """Give each node's column in scores (frames, the table's states) or (frames, the network's states)."""
+        """Give each node's column in scores that are for all the table's states, or the network's only."""
         width = len(scores.states) if isinstance(scores, Scoring) else scores.shape[1]
         return self.node_state if width == len(table.states) else self.node_column
 

@@ -33,7 +33,7 @@ class TokenPassing:
         )
 
     def tokens(self, scores: Array, beam: float, *, keep_all: bool) -> Tokens:
-        """Search scores (frames, states) and return the tokens. keep_all: keep every one, as a lattice needs."""
+        """Search scores (frames, states) and return the tokens. keep_all: keep every one, for a lattice."""
         columns, start = self.network.columns_for(scores, self.table), self.network.topology.start
         return pass_tokens(self._fanout, columns, start, np.ascontiguousarray(scores), float(beam), keep_all)
 

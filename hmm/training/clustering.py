@@ -57,7 +57,7 @@ def _between_mixtures(mixtures: Sequence[Mixture]) -> Array:
 
 
 class Clusters:
-    """Clusters of states, which begin with one state each. members: each cluster's indices into the states."""
+    """Clusters of states, which begin with one state each. members: each cluster's states, by index."""
 
     def __init__(self, states: Sequence[State]) -> None:
         self.members = [[at] for at in range(len(states))]

@@ -42,7 +42,7 @@ class Statistics:
 
     @property
     def moments(self) -> list[Array]:
-        """For each stream, the weighted sums of [x * x, x, 1] of centred frames: (gaussians, 2 * width + 1)."""
+        """Each stream's weighted sums of [x * x, x, 1] of centred frames, as (gaussians, 2 * width + 1)."""
         parts = np.split(self.sums, np.cumsum([math.prod(shape) for shape in self.shapes[:-1]], dtype=int))
         return [part.reshape(shape) for part, shape in zip(parts, self.shapes, strict=True)]
 
