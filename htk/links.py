@@ -12,6 +12,7 @@ MARK = "# Made by avfuse htk --link."
 
 
 def link_tools(folder: Path) -> None:
+    """Write a small program with each tool's name into a folder. No file of another's making is replaced."""
     folder.mkdir(parents=True, exist_ok=True)
     for path in (folder / tool for tool in TOOLS):
         if path.exists() and (path.is_dir() or MARK.encode() not in path.read_bytes()):

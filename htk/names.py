@@ -10,4 +10,5 @@ TOOLS = (
 
 
 def run_tool(name: str, arguments: Sequence[str]) -> None:
+    """Import one tool by its HTK name, and run it with these arguments."""
     importlib.import_module(f".tools.{name.lower()}", __package__).TOOL.main(arguments)

@@ -14,6 +14,7 @@ DIGEST_BYTES = 32
 
 
 def format_accumulators(statistics: Statistics, table: StateTable) -> bytes:
+    """Pack a job's statistics as the bytes of a file, with checksums of itself and of the models."""
     totals = [statistics.log_likelihood, statistics.frames]
     arrays = [statistics.sums, statistics.transitions, statistics.examples, np.array(totals)]
     body = _fingerprint(table) + np.concatenate([array.ravel() for array in arrays]).astype("<f8").tobytes()
@@ -21,6 +22,7 @@ def format_accumulators(statistics: Statistics, table: StateTable) -> bytes:
 
 
 def read_accumulators(path: Path, table: StateTable) -> Statistics:
+    """Read a job's statistics, and refuse them if they are damaged or are of other models."""
     data = path.read_bytes()
     if not data.startswith(MAGIC):
         raise AvfuseError(

@@ -10,6 +10,7 @@ BEAM_FLAG = Flag("-t", "F [F F]", "beam; then its step and limit for further tri
 
 
 def beams(call: Call, default: Sequence[float] = ()) -> list[float]:
+    """List the beams to try in turn, from -t or else the default. Without a beam the list is [inf]."""
     given = [float(value) for value in call.given["-t"][-1]] if call.has("-t") else default
     first, step, limit = [*given, 0.0, 0.0, 0.0][:3]
     if min(first, step) < 0 or (step and limit - first > step * MOST_TRIES):

@@ -16,7 +16,10 @@ from .settings import Settings
 
 
 class Flag(NamedTuple):
-    """values: N is a whole number, F any number, other words are text; those in [ ] may be left out."""
+    """A flag that a tool takes, with its line of help.
+
+    values: N is a whole number, F any number, and other words are text; those in [ ] may be left out.
+    """
 
     name: str
     values: str
@@ -42,7 +45,7 @@ TEXT_FLAG = Flag("-b", "", "has no effect: networks are written as text")
 
 
 class Call:
-    """One command line. given: each flag's values, once for each time that it stands there."""
+    """A parsed command line, with its configuration. given: each flag's values, for each use of it."""
 
     def __init__(
         self, tool: str, given: dict[str, list[list[str]]], operands: list[str], settings: Settings
@@ -50,44 +53,56 @@ class Call:
         self.tool, self.given, self.operands, self.settings = tool, given, operands, settings
 
     def has(self, flag: str) -> bool:
+        """Tell whether a flag was given."""
         return flag in self.given
 
     def text(self, flag: str) -> str | None:
+        """Give the first value of a flag's last use, or None."""
         values = self.given.get(flag, [[]])[-1]
         return values[0] if values else None
 
     def number(self, flag: str, default: float, *, least: float = -math.inf) -> float:
+        """Give a flag's value as a number, or the default. A value below `least` is an error."""
         value = float(self.text(flag) or default)
         if value < least:
             raise self.misuse(f"{flag} is {value:g}", f"Give {least:g} or more.")
         return value
 
     def paths(self, flag: str) -> list[Path]:
+        """List the first value of each use of a flag, as paths."""
         return [Path(values[0]) for values in self.given.get(flag, [])]
 
     def letters(self, flag: str, default: str, allowed: str) -> str:
+        """Give a flag's string of letters, or the default. A letter that is not allowed is an error."""
         letters = self.text(flag) or default
         if wrong := sorted(set(letters) - set(allowed)):
             raise self.misuse(f"{flag} {wrong[0]} is not supported", f"Choose among the letters {allowed}.")
         return letters
 
     def sources(self, first: int) -> list[Source]:
+        """Parse the operands from number `first` on as data files."""
         return [Source.parse(operand) for operand in self.operands[first:]]
 
     @cached_property
     def traces(self) -> bool:
+        """Whether -T asks for reports of progress."""
         return bool(self.number("-T", 0))
 
     def trace(self, line: str) -> None:
+        """Print a line of progress, if -T asks for that."""
         if self.traces:
             show(line + "\n")
 
     def misuse(self, cause: str, way_out: str) -> UsageError:
+        """Make the error for a wrong command line, with the tool's name."""
         return UsageError(f"{self.tool}: {cause}.\n{way_out}")
 
 
 class Tool(NamedTuple):
-    """operands: as the usage line spells them. refused: HTK's other flags, by the feature they ask for."""
+    """One HTK command: its name, its flags, and the function that runs it.
+
+    operands: as the usage line spells them. refused: HTK's other flags, by the feature that they ask for.
+    """
 
     name: str
     operands: str
@@ -96,6 +111,7 @@ class Tool(NamedTuple):
     refused: Mapping[str, str] = {}
 
     def main(self, arguments: Sequence[str]) -> None:
+        """Parse the arguments and run the tool. With no arguments, print its usage."""
         before = ANY_ENCODING.set(True)
         try:
             self._main(arguments)
@@ -130,6 +146,7 @@ class Tool(NamedTuple):
         self.run(call)
 
     def usage(self) -> str:
+        """Give the usage line and the list of flags."""
         lines = [f"  {f'{name} {values}':<22}{text}\n" for name, values, text in self.flags + STANDARD_FLAGS]
         return f"Usage: avfuse htk {self.name} [flags] {self.operands}\n\n" + "".join(lines)
 

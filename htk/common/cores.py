@@ -25,13 +25,17 @@ LEAST_WORK = 0.3
 
 
 def allowed_cores() -> int:
-    """One except on Linux, where alone it is safe to fork with numerical libraries loaded."""
+    """Count the cores to use. Only on Linux is it safe to fork with numerical libraries, so elsewhere 1."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
 
 
 def by_shards(
     work: Callable[[Sequence[Item]], Result], items: Sequence[Item], fewest: int = FEWEST_IN_A_SHARD
 ) -> Iterator[Result]:
+    """Call `work` on consecutive shards of at least `fewest` items, and yield the results in order.
+
+    Workers are forked only if the first shards show that the job is long enough.
+    """
     size = max(fewest, -(-len(items) // MOST_SHARDS))
     shards = [items[at : at + size] for at in range(0, len(items), size)]
     # The first shard loads the kernels, and the second tells how long one takes.

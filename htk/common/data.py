@@ -19,6 +19,8 @@ RATE_TOLERANCE = 0.01
 
 
 class Loader:
+    """Reads data files in SOURCEFORMAT, and converts them to TARGETKIND."""
+
     def __init__(self, settings: Settings) -> None:
         keep_freed_memory()
         self.settings, self._warned = settings, False
@@ -35,10 +37,11 @@ class Loader:
         self.target_kind(Kind("USER"))
 
     def load(self, source: Source) -> Parameters:
+        """Read a file or segment, and convert it to the target kind."""
         return self.convert(self.read(source), source)
 
     def read(self, source: Source) -> Parameters:
-        """As the file holds them, except that SOURCERATE overrules a sound file's own."""
+        """Read a file or segment as it is stored, except that SOURCERATE overrules a sound's own rate."""
         if self.format == "HTK":
             stored = read_parameters(source.path, source.segment)
         else:
@@ -68,6 +71,7 @@ class Loader:
         )
 
     def convert(self, stored: Parameters, source: Source) -> Parameters:
+        """Convert stored parameters to the target kind, normalised by speaker if that is configured."""
         parameters = self._converter(stored, source)(stored, source.path)
         if self._normaliser and self._takes_stored_mean(stored.kind):
             parameters = self._normaliser.without_mean(parameters, source.name)
@@ -94,6 +98,7 @@ class Loader:
         return self._converters[stored.kind]
 
     def target_kind(self, stored: Kind) -> Kind:
+        """Give the kind that TARGETKIND asks for, for a file of the stored kind."""
         text = self.settings.get("TARGETKIND", ANY_BASE)
         if text == ANY_BASE:
             return stored.minus("CK")
@@ -104,7 +109,7 @@ class Loader:
 
 
 class StreamLoader:
-    """Data checked against a model set, and split into its streams."""
+    """Loads data files, checks them against a model set, and splits them into its streams."""
 
     def __init__(self, settings: Settings, models: Definitions) -> None:
         self._loader = Loader(settings)
@@ -112,7 +117,7 @@ class StreamLoader:
         self._columns = stream_columns(models.kind or Kind("USER"), models.widths)
 
     def load(self, source: Source) -> tuple[list[Array], float]:
-        """One (frames, width) array per stream, and the frame period."""
+        """Load each stream's frames (frames, width), and the frame period in units of 100 ns."""
         frames, period, kind = self._loader.load(source)
         if frames.shape[1] != sum(self._models.widths):
             raise AvfuseError(

@@ -24,11 +24,14 @@ ITERATION_FLAGS = (
 
 
 class Segment(NamedTuple):
+    """One example of a model: its name for messages, and each stream's frames (frames, width)."""
+
     name: str
     streams: list[Array]
 
 
 def examples(call: Call, files: ModelFiles) -> Iterator[Segment]:
+    """Yield the data files whole, or with -l each of their segments that has the label."""
     loader, wanted = StreamLoader(call.settings, files.definitions), call.text("-l")
     finder = LabelFinder(call)
     for source in call.sources(1):
@@ -51,6 +54,7 @@ def examples(call: Call, files: ModelFiles) -> Iterator[Segment]:
 
 
 def long_enough(call: Call, files: ModelFiles, fewest_frames: int) -> list[Segment]:
+    """List the examples that have enough frames, and warn of the others."""
     kept = []
     for example in examples(call, files):
         if (frames := len(example.streams[0])) >= fewest_frames:
@@ -62,6 +66,7 @@ def long_enough(call: Call, files: ModelFiles, fewest_frames: int) -> list[Segme
 
 
 def check_enough(call: Call, count: int) -> None:
+    """Raise an error if there are fewer examples than -m asks for."""
     if count < (fewest := max(call.number("-m", 3), 1)):
         raise AvfuseError(
             f"{call.operands[0]}: {count} usable examples are too few, as {fewest:g} are needed.\n"
@@ -72,6 +77,7 @@ def check_enough(call: Call, count: int) -> None:
 def write_model(
     call: Call, files: ModelFiles, models: ModelSet, also: dict[Path, bytes] | None = None
 ) -> None:
+    """Write the model, under the name of -o if that is given, together with the files in `also`."""
     if name := call.text("-o"):
         files.rename(models.hmms()[0], Path(name).name)
     write_files({**files.contents(models, distinct_files=True), **(also or {})})

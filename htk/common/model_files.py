@@ -34,6 +34,8 @@ ORPHANS = "newMacros"
 
 
 class ModelFiles:
+    """The macros of a command's model files, which remember the file that each came from."""
+
     def __init__(self, call: Call, *, prototype: bool = False) -> None:
         self.call = call
         self.definitions = Definitions(is_prototype=prototype)
@@ -45,6 +47,7 @@ class ModelFiles:
             read_definitions(path, self.definitions)
 
     def load_list(self, path: Path) -> ModelSet:
+        """Make the model set that a model list names. Models that no -H file has are read from -d."""
         names = read_model_list(path)
         if self.call.tool == "HHEd" and self.call.has("-z"):
             names = {name: name for name in names.values()}
@@ -63,12 +66,15 @@ class ModelFiles:
         return self._model_set({logical: defined[names[logical]] for logical in in_htk_order(names)})
 
     def load_one(self, operand: str) -> ModelSet:
-        """The model that a -H file defines under the operand's base name, or else the file that it names."""
+        """Load the one model that a -H file defines under the operand's base name, or else the operand's
+        file.
+        """
         name = renamed(operand, "", "")
         hmm = self.definitions.of_type("h").get(name) or self._load_own_file(Path(operand), name)
         return self._model_set({name: hmm})
 
     def rename(self, hmm: Hmm, name: str) -> None:
+        """Give a model and its macro another name."""
         self.definitions.add(self.definitions.macros.pop(("h", hmm.name))._replace(name=name))
 
     def _load_own_file(self, path: Path, name: str) -> Hmm:
@@ -92,14 +98,17 @@ class ModelFiles:
         return found
 
     def folder(self) -> Path:
-        """Where -M sends the output."""
+        """Give the output folder of -M, after checking that it exists."""
         check_folder(folder := Path(self.call.text("-M") or "."))
         return folder
 
     def contents(
         self, models: ModelSet, *, only: Path | None = None, distinct_files: bool = False
     ) -> dict[Path, bytes]:
-        """By file to write. only: one file for all. distinct_files: a model's own file stays its own."""
+        """Give the bytes of each model file to write, by its path.
+
+        only: one file for everything. distinct_files: a model that came from a file of its own keeps one.
+        """
         macros = self._macros_to_write(models)
         targets = {self._target(only): macros} if only else self._spread(macros, distinct_files)
         names = {macro.part: macro.name for macro in macros}

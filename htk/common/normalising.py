@@ -15,11 +15,13 @@ from .settings import Settings
 
 
 class Normaliser:
+    """Normalises a file's features by the stored mean and variance of the speaker that its name shows."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings, self._read = settings, lru_cache(64)(read_norm)
 
     def without_mean(self, parameters: Parameters, name: str) -> Parameters:
-        """Of the static columns, except the energy."""
+        """Subtract the speaker's mean from the static columns, except the energy."""
         frames, _, kind = parameters
         structure = FrameStructure.of(kind, frames.shape[1])
         count = structure.own + (kind.has("0") and not kind.has("N")) if structure else frames.shape[1]
@@ -28,6 +30,7 @@ class Normaliser:
         return Parameters(frames, parameters.period, kind.plus("Z"))
 
     def scaled(self, parameters: Parameters, name: str) -> Parameters:
+        """Scale each column from the speaker's variance to that of VARSCALEFN."""
         width = parameters.frames.shape[1]
         own = self._vector(self._file("VARSCALE", name), "VARIANCE", width)
         wanted = self._vector(Path(self._setting("VARSCALEFN")), "VARSCALE", width)

@@ -21,15 +21,18 @@ _held: ContextVar[Printed | None] = ContextVar("held", default=None)
 
 
 def show(text: str) -> None:
+    """Print text to standard output."""
     release([(False, text)])
 
 
 def warn(message: str) -> None:
+    """Print a warning to standard error."""
     release([(True, f"warning: {message}\n")])
 
 
 @contextmanager
 def held_back() -> Iterator[Printed]:
+    """Collect what is printed within the block, so that a worker's parent can print it in order."""
     printed: Printed = []
     before = _held.set(printed)
     try:
@@ -39,6 +42,7 @@ def held_back() -> Iterator[Printed]:
 
 
 def release(printed: Printed) -> None:
+    """Print collected text and warnings, or collect them again if output is being held back."""
     if (held := _held.get()) is not None:
         held += printed
         return
@@ -52,13 +56,14 @@ def release(printed: Printed) -> None:
 
 
 def listed(names: Iterable[str]) -> str:
+    """Join names for a message, cut short if there are many."""
     names = list(names)
     more = len(names) - MOST_NAMES_SHOWN
     return ", ".join(names[:MOST_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
 
 
 def as_written(text: str, raw_bytes: bool) -> bytes:
-    """raw_bytes: NONUMESCAPES, under which a byte beyond ASCII is not written in octal."""
+    """Encode text for a file. raw_bytes: do not write bytes beyond ASCII in octal (NONUMESCAPES)."""
     content = as_bytes(text)
     return (
         _HIGH_OCTAL.sub(lambda m: bytes([int(m[1], 8)]) if m[1] else m[0], content) if raw_bytes else content
@@ -66,13 +71,13 @@ def as_written(text: str, raw_bytes: bool) -> bytes:
 
 
 def check_folder(folder: Path) -> None:
-    """Called before the work, so that none is wasted."""
+    """Raise an error unless a folder exists. Call it before the work, so that none is wasted."""
     if not folder.is_dir():
         raise AvfuseError(f"{folder}: there is no such folder to write into.\nCreate it first.")
 
 
 def write_files(contents: Mapping[Path, bytes]) -> None:
-    """No file takes its place until all are written, as a command's outputs may replace its inputs."""
+    """Write several files. None takes its place until all are written, as they may replace the inputs."""
     for path in contents:
         if path.is_dir():
             raise AvfuseError(f"{path}: this is a folder.\nGive the name of a file to write.")

@@ -22,18 +22,21 @@ _COLUMNS = "|  Corr    Sub    Del    Ins    Err"
 
 @dataclass
 class Tally:
+    """The word counts of some sentences, their number, and how many are wholly correct."""
+
     counts: Counts = field(default_factory=Counts)
     sentences: int = 0
     correct: int = 0
 
     def add(self, counts: Counts) -> None:
+        """Add one sentence's counts."""
         self.counts += counts
         self.sentences += 1
         self.correct += counts.hits == counts.words and not counts.insertions
 
 
 def percent(part: int, whole: int) -> float:
-    """In float32, as the last printed digit shows how HTK rounds."""
+    """Compute a percentage in float32, so that its last printed digit is the same as HTK's."""
     if not whole:
         return math.copysign(math.inf, part) if part else math.nan
     return _float32(100 * part / whole)
@@ -53,15 +56,17 @@ def _bar(title: str, fill: str = "-", width: int = NARROW) -> str:
 
 
 class PlainTables:
-    """names: of the sentence line and the word line. Each method returns lines."""
+    """The usual style of the results. names: the titles of the sentence line and the word line."""
 
     def __init__(self, names: tuple[str, str], width: int) -> None:
         self.names, self.width = names, width
 
     def bar(self, title: str = "", fill: str = "-") -> str:
+        """Make a horizontal rule with a title in its middle."""
         return _bar(title, fill, self.width)
 
     def header(self, reference: str, files: Sequence[str]) -> list[str]:
+        """Make the opening lines, with the date and the names of the files."""
         named = [f"  {'' if at else 'Rec':<4}: {name}" for at, name in enumerate(files[:MOST_FILES_NAMED])]
         return [
             self.bar("HTK Results Analysis", "="),
@@ -71,12 +76,15 @@ class PlainTables:
         ]
 
     def file_header(self, reference: str, files: Sequence[str]) -> list[str]:
+        """Make the opening lines for results by file (-f)."""
         return [_bar("Sentence Scores"), *self.header(reference, files), self.bar("File Results")]
 
     def file(self, name: str, counts: Counts) -> list[str]:
+        """Make the line of one file's results."""
         return [f"{name}:  {self._figures(counts, 3, _coarse_percent)}"]
 
     def speakers(self, tallies: Mapping[str, Tally]) -> list[str]:
+        """Make the table of results by speaker (-k)."""
         lines = [
             self.bar("Speaker Results"),
             "spkr: %Corr( %Acc )  [ Hits, Dels, Subs, Ins, #Words] %S.Corr [ #Sent ]",
@@ -96,6 +104,7 @@ class PlainTables:
         )
 
     def overall(self, tally: Tally, *, after_speakers: bool) -> list[str]:
+        """Make the lines of the sentence and word totals."""
         counts = tally.counts
         return [
             self.bar("Overall Results"),
@@ -107,13 +116,15 @@ class PlainTables:
         ]
 
     def footer(self) -> list[str]:
+        """Make the closing rule."""
         return [self.bar(fill="=")]
 
 
 class NistTables:
-    """The same methods, for the boxed style of -h."""
+    """The boxed style of the results (-h), with the methods of `PlainTables`."""
 
     def header(self, reference: str, files: Sequence[str]) -> list[str]:
+        """Make the top of the box, with the date and the names of the files."""
         rows = [f"HTK Results Analysis at {time.asctime()}", f"Ref: {_tail(reference, 54)}"]
         rows += [
             f"{'' if at else 'Rec':<3}: {_tail(name, 54)}" for at, name in enumerate(files[:MOST_FILES_NAMED])
@@ -121,22 +132,27 @@ class NistTables:
         return [f"    ,{'-' * 61}.", *(f"    | {row:<59} |" for row in rows)]
 
     def file_header(self, reference: str, files: Sequence[str]) -> list[str]:
+        """Make the top of the box for results by file (-f)."""
         return [*self.header(reference, files), _THIN, f"    |      FILE       {_COLUMNS}         |"]
 
     def file(self, name: str, counts: Counts) -> list[str]:
+        """Make the row of one file's results."""
         return [_THIN, f"    | {_tail(name, 15):>15} |{self._figures(counts, _coarse_percent)}        |"]
 
     def speakers(self, tallies: Mapping[str, Tally]) -> list[str]:
+        """Make the rows of results by speaker (-k)."""
         lines = [_THIN, f"    |    SPKR | # Snt {_COLUMNS}  S. Err |"]
         for name, tally in tallies.items():
             lines += [_THIN, self._row(_tail(name, 7), tally)]
         return lines
 
     def overall(self, tally: Tally, *, after_speakers: bool) -> list[str]:
+        """Make the row of totals, and the bottom of the box."""
         titles = [] if after_speakers else [f"    |           # Snt {_COLUMNS}  S. Err |", _THIN]
         return [_THICK, *titles, self._row("Sum/Avg", tally), f"    `{'-' * 61}'"]
 
     def footer(self) -> list[str]:
+        """Give no lines, as the box is already closed."""
         return []
 
     def _row(self, name: str, tally: Tally) -> str:
@@ -157,6 +173,7 @@ def _tail(text: str, width: int) -> str:
 
 
 def alignment(reference_name: str, name: str, pairs: Iterable[Pair]) -> list[str]:
+    """Make the lines that show a reference above the recognised words that are aligned with it (-t)."""
     rows = [" LAB: ", " REC: "]
     for pair in pairs:
         # HTK lines the columns up by bytes.
@@ -167,7 +184,7 @@ def alignment(reference_name: str, name: str, pairs: Iterable[Pair]) -> list[str
 
 
 def confusion_matrix(labels: Sequence[str], pairs: Counter[Pair], words: int, width: int) -> list[str]:
-    """Rows are the references and columns the recognised labels; unused ones are left out."""
+    """Make the lines of the confusion matrix (-p). Rows are the references; unused labels are left out."""
     said, heard = {pair[0] for pair in pairs}, {pair[1] for pair in pairs}
     columns = [label for label in labels if label in heard]
     lines = [_bar("Confusion Matrix", "-", width)]

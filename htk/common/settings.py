@@ -141,7 +141,7 @@ _TOOLS = {name.upper() for name in (*TOOLS, "HDecode", "HLRescore", "HMMIRest", 
 
 
 class Settings:
-    """The last value holds, and one with a module's prefix goes before one without."""
+    """A tool's configuration. The last value holds, but one with a module's prefix goes first."""
 
     def __init__(self, tool: str, lines: Iterable[Setting]) -> None:
         self._lines = list(lines)
@@ -160,9 +160,11 @@ class Settings:
         self.check(name for name in self._given if name.endswith("FILTER"))
 
     def put(self, name: str, value: str, place: str) -> None:
+        """Set a value as text, with the place that gave it."""
         self._given[name] = value, place
 
     def get(self, name: str, default: Any = None) -> Any:
+        """Give a setting's checked value in its own type, or the default if it is not set."""
         if name not in self._given:
             return default
         if name not in self._values:
@@ -174,19 +176,21 @@ class Settings:
         return self._values[name]
 
     def check(self, names: Iterable[str]) -> None:
-        """Refuses those that ask for what is not supported."""
+        """Raise an error if any of these settings asks for what is not supported."""
         for name in names:
             self.get(name)
 
     @property
     def byte_order(self) -> str:
-        """Of the binary files to write."""
+        """The byte order of the binary files to write, as `struct` spells it."""
         return "=" if self.get("NATURALWRITEORDER") else ">"
 
     def place(self, name: str) -> str:
+        """Give the file and line, or the flag, that set a value."""
         return self._given[name][1]
 
     def table(self) -> str:
+        """Make the table of all settings that -D prints."""
         rows = [f"  {module:<16}{name:<16}{value:>16}\n" for module, name, value, _ in reversed(self._lines)]
         if not rows:
             return "\nNo HTK Configuration Parameters Set\n\n"

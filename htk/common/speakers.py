@@ -33,7 +33,10 @@ _WHAT = {"a": "transform", "b": "base classes", "r": "regression tree"}
 
 
 class Speakers:
-    """applies: whether the input transforms are used. files: those of -H that hold macros of adaptation."""
+    """Finds each file's speaker transforms, and adapts the models with them.
+
+    files: those of -H that hold macros of adaptation. applies: whether the input transforms are used.
+    """
 
     def __init__(self, call: Call, table: StateTable, files: Iterable[Path], *, applies: bool) -> None:
         self.call, self.table, self._applies = call, table, applies
@@ -42,12 +45,15 @@ class Speakers:
         self._adapted = lru_cache(4)(lambda name: Adapted(table, self._chain(name) if name else []))
 
     def aligning(self, source: Source) -> Adapted:
+        """Give the models that align or decode a file: under its input transform (-J), if those are used."""
         return self._adapted(self.name(source, "-J", "INXFORMMASK") if self._applies else None)
 
     def parent_name(self, source: Source) -> str | None:
+        """Give the name of a file's parent transform (-E), or None."""
         return self.name(source, "-E", "PAXFORMMASK") if self.call.has("-E") else None
 
     def parent(self, source: Source) -> Adapted:
+        """Give the models under a file's parent transform (-E), on top of which estimates are made."""
         return self._adapted(self.parent_name(source))
 
     def add_moments(
@@ -59,7 +65,7 @@ class Speakers:
         posteriors: StatePosteriors,
         least: float,
     ) -> None:
-        """For training the models, on the frames as the parent transform has them."""
+        """Add a file's frames, as its parent transform maps them, to the statistics that train the models."""
         parent = self.parent(source)
         if not all(stream.keeps_gaussians for stream in parent.streams):
             raise self.call.misuse("models are trained only under CMLLR transforms", "Give others to -E.")
@@ -73,13 +79,19 @@ class Speakers:
             add_moments(moments, frames - emissions.centre, rows, shares)
 
     def name(self, source: Source, flag: str, setting: str = "") -> str:
-        """Of the file's transform, with the extension that the flag gives."""
+        """Name a file's transform by its speaker, with the extension that the flag gives.
+
+        setting: holds a mask that goes before that of -h.
+        """
         mask = self.call.settings.get(setting) or self.call.text("-h")
         speaker = speaker_in(source.name, mask) if mask else renamed(source.name, "", "")
         extensions = [values[1] for values in self.call.given.get(flag, []) if values[1:]]
         return ".".join([speaker, *extensions[:1]])
 
     def macro(self, letter: str, name: str) -> Any:
+        """Find a transform (a), base classes (b) or a tree (r) by name, in -H files or the folders of -J and
+        -E.
+        """
         folders = [*self.call.paths("-J"), *self.call.paths("-E"), Path()]
         if (letter, name) not in self._macros:
             path = next((folder / name for folder in folders if (folder / name).is_file()), None)
@@ -124,7 +136,7 @@ class Speakers:
 
 
 class Estimator:
-    """The output transforms, as the configuration describes them."""
+    """Estimates each speaker's output transform (-K), of the kind that the configuration describes."""
 
     def __init__(self, speakers: Speakers) -> None:
         self.speakers, self.call = speakers, speakers.call
@@ -152,7 +164,7 @@ class Estimator:
         check_folder(self.folder)
 
     def turns(self, sources: Sequence[Source]) -> list[tuple[str, list[Source]]]:
-        """Each transform's name and files."""
+        """Group the files by speaker. Returns each output transform's name with its files."""
         named = sorted(
             ((self.speakers.name(source, "-K"), source) for source in sources), key=lambda pair: pair[0]
         )
@@ -161,6 +173,7 @@ class Estimator:
         ]
 
     def statistics(self, source: Source) -> list[Accumulator]:
+        """Make an empty accumulator for each stream, for the speaker of this file."""
         number = {gaussian: at for at, members in enumerate(self.classes) for gaussian in members}
         accumulator = FmllrStatistics if self.kind == "CMLLR" else MeanStatistics
         return [
@@ -178,6 +191,7 @@ class Estimator:
         posteriors: Sequence[Array],
         least: float,
     ) -> None:
+        """Add a file's frames to the speaker's accumulators, by the posteriors of their states."""
         found = gaussian_posteriors(
             self.speakers.aligning(source), self.speakers.parent(source), streams, posteriors, least
         )
@@ -185,7 +199,7 @@ class Estimator:
             statistics.add(*own)
 
     def text(self, name: str, source: Source, by_stream: list[Accumulator]) -> str:
-        """Of the transform that the statistics give."""
+        """Estimate a speaker's transform from the accumulators, and give the text of its macro."""
         numbers, maps, scales = [0] * len(self.classes), [], []
         for statistics in by_stream:
             for pooled, users in self._sharing(statistics):
@@ -216,7 +230,7 @@ class Estimator:
         return (([number], [number]) for number in range(len(self.classes)) if enough([number]))
 
     def write(self, texts: dict[str, str], together: str | None = None) -> None:
-        """together: the name of one file for all, if they are not kept apart."""
+        """Write the transforms by name. together: the one file for all, if they are not kept distinct."""
         if not self.call.settings.get("KEEPXFORMDISTINCT", True):
             texts = {together or "TMF": "".join(texts.values())}
         write_files({self.folder / name: as_bytes(text) for name, text in texts.items()})

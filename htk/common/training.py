@@ -25,6 +25,7 @@ UPDATE_FLAGS = (
 def update_rule(
     call: Call, *, variance_floor: float = 0.0, like_herest: LikeHerest | None = None
 ) -> UpdateRule:
+    """Make the rule of the update from the flags -u, -v and -w."""
     letters = call.letters("-u", "tmvw", "tmvw" + "p" * bool(like_herest))
     return UpdateRule(
         means="m" in letters,
@@ -40,7 +41,7 @@ def update_rule(
 def reestimate(
     table: StateTable, statistics: Statistics, rule: UpdateRule, prior_frames: float | None = None
 ) -> None:
-    """prior_frames: for MAP estimation."""
+    """Update the models in place, and make tiny mixture weights 0. prior_frames: estimate by MAP instead."""
     mixtures = [mixture for emissions in table.streams for mixture in emissions.mixtures]
     if rule.weight_floor * (most := max(len(mixture.weights) for mixture in mixtures)) >= 1:
         raise UsageError(f"-w: {most} weights of {rule.weight_floor:g} leave nothing to estimate.\nLower it.")
@@ -55,4 +56,5 @@ def reestimate(
 
 
 def chain(names: Sequence[str], table: StateTable) -> Network:
+    """Compile the network of these models in a row."""
     return compile_network(transcript(names), whole_words(names), table)

@@ -25,7 +25,7 @@ TIMIT_PERIOD = 625
 
 
 def level_of(labels: Sequence[Label], level: int) -> list[Label]:
-    """Level 1 is the labels themselves. Each of a higher level lasts until the next."""
+    """Pick one level of labels. Level 1 is the labels themselves; a higher label lasts until the next."""
     if level <= 1:
         return [label._replace(auxiliary=()) for label in labels]
     found: list[Label] = []
@@ -39,7 +39,7 @@ def level_of(labels: Sequence[Label], level: int) -> list[Label]:
 
 
 class LabelReader:
-    """Labels as the configuration asks to see them."""
+    """Reads labels as the configuration asks: one level or alternative, without contexts, or from TIMIT."""
 
     def __init__(self, call: Call, label_format: str | None = None) -> None:
         get = call.settings.get
@@ -47,6 +47,7 @@ class LabelReader:
         self._strips, self._alternative, self._level = get("STRIPTRIPHONES"), get("TRANSALT"), get("TRANSLEV")
 
     def seen(self, found: Transcription) -> Transcription:
+        """Apply the configuration's choices to labels that have been read."""
         if not (self._in_samples or self._strips or self._alternative or self._level):
             return found
         lists = alternatives(found.labels)
@@ -68,7 +69,7 @@ class LabelReader:
         return labels
 
     def each(self, names: Iterable[str]) -> Iterator[tuple[str, Transcription]]:
-        """Of label files and MLFs that are operands."""
+        """Yield each utterance's name and labels, from label files and MLFs."""
         for name in names:
             if is_mlf(path := Path(name)):
                 for pattern, labels in read_mlf(path).entries:
@@ -78,19 +79,23 @@ class LabelReader:
 
 
 class LabelFinder(LabelReader):
+    """Finds the labels of a data file, in the MLFs of -I or in a label file (-L, -X)."""
+
     def __init__(self, call: Call) -> None:
         super().__init__(call)
         self.mlfs = [read_mlf(path) for path in call.paths("-I")]
         self._folder, self._extension = call.text("-L"), call.text("-X") or "lab"
 
     def name_for(self, data_name: str) -> str:
+        """Give the name of a data file's label file."""
         return renamed(data_name, self._folder, self._extension)
 
     def find(self, data_name: str) -> Transcription:
+        """Find a data file's labels, or raise an error."""
         return self.named(self.name_for(data_name), data_name)
 
     def operands(self, names: Iterable[str]) -> Iterator[tuple[str, Transcription]]:
-        """A name that is no file is looked for in the MLFs."""
+        """Yield the names and labels of operands. One that is no file is looked for in the MLFs."""
         for name in names:
             yield from (
                 self.each([name])
@@ -99,6 +104,7 @@ class LabelFinder(LabelReader):
             )
 
     def named(self, name: str, data_name: str) -> Transcription:
+        """Find labels by their file's name. data_name: whose they are, for messages."""
         for mlf in self.mlfs:
             if found := mlf.locate(name):
                 return self.seen(found)
@@ -112,7 +118,7 @@ class LabelFinder(LabelReader):
 
 
 def check_labels(transcriptions: Iterable[Transcription], known: Collection[str], listing: str) -> None:
-    """listing: what holds the known names, as in "the dictionary words.dic"."""
+    """Raise an error at the first label that is not known. listing: as in "the dictionary words.dic"."""
     for labels, path, line in transcriptions:
         for label in labels:
             if label.name not in known:
@@ -123,7 +129,7 @@ def check_labels(transcriptions: Iterable[Transcription], known: Collection[str]
 
 
 class LabelWriter:
-    """One MLF at the end (-i), or else one label file for each utterance."""
+    """Writes labels: as one MLF at the end (-i), or else as one label file for each utterance."""
 
     def __init__(self, call: Call, extension: str, *, quote_numbers: bool) -> None:
         self._mlf, self._folder, self._extension = call.text("-i"), call.text("-l"), extension
@@ -133,6 +139,7 @@ class LabelWriter:
         check_folder(Path(self._mlf).parent if self._mlf else Path(self._folder or "."))
 
     def add(self, data_name: str, labels: Sequence[Label]) -> None:
+        """Write a data file's labels, or keep them for the MLF."""
         name = renamed(data_name, self._folder, self._extension)
         if self._mlf:
             self._entries.append((name, labels))
@@ -140,6 +147,7 @@ class LabelWriter:
             self._write(name, format_labels(labels, quote_numbers=self._quote_numbers))
 
     def finish(self) -> None:
+        """Write the MLF, if there is one."""
         if self._mlf:
             self._write(self._mlf, format_mlf(self._entries, quote_numbers=self._quote_numbers))
 

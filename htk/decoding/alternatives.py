@@ -17,7 +17,7 @@ LATTICE_LETTERS = "ABtvaldmnr"
 
 
 class Alternatives:
-    """Of one utterance that has a path. As in HTK, a word's end keeps the best few words before it."""
+    """The lattice of an utterance that has a path. As in HTK, a word keeps the best few words before it."""
 
     def __init__(self, networks: Networks, maker: LatticeMaker) -> None:
         self.networks, self.call = networks, networks.call
@@ -27,10 +27,12 @@ class Alternatives:
         self.lattice: Lattice = lattice
 
     def lists(self, most: int, style: Style, period: float) -> list[list[Label]]:
+        """Give the labels of up to `most` best word sequences."""
         hypotheses = islice(self.lattice.hypotheses(attrgetter("word")), most)
         return [style.of_words(hypothesis.words, period) for hypothesis in hypotheses]
 
     def lattice_text(self, source: Source, period: float) -> str:
+        """Write the lattice as SLF, with the fields that -q chooses."""
         networks, letters = self.networks, self.call.letters("-q", "tval", LATTICE_LETTERS)
         nodes, arcs = self.lattice.nodes, self.lattice.arcs
         lines = ["VERSION=1.0", f"UTTERANCE={source.name}", f"lmname={networks.origin(source)}"]

@@ -29,6 +29,7 @@ _ALONE = ("audio", "video")
 def fusing_scorer(
     call: Call, table: StateTable, loader: StreamLoader, network_for: Callable[[Source], Network]
 ) -> Scorer:
+    """Make the scorer that fuses streams by the method of --weighting, calibrated if it needs that."""
     method, known = call.text("--weighting"), [*_ALONE, *METHODS]
     if method is not None and method not in known:
         way_out = f"{did_you_mean(method, known)}The methods are {', '.join(known)}"

@@ -13,24 +13,27 @@ from ...hmm.model.state_table import StateTable
 from ...hmm.search.graph import Pronunciation, WordGraph, transcript
 from ...hmm.search.network import Network, compile_network
 from ..common.command import Call
-from ..common.contexts import NO_MODEL, Speller
 from ..common.transcriptions import LabelFinder, check_labels
 from ..formats.dictionary import read_dictionary
 from ..formats.scripts import Source, renamed
 from ..formats.slf import read_slf
 from ..formats.strings import place_of
+from .contexts import NO_MODEL, Speller
 
 NETWORKS_KEPT = 256
 
 
 def with_empty_model(models: ModelSet) -> ModelSet:
+    """Add a model that takes no frames, by which words without phones are said."""
     empty = Hmm(NO_MODEL, [], Parameter(np.array([[0.0, 1.0], [0.0, 0.0]])))
     return replace(models, models={**models.models, NO_MODEL: empty})
 
 
 class Networks:
-    """spelled: the words met so far, in models. As in HTK, the penalty is paid with a pronunciation's
-    weight, on leaving the word, which matters to the beam.
+    """Compiles HVite's networks from the dictionary. spelled: the words met so far, in models.
+
+    As in HTK, the penalty is paid with a pronunciation's weight, on leaving the word, which matters to the
+    beam.
     """
 
     def __init__(self, call: Call, table: StateTable) -> None:
@@ -43,7 +46,7 @@ class Networks:
         self.pronunciation_scale = call.number("-r", 1, least=0)
 
     def for_sources(self, sources: Sequence[Source]) -> Callable[[Source], Network]:
-        """Labels and words are checked here, before any decoding."""
+        """Make the function that gives each file's network. Labels and words are checked at once."""
         call = self.call
         if name := call.text("-w"):
             network = self._from_file(Path(name))
@@ -62,6 +65,7 @@ class Networks:
         return lambda source: compiled(tuple(label.name for label in transcriptions[source].labels))
 
     def origin(self, source: Source) -> str:
+        """Give the name of the file that a data file's network comes from."""
         extension = self.call.text("-X") or ("lat" if self.call.has("-w") else "lab")
         return self.call.text("-w") or renamed(source.name, self.call.text("-L"), extension)
 

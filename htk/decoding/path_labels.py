@@ -81,7 +81,10 @@ class _Walk:
 
 @dataclass(frozen=True)
 class Style:
-    """letters: N scores per frame, C centred times; no S scores, T times, W words, M models, X contexts."""
+    """How a path is written as labels: by words, models (-m) or states (-f), and with the letters of -o.
+
+    letters: N scores per frame, C centred times; no S scores, T times, W words, M models, X contexts.
+    """
 
     models: bool
     states: bool
@@ -89,11 +92,13 @@ class Style:
     penalty: float = 0.0
 
     def labels(self, path: BestPath, table: StateTable, period: float) -> list[Label]:
+        """Turn a best path into labels. period: of a frame, in units of 100 ns."""
         if self.models or self.states:
             return list(self._below_words(_Walk(path, table, self.penalty), period))
         return self.of_words(path.words(), period)
 
     def of_words(self, spans: Iterable[WordSpan], period: float) -> list[Label]:
+        """Turn words into labels, without those that have no output."""
         return [
             self._label(
                 [(span.output, self._score(span.score, span.end - span.start))], span.start, span.end, period

@@ -24,6 +24,7 @@ Scorer = Callable[[Network, Sequence[Array]], Array | Scoring]
 def scorer(
     call: Call, table: StateTable, loader: StreamLoader, network_for: Callable[[Source], Network]
 ) -> Scorer:
+    """Make the function that scores a file's streams: by the models' stream weights, or by --weighting."""
     if not (call.has("--weighting") or call.has("--calibrate")):
         return _by_stored_weights(table)
     from .fusing import fusing_scorer  # The methods would be a fifth of HVite's start-up.

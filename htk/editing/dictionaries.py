@@ -33,18 +33,22 @@ Form = tuple[str, float, int]
 
 
 class Entries(NamedTuple):
-    """heads: by the name that it is filed under, each word and its output. phones: of each of the forms."""
+    """The pronunciations of many words, as parallel lists that the commands edit at once.
+
+    heads: by the name that it is filed under, each word and its output. phones: of each of the forms.
+    """
 
     heads: dict[str, tuple[str, str]]
     forms: list[Form]
     phones: list[Phones]
 
     def where(self, kept: Sequence[object]) -> "Entries":
+        """Keep the pronunciations whose place in `kept` is true."""
         return Entries(self.heads, list(compress(self.forms, kept)), list(compress(self.phones, kept)))
 
 
 class DictionaryEditor:
-    """A script that does not exist does nothing. raw: whether quotes and escapes are plain text to it."""
+    """An HDMan script, which does nothing if its file is missing. raw: quotes are plain text to it."""
 
     def __init__(self, script: str, boundary: str, sources: list[str]) -> None:
         self.script, self.exists = script, Path(script).is_file()
@@ -59,11 +63,13 @@ class DictionaryEditor:
                 )
 
     def renamed(self, word: str) -> str:
+        """Give the spelling that a word has after the script's commands."""
         for command in self.renames:
             word = _rename(word, command)
         return word
 
     def edited(self, entries: Entries) -> Entries:
+        """Apply the script's commands in order."""
         for command in self._commands:
             heads, forms, phones = entries
             name, arguments, _ = command

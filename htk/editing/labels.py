@@ -37,7 +37,10 @@ SHORT = dict(zip("CXDEIFZLMVGRBSTW", "CH DC DE EX FG FI IT LC ME NB RC RE SB SO 
 
 
 class LabelEditor:
-    """found: what FI has counted. check: called with labels that EX cannot expand, to name the first."""
+    """An HLEd script, ready to edit each utterance's labels.
+
+    found: what FI has counted. check: called with labels that EX cannot expand, to name the first.
+    """
 
     def __init__(self, script: Path, lexicon: Lexicon | None, shortest_gap: float) -> None:
         commands = read_commands(script, SIZES, SHORT)
@@ -68,7 +71,7 @@ class LabelEditor:
         ]
 
     def edited(self, labels: list[Label]) -> list[list[Label]]:
-        """One list, or after SP one for each level."""
+        """Apply the script to an utterance's labels. Returns one list, or after SP one for each level."""
         level, split = 1, False
         for block in self._blocks:
             command = block[0]

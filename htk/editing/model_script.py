@@ -34,11 +34,13 @@ class Item(NamedTuple):
     owner: str = ""
 
     def get(self) -> Any:
+        """Give the part that is in this place."""
         return (
             self.holder[self.key] if isinstance(self.holder, list | dict) else getattr(self.holder, self.key)
         )
 
     def put(self, part: Any) -> None:
+        """Put another part in this place."""
         if isinstance(self.holder, list | dict):
             self.holder[self.key] = part
         else:
@@ -55,38 +57,50 @@ class _Path(NamedTuple):
 
 
 class EditScript:
+    """Reads an HHEd script word by word. A method's `what` says in a message what was expected."""
+
     def __init__(self, path: Path, text: str | None = None) -> None:
         self.path, self._text = path, text_of(path) if text is None else text
         self._position = self._last = 0
 
     def at_end(self) -> bool:
+        """Tell whether only spaces and comments are left."""
         return self._skip() == len(self._text)
 
     def at_line_end(self) -> bool:
+        """Tell whether the rest of the line is blank."""
         return not self._text[self._position :].partition("\n")[0].strip()
 
     def next_is(self, sign: str) -> bool:
+        """Tell whether this sign comes next, without reading it."""
         return self._text.startswith(sign, self._skip())
 
     def word(self, what: str) -> str:
+        """Read a word, without its quotes."""
         return unquote(self._match(_WORD, what)[0])
 
     def number(self, what: str, least: float, most: float) -> float:
+        """Read a number from `least` to `most`."""
         return self.checked(self.word(what), what, least, most)
 
     def integer(self, what: str, least: int, most: int) -> int:
+        """Read a whole number from `least` to `most`."""
         if not (value := self.number(what, least, most)).is_integer():
             self.fail(f"{what} is {value:g}", "Give a whole number.")
         return int(value)
 
     def checked(self, word: str, what: str, least: float, most: float) -> float:
+        """Convert a word that has been read into a number from `least` to `most`."""
         value = number_in(word)
         if value is None or not least <= value <= most:
             self.fail(f"{what} is {excerpt(word)}", f"Give a number from {least:g} to {most:g}.")
         return value
 
     def items(self, models: ModelSet, letters: str) -> list[Item]:
-        """Each place once, in HTK's order: a tie keeps the first. letters: the types allowed."""
+        """Read an item list, and find each of its places in the models once. letters: the types allowed.
+
+        They come in HTK's order, since a tie keeps the first.
+        """
         self._expect("{")
         groups: list[tuple[list[str], _Path]] = []
         while not groups or self._take(","):
@@ -104,7 +118,7 @@ class EditScript:
         return list(places.values())
 
     def gaussians(self, models: ModelSet) -> list[Gaussian]:
-        """Those of an item list of states, mixtures or components."""
+        """Read an item list of states, mixtures or components, and find their Gaussians."""
         found = []
         for item in self.items(models, "sm" + MIXTURE):
             part = item.get()
@@ -113,7 +127,7 @@ class EditScript:
         return distinct(found)
 
     def patterns(self) -> list[str]:
-        """A list of names alone, as a question has."""
+        """Read a list of patterns of names, as a question has."""
         self._expect("{")
         patterns = self._patterns()
         while self._take(","):
@@ -195,13 +209,16 @@ class EditScript:
         return match
 
     def place(self) -> str:
+        """Give the file and line of the last word read."""
         return place(self.path, self._text.count("\n", 0, self._last) + 1)
 
     def fail(self, cause: str, way_out: str) -> NoReturn:
+        """Raise an error at the last word read."""
         raise AvfuseError(f"{self.place()}: {cause}.\n{way_out}")
 
 
 def matching(pattern: str, models: ModelSet) -> list[str]:
+    """List the names of the models that match a pattern."""
     if not re.search(r"[*?%]", pattern):
         return [pattern] if pattern in models.models else []
     return matching_names(pattern, models.models)

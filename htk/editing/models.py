@@ -22,7 +22,10 @@ COLLAPSED_DEVIATIONS = 4
 
 
 class Editor:
-    """outputs: files other than models, which are written with them at the end."""
+    """Runs HHEd's commands on transitions, mixtures, ties and lists of models.
+
+    outputs: files other than models, which are written with them at the end.
+    """
 
     def __init__(self, files: ModelFiles, models: ModelSet, script: EditScript) -> None:
         self.files, self.models, self.script = files, models, script
@@ -30,6 +33,7 @@ class Editor:
         self.outputs: dict[Path, bytes] = {}
 
     def add_transition(self) -> None:
+        """Run AT: give a transition a probability, and scale the rest of its row."""
         source, target = self._cell()
         probability = self.script.number("the probability", 0, 1)
         for row in self._rows(source, target):
@@ -40,6 +44,7 @@ class Editor:
             row[target] = probability
 
     def remove_transition(self) -> None:
+        """Run RT: remove a transition, and scale the rest of its row."""
         source, target = self._cell()
         for row in self._rows(source, target):
             row[target] = 0
@@ -63,6 +68,7 @@ class Editor:
         return [matrix[source] for matrix in matrices]
 
     def mix_up(self) -> None:
+        """Run MU: split components until each mixture has so many, or with + so many more."""
         relative = self.script.next_is("+")
         size = self.script.integer("the number of components", 1, MOST_COMPONENTS)
         collapsed = _collapsed(self.models)
@@ -72,11 +78,13 @@ class Editor:
             )
 
     def mix_down(self) -> None:
+        """Run MD: merge components until each mixture has so many."""
         size = self.script.integer("the number of components", 1, MOST_COMPONENTS)
         for mixture in self._parts(MIXTURE):
             shrink(mixture, size)
 
     def set_stream_weight(self) -> None:
+        """Run SW: set a stream's weight in the listed states, or in all."""
         script, streams = self.script, len(self.models.widths)
         stream, word = script.integer("the stream", 1, streams) - 1, script.word("the weight")
         listed = script.next_is("{")
@@ -95,11 +103,16 @@ class Editor:
             state.exponents.values[stream] = weight
 
     def tie(self) -> None:
+        """Run TI: tie the listed items as one macro."""
         name = self.script.word("the macro's name")
         if items := self.items(MACRO_TYPES):
             self.tie_items(name, items)
 
     def tie_items(self, name: str, items: list[Item]) -> None:
+        """Put one shared part in all these places, as a macro of this name.
+
+        Means are averaged, variances take their largest, the broadest state is kept, and otherwise the first.
+        """
         letter = items[0].letter
         if (letter, name) in self.macros:
             self.script.fail(f'the macro ~{letter} "{name}" exists already', "Choose another name.")
@@ -116,12 +129,14 @@ class Editor:
         self.forget([part for part in parts if part is not kept])
 
     def make_macros(self) -> None:
+        """Run MM: make each listed item that has no name a macro of its own."""
         name = self.script.word("the macros' name")
         items = [item for item in self.items(MACRO_TYPES[:-1]) if item.get() and item.get().name is None]
         for number, item in enumerate(items, start=1):
             self.tie_items(f"{name}{number}", [item])
 
     def untie(self) -> None:
+        """Run UT: give each listed item a copy of its own."""
         items = self.items("uvwtms")
         parts = [item.get() for item in items]
         for item, part in zip(items, parts, strict=True):
@@ -130,6 +145,7 @@ class Editor:
         self.forget([part for part in parts if part])
 
     def clone(self) -> None:
+        """Run CL: replace the models with a copy of its centre phone's for each name in a list."""
         path = Path(self.script.word("a model list"))
         names, clones = read_model_list(path), {}
         for name in distinct(names.values()):
@@ -142,6 +158,7 @@ class Editor:
         self.replace_models(clones, names)
 
     def compact(self) -> None:
+        """Run CO: join the models that share all their states and transitions, and write the new list."""
         path = Path(self.script.word("a file's name"))
         alike: dict[tuple[Part, ...], Hmm] = {}
         for name, hmm in self.models.models.items():
@@ -153,6 +170,7 @@ class Editor:
         self.outputs[path] = format_model_list({name: names[name] for name in order}).encode()
 
     def replace_models(self, physical: dict[str, Hmm], names: dict[str, str]) -> None:
+        """Replace all models with these physical ones. names: the physical name of each logical name."""
         old = {name: self.macros.pop((letter, name)) for letter, name in list(self.macros) if letter == "h"}
         for name, hmm in physical.items():
             self.files.definitions.add(Macro("h", name, hmm, old[name].file if name in old else None))
@@ -169,6 +187,7 @@ class Editor:
                 del self.macros[key]
 
     def items(self, letters: str) -> list[Item]:
+        """Read an item list of the allowed types, and warn if it matches nothing."""
         items = self.script.items(self.models, letters)
         if not items:
             warn(f"{self.script.place()}: the item list matches nothing.")

@@ -12,6 +12,8 @@ MANY = 1 << 20
 
 
 class Command(NamedTuple):
+    """One line of a script: its two-letter name, its arguments, and its place for messages."""
+
     name: str
     arguments: list[str]
     place: str
@@ -20,7 +22,10 @@ class Command(NamedTuple):
 def read_commands(
     path: Path, sizes: Mapping[str, tuple[int, int]], short: Mapping[str, str]
 ) -> list[Command]:
-    """sizes: each command's fewest and most arguments. short: the names that older scripts have."""
+    """Read a script's commands, and check their numbers of arguments.
+
+    sizes: each command's fewest and most arguments. short: the names that older scripts have.
+    """
     commands = []
     for number, line in numbered_lines(path):
         if line.startswith("#"):
@@ -47,7 +52,10 @@ class ContextSets:
         self._sets = {arguments[0]: set(arguments[1:]) for name, arguments, _ in commands if name == "DC"}
 
     def places(self, names: Sequence[str], pattern: Sequence[str], outside: str = "") -> Iterator[int]:
-        """Where a name stands between two contexts. outside: what is before the first and after the last."""
+        """Yield the positions at which the names fit a pattern (left context, name, right context).
+
+        outside: what counts as standing before the first name and after the last.
+        """
         left, wanted, right = pattern
         around = [outside, *names, outside]
         for at, name in enumerate(names):
@@ -59,7 +67,7 @@ class ContextSets:
 
 
 def runs_of(wanted: Sequence[str], names: Sequence[str]) -> list[slice]:
-    """Where the names occur in a row, from the last such place to the first, so that each can be replaced."""
+    """Find where the wanted names occur in a row. The last place comes first, so each can be replaced."""
     runs: list[slice] = []
     for at in (at for at, name in enumerate(names) if name == wanted[0]):
         if names[at : at + len(wanted)] == wanted and (not runs or runs[-1].stop <= at):
@@ -68,5 +76,5 @@ def runs_of(wanted: Sequence[str], names: Sequence[str]) -> list[slice]:
 
 
 def context_ends(command: Command) -> tuple[str, str]:
-    """The contexts that LC, RC or TC gives the first name and the last."""
+    """Give the contexts that LC, RC or TC puts before the first name and after the last."""
     return (command.arguments[0], command.arguments[-1]) if command.arguments else ("", "")

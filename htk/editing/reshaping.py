@@ -11,18 +11,22 @@ from ..formats.conversion import standard_streams, stream_columns
 from ..formats.macros import Definitions, Macro
 from ..formats.model_reader import MOST_COLUMNS, MOST_STREAMS, read_definitions
 from ..formats.parameters import Kind
-from .tying import LARGEST_THRESHOLD, Tier
+from .tying import LARGEST_THRESHOLD, Tying
 
 
 class Reshaper:
-    def __init__(self, tier: Tier) -> None:
-        self.tier, self.editor, self.script, self.models = tier, tier.editor, tier.script, tier.models
+    """Runs HHEd's commands that change the whole model set."""
+
+    def __init__(self, tying: Tying) -> None:
+        self.tying, self.editor, self.script, self.models = tying, tying.editor, tying.script, tying.models
         self.definitions = self.editor.files.definitions
 
     def rename_set(self) -> None:
+        """Run RN: set the model set's identifier."""
         self.definitions.identifier = self.script.word("the set's name")
 
     def set_kind(self) -> None:
+        """Run SK: set the parameter kind that the models expect."""
         word = self.script.word("a parameter kind")
         try:
             self.definitions.kind = Kind.parse(word).minus("CK")
@@ -30,12 +34,14 @@ class Reshaper:
             self.script.fail(f"{word} is not a parameter kind", "Write one such as MFCC_E_D_A.")
 
     def set_sharing(self) -> None:
+        """Run HK: accept the two kinds of Gaussian mixture system, which need no change here."""
         if (word := self.script.word("a kind of set")) not in ("PLAINHS", "SHAREDHS"):
             self.script.fail(
                 f"{word} systems are not supported", "Use Gaussian mixtures: PLAINHS or SHAREDHS."
             )
 
     def split_streams(self, *, by_widths: bool) -> None:
+        """Split the one stream into several: at HTK's standard widths (SS), or at given ones (SU)."""
         script, kind, width = self.script, self.definitions.kind or Kind("USER"), sum(self.models.widths)
         count = script.integer("the number of streams", 2, MOST_STREAMS)
         if by_widths:
@@ -67,6 +73,7 @@ class Reshaper:
         )
 
     def load_floors(self) -> None:
+        """Run FV: load the variance floors from a file."""
         loaded = Definitions(self.models.widths)
         read_definitions(path := Path(self.script.word("a file of floors")), loaded)
         if not (floors := loaded.floors()):
@@ -74,8 +81,9 @@ class Reshaper:
         self._set_floors(floors)
 
     def floor_by_average(self) -> None:
+        """Run FA: set the variance floors to a share of the average variance within a state."""
         share, states = self.script.number("the share", 0, LARGEST_THRESHOLD), self.models.states()
-        frames, floors = self.tier.occupancy(states), {}
+        frames, floors = self.tying.occupancy(states), {}
         for stream, mixtures in enumerate(zip(*(state.mixtures for state in states), strict=True)):
             within = [_spread(mixture) for mixture in mixtures]
             floors[stream] = share * frames @ np.array(within) / max(frames.sum(), 1e-30)
@@ -83,7 +91,7 @@ class Reshaper:
 
     def _set_floors(self, floors: dict[int, Array]) -> None:
         self._put_floors(floors, self._file_of_floors())
-        for stream, floor in floors.items() if self.tier.settings.get("APPLYVFLOOR", True) else ():
+        for stream, floor in floors.items() if self.tying.settings.get("APPLYVFLOOR", True) else ():
             gaussians = (g for state in self.models.states() for g in state.mixtures[stream].gaussians)
             for variance in distinct(gaussian.variance for gaussian in gaussians):
                 variance.values = np.maximum(variance.values, floor)

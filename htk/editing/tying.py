@@ -24,8 +24,8 @@ from .models import Editor
 LARGEST_THRESHOLD = 1e30
 
 
-class Tier:
-    """frames: each state's occupancy. least_frames: of a cluster, by RO."""
+class Tying:
+    """Runs HHEd's commands that cluster and tie. frames: by state. least_frames: of a cluster."""
 
     def __init__(self, editor: Editor) -> None:
         self.editor, self.script, self.models = editor, editor.script, editor.models
@@ -37,21 +37,24 @@ class Tier:
         self.trees: Trees = {}
 
     def load_statistics(self) -> None:
+        """Run LS: load the states' occupancies that HERest -s wrote."""
         hmms = {hmm.name: hmm for hmm in self.models.hmms()} | self.models.models
         self.frames = read_occupancies(Path(self.script.word("a file of statistics")), hmms)
 
     def remove_outliers(self) -> None:
+        """Run RO: set the fewest frames of a cluster, and load the statistics if a file is named."""
         self.least_frames = self.script.number("the least occupancy", 0, LARGEST_THRESHOLD)
         if not self.script.at_line_end():
             self.load_statistics()
 
     def occupancy(self, states: list[State]) -> Array:
+        """Give the states' numbers of frames (states,), or raise an error if none are loaded."""
         if self.frames is None:
             self.script.fail("the command needs the states' occupancies", "Load them first, with LS or RO.")
         return np.array([self.frames.get(state, 0.0) for state in states])
 
     def question(self) -> None:
-        """As in HTK, one that holds for no model is dropped."""
+        """Run QS: define a question. As in HTK, one that holds for no model is dropped."""
         question = Question(self.script.word("the question's name"), self.script.patterns())
         if question.name in self.questions:
             self.script.fail(f'the question "{question.name}" exists already', "Choose another name.")
@@ -61,6 +64,7 @@ class Tier:
             self.idle_questions.append(question.name)
 
     def tree(self) -> None:
+        """Run TB: grow a decision tree over the listed states, and tie those of each cluster."""
         script = self.script
         limits = Limits(script.number("the threshold", 0, LARGEST_THRESHOLD), self.least_frames)
         name, items = script.word("the macros' name"), self.editor.items("s")
@@ -86,6 +90,7 @@ class Tier:
         self.editor.files.call.trace(f"TB: {name}: {len(states)} states in {len(clusters)} clusters")
 
     def cluster(self, *, by_count: bool) -> None:
+        """Cluster the listed states bottom-up and tie them: to a count (NC), or to a distance (TC)."""
         script = self.script
         limit = script.number(
             "the number of clusters" if by_count else "the threshold", by_count, LARGEST_THRESHOLD
@@ -109,6 +114,7 @@ class Tier:
         return items[0].get()
 
     def add_unseen(self) -> None:
+        """Run AU: make the set that a list names, with models from the trees for the unseen triphones."""
         path, known = Path(self.script.word("a model list")), self.models.models
         names, extended = list(read_model_list(path))[::-1], replace(self.models, models=dict(known))
         try:
@@ -126,16 +132,19 @@ class Tier:
         )
 
     def save_trees(self) -> None:
+        """Run ST: write the questions and the trees."""
         text = format_trees(self.questions.values(), self.trees)
         self.editor.outputs[Path(self.script.word("a file's name"))] = as_bytes(text)
 
     def load_trees(self) -> None:
+        """Run LT: load questions and trees."""
         path = Path(self.script.word("a file of trees"))
         questions, trees = read_trees(path, self.editor.files.definitions.of_type("s"))
         self.questions |= {question.name: question for question in questions}
         self.trees |= trees
 
     def regression_classes(self) -> None:
+        """Run RC: grow a regression class tree, and write it with its base classes."""
         script = self.script
         most, name = script.integer("the number of classes", 1, MOST_CLASSES), script.word("the tree's name")
         apart = set(script.gaussians(self.models)) if script.next_is("{") else set()
@@ -164,5 +173,6 @@ class Tier:
         }
 
     def warn_of_idle_questions(self) -> None:
+        """Warn of the questions that were dropped because they hold for no model."""
         if self.idle_questions:
             warn(f"{self.script.path}: these questions hold for no model: {listed(self.idle_questions)}.")

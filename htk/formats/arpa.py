@@ -21,14 +21,17 @@ _SECTION = re.compile(r"\\(\d{1,3})-grams:")
 
 
 class Arpa(NamedTuple):
-    """order: the file's own, of which `bigram` has the first two."""
+    """A language model as it was read: its unigrams and bigrams, and the highest order in the file."""
 
     bigram: Bigram
     order: int
 
 
 def read_arpa(path: Path, ends: tuple[str, str] | None = None, *, escapes: bool = False) -> Arpa:
-    """ends: the words that open and close a sentence, if not the usual. escapes: HTK's, as HLStats writes."""
+    """Read an ARPA language model, up to its bigrams.
+
+    ends: the words that open and close a sentence, if not the usual. escapes: undo HTK's, as HLStats writes.
+    """
 
     def fail(number: int, cause: str, way_out: str) -> NoReturn:
         raise AvfuseError(f"{place(path, number)}: {cause}.\n{way_out}")
@@ -99,6 +102,8 @@ def _unescaped(word: str) -> str:
 
 
 def format_arpa(bigram: Bigram, *, escapes: bool = False) -> str:
+    """Write a bigram as the text of an ARPA file. escapes: quote the words as HTK does."""
+
     def logarithm(weight: float, sign: str = "") -> str:
         return f"{weight / LN_10:{sign}.4f}" if weight > NEVER * LN_10 else "-99.999"
 

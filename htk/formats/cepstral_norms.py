@@ -12,6 +12,7 @@ _VECTORS = ("MEAN", "VARIANCE", "VARSCALE")
 
 
 def format_norms(kind: Kind, frames: int | None, vectors: Mapping[str, Array]) -> str:
+    """Write the text of a file of a speaker's vectors, which are given by keyword, such as MEAN."""
     lines = [f"<CEPSNORM> <{kind}>", *([] if frames is None else [f"<NFRAMES> {frames}"])]
     for keyword, values in vectors.items():
         lines += [f"<{keyword}> {len(values)}", "".join(f" {value:e}" for value in values)]
@@ -19,7 +20,7 @@ def format_norms(kind: Kind, frames: int | None, vectors: Mapping[str, Array]) -
 
 
 def read_norm(path: Path, keyword: str) -> Array:
-    """The vector after one of the keywords MEAN, VARIANCE and VARSCALE."""
+    """Read the vector after one of the keywords MEAN, VARIANCE and VARSCALE."""
     scanner = Scanner(path)
     if scanner.take_if("CEPSNORM"):
         scanner.take()

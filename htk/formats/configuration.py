@@ -14,7 +14,9 @@ _INCLUDE = re.compile(r"""#include\s+["']([^"'\0]+)["']""")
 
 
 class Setting(NamedTuple):
-    """module and name are in capitals; the module may be empty."""
+    """One NAME = value, with its place for messages. Module and name are in capitals; the module may be
+    empty.
+    """
 
     module: str
     name: str
@@ -23,6 +25,7 @@ class Setting(NamedTuple):
 
 
 def read_configuration(path: Path, included: list[Path] | None = None) -> list[Setting]:
+    """Read a file's settings in order, with those that it includes. included: the files so far."""
     included = [] if included is None else included
     settings = []
     for number, line in numbered_lines(path):

@@ -23,7 +23,10 @@ DERIVATIVES = "DAT"
 
 
 class FrameStructure(NamedTuple):
-    """Each of the `orders` holds the base's own columns, then c0 and the energy where the kind has them."""
+    """How a frame's columns divide into `orders` blocks: the statics, and then each derivative.
+
+    A block holds the base kind's `own` columns, and then `energies` columns for c0 and the energy.
+    """
 
     own: int
     energies: int
@@ -31,15 +34,17 @@ class FrameStructure(NamedTuple):
 
     @classmethod
     def of(cls, kind: Kind, width: int) -> "FrameStructure | None":
+        """Work out the structure of frames of this kind and width. Returns None if they do not fit."""
         energies, orders = kind.has("0") + kind.has("E"), 1 + sum(map(kind.has, DERIVATIVES))
         block, left_over = divmod(width + kind.has("N"), orders)
         return None if left_over or block < energies else cls(block - energies, energies, orders)
 
 
 class Converter:
-    """From one kind to another, neither with _C or _K, which belong to files. The coding's kind is ignored.
+    """Converts parameters from one kind to another, and codes sound.
 
-    origin: the first file to be converted, for messages.
+    Neither kind has _C or _K, which belong to files. The coding's own kind is ignored. origin: the first file
+    to be converted, for messages.
     """
 
     def __init__(self, kind: Kind, target: Kind, coding: HtkCoding, origin: object) -> None:
@@ -125,7 +130,7 @@ class Converter:
 
 
 def standard_streams(kind: Kind, width: int, count: int) -> list[Array] | None:
-    """The columns of each stream where HTK splits frames of this kind by itself, or else None."""
+    """Give each stream's columns where HTK has a standard split into `count` streams, or else None."""
     structure = FrameStructure.of(kind, width)
     if count == 1 or structure is None:
         return [np.arange(width)] if count == 1 else None
@@ -145,7 +150,7 @@ def standard_streams(kind: Kind, width: int, count: int) -> list[Array] | None:
 
 
 def stream_columns(kind: Kind, widths: tuple[int, ...]) -> list[Array | slice]:
-    """Streams take the columns in order, except that at the standard widths the energies are gathered."""
+    """Give each stream's columns: in order, except that HTK's standard widths gather the energies."""
     standard = standard_streams(kind, sum(widths), len(widths))
     if len(widths) > 1 and standard and tuple(map(len, standard)) == widths:
         return list(standard)

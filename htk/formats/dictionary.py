@@ -25,7 +25,7 @@ def read_dictionary(path: Path) -> dict[str, list[Pronunciation]]:
 
 
 def entry_in(line: str, path: Path, number: int) -> tuple[str, str, list[str], float]:
-    """The word, its output, its models and their probability."""
+    """Parse a dictionary's line into the word, its output, its models and their probability."""
     if plain := _PLAIN_ENTRY.fullmatch(line):
         word, output, models = plain.groups()
         return word, word if output is None else output, models.split(), 1.0
@@ -50,6 +50,7 @@ def entry_in(line: str, path: Path, number: int) -> tuple[str, str, list[str], f
 
 
 def format_dictionary(lexicon: Lexicon) -> str:
+    """Write a lexicon as the text of a dictionary, sorted by word."""
     lines = []
     for word in sorted(lexicon):
         for models, output, weight in lexicon[word]:

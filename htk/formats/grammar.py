@@ -44,7 +44,7 @@ class _Part(NamedTuple):
 
 
 def parse_grammar(text: str, origin: object) -> WordGraph:
-    """origin: the file's name, for messages."""
+    """Turn the text of an HParse grammar into a word graph. origin: the file's name, for messages."""
     links: list[Link] = []
     _connect(_Parser(text, origin).network(), 0, 1, links, itertools.count(2))
     return tidied(WordGraph(tuple(links), 0, 1), origin)

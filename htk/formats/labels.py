@@ -20,7 +20,10 @@ _LIKE_A_NUMBER = re.compile(r"[-+.]?[0-9.]")
 
 
 class Label(NamedTuple):
-    """Times are in 100 ns. auxiliary: the (name, score) pairs of higher levels, as a word after its phone."""
+    """One line of a label file. Times are in units of 100 ns.
+
+    auxiliary: the (name, score) pairs of higher levels, such as a word after its first phone.
+    """
 
     name: str
     start: float | None = None
@@ -36,17 +39,19 @@ class Labels(list[Label]):
 
     @classmethod
     def of(cls, lists: Sequence[list[Label]]) -> "Labels":
+        """Join a file's lists of labels: the first, with the rest as its `others`."""
         first = cls(lists[0])
         first.others = lists[1:]
         return first
 
 
 def alternatives(labels: Iterable[Label]) -> list[list[Label]]:
+    """Give all of a file's lists of labels, which is one unless it holds an N-best list."""
     return [list(labels), *(labels.others if isinstance(labels, Labels) else ())]
 
 
 class Redirection(NamedTuple):
-    """Where an MLF sends a pattern: `-> folder`, or with `deep`, `=> folder`."""
+    """The folder to which an MLF sends a pattern: `-> folder`, or with `deep`, `=> folder`."""
 
     folder: Path
     deep: bool
@@ -61,18 +66,19 @@ class Transcription(NamedTuple):
 
 
 def matches(pattern: str, name: str) -> bool:
-    """HTK's patterns: * is any text, and ? or % any one character."""
+    """Tell whether a name matches an HTK pattern, in which * is any text, and ? or % any one character."""
     return fnmatchcase(name, pattern.replace("[", "[[]").replace("%", "?"))
 
 
 def matching(pattern: str, names: Iterable[str]) -> list[str]:
+    """List the names that match an HTK pattern."""
     # Looking for its longest fixed part first rules out most names at a tenth of the cost.
     fixed = max(_WILDCARD.split(pattern), key=len)
     return [name for name in names if fixed in name and matches(pattern, name)]
 
 
 def masked(mask: str, name: str) -> str | None:
-    """The characters of a name under the mask's % signs, as name a speaker; None if it does not match."""
+    """Pick the characters of a name that stand under a mask's % signs. Returns None if it does not match."""
     match = _compiled(mask).fullmatch(name)
     return "".join(match.groups()) if match else None
 
@@ -84,6 +90,7 @@ def _compiled(mask: str) -> re.Pattern[str]:
 
 
 def speaker_in(name: str, mask: str) -> str:
+    """Find the speaker in a file's name by a mask, or raise an error."""
     if not (speaker := masked(mask, name)):
         raise AvfuseError(
             f'{name}: the mask "{mask}" finds no speaker in this name.\n'
@@ -93,7 +100,7 @@ def speaker_in(name: str, mask: str) -> str:
 
 
 class Mlf:
-    """entries: each pattern with the labels written under it, in the file's order."""
+    """A master label file. entries: each pattern with the labels written under it, in the file's order."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -105,6 +112,7 @@ class Mlf:
         self._contradictions: dict[int, int] = {}
 
     def add(self, pattern: str, target: list[Label] | Redirection, line: int) -> None:
+        """Add the labels or the redirection of a pattern, which stands at this line."""
         name = pattern.rpartition("/")[2]
         self._by_name[None if _WILDCARD.search(name) else name].append(len(self._definitions))
         self._definitions.append((pattern, target, line))
@@ -115,15 +123,16 @@ class Mlf:
                 self._contradictions.setdefault(first_line, line)
 
     def contradiction(self, line: int) -> int | None:
-        """The line of a later entry with the same pattern as the one at this line, and other labels."""
+        """Find the line of a later entry that gives other labels to the pattern at this line, if any."""
         return self._contradictions.get(line)
 
     def find(self, file_name: str) -> list[Label] | None:
-        """The labels of the first pattern that matches a label file's name, such as data/s01.lab."""
+        """Find the labels of the first pattern that matches a label file's name, such as data/s01.lab."""
         found = self.locate(file_name)
         return found.labels if found else None
 
     def locate(self, file_name: str) -> Transcription | None:
+        """Find a label file's labels as `find` does, with the file and line that hold them."""
         name = file_name.rpartition("/")[2]
         for index in sorted([*self._by_name.get(name, ()), *self._by_name.get(None, ())]):
             pattern, target, line = self._definitions[index]
@@ -139,6 +148,7 @@ class Mlf:
 
 
 def read_labels(path: Path) -> list[Label]:
+    """Read one label file."""
     lists: list[list[Label]] = [[]]
     for number, line in numbered_lines(path):
         if line == MLF_HEADER:
@@ -149,11 +159,13 @@ def read_labels(path: Path) -> list[Label]:
 
 
 def is_mlf(path: Path) -> bool:
+    """Tell from a file's header whether it is a master label file."""
     with path.open("rb") as file:
         return MLF_HEADER.encode() in file.read(256)
 
 
 def read_mlf(path: Path) -> Mlf:
+    """Read a master label file."""
     lines = numbered_lines(path)
     if not next(lines, (0, ""))[1].startswith(MLF_HEADER):
         raise AvfuseError(f"{place(path, 1)}: this is not an MLF.\nAn MLF begins with the line {MLF_HEADER}.")
@@ -226,7 +238,10 @@ def _label(line: str, path: Path, number: int) -> Label:
 
 
 def format_labels(labels: Iterable[Label], *, quote_numbers: bool = True) -> str:
-    """HTK cannot read a label that is a number unless it is quoted, though HVite writes it bare."""
+    """Write labels as the text of a label file.
+
+    quote_numbers: HTK cannot read a label that is a number unless it is quoted, though HVite writes it bare.
+    """
     if len(lists := alternatives(labels)) > 1:
         return f"{ALTERNATIVE}\n".join(format_labels(some, quote_numbers=quote_numbers) for some in lists)
     lines = []
@@ -246,9 +261,10 @@ def _spelled(name: str, quote_numbers: bool) -> str:
 
 
 def format_mlf(entries: Iterable[tuple[str, Sequence[Label]]], *, quote_numbers: bool = True) -> str:
-    """entries: each pattern, such as */s01.rec, with its labels."""
+    """Write the text of a master label file. entries: each pattern, such as */s01.rec, with its labels."""
     return f"{MLF_HEADER}\n" + "".join(format_entry(*each, quote_numbers=quote_numbers) for each in entries)
 
 
 def format_entry(pattern: str, labels: Sequence[Label], *, quote_numbers: bool = True) -> str:
+    """Write one entry of a master label file: the pattern, the labels and the full stop."""
     return f"{quoted(pattern)}\n{format_labels(labels, quote_numbers=quote_numbers)}.\n"

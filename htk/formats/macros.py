@@ -16,7 +16,10 @@ MACRO_TYPES = "uvwtmsh"
 
 
 class Macro(NamedTuple):
-    """letter: the type, as the h of ~h. file: where it was defined; None for a new one."""
+    """A named part of a model set.
+
+    letter: the type, as the h of ~h. file: where it was defined; None for a new one.
+    """
 
     letter: str
     name: str
@@ -26,7 +29,10 @@ class Macro(NamedTuple):
 
 @dataclass
 class Definitions:
-    """widths and kind are unknown until a file has given them. A prototype's variances may be 0."""
+    """All that model files have defined so far: the global options, and the macros by type and name.
+
+    The widths and the kind are unknown until a file has given them. A prototype's variances may be 0.
+    """
 
     widths: tuple[int, ...] = ()
     kind: Kind | None = None
@@ -35,13 +41,16 @@ class Definitions:
     is_prototype: bool = False
 
     def add(self, macro: Macro) -> None:
+        """Add a macro, or replace that of the same type and name, and give its part the name."""
         macro.part.name = macro.name
         self.macros[macro.letter, macro.name] = macro
 
     def of_type(self, letter: str) -> dict[str, Any]:
+        """Give the parts of one type of macro, such as "h" for models, by name."""
         return {macro.name: macro.part for macro in self.macros.values() if macro.letter == letter}
 
     def floors(self) -> dict[int, Array]:
+        """Collect each stream's variance floor (width,) from the varFloor macros."""
         floors = {}
         for stream, width in enumerate(self.widths):
             if macro := self.macros.get(("v", f"varFloor{stream + 1}")):
@@ -55,7 +64,7 @@ class Definitions:
 
 
 def parts_of(part: Part) -> Iterator[tuple[str, Part]]:
-    """What an object refers to directly, each with its type of macro."""
+    """Yield the parts that a model, state or Gaussian refers to directly, each with its type of macro."""
     if isinstance(part, Hmm):
         yield from (("s", state) for state in part.states)
         yield "t", part.transitions
@@ -68,7 +77,7 @@ def parts_of(part: Part) -> Iterator[tuple[str, Part]]:
 
 
 def uses_within(roots: Iterable[Part]) -> dict[Part, tuple[str, int]]:
-    """Everything below the roots, with its type of macro and the number of references to it."""
+    """Find every part below the roots, with its type of macro and the number of references to it."""
     uses: dict[Part, tuple[str, int]] = {}
     waiting = list(roots)
     for whole in waiting:

@@ -13,6 +13,7 @@ MOST_WORDS = 5000
 
 
 def format_matrix(words: list[str], matrix: Array) -> str:
+    """Write a bigram's probabilities (words, words) as text."""
     lines = []
     for word, row in zip(words, matrix.astype(np.float32).tolist(), strict=True):
         runs = [(value, len(list(same))) for value, same in groupby(row)]
@@ -25,7 +26,7 @@ def format_matrix(words: list[str], matrix: Array) -> str:
 
 
 def read_matrix(path: Path) -> tuple[list[str], Array]:
-    """The first word opens a sentence, and the last closes it."""
+    """Read the words and their probabilities (words, words). The first and last word bound a sentence."""
     lines, words = list(numbered_lines(path)), []
     if not 2 <= len(lines) <= MOST_WORDS:
         raise AvfuseError(f"{path}: it has {len(lines)} lines.\nA matrix bigram has 2 to {MOST_WORDS} words.")

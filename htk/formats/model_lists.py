@@ -8,7 +8,7 @@ from .strings import names_in, numbered_lines, quote
 
 
 def read_model_list(path: Path) -> dict[str, str]:
-    """The physical name of each logical one."""
+    """Read a model list, as the physical name of each logical name."""
     names: dict[str, str] = {}
     for number, line in numbered_lines(path):
         fields = names_in(line)
@@ -25,6 +25,7 @@ def read_model_list(path: Path) -> dict[str, str]:
 
 
 def format_model_list(names: Mapping[str, str]) -> str:
+    """Write a model list from the physical name of each logical name."""
     return "".join(
         quote(logical) + ("" if logical == physical else f" {quote(physical)}") + "\n"
         for logical, physical in names.items()

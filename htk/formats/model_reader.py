@@ -37,7 +37,10 @@ _UNSUPPORTED = {
 
 
 def read_definitions(path: Path, into: Definitions, name: str | None = None) -> list[Hmm]:
-    """Returns the file's models. One without a ~h line takes `name`, or else the file's name."""
+    """Add a model file's options and macros to the definitions, and return the file's models.
+
+    A model without a ~h line takes `name`, or else the file's name.
+    """
     return _Reader(path, into).read(name or path.name)
 
 

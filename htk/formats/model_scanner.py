@@ -38,7 +38,7 @@ _UP_TO_SYMBOL = re.compile(rb"[^<~:]*")
 
 
 def holds_transforms(path: Path) -> bool:
-    """Whether a file of macros has those of adaptation, and not models."""
+    """Tell whether a file of macros holds those of adaptation, and not models."""
     with path.open("rb") as file:
         return bool(re.match(rb"(\xef\xbb\xbf)?\s*~[abr]", file.read(256)))
 
@@ -54,7 +54,7 @@ def _symbol(spelled: bytes | None) -> tuple[str, bool]:
 
 
 class Scanner:
-    """`peek` gives the next symbol: a keyword in capitals, a macro type as ~h, END, or else ""."""
+    """Reads a text or binary model file symbol by symbol, and says where a fault is."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -65,6 +65,7 @@ class Scanner:
         self._peeked = (-1, 0, ("", False))
 
     def peek(self) -> str:
+        """Look at the next symbol: a keyword in capitals, a macro type such as ~h, END, or else ""."""
         if self._peeked[0] != self._position:
             match = _SYMBOL.match(self._data, self._position)
             assert match
@@ -72,6 +73,7 @@ class Scanner:
         return self._peeked[2][0]
 
     def take(self) -> str:
+        """Read the next symbol, spelled as `peek` gives it."""
         self.peek()
         _, self._position, (symbol, self._binary) = self._peeked
         self._last = self._position
@@ -79,20 +81,24 @@ class Scanner:
         return symbol
 
     def take_if(self, symbol: str) -> bool:
+        """Read the next symbol if it is this one, and tell whether it was."""
         return self.peek() == symbol and bool(self.take())
 
     def expect(self, symbol: str) -> None:
+        """Read this symbol, or raise an error."""
         if not self.take_if(symbol):
             self.unexpected(symbol if symbol[0] == "~" else f"<{symbol}>")
 
     def word(self) -> str:
-        """As `name`, but it needs no space before the next keyword."""
+        """Read an unquoted word, which ends at a space or at the next keyword."""
         return self._text(_WORD, "a word")
 
     def name(self) -> str:
+        """Read a name, which may be in quotes."""
         return unquote(self._text(_NAME, "a name"))
 
     def braced(self) -> str:
+        """Read an item list with its braces."""
         return self._text(_BRACED, "an item list in { }")
 
     def _text(self, pattern: re.Pattern[bytes], what: str) -> str:
@@ -103,10 +109,11 @@ class Scanner:
 
     @property
     def line(self) -> int:
-        """Of the last symbol."""
+        """The number of the line that holds the last symbol read."""
         return self._data.count(b"\n", 0, self._last) + 1
 
     def integer(self, what: str, least: int, most: int) -> int:
+        """Read a whole number from `least` to `most`. what: its meaning, for messages."""
         if self._binary:
             stored = self._bytes(2)
             # A file's first number is a small count, which tells its byte order.
@@ -121,6 +128,7 @@ class Scanner:
         return value
 
     def reals(self, count: int) -> Array:
+        """Read so many finite numbers."""
         if self._binary:
             values = struct.unpack(f"{self._order or '>'}{count}f", self._bytes(4 * count))
         else:
@@ -140,7 +148,10 @@ class Scanner:
         return np.fromiter(values, np.float64, count)
 
     def plain_gaussian(self) -> tuple[Array, Array] | None:
-        """The mean and variance, if they come next as text and are sound. Most of a file is such."""
+        """Read a mean and variance in one go if they come next as valid text, or else return None.
+
+        Most of a file is such Gaussians, so this is the fast path.
+        """
         if match := _GAUSSIAN.match(self._data, self._position):
             size, means, variances = int(match[1]), match[2].split(), match[3].split()
             with suppress(ValueError):
@@ -159,6 +170,7 @@ class Scanner:
         return self._data[self._position - count : self._position]
 
     def unexpected(self, wanted: str) -> NoReturn:
+        """Raise an error that says what was wanted and what comes next."""
         symbol, rest = self.peek(), self._data[self._position :].lstrip()
         self._last = len(self._data) - len(rest)
         found = f"<{symbol}>" if symbol.isupper() else symbol
@@ -166,5 +178,6 @@ class Scanner:
         self.fail(f"expected {wanted}, but found {found}", "Correct the model file, or make it again.")
 
     def fail(self, cause: str, way_out: str) -> NoReturn:
+        """Raise an error at the line or byte of the last symbol."""
         where = f"{self.path}, byte {self._last}" if self._any_binary else place(self.path, self.line)
         raise AvfuseError(f"{where}: {cause}.\n{way_out}")

@@ -31,7 +31,10 @@ def format_macros(
     order: str = ">",
     decimals: int = HTK_DECIMALS,
 ) -> bytes:
-    """names: the objects to refer to by name, whether this file or an earlier one defines them."""
+    """Write the global options and these macros as the bytes of one model file.
+
+    names: the parts to refer to by name, whether this file or an earlier one defines them.
+    """
     writer = _Writer(
         names,
         binary,

@@ -14,6 +14,7 @@ FLOAT32_DECIMALS = 8
 
 
 def read_mmf(path: Path) -> ModelSet:
+    """Read the model set of one master macro file."""
     definitions = Definitions()
     if not read_definitions(path, definitions):
         raise AvfuseError(f"{path}: the file defines no model.\nGive the file that holds the ~h macros.")
@@ -21,7 +22,10 @@ def read_mmf(path: Path) -> ModelSet:
 
 
 def write_mmf(path: Path, models: ModelSet) -> None:
-    """As text, of kind USER. Each name of a shared model becomes a model, tied to the others in all parts."""
+    """Write a model set as one text file of kind USER.
+
+    Each name of a shared model becomes a model, tied to the others in all parts.
+    """
     hmms = [Hmm(name, hmm.states, hmm.transitions) for name, hmm in models.models.items()]
     macros = {
         ("v", name): Macro("v", name, Parameter(floor))

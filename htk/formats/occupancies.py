@@ -9,6 +9,7 @@ from .strings import excerpt, names_in, number_in, numbered_lines, quoted
 
 
 def format_occupancies(examples: Iterable[tuple[Hmm, float]], frames: Mapping[State, float]) -> str:
+    """Write the statistics file, from each model's number of examples and each state's frames."""
     return "".join(
         f"{number:4} {quoted(hmm.name):>14} {count:4.0f} "
         + "".join(f" {frames[s]:10f}" for s in hmm.states)
@@ -18,6 +19,7 @@ def format_occupancies(examples: Iterable[tuple[Hmm, float]], frames: Mapping[St
 
 
 def read_occupancies(path: Path, hmms: Mapping[str, Hmm]) -> dict[State, float]:
+    """Read each state's number of frames from the statistics file of these models."""
     frames: dict[State, float] = {}
     for number, line in numbered_lines(path):
         fields = names_in(line)

@@ -38,13 +38,14 @@ SCALE_ROWS = 4
 
 
 class Kind(NamedTuple):
-    """A base such as MFCC, and qualifiers as single characters."""
+    """A parameter kind such as MFCC_E_D: a base, and qualifiers of one character each."""
 
     base: str
     qualifiers: frozenset[str] = frozenset()
 
     @classmethod
     def parse(cls, text: str) -> "Kind":
+        """Read a kind from its name, or raise an error."""
         base, *qualifiers = text.upper().split("_")
         if base not in BASES or not QUALIFIER_BITS.keys() >= set(qualifiers):
             raise AvfuseError(f'"{text}" is not a parameter kind.\nWrite one such as MFCC_E_D_A or USER.')
@@ -52,15 +53,19 @@ class Kind(NamedTuple):
 
     @property
     def code(self) -> int:
+        """The number that stands for the kind in a file's header."""
         return BASES.index(self.base) + sum(QUALIFIER_BITS[letter] for letter in self.qualifiers)
 
     def has(self, qualifier: str) -> bool:
+        """Tell whether the kind has a qualifier, such as "E"."""
         return qualifier in self.qualifiers
 
     def plus(self, qualifiers: str) -> "Kind":
+        """Add the qualifiers that these characters name."""
         return Kind(self.base, self.qualifiers.union(qualifiers))
 
     def minus(self, qualifiers: str) -> "Kind":
+        """Remove the qualifiers that these characters name."""
         return Kind(self.base, self.qualifiers.difference(qualifiers))
 
     def __str__(self) -> str:
@@ -68,7 +73,10 @@ class Kind(NamedTuple):
 
 
 class Parameters(NamedTuple):
-    """frames: (frames, width) float32. period: in 100 ns. The kind's _C and _K say how it is stored."""
+    """The contents of a parameter file.
+
+    frames: (frames, width) float32. period: in 100 ns. The kind's _C and _K say how it is stored.
+    """
 
     frames: Array
     period: float
@@ -76,7 +84,11 @@ class Parameters(NamedTuple):
 
 
 class Header(NamedTuple):
-    """cell: the type of a stored value. scale_bytes: of what comes before a compressed file's frames."""
+    """What a parameter file's header says, and what follows from it.
+
+    order: of bytes, > or <. cell: the type of a stored value. scale_bytes: the size of the scales that come
+    before a compressed file's frames.
+    """
 
     frames: int
     period: int
@@ -89,7 +101,7 @@ class Header(NamedTuple):
 
 
 def read_parameters(path: Path | str, segment: tuple[int, int] | None = None) -> Parameters:
-    """The whole file, or only the frames of a segment: the first and the last, counted from 0."""
+    """Read a parameter file, or only a segment of it: its first and last frame, counted from 0."""
     with FileIO(path) as file:
         size = (status := os.fstat(file.fileno())).st_size
         data = _read(file, HEADER.size if segment or size > MOST_READ_UNSEEN else size)
@@ -131,7 +143,7 @@ def _read(file: FileIO, size: int) -> bytes:
 
 
 def segment_range(segment: tuple[int, int] | None, frames: int, path: Path | str) -> tuple[int, int]:
-    """The first frame and the number of frames."""
+    """Check a segment against a file's length, and give its first frame and its number of frames."""
     if segment is None:
         return 0, frames
     first, last = segment
@@ -144,6 +156,7 @@ def segment_range(segment: tuple[int, int] | None, frames: int, path: Path | str
 
 
 def write_parameters(path: Path, parameters: Parameters, order: str = ">") -> None:
+    """Write a parameter file, compressed and with a checksum if its kind has _C and _K."""
     frames, period, kind = parameters
     if not np.isfinite(frames).all():
         raise AvfuseError(f"{path}: not written, as the frames hold a value that is not a number.")
@@ -168,6 +181,7 @@ def write_parameters(path: Path, parameters: Parameters, order: str = ">") -> No
 
 @cache
 def stored_as(kind: Kind, order: str = ">") -> np.dtype:
+    """Give the type in which a file of this kind stores each value: 16-bit integers or float32."""
     return np.dtype(
         order + ("i2" if kind.has("C") or kind.base in ("WAVEFORM", "IREFC", "DISCRETE") else "f4")
     )

@@ -6,7 +6,7 @@ from ...base.arrays import Array
 
 
 def spelled(values: Array, decimals: int) -> tuple[bytes, Array]:
-    """Finite float32 values, each after a space; and where each one ends."""
+    """Spell finite float32 values, each after a space. Returns the text, and where each value ends in it."""
     sizes = np.abs(values, dtype=np.float64)
     exponents = np.floor(np.log10(sizes, out=np.zeros_like(sizes), where=sizes > 0)).astype(np.int32)
     # Small powers of ten are exact and their inverses are not, which matters to a value that lies halfway.

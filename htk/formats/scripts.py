@@ -13,7 +13,10 @@ _EXTENDED = re.compile(r"(?:([^=]+)=)?(.+?)(?:\[(\d{1,12}),(\d{1,12})\])?", re.D
 
 
 class Source(NamedTuple):
-    """name: what selects the labels and names the output. segment: the first and the last frame."""
+    """A data file, or a segment of one, as a command line names it.
+
+    name: the logical name, which selects the labels and names the output. segment: the first and last frame.
+    """
 
     name: str
     path: str
@@ -21,6 +24,7 @@ class Source(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Source":
+        """Read a plain or an extended file name."""
         if text and "=" not in text and text[-1] != "]":
             return cls(text, text)
         match = _EXTENDED.fullmatch(text)
@@ -33,6 +37,7 @@ class Source(NamedTuple):
 
 
 def read_script(path: Path) -> list[str]:
+    """Read the arguments in a script file."""
     words = []
     for number, line in numbered_lines(path):
         for parts in _WORD.findall(line):
@@ -46,7 +51,7 @@ def read_script(path: Path) -> list[str]:
 
 
 def renamed(name: str, folder: str | None = None, extension: str | None = None) -> str:
-    """The name with another folder or extension, where one is given. Text, as patterns match it as typed."""
+    """Give a file's name another folder or extension. It stays text, since patterns match it as typed."""
     old_folder, slash, file = name.rpartition("/")
     if extension is not None:
         file = file.rsplit(".", 1)[0] + (f".{extension}" if extension else "")

@@ -54,7 +54,10 @@ class _Line:
 
 
 def read_slf(path: Path) -> WordGraph:
-    """The weights are the links' l= fields. As in HVite, times, variants and acoustic scores play no part."""
+    """Read an SLF network as a word graph.
+
+    The weights are the links' l= fields. As in HVite, times, variants and acoustic scores play no part.
+    """
     header: dict[str, _Line] = {}
     sizes: dict[str, float] = {}
     nodes: dict[int, _Line] = {}
@@ -118,7 +121,7 @@ def _weight(arc: _Line, base_line: _Line | None) -> float:
 
 
 def format_slf(graph: WordGraph) -> str:
-    """Each junction and each word is a node, between a first and a last node that say nothing."""
+    """Write a word graph as SLF: each junction and word is a node, between a null first and last node."""
     graph = tidied(graph, "the word graph")
     junctions = 1 + max([graph.start, graph.end, *(link.target for link in graph.links)])
     words = [NULL_WORD] * (1 + junctions)
@@ -136,7 +139,11 @@ def format_slf(graph: WordGraph) -> str:
 
 
 def format_network(words: Sequence[str], arcs: Sequence[tuple[int, int, float]], digits: str | None) -> str:
-    """words: of the nodes. arcs: source, target and log probability. digits: its format, if it is written."""
+    """Write nodes and arcs as SLF.
+
+    words: of the nodes. arcs: source, target and log probability. digits: the last one's format, or None to
+    leave it out.
+    """
     lines = ["VERSION=1.0", f"N={len(words):<4} L={len(arcs):<5}"]
     lines += [f"I={index:<4} W={escape(word):<19} " for index, word in enumerate(words)]
     for index, (source, target, weight) in enumerate(arcs):

@@ -28,11 +28,12 @@ _PLAIN = re.compile(r"[!#-&(-\[\]-~]+")
 
 
 def text_of(path: Path) -> str:
+    """Read a text file, which must be UTF-8 unless ANY_ENCODING is set."""
     return read_text(path, strict=not ANY_ENCODING.get())
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, without the white space at their ends."""
+    """Yield a file's lines that are not blank, with their numbers and without white space at their ends."""
     for number, line in enumerate(text_of(path).split("\n"), start=1):
         if stripped := line.strip(" \t\v\f"):
             escaped_space = stripped.endswith("\\") and not line.endswith("\\")
@@ -40,26 +41,30 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def split_fields(line: str) -> list[str]:
-    """The fields as they are spelled, so that the label "1" differs from the number 1."""
+    """Split a line into fields that keep their quotes, so that the label "1" differs from the number 1."""
     return _FIELD.findall(line) if _NEEDS_CARE.search(line) else line.split()
 
 
 def names_in(line: str) -> list[str]:
+    """Split a line into names, without their quotes and escapes."""
     return [unquote(field) for field in _FIELD.findall(line)] if _NEEDS_CARE.search(line) else line.split()
 
 
 def first_name(line: str) -> str:
+    """Give the first name on a line, without the cost of splitting the rest."""
     first = line.split(None, 1)[0]
     return first if first.isascii() and first.isalnum() else names_in(line)[0]
 
 
 def unquote(field: str) -> str:
+    """Turn a field into the name that it spells, by removing its quotes and escapes."""
     if field[:1] in "\"'" and field[1:].endswith(field[:1]):
         field = field[1:-1]
     return unescape(field)
 
 
 def unescape(text: str) -> str:
+    """Replace backslash escapes, the octal ones too, with what they stand for."""
     if "\\" not in text:
         return text
     plain = _ESCAPE.sub(lambda m: bytes([int(m[1], 8)]) if len(m[1]) == 3 else m[1], as_bytes(text))
@@ -67,17 +72,19 @@ def unescape(text: str) -> str:
 
 
 def as_bytes(text: str) -> bytes:
+    """Encode text as UTF-8, giving back unchanged any bytes that were read in another encoding."""
     return text.encode(errors="surrogateescape")
 
 
 def quoted(name: str) -> str:
+    """Spell a name in double quotes, with escapes where it needs them."""
     if _PLAIN.fullmatch(name):
         return f'"{name}"'
     return '"' + "".join(_escaped(byte) for byte in as_bytes(name)) + '"'
 
 
 def quote(name: str) -> str:
-    """The name as one field, in quotes only where it needs them."""
+    """Spell a name as one field, in quotes only where it needs them."""
     if _PLAIN.fullmatch(name):
         return name
     spelled = quoted(name)
@@ -85,14 +92,14 @@ def quote(name: str) -> str:
 
 
 def escape(name: str) -> str:
-    """The name as one field without quotes, as dictionaries have it."""
+    """Spell a name as one field without quotes, as dictionaries have it."""
     if _PLAIN.fullmatch(name):
         return name
     return "\\" * name.startswith("'") + quoted(name)[1:-1].replace(" ", "\\ ")
 
 
 def escaped(names: list[str]) -> list[str]:
-    """Each as by `escape`. As a rule, one look at them all shows that none needs it."""
+    """Apply `escape` to each name. As a rule, one look at them all shows that none needs it."""
     return names if all(names) and _PLAIN.fullmatch("".join(names)) else list(map(escape, names))
 
 
@@ -103,14 +110,14 @@ def _escaped(byte: int) -> str:
 
 
 def number_in(field: str) -> float | None:
-    """The finite number that an unquoted field spells, if it does."""
+    """Read an unquoted field as a finite number. Returns None if it is not one."""
     if NUMBER.fullmatch(field) and math.isfinite(value := float(field)):
         return value
     return None
 
 
 def place_of(name: str, path: Path, first_line: int = 1) -> str:
-    """Where a name first stands in a file that has been read, so that readers need not keep every line."""
+    """Find the line where a name first stands in a file, for a message. Readers so need not keep lines."""
     for number, line in numbered_lines(path):
         fields = _FIELD.findall(re.sub(r"\bW(ORD)?=", " ", line)) if number >= first_line else []
         if name in map(unquote, fields):
@@ -119,6 +126,6 @@ def place_of(name: str, path: Path, first_line: int = 1) -> str:
 
 
 def excerpt(text: str) -> str:
-    """Enough of some input to find it by, fit for a message."""
+    """Quote enough of some input for a message, so that the user can find it."""
     shown = "".join(character if character.isprintable() else "?" for character in text[:40])
     return f'"{shown}..."' if len(text) > 40 else f'"{shown}"'

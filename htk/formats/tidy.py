@@ -9,7 +9,10 @@ from ...hmm.search.graph import Link, WordGraph
 
 
 def tidied(graph: WordGraph, origin: object) -> WordGraph:
-    """The same sentences and weights, without dead ends or wordless cycles, numbered in reading order."""
+    """Remove a graph's dead ends and wordless cycles, and number its junctions in reading order.
+
+    Its sentences and their weights stay the same. origin: the file's name, for messages.
+    """
     graph = _without_wordless_cycles(_without_dead_ends(graph, origin), origin).simplified()
     number = numbered(reversed(_finishing_order([graph.start], _followers(graph.links))))
     links = distinct(Link(number[a], number[b], word, weight) for a, b, word, weight in graph.links)

@@ -18,19 +18,25 @@ MOST_PARENTS = 20
 
 
 class BaseClasses(NamedTuple):
-    """item_lists: each class's Gaussians as HHEd would name them, with the line where that begins."""
+    """A ~b macro. item_lists: each class's Gaussians as HHEd names them, with their line in the file."""
 
     item_lists: list[tuple[str, int]]
     path: Path
 
 
 class StoredTree(NamedTuple):
+    """A ~r macro: a regression class tree, and the name of its base classes' macro."""
+
     classes: str
     tree: ClassTree
 
 
 class StoredTransform(NamedTuple):
-    """classes: their macro's name. numbers: by class, its map's, counted from 1; or 0 for none."""
+    """A ~a macro: one speaker's transform.
+
+    classes: the name of the base classes' macro. parent: the transform that is applied first, or its name.
+    numbers: each class's map, counted from 1; or 0 for none.
+    """
 
     by_tree: bool
     classes: str
@@ -41,7 +47,7 @@ class StoredTransform(NamedTuple):
 
 
 def read_adaptation(path: Path) -> dict[tuple[str, str], Any]:
-    """The file's macros, by their type and name."""
+    """Read a file's ~a, ~b and ~r macros, by their type and name."""
     scanner, macros = Scanner(path), {}
     readers: dict[str, Callable[[Scanner], Any]] = {"~a": _transform, "~b": _classes, "~r": _tree}
     while (symbol := scanner.peek()) != END:
@@ -164,6 +170,7 @@ def _lines(lines: Iterable[str]) -> str:
 
 
 def format_classes(name: str, mask: str, item_lists: Sequence[str]) -> str:
+    """Write a ~b macro, from each class's item list and the mask of the model sets that it serves."""
     heading = [
         f"~b {quoted(name)}",
         f"<MMFIDMASK> {mask}",
@@ -176,6 +183,7 @@ def format_classes(name: str, mask: str, item_lists: Sequence[str]) -> str:
 
 
 def format_tree(name: str, stored: StoredTree) -> str:
+    """Write a regression class tree as a ~r macro."""
     lines = [f"~r {quoted(name)}", f"<BASECLASS>~b {quoted(stored.classes)}"]
     for node in sorted([*stored.tree.children, *stored.tree.classes]):
         if children := stored.tree.children.get(node):
@@ -187,6 +195,7 @@ def format_tree(name: str, stored: StoredTree) -> str:
 
 
 def format_transform(name: str, stored: StoredTransform) -> str:
+    """Write a transform as a ~a macro."""
     return f"~a {quoted(name)}\n{_body(stored)}"
 
 

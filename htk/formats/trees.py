@@ -15,6 +15,7 @@ _TITLE = re.compile(r"(.+)\[(\d{1,4})\]")
 
 
 def format_trees(questions: Iterable[Question], trees: Trees) -> str:
+    """Write questions and decision trees as text. The leaves' states must have names."""
     lines = [f"QS '{q.name}' {{ {','.join(map(quoted, reversed(q.patterns)))} }}" for q in questions]
     lines.append("")
     for (phone, state), root in trees.items():
@@ -36,7 +37,7 @@ def _row(node: Node) -> str:
 
 
 def read_questions(path: Path) -> list[Question]:
-    """The QS lines of a script for HHEd, or of a file of trees."""
+    """Read the QS lines of a script for HHEd, or of a file of trees."""
     matches = [
         (number, _QUESTION.fullmatch(line)) for number, line in numbered_lines(path) if line.startswith("QS")
     ]
@@ -54,6 +55,8 @@ def _question(match: re.Match[str]) -> Question:
 
 
 def read_trees(path: Path, states: Mapping[str, State]) -> tuple[list[Question], Trees]:
+    """Read questions and decision trees. states: the tied states that the leaves name."""
+
     def fail(cause: str) -> NoReturn:
         raise AvfuseError(f"{place(path, number)}: {cause}.\nGive the file that ST wrote for these models.")
 

@@ -18,7 +18,7 @@ _NIST_FIELD = re.compile(r"^(\w+) -\w+ (\S+)", re.MULTILINE)
 
 
 def read_wav(path: Path, stereo_mode: str | None = None) -> Parameters:
-    """stereo_mode: LEFT or RIGHT; without it, two channels are averaged."""
+    """Read a PCM WAV file. stereo_mode: LEFT or RIGHT; without it, two channels are averaged."""
     try:
         with wave.open(io.BytesIO(path.read_bytes())) as sound:
             channels, sample_bytes, rate, count, *_ = sound.getparams()
@@ -40,6 +40,7 @@ def read_wav(path: Path, stereo_mode: str | None = None) -> Parameters:
 
 
 def read_nist(path: Path, stereo_mode: str | None = None) -> Parameters:
+    """Read a 16-bit PCM file in NIST's SPHERE format. stereo_mode is as for `read_wav`."""
     data = path.read_bytes()
     start = _NIST_START.match(data)
     header_bytes = int(start[1]) if start else 0
@@ -60,7 +61,7 @@ def read_nist(path: Path, stereo_mode: str | None = None) -> Parameters:
 
 
 def read_timit(path: Path) -> Parameters:
-    """The prototype TIMIT's: 16 kHz, after six 16-bit words of header, of which the first says so."""
+    """Read sound in the prototype TIMIT's format, 16 kHz after a 12-byte header; or else in NIST's."""
     data = path.read_bytes()
     if data.startswith(b"NIST_1A"):
         return read_nist(path)
@@ -72,6 +73,7 @@ def read_timit(path: Path) -> Parameters:
 
 
 def read_headerless(path: Path, period: float, *, little_endian: bool, skipped: int = 0) -> Parameters:
+    """Read raw 16-bit samples, after `skipped` bytes. period: of a sample, in units of 100 ns."""
     data = path.read_bytes()[skipped:]
     samples = _samples(data, "<i2" if little_endian else ">i2", len(data) // 2, path)
     return Parameters(samples[:, None], period, Kind("WAVEFORM"))

@@ -22,6 +22,7 @@ Nodes = tuple[list[str], list[tuple[int, int, float]]]
 
 
 def run(call: Call) -> None:
+    """Write the word network of a word list or a bigram."""
     listing, target = map(Path, call.operands)
     words = dict.fromkeys(first_name(line) for _, line in numbered_lines(listing))
     if not words:

@@ -18,6 +18,7 @@ from ..formats.labels import speaker_in
 
 
 def run(call: Call) -> None:
+    """Compute the data's mean and variance: for the prototype, or with -c for each speaker."""
     if call.has("-c"):
         _write_speakers_norms(call)
         return

@@ -16,6 +16,7 @@ from ..formats.scripts import Source
 
 
 def run(call: Call) -> None:
+    """Copy each source to its target, converted as the configuration asks."""
     if sum((call.has("-s") or call.has("-e"), call.has("-n"), call.has("-x"))) > 1:
         raise call.misuse("-s and -e, -n and -x each choose the part to copy", "Give one of them.")
     loader = Loader(call.settings)

@@ -68,6 +68,7 @@ class _Source:
 
 
 def run(call: Call) -> None:
+    """Edit the source dictionaries, merge them, and write the new one."""
     target, *names = call.operands
     folder, boundary = call.text("-e"), call.text("-b") or "#"
 

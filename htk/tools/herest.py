@@ -36,6 +36,7 @@ FEWEST_IN_A_SHARD = 48
 
 
 def run(call: Call) -> None:
+    """Re-estimate the models by one pass, or with -u a estimate the speakers' transforms."""
     call.settings.check(["ALIGNMODELMMF", "ALIGNHMMLIST", "VARFLOORPERCENTILE", "UPDATEMODE"])
     letters = call.letters("-u", "tmvw", "tmvwap")
     files = ModelFiles(call)

@@ -10,42 +10,43 @@ from ..common.output import show, write_files
 from ..editing.model_script import EditScript
 from ..editing.models import Editor
 from ..editing.reshaping import Reshaper
-from ..editing.tying import Tier
+from ..editing.tying import Tying
 from ..formats.strings import excerpt
 
 
 def run(call: Call) -> None:
+    """Apply the script's commands to the listed models, and write them."""
     script, files = EditScript(Path(call.operands[0])), ModelFiles(call)
     editor = Editor(files, files.load_list(Path(call.operands[1])), script)
-    tier = Tier(editor)
-    reshaper = Reshaper(tier)
+    tying = Tying(editor)
+    reshaper = Reshaper(tying)
     commands: dict[str, Callable[[], object]] = {
         "AT": editor.add_transition,
-        "AU": tier.add_unseen,
+        "AU": tying.add_unseen,
         "CL": editor.clone,
         "CO": editor.compact,
         "FA": reshaper.floor_by_average,
         "FV": reshaper.load_floors,
         "HK": reshaper.set_sharing,
-        "LS": tier.load_statistics,
-        "LT": tier.load_trees,
+        "LS": tying.load_statistics,
+        "LT": tying.load_trees,
         "MD": editor.mix_down,
         "MM": editor.make_macros,
         "MU": editor.mix_up,
-        "NC": lambda: tier.cluster(by_count=True),
-        "QS": tier.question,
-        "RC": tier.regression_classes,
+        "NC": lambda: tying.cluster(by_count=True),
+        "QS": tying.question,
+        "RC": tying.regression_classes,
         "RN": reshaper.rename_set,
-        "RO": tier.remove_outliers,
+        "RO": tying.remove_outliers,
         "RT": editor.remove_transition,
         "SH": lambda: show(_summary(editor.models)),
         "SK": reshaper.set_kind,
         "SS": lambda: reshaper.split_streams(by_widths=False),
-        "ST": tier.save_trees,
+        "ST": tying.save_trees,
         "SU": lambda: reshaper.split_streams(by_widths=True),
         "SW": editor.set_stream_weight,
-        "TB": tier.tree,
-        "TC": lambda: tier.cluster(by_count=False),
+        "TB": tying.tree,
+        "TC": lambda: tying.cluster(by_count=False),
         "TI": editor.tie,
         "TR": lambda: script.integer("the trace level", 0, 1 << 16),
         "UT": editor.untie,
@@ -57,7 +58,7 @@ def run(call: Call) -> None:
             script.fail(f"the command {excerpt(name)} is not supported", f"These are: {' '.join(commands)}.")
         call.trace(f"{script.place()}: {name}")
         commands[name]()
-    tier.warn_of_idle_questions()
+    tying.warn_of_idle_questions()
     only = Path(call.paths("-w")[-1]) if call.has("-w") else None
     # As in HTK, RC leaves the models as they are, and does not write them again.
     write_files(editor.outputs | ({} if name == "RC" else files.contents(editor.models, only=only)))

@@ -20,6 +20,7 @@ from ..common.training import UPDATE_FLAGS, chain, reestimate, update_rule
 
 
 def run(call: Call) -> None:
+    """Initialise one model from its examples, and write it."""
     rule = update_rule(call, variance_floor=1e-2)
     files = ModelFiles(call, prototype=not call.has("-n"))
     models = files.load_one(call.operands[0])

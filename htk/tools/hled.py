@@ -14,6 +14,7 @@ from ..formats.strings import escape
 
 
 def run(call: Call) -> None:
+    """Apply the script to each utterance's labels, and write them."""
     dictionary, listing = call.text("-d"), call.text("-n")
     lexicon = read_dictionary(Path(dictionary)) if dictionary else None
     editor = LabelEditor(Path(call.operands[0]), lexicon, call.number("-g", 50_000, least=0))

@@ -13,6 +13,7 @@ from ..formats.scripts import Source
 
 
 def run(call: Call) -> None:
+    """Print each data file, as the flags ask."""
     if call.has("-r") and call.number("-n", 1) > 1:
         raise call.misuse("-r with several streams (-n) is not supported", "Leave out one of the two.")
     loader = Loader(call.settings)

@@ -23,11 +23,13 @@ TICKS_PER_MILLISECOND = 1e4
 
 
 def sentence_ends(call: Call) -> tuple[str, str]:
+    """Give the labels of a sentence's start and end: those of -s, or else !ENTER and !EXIT."""
     start, end = call.given.get("-s", [["!ENTER", "!EXIT"]])[-1]
     return start, end
 
 
 def run(call: Call) -> None:
+    """Count the labels, and print or write the statistics that the flags ask for."""
     physical, (start, end) = read_model_list(Path(call.operands[0])), sentence_ends(call)
     words = [start, *sorted(physical.keys() - {start, end}, key=as_bytes), end]
     utterances = [found.labels for _, found in LabelFinder(call).operands(call.operands[1:])]

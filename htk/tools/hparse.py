@@ -13,6 +13,7 @@ from ..formats.strings import text_of
 
 
 def run(call: Call) -> None:
+    """Read a grammar, and write its word network."""
     grammar, network = map(Path, call.operands)
     graph = parse_grammar(text_of(grammar), grammar)
     text = format_slf(_with_even_odds(graph) if call.has("-l") else graph)

@@ -14,6 +14,7 @@ from ..common.training import UPDATE_FLAGS, chain, reestimate, update_rule
 
 
 def run(call: Call) -> None:
+    """Re-estimate one model from its examples, and write it."""
     rule = replace(update_rule(call), like_herest=LikeHerest(0))
     files = ModelFiles(call)
     models = files.load_one(call.operands[0])

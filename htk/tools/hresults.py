@@ -27,6 +27,7 @@ _SETTINGS = {
 
 
 def run(call: Call) -> None:
+    """Align each utterance's recognised labels with its reference, and print the results."""
     for name, flag in _SETTINGS.items():
         if value := call.settings.get(name):
             call.given.setdefault(flag, [[] if value is True else [value]])

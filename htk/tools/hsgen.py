@@ -47,6 +47,7 @@ class _Walker:
 
 
 def run(call: Call) -> None:
+    """Print random sentences of a word network."""
     path, dictionary = map(Path, call.operands)
     graph, lexicon = read_slf(path), read_dictionary(dictionary)
     if missing := [word for word in graph.words() if word not in lexicon]:

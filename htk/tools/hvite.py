@@ -36,6 +36,7 @@ Results = list[tuple[str, list[Label]]]
 
 
 def run(call: Call) -> None:
+    """Recognise or align each data file, and write its labels."""
     if call.has("-a") == call.has("-w") or (call.has("-b") and not call.has("-a")):
         raise call.misuse(
             "the task is unclear", "Give -w NETWORK to recognise, or -a (and perhaps -b) to align."

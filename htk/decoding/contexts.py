@@ -8,17 +8,17 @@ from ...base.errors import AvfuseError, did_you_mean
 from ...hmm.model.triphones import in_context, neighbours, split_contexts
 from ...hmm.search.graph import Lexicon, Pronunciation
 from ...hmm.search.spelling import Contexts
+from ..common.settings import Settings
 from ..formats.strings import place_of
-from .settings import Settings
 
 # A word without phones is said by this model, so that it is still on the path, in no time.
 NO_MODEL = ""
 
 
 class Speller:
-    """It takes the simplest way that finds every model, unless the settings force another.
+    """Finds the listed models for a dictionary's phones, with as little context as finds them all.
 
-    contexts: set where models depend on the neighbouring words, so that `lexicon` leaves the phones.
+    The settings can force more. contexts: set where models depend on the neighbouring words.
     """
 
     def __init__(self, lexicon: Lexicon, path: Path, models: Collection[str], settings: Settings) -> None:
@@ -44,6 +44,7 @@ class Speller:
                 self.contexts = Contexts(cache(self._across), self._free)
 
     def lexicon(self, words: Iterable[str]) -> dict[str, list[Pronunciation]]:
+        """Give these words' pronunciations in models, or still in phones if `contexts` is set."""
         return {
             word: [
                 form._replace(models=self._spell(word, form.models) or (NO_MODEL,))
