@@ -46,11 +46,11 @@ def run(
     return Results.load(batch.store.out) if tested else Results(batch.store.out, [])
 
 
-def adapt(model: str | Path, listed: str | Path, to: str | Path) -> Path:
+def adapt(model: str | Path, listed: str | Path, to: str | Path, picture_rate: float | None = None) -> Path:
     """What `avfuse adapt` does: a copy of the model for the speaker of a CSV list. Returns its folder."""
     from ..pipeline.adapting import adapt_model  # It loads the kernels.
 
-    _LOG.info(adapt_model(Path(model), Path(listed), Path(to)))
+    _LOG.info(adapt_model(Path(model), Path(listed), Path(to), picture_rate))
     return Path(to)
 
 

@@ -13,6 +13,12 @@ if TYPE_CHECKING:
     from ..pipeline.batch import Batch
 
 
+picture_rate_option = click.option(
+    "--picture-rate",
+    type=click.FloatRange(1, 1000),
+    metavar="N",
+    help="The pictures in a second, where a video is a folder of them.",
+)
 plugin_option = click.option(
     "--plugin",
     "plugins",

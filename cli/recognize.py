@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..base.errors import AvfuseError, UsageError, raise_faults
-from .batches import plugin_option
+from .batches import picture_rate_option, plugin_option
 
 if TYPE_CHECKING:
     from ..recogniser.decoder import RecognisedWord
@@ -68,6 +68,7 @@ def _region(_context: click.Context, _option: click.Parameter, given: str | None
     metavar="PLACE",
     help="detect; frame, if the clips are cut to it; or x,y,width,height.",
 )
+@picture_rate_option
 @plugin_option
 def recognize(
     model: Path,
@@ -84,6 +85,7 @@ def recognize(
     overwrite: bool,
     streams: tuple[str, ...],
     mouth: Any,
+    picture_rate: float | None,
     plugins: tuple[Path, ...],
 ) -> None:
     """Recognise new recordings: for each, its path, a tab and the words.
@@ -136,7 +138,7 @@ def recognize(
     for file in files:
         try:
             recording = recogniser.read(
-                file, paths, mouth, [method] if method in recogniser.streams else None
+                file, paths, mouth, [method] if method in recogniser.streams else None, picture_rate
             )
             heard = recogniser.recognize(recording, method, align, nbest or 0, reject)
             for note in heard.notes:

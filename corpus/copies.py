@@ -14,10 +14,10 @@ OVERLAP_TOLERATED = 0.1
 
 
 class Copies:
-    """Two utterances are copies if any of their files have the same bytes, and their times overlap."""
+    """Finds copies: utterances whose times overlap in files of the same bytes, or in one take."""
 
     def __init__(self, utterances: Iterable[Utterance], digest: Callable[[Path], str]) -> None:
-        self._files = {u.id: set(map(digest, u.sources.values())) for u in utterances}
+        self._files = {u.id: {*map(digest, u.sources.values()), *filter(None, [u.take])} for u in utterances}
 
     def purged(self, split: Split) -> Split:
         """Without the training utterances that copy a tested one. The test side stays whole."""

@@ -15,7 +15,7 @@ KALDI_TABLES = ("text", "utt2spk", "segments", "wav.scp")
 def _ids(path: Path) -> list[tuple[str, str]]:
     """Each with its place. A Kaldi table or a lhotse manifest lists the ids of its set."""
     if is_manifest(path):
-        return [(segment.supervision.id, segment.origin) for segment in read_segments(path)]
+        return [(segment.id, segment.origin) for segment in read_segments(path)]
     lines = [line.strip() for line in read_text(path).splitlines()]
     if path.name in KALDI_TABLES:
         lines = [line and line.split()[0] for line in lines]

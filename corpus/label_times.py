@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
 from ..base.errors import AvfuseError
 from ..base.words import SILENCE_LABELS, Word, normal_word
@@ -13,6 +14,13 @@ SHORTEST_MEAN_WORD = 0.06
 # Labels that close with silence reach about to the recording's end.
 LEAST_SHARE_LABELLED = 0.9
 LONGEST_OVERRUN = 0.25
+
+
+class Header(NamedTuple):
+    """A recording's seconds and sampling rate. Either is 0 where the file does not state it."""
+
+    duration: float = 0.0
+    sampling_rate: int = 0
 
 
 def units_per_second(labels: Sequence[Word], path: Path, files: Sequence[Path], origin: str) -> float:
@@ -27,12 +35,12 @@ def units_per_second(labels: Sequence[Word], path: Path, files: Sequence[Path], 
     if mean / HTK_UNITS_PER_SECOND >= SHORTEST_MEAN_WORD:
         return HTK_UNITS_PER_SECOND
 
-    duration, sampling_rate = _header(files[0]) if files else (0.0, [])
+    duration, sampling_rate = header_of(files[0]) if files else Header()
     closes = normal_word(labels[-1].text) in SILENCE_LABELS
     earliest_end = LEAST_SHARE_LABELLED * duration if closes else 0
     fitting = [
         rate
-        for rate in (1, 1000, *sampling_rate)
+        for rate in filter(None, (1, 1000, sampling_rate))
         if mean / rate >= SHORTEST_MEAN_WORD and earliest_end <= last / rate <= duration + LONGEST_OVERRUN
     ]
     # Only seconds are written with fractions and so few digits.
@@ -47,13 +55,13 @@ def units_per_second(labels: Sequence[Word], path: Path, files: Sequence[Path], 
     )
 
 
-def _header(recording: Path) -> tuple[float, list[int]]:
-    """Its seconds and its sampling rate, as far as it states them."""
+def header_of(recording: Path) -> Header:
+    """Read what a recording's header states. A fault in the file is left for its decoding to report."""
     from ..features.media.containers import MediaFault, opened  # PyAV is slow to import.
 
     try:
         with opened(recording) as container:
             rates = [track.rate for track in container.streams.audio if track.codec_context]
-            return (container.duration or 0) / 1e6, rates[:1]
-    except MediaFault:
-        return 0.0, []
+            return Header((container.duration or 0) / 1e6, rates[0] if rates else 0)
+    except (MediaFault, OSError):
+        return Header()

@@ -1,8 +1,7 @@
 """lhotse's manifests of recordings, supervisions and cuts: JSON or JSON lines, perhaps gzipped."""
 
-import gzip
 import json
-import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeVar
@@ -10,6 +9,7 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from ..base.errors import AvfuseError, place
+from ..base.files import read_text
 from ..base.tables import LARGEST_TABLE
 
 SUFFIXES = (".jsonl.gz", ".jsonl", ".json.gz", ".json")
@@ -39,6 +39,7 @@ class Recording(_Entry):
     id: str
     sources: list[AudioSource] = Field(min_length=1)
     duration: float
+    sampling_rate: int | None = None
     transforms: list[dict[str, Any]] | None = None
 
 
@@ -55,16 +56,24 @@ class Supervision(_Entry):
 
 class Cut(_Entry):
     start: float
+    channel: Channels | None = None
     recording: Recording
     supervisions: list[Supervision] = []
 
 
 class Segment(NamedTuple):
-    """cut: where the supervision came in one; its times then count from the cut's start."""
+    """A supervision as an utterance. If it came in a cut, its start counts from the cut's."""
 
+    id: str
     supervision: Supervision
     cut: Cut | None
     origin: str
+
+    @property
+    def channels(self) -> list[int]:
+        """Give the recording's channels that are heard: the supervision's, as far as its cut has them."""
+        own, cut = self.supervision.channel, self.cut and self.cut.channel
+        return ([channel for channel in own if channel in cut] or cut) if cut else own
 
 
 Entry = TypeVar("Entry", bound=_Entry)
@@ -90,11 +99,24 @@ def read_recordings(path: Path) -> dict[str, Recording]:
     return {recording.id: recording for recording in recordings}
 
 
-def read_segments(path: Path) -> Iterator[Segment]:
-    """Of a manifest of supervisions, or of cuts."""
+def read_segments(path: Path) -> list[Segment]:
+    """Read supervisions or cuts. A supervision in several channels' cuts gets an id for each."""
+    segments, versions = list(_segments(path)), defaultdict(set)
+    for segment in segments:
+        versions[segment.id].add(tuple(segment.channels))
+    return [
+        each._replace(id="-".join([each.id, *map(str, each.channels)]))
+        if len(versions[each.id]) > 1
+        else each
+        for each in segments
+    ]
+
+
+def _segments(path: Path) -> Iterator[Segment]:
     for entry, origin in _entries(path):
         if not (isinstance(entry, dict) and entry.keys() & {"supervisions", "tracks", "type"}):
-            yield Segment(_checked(Supervision, entry, origin), None, origin)
+            supervision = _checked(Supervision, entry, origin)
+            yield Segment(supervision.id, supervision, None, origin)
         elif entry.get("type", "MonoCut") not in ("MonoCut", "MultiCut", "Cut"):
             raise AvfuseError(
                 f"{origin}: a {entry['type']!s:.40} is made as it is loaded.\n"
@@ -102,7 +124,7 @@ def read_segments(path: Path) -> Iterator[Segment]:
             )
         else:
             cut = _checked(Cut, entry, origin)
-            yield from (Segment(supervision, cut, origin) for supervision in cut.supervisions)
+            yield from (Segment(each.id, each, cut, origin) for each in cut.supervisions)
 
 
 def _checked(kind: type[Entry], entry: Any, origin: str) -> Entry:
@@ -118,7 +140,7 @@ def _checked(kind: type[Entry], entry: Any, origin: str) -> Entry:
 
 
 def _entries(path: Path) -> Iterator[tuple[Any, str]]:
-    text = _text(path)
+    text = read_text(path, "a manifest in JSON", most=LARGEST_TABLE)
     if not text.strip():
         raise AvfuseError(f"{path}: it is empty.\nWrite it again, or remove it.")
     is_one_list = text.lstrip().startswith("[")
@@ -135,18 +157,3 @@ def _entries(path: Path) -> Iterator[tuple[Any, str]]:
             yield from ((entry, f"{path}, entry {at}") for at, entry in enumerate(content, 1))
         elif piece.strip():
             yield content, place(path, number)
-
-
-def _text(path: Path) -> str:
-    try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            content = file.read(LARGEST_TABLE + 1)
-        if len(content) > LARGEST_TABLE:
-            raise AvfuseError(
-                f"{path}: it holds over {LARGEST_TABLE // 10**6} MB.\nGive a part of the corpus."
-            )
-        return content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise AvfuseError(f"{path}: the file is damaged, or is not gzipped.\nCopy it again.") from None
-    except UnicodeDecodeError:
-        raise AvfuseError(f"{path}: this is not UTF-8 text.\nSave it as UTF-8.") from None

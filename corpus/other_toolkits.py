@@ -5,10 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..base.errors import AvfuseError
-from .commands import Source
+from ..features.media.channels import Channel
+from ..features.media.suffixes import VIDEO_SUFFIXES
+from .commands import Mix, Source
+from .label_times import header_of
 from .utterances import ONE_SPEAKER, Corpus, Utterance
 
-VIDEO_SUFFIXES = (".avi", ".flv", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".webm")
 FOLDERS_ABOVE = 4
 
 
@@ -17,12 +19,26 @@ def located(source: Source, listing: Path, origin: str) -> Path:
     name = Path(source.file.replace("\\", "/"))
     bases = [*list(listing.absolute().parents)[:FOLDERS_ABOVE], Path.cwd()]
     for path in (base / name for base in bases):
-        if path.is_file():
+        if path.exists():
             return path
     way_out = (
         "Correct the path." if name.is_absolute() else "Give its path from this folder, or from one above."
     )
     raise AvfuseError(f"{origin}: there is no file {name}.\n{way_out}")
+
+
+def channels_of(source: Source, wanted: Mix, origin: str, file: Path | None = None) -> tuple[Channel, ...]:
+    """Give the file's channels behind the wanted ones of a command. file: if not the utterance's own."""
+    try:
+        return tuple(Channel(number, file, source.track) for number in source.mix_of(wanted) or [None])
+    except ValueError as error:
+        raise AvfuseError(f"{origin}: {error}.\nName a channel that the command makes.") from None
+
+
+def highest_rate(source: Source, file: Path) -> int | None:
+    """Give the lowest sampling rate that a command takes the sound through, if it converts it."""
+    lowered = header_of(file).sampling_rate // source.downsampling if source.downsampling > 1 else None
+    return min(filter(None, (source.rate, lowered)), default=None)
 
 
 class Gathering:

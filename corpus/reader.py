@@ -31,7 +31,7 @@ def read_into(corpus: Corpus, reader: Choice, path: Path, **offered: Any) -> Non
 
 
 def _add(corpus: Corpus, utterance: Utterance) -> None:
-    missing = [path for path in utterance.sources.values() if not path.is_file()]
+    missing = [path for path in utterance.sources.values() if not path.exists()]
     corpus.faults += [
         f"{utterance.id}: there is no file {path}.\nMake it, or exclude it." for path in missing
     ]

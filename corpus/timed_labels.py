@@ -76,7 +76,7 @@ def cut_in_pauses(whole: Utterance, latest: float = math.inf) -> list[Utterance]
                 words=shifted(whole.words[first:after], -start),
                 start=start,
                 end=min(words[after - 1][2] + halves[after], latest),
-                open_end=True,
+                overshoot=math.inf,
             )
         )
     return pieces

@@ -10,7 +10,7 @@ from ..base.errors import AvfuseError, place
 from ..base.files import read_text
 from ..base.words import Word, words_in
 from ..htk.formats.labels import Label, Mlf, Transcription, is_mlf, read_labels, read_mlf
-from .label_times import units_per_second
+from .label_times import header_of, units_per_second
 from .textgrids import read_textgrid
 from .timed_labels import check_order, cut_in_pauses, shifted
 from .utterances import Utterance, spoken
@@ -29,14 +29,15 @@ class Labeller:
     def __init__(self, rate: float | None, tier: str | None = None) -> None:
         self.rate, self.tier = rate, tier
         # The rows of a long recording share its TextGrid.
-        self._read_textgrid = lru_cache(1)(read_textgrid)
+        self._textgrid = lru_cache(1)(self._read_textgrid)
         self.read_mlf = cache(read_mlf)
         self._parts: dict[tuple[object, ...], Utterance] = {}
 
     def label(self, whole: Utterance, path: Path) -> list[Utterance]:
         """The utterance with its words; or its pieces, if it is long."""
         if path.suffix.lower() == ".textgrid":
-            words = [part for label in self._read_textgrid(path, self.tier) for part in _in_seconds(label, 1)]
+            intervals = self._textgrid(path, next(iter(whole.sources.values()), path))
+            words = [part for label in intervals for part in _in_seconds(label, 1)]
             check_order(words, str(path))
             return _timed(whole, words)
         if is_mlf(path):
@@ -55,6 +56,9 @@ class Labeller:
         words = [part for word in words for part in _in_seconds(word, rate)]
         check_order(words, origin)
         return _timed(whole, words)
+
+    def _read_textgrid(self, path: Path, recording: Path) -> list[Word]:
+        return read_textgrid(path, self.tier, lambda: header_of(recording).duration)
 
     def _check_not_shared(self, part: Utterance, origin: str) -> None:
         first = self._parts.setdefault((origin, *part.sources.values()), part)

@@ -1,24 +1,28 @@
 """The one utterance list that every corpus becomes."""
 
 import os
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..base.errors import AvfuseError
 from ..base.words import SILENCE_LABELS, Word, normal_word, words_in
+from ..features.media.channels import Channel
 
 ONE_SPEAKER = "speaker"
 
 
 @dataclass(frozen=True)
 class Utterance:
-    """words: without silence. sources: a file for each stream. origin: the transcript's place.
+    """One entry of a corpus: who says what, in which files.
 
-    start, end: its part of a longer recording, in seconds. With `open_end`, the end is only a
-    margin after the last word, and the recording may stop before it. labelled_until: where its
-    labels end, the closing silence included. channel: of its sound file, from 0; None mixes all.
+    words: without silence. sources: a file for each stream. origin: the transcript's place, for messages.
+    start, end: its part of a longer recording, in seconds. overshoot: by how much the end may lie beyond the
+    recording's. labelled_until: where its labels end, the closing silence included.
+    channels: those that are mixed into its sound, if not all of the file's. highest_rate: the sampling rate
+    that its corpus converts it to. take: a name that it shares with other microphones' versions of it.
     """
 
     id: str
@@ -29,9 +33,11 @@ class Utterance:
     repetition: str | None = None
     start: float = 0.0
     end: float | None = None
-    open_end: bool = False
+    overshoot: float = 0.0
     labelled_until: float = 0.0
-    channel: int | None = None
+    channels: tuple[Channel, ...] = ()
+    highest_rate: int | None = None
+    take: str | None = None
 
     @classmethod
     def of(
@@ -58,6 +64,7 @@ class Corpus:
     """Faults are gathered, not raised, so that a user sees them all at once.
 
     exclude: ids or file names to leave out. excluded: those that were found, with their entry.
+    text_is_optional: a list may lack transcripts, as one to adapt from may.
     """
 
     exclude: frozenset[str] = frozenset()
@@ -65,6 +72,7 @@ class Corpus:
     faults: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     excluded: dict[str, str] = field(default_factory=dict)
+    text_is_optional: bool = False
 
     def leaves_out(self, id: str, *files: Path) -> bool:
         tails = ("/".join(path.parts[-depth:]) for path in files for depth in range(1, len(path.parts) + 1))
@@ -73,6 +81,19 @@ class Corpus:
                 self.excluded[id] = name
                 return True
         return False
+
+    def unify_speakers(self) -> None:
+        """Give each speaker one spelling. "Anna" and "anna" would be one person on both sides of a split."""
+        spellings: dict[str, str] = {}
+        for at, utterance in enumerate(self.utterances):
+            typed = unicodedata.normalize("NFC", utterance.speaker)
+            if (name := spellings.setdefault(" ".join(typed.casefold().split()), typed)) != utterance.speaker:
+                self.utterances[at] = replace(utterance, speaker=name)
+            if (
+                name != typed
+                and (note := f'The speaker "{typed}" is taken to be "{name}".') not in self.notes
+            ):
+                self.notes.append(note)
 
     @contextmanager
     def noting_faults(self) -> Iterator[None]:

@@ -25,11 +25,15 @@ class FileTrack(NamedTuple):
 
 
 class Film(NamedTuple):
-    """A whole file's mouths. sound: its own, where that is needed to tell who speaks."""
+    """A whole file's mouths. sound: its own, where that is needed to tell who speaks.
+
+    is_folder: it is a folder of pictures, whose rate the user has given.
+    """
 
     people: list[Mouths]
     sound: Array | None
     duration: float
+    is_folder: bool = False
 
 
 class Fault(NamedTuple):
@@ -46,11 +50,17 @@ def cut_out(
     """The first track says how long the recording is."""
     lead = next(iter(files))
     length = files[lead].duration
-    if isinstance(film := files.get("video"), Film) and lead not in settings.ready:
+    if isinstance(film := files.get("video"), Film) and film.is_folder:
+        if abs(film.duration - length) > max(LENGTH_TOLERANCE, 0.1 * length):
+            cause = f"its pictures last {film.duration:.2f} s, but the {lead} lasts {length:.2f} s."
+            return Recording(0.0, {}), [
+                Fault("video", f"{cause}\nCheck their rate, and that none is missing.")
+            ]
+    elif isinstance(film, Film) and lead not in settings.ready:
         # Sound and picture never end quite together, but the lips may go on after the sound has stopped.
         length = film.duration if film.duration > length + END_TOLERANCE else length
     end = length if clip.end is None else min(clip.end, length)
-    if clip.start >= end or (not clip.open_end and (clip.end or 0) > length + END_TOLERANCE):
+    if clip.start >= end or (clip.end or 0) > length + max(clip.overshoot, END_TOLERANCE):
         late = clip.start if clip.start >= end else clip.end
         cause = f"the time {late:g} s is outside its {length:.2f} s.\nCorrect the times."
         return Recording(0.0, {}), [Fault(lead, cause)]

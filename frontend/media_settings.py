@@ -49,3 +49,4 @@ class MediaSettings(Section):
     ready: dict[str, float | None]
     crop: CropSettings = CropSettings()
     tracker: TrackerSection = Field(default_factory=TrackerSection)
+    picture_rate: float | None = None

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import AvfuseError
+from ..features.media.channels import Channel
 from ..features.media.containers import MediaFault, Source, TrackMissing, opened_once
 from ..features.media.matlab import read_lips
 from ..features.media.pictures import read_pictures
@@ -36,17 +37,17 @@ def read_recordings(
     for clip in clips:
         for path in clip.sources.values():
             needed_until[path] = max(needed_until.get(path, 0), np.inf if clip.end is None else clip.end)
-    held: dict[str, tuple[tuple[Path, int | None], FileTrack | Film | Fault]] = {}
+    held: dict[str, tuple[tuple[Path, tuple[Channel, ...]], FileTrack | Film | Fault]] = {}
     for clip in clips:
         wanted = {
-            name: (path, clip.channel if name == "audio" else None) for name, path in clip.sources.items()
+            name: (path, clip.channels if name == "audio" else ()) for name, path in clip.sources.items()
         }
         wanted = {name: each for name, each in wanted.items() if name not in held or held[name][0] != each}
         raw = [path for name, (path, _) in wanted.items() if name not in settings.ready]
         with opened_once(raw[0]) if len(raw) == 2 and raw[0] == raw[1] else nullcontext() as both:
-            for name, (path, channel) in wanted.items():
-                track = _read(name, path, both, channel, settings, needed_until[path], read_features)
-                held[name] = (path, channel), track
+            for name, (path, channels) in wanted.items():
+                track = _read(name, path, both, channels, settings, needed_until[path], read_features)
+                held[name] = (path, channels), track
         found = {name: held[name][1] for name in clip.sources}
         tracks = {name: track for name, track in found.items() if not isinstance(track, Fault)}
         recording, faults = cut_out(clip, tracks, settings) if tracks else (Recording(0.0, {}), [])
@@ -57,7 +58,7 @@ def _read(
     name: str,
     path: Path,
     opened: Source | None,
-    channel: int | None,
+    channels: tuple[Channel, ...],
     settings: MediaSettings,
     until: float,
     read_features: FeatureReader,
@@ -67,8 +68,14 @@ def _read(
             values, rate = (_read_npy(path), None) if path.suffix.lower() == ".npy" else read_features(path)
             return ready_track(values, settings.ready[name] or rate, name)
         if name == "audio":
-            samples = read_sound(opened or path, settings.rate, channel)
+            samples = read_sound(opened or path, settings.rate, channels)
             return FileTrack(Sound(samples, settings.rate), len(samples) / settings.rate)
+        if path.is_dir():
+            from ..features.media.picture_folders import read_picture_folder  # Pillow is slow to import.
+
+            return film_of(read_picture_folder(path, settings.picture_rate), settings)._replace(
+                is_folder=True
+            )
         is_matlab = path.suffix.lower() == ".mat"
         pictures = read_lips(path) if is_matlab else read_pictures(opened or path, to_cut=True)
         film = film_of(pictures, settings, until)

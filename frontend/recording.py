@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Array
+from ..features.media.channels import Channel
 from ..features.video.lips import Mouths
 
 # Labels often end a little after the sound does.
@@ -42,8 +43,8 @@ class Clip(NamedTuple):
     sources: dict[str, Path]
     start: float = 0.0
     end: float | None = None
-    open_end: bool = False
-    channel: int | None = None
+    overshoot: float = 0.0
+    channels: tuple[Channel, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..base.errors import UsageError, did_you_mean, raise_faults
+from ..base.errors import AvfuseError, Hints, UsageError, raise_faults, system_fault
 from ..corpus.readers.listing import read_list
 from ..corpus.utterances import Corpus, Utterance
 from ..frontend.extractor import TRANSFORM
+from ..frontend.media_settings import MediaSettings
 from ..frontend.reading import read_recordings
 from ..recogniser.adaptation_settings import Adaptation
 from ..recogniser.decoder import Decoder
@@ -17,30 +18,37 @@ from ..recogniser.speakers import Sample, adapt, for_speaker
 from .data.transcripts import clip_of
 
 
-def adapt_model(model: Path, listed: Path, to: Path) -> str:
+def adapt_model(model: Path, listed: Path, to: Path, picture_rate: float | None = None) -> str:
     """Into a new or empty folder. Rows without text adapt unsupervised. Returns what was done."""
     if to.exists() and (not to.is_dir() or any(to.iterdir())):
         raise UsageError(f"--to {to}: something is there already.\nName a new or empty folder.")
     decoder = Decoder(model)
     if any(TRANSFORM in each.learned for each in decoder.extractors.values()):
         raise UsageError(f"{model}: it is adapted already.\nAdapt the model that it was made from.")
-    utterances = _read(listed, decoder)
-    samples = list(_samples(utterances, decoder))
+    corpus = _read(listed, decoder)
+    media = decoder.manifest.front_end.media.model_copy(update={"picture_rate": picture_rate})
+    samples = list(_samples(corpus.utterances, decoder, media))
     adapted = for_speaker(decoder, adapt(decoder, samples, Adaptation()))
 
     to.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=to.parent) as scratch:
-        (whole := Path(scratch) / "model").mkdir()
-        save_model(adapted, whole)
-        whole.replace(to)
+    try:
+        with TemporaryDirectory(dir=to.parent) as scratch:
+            (whole := Path(scratch) / "model").mkdir()
+            save_model(adapted, whole)
+            whole.replace(to)
+    except OSError as error:
+        # The scratch folder is gone, and the files that were copied are not at fault.
+        raise AvfuseError(system_fault(OSError(error.errno, error.strerror), f"--to {to}")) from None
     known = sum(sample.words is not None for sample in samples)
-    return f"{to}: adapted from {known} recordings with text, and {len(samples) - known} without."
+    done = f"{to}: adapted from {known} recordings with text, and {len(samples) - known} without."
+    return "\n".join([*corpus.notes, done])
 
 
-def _read(listed: Path, decoder: Decoder) -> list[Utterance]:
+def _read(listed: Path, decoder: Decoder) -> Corpus:
     tracks = list(dict.fromkeys(decoder.manifest.front_end.tracks.values()))
-    read_list(listed, corpus := Corpus(), tracks, transcribed_elsewhere=True)
-    faults, utterances = corpus.faults, corpus.utterances
+    read_list(listed, corpus := Corpus(text_is_optional=True), tracks, transcribed_elsewhere=False)
+    corpus.unify_speakers()
+    faults, utterances, hint = corpus.faults, corpus.utterances, Hints(decoder.lexicon)
     if not utterances and not faults:
         faults.append(f"{listed}: it has no rows.\nList the speaker's recordings.")
     if len(speakers := sorted({utterance.speaker for utterance in utterances})) > 1:
@@ -48,19 +56,18 @@ def _read(listed: Path, decoder: Decoder) -> list[Utterance]:
     for track in (track for track in tracks if utterances and track not in utterances[0].sources):
         faults.append(f'{listed}: it has no column "{track}", and the model has that stream.\nAdd it.')
     faults += [
-        f'{utterance.origin}: the word "{word}" has no model.\n'
-        f"{did_you_mean(word, decoder.lexicon)}Correct it."
+        f'{utterance.origin}: the word "{word}" has no model.\n{hint(word)}Correct it.'
         for utterance in utterances
         for word in utterance.text
         if word not in decoder.lexicon
     ]
     raise_faults(faults)
-    return utterances
+    return corpus
 
 
-def _samples(utterances: Sequence[Utterance], decoder: Decoder) -> Iterator[Sample]:
+def _samples(utterances: Sequence[Utterance], decoder: Decoder, media: MediaSettings) -> Iterator[Sample]:
     faults = []
-    read = read_recordings(map(clip_of, utterances), decoder.manifest.front_end.media, read_htk_features)
+    read = read_recordings(map(clip_of, utterances), media, read_htk_features)
     for utterance, (recording, found) in zip(utterances, read, strict=True):
         faults += [f"{utterance.origin}: {utterance.sources[fault.track]}: {fault.cause}" for fault in found]
         if not found:

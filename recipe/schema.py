@@ -78,6 +78,7 @@ class CorpusSettings(PartSection):
     path: ExistingPath | None = None
     labels: ExistingFile | None = None
     label_rate: Positive | None = None
+    picture_rate: Annotated[float, Field(ge=1, le=1000)] | None = None
     exclude: Annotated[tuple[str, ...], Listed] = ()
     demo: Demo = Demo()
 

@@ -39,13 +39,15 @@ class Reader(Decoder):
         files: Mapping[str, str | Path] | None = None,
         mouth: Place | None = None,
         streams: Sequence[str] | None = None,
+        picture_rate: float | None = None,
     ) -> Recording:
         """Decode a file once, for all the model's streams or for these.
 
         files: for tracks that are not in the file itself, a path in which {stem} is the file's.
-        mouth: where it is, if not where it was in training.
+        mouth: where it is, if not where it was in training. picture_rate: of a folder of pictures.
         """
         path, files, media = Path(file), files or {}, self._media(mouth)
+        media = media.model_copy(update={"picture_rate": picture_rate})
         self.check_tracks(files)
         wanted = list(dict.fromkeys(map(self._track, streams or self.streams)))
         others = [name for name in wanted if name not in files]
@@ -54,15 +56,20 @@ class Reader(Decoder):
             [n for n in others if n not in media.ready],
         )
         own = ready[:1] if ready and (not raw or path.suffix.lower() in FEATURE_SUFFIXES) else raw
+        own = [name for name in own if name == "video"] if path.is_dir() else own
         sources = {
             name: path if name in own else Path(str(files[name]).replace("{stem}", path.stem))
             for name in wanted
             if name in own or name in files
         }
         for source in (source for source in (path, *sources.values()) if not source.is_file()):
-            if source.is_dir():
-                raise AvfuseError(f"{source}: this is a folder.\nName its recordings, as {source / '*.mp4'}.")
-            raise AvfuseError(f"{source}: there is no such file.\nName a recording on this machine.")
+            if not source.is_dir():
+                raise AvfuseError(f"{source}: there is no such file.\nName a recording on this machine.")
+            if not (picture_rate and source == sources.get("video")):
+                raise AvfuseError(
+                    f"{source}: this is a folder.\nName its recordings, as {source / '*.mp4'}; "
+                    "or if it holds one video's pictures, give --picture-rate."
+                )
 
         ((recording, faults),) = read_recordings([Clip(path.stem, sources)], media, read_htk_features)
         for fault in (fault for fault in faults if not fault.missing):

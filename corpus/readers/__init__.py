@@ -1,3 +1,3 @@
 """The built-in corpus readers. Importing one registers it."""
 
-from . import avletters, cuave, fsdd, grid, kaldi, lhotse, listing  # noqa: F401
+from . import avletters, cuave, folder, fsdd, grid, kaldi, lhotse, listing  # noqa: F401

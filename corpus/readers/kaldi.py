@@ -10,9 +10,12 @@ from ...base.files import read_text
 from ...base.tables import LARGEST_TABLE
 from ...base.words import Word, words_in
 from ..commands import Source, source_of
-from ..other_toolkits import Gathering, located
+from ..other_toolkits import Gathering, channels_of, highest_rate, located
 from ..reader import corpus_reader
 from ..utterances import ONE_SPEAKER, Corpus, Utterance, spoken
+
+# In seconds: extract-segments cuts an end that lies up to so far beyond its recording's.
+OVERSHOOT = 0.5
 
 
 class _Line(NamedTuple):
@@ -58,14 +61,16 @@ class _Folder:
                 f"{folder}: it holds no file `text`.\nAdd one, with an id and its words on each line."
             )
         self.text = None if transcribed_elsewhere else _table(folder / "text")
-        self.speakers = _table(folder / "utt2spk") if (folder / "utt2spk").is_file() else None
+        self.speakers = _speakers(folder)
         names = {"audio": "wav.scp"} | {name: f"{name}.scp" for name in streams if name != "audio"}
         self.files = {key: _table(folder / name) for key, name in names.items() if (folder / name).is_file()}
         self.listing = "segments" if (folder / "segments").is_file() else "wav.scp"
         self.listed = _table(folder / "segments") if self.listing == "segments" else self.files["audio"]
 
     def utterance(self, name: str, line: _Line) -> Utterance:
-        recording, start, end = _segment(line) if self.listing == "segments" else (name, 0.0, None)
+        recording, start, end, channel = (
+            _segment(line) if self.listing == "segments" else (name, 0.0, None, 0)
+        )
         sources: dict[str, Source] = {}
         paths = {}
         for stream, table in self.files.items():
@@ -80,18 +85,33 @@ class _Folder:
         speaker = ONE_SPEAKER if self.speakers is None else _entry(self.speakers, name, "utt2spk", line).value
         text = _Line("", line.origin) if self.text is None else _entry(self.text, name, "text", line, True)
         words = spoken(map(Word, words_in(text.value)))
-        first, last = sound.start + start, sound.end if end is None else sound.start + end
+        part = sound.part(start, end)
+        if sound.end is not None and (
+            part.start >= sound.end or sound.start + (end or 0) > sound.end + OVERSHOOT
+        ):
+            raise AvfuseError(
+                f"{line.origin}: it lies outside the {sound.end - sound.start:g} s that its command cuts.\n"
+                "Correct the times."
+            )
         return Utterance(
-            name, speaker, words, paths, text.origin, start=first, end=last, channel=sound.channel
+            name,
+            speaker,
+            words,
+            paths,
+            text.origin,
+            start=part.start,
+            end=part.end,
+            # The programs stop at a file's end, whatever length they are asked for.
+            overshoot=math.inf if end is None else OVERSHOOT,
+            channels=channels_of(sound, (channel,), line.origin),
+            highest_rate=highest_rate(sound, paths["audio"]),
         )
 
 
 def _table(path: Path) -> dict[str, _Line]:
     """An id at the start of each line, and all after it as its value."""
-    if path.stat().st_size > LARGEST_TABLE:
-        raise AvfuseError(f"{path}: it is over {LARGEST_TABLE // 10**6} MB.\nGive a part of the corpus.")
     table: dict[str, _Line] = {}
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(read_text(path, most=LARGEST_TABLE).split("\n"), 1):
         if fields := line.split(maxsplit=1):
             found = _Line("".join(fields[1:]).strip(), place(path, number))
             if (first := table.setdefault(fields[0], found)) is not found:
@@ -99,6 +119,16 @@ def _table(path: Path) -> dict[str, _Line]:
                     f'{found.origin}: "{fields[0][:80]}" is there twice ({first.origin}).\nKeep one.'
                 )
     return table
+
+
+def _speakers(folder: Path) -> dict[str, _Line] | None:
+    """Give each utterance's speaker, from utt2spk or else from spk2utt."""
+    if (folder / "utt2spk").is_file():
+        return _table(folder / "utt2spk")
+    listed = _table(folder / "spk2utt") if (folder / "spk2utt").is_file() else {}
+    return {
+        u: _Line(speaker, line.origin) for speaker, line in listed.items() for u in line.value.split()
+    } or None
 
 
 def _entry(table: dict[str, _Line], key: str, file: str, asking: _Line, may_be_empty: bool = False) -> _Line:
@@ -110,16 +140,19 @@ def _entry(table: dict[str, _Line], key: str, file: str, asking: _Line, may_be_e
     return table[key]
 
 
-def _segment(line: _Line) -> tuple[str, float, float | None]:
-    """Its recording, start and end. An end of -1 is the recording's."""
+def _segment(line: _Line) -> tuple[str, float, float | None, int]:
+    """Give a segment's recording, start, end and channel. An end of -1 is the recording's."""
     try:
-        recording, *times = line.value.split()
-        start, end = (float(time.replace(",", ".")) for time in times)
+        recording, first, last, *more = line.value.split()
+        start, end = (float(time.replace(",", ".")) for time in (first, last))
+        (channel,) = (int(field) for field in more or ["0"])
     except ValueError:
         raise AvfuseError(
             f'{line.origin}: "{line.value[:60]}" is not a recording, a start and an end.\n'
-            "Write it as: utterance recording 1.25 3.5"
+            "Write it as: utterance recording 1.25 3.5, perhaps with a channel's number, from 0."
         ) from None
     if not (math.isfinite(start + end) and start >= 0 and (end > start or end == -1)):
         raise AvfuseError(f"{line.origin}: it runs from {start:g} s to {end:g} s.\nCorrect the times.")
-    return recording, start, None if end == -1 else end
+    if channel < 0:
+        raise AvfuseError(f"{line.origin}: it names channel {channel}.\nCount the channels from 0.")
+    return recording, start, None if end == -1 else end, channel

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from ...base.errors import AvfuseError
 from ...base.words import Word, words_in
+from ...features.media.channels import Channel
 from ..commands import Source, source_of_command
 from ..manifests import Recording, Segment, kind_of, manifests_in, read_recordings, read_segments
-from ..other_toolkits import Gathering, located
+from ..other_toolkits import Gathering, channels_of, highest_rate, located
 from ..reader import corpus_reader
 from ..timed_labels import check_order, shifted
 from ..utterances import ONE_SPEAKER, Corpus, Utterance, spoken
@@ -30,7 +31,7 @@ def read_lhotse(path: Path, corpus: Corpus, streams: Sequence[str], transcribed_
     for manifest in chosen:
         recordings = _recordings_for(manifest) if kind_of(manifest) != "cuts" else {}
         for segment in read_segments(manifest):
-            if not corpus.leaves_out(name := segment.supervision.id):
+            if not corpus.leaves_out(name := segment.id):
                 with corpus.noting_faults():
                     utterance = _utterance(segment, recordings, manifest, transcribed_elsewhere)
                     gathering.add(utterance)
@@ -54,7 +55,7 @@ def _recordings_for(supervisions: Path) -> dict[str, Recording]:
 def _utterance(
     segment: Segment, recordings: dict[str, Recording], manifest: Path, transcribed_elsewhere: bool
 ) -> Utterance:
-    supervision, cut, origin = segment
+    _, supervision, cut, origin = segment
     if not (recording := cut.recording if cut else recordings.get(supervision.recording_id)):
         raise AvfuseError(
             f'{origin}: there is no recording "{supervision.recording_id}".\n'
@@ -65,14 +66,23 @@ def _utterance(
             raise AvfuseError(
                 f"{origin}: its recording is changed by {name[:40]} on loading.\nGive manifests without it."
             )
-    heard = [each for each in recording.sources if {*each.channels} & {*supervision.channel}]
-    if len(heard) != 1 or heard[0].type not in ("file", "command"):
+    heard = [each for each in recording.sources if {*each.channels} & {*segment.channels}]
+    if not heard or any(each.type not in ("file", "command") for each in heard):
         raise AvfuseError(
-            f"{origin}: its channels are not in one file on this machine.\nSave them as one, and name that."
+            f"{origin}: its channels are not in files on this machine.\nSave them, and name those."
         )
-    (sound,) = heard
-    source = source_of_command(sound.source, origin) if sound.type == "command" else Source(sound.source)
-    files = {"audio": located(source, manifest, origin)}
+    sources = [
+        source_of_command(s.source, origin) if s.type == "command" else Source(s.source) for s in heard
+    ]
+    source, paths = sources[0], [located(each, manifest, origin) for each in sources]
+    if any((other.start, other.end) != (source.start, source.end) for other in sources):
+        raise AvfuseError(f"{origin}: its channels are cut differently.\nSave them as files, and name those.")
+    channels: list[Channel] = []
+    for each, made, path in zip(heard, sources, paths, strict=True):
+        wanted = tuple(at for at, channel in enumerate(each.channels) if channel in segment.channels)
+        file = None if path == paths[0] else path
+        channels += channels_of(made, wanted if len(wanted) < len(each.channels) else (), origin, file)
+    files = {"audio": paths[0]}
     for film in (each for each in recording.sources if each.video and each.type == "file"):
         files["video"] = located(Source(film.source), manifest, origin)
     if supervision.text is None and not (transcribed_elsewhere or _alignment(segment)):
@@ -83,18 +93,19 @@ def _utterance(
         raise AvfuseError(f"{origin}: {supervision.id} starts before its recording.\nCorrect the times.")
     end = start + supervision.duration
     last = source.end if abs(end - recording.duration) < ROUNDING else round(source.start + end, 6)
-    speaker, words = supervision.speaker or ONE_SPEAKER, _words(segment, start)
-    first, channel = source.start + max(start, 0), _channel(sound.channels, segment)
-    channel = channel if source.channel is None else source.channel
-    return Utterance(supervision.id, speaker, words, files, origin, start=first, end=last, channel=channel)
-
-
-def _channel(in_file: list[int], segment: Segment) -> int | None:
-    """Its place among the file's, or None for all of them."""
-    wanted = [at for at, channel in enumerate(in_file) if channel in segment.supervision.channel]
-    if 1 < len(wanted) < len(in_file):
-        raise AvfuseError(f"{segment.origin}: it has some of its file's channels.\nName one, or all.")
-    return wanted[0] if len(wanted) < len(in_file) else None
+    resampled = recording.sampling_rate if recording.transforms else None
+    return Utterance(
+        segment.id,
+        supervision.speaker or ONE_SPEAKER,
+        _words(segment, start),
+        files,
+        origin,
+        start=source.start + max(start, 0),
+        end=last,
+        channels=tuple(channels),
+        highest_rate=min(filter(None, (resampled, highest_rate(source, paths[0]))), default=None),
+        take=None if segment.id == supervision.id else supervision.id,
+    )
 
 
 def _alignment(segment: Segment) -> list[tuple[str, float, float]]:
@@ -107,8 +118,9 @@ def _words(segment: Segment, start: float) -> tuple[Word, ...]:
     timed = spoken(Word(text, at, at + length) for text, at, length in _alignment(segment) if text.strip())
     text = timed if supervision.text is None else spoken(map(Word, words_in(supervision.text)))
     if timed and [word.text for word in timed] == [word.text for word in text]:
-        # In a cut, some versions of lhotse count these times from its start, and some from the recording's.
-        for zero in (supervision.start, start):
+        # lhotse counts these times from the recording's start, in a cut too. Only where they cannot be meant
+        # so are they taken from the cut's start, as a script that aligns cuts writes them.
+        for zero in (start, supervision.start):
             words = shifted(timed, -zero)
             if (words[0].start or 0) > -ROUNDING and (words[-1].end or 0) < supervision.duration + OVERRUN:
                 words = (words[0]._replace(start=max(0.0, words[0].start or 0)), *words[1:])

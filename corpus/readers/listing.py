@@ -2,21 +2,30 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
-from ...base.errors import AvfuseError, did_you_mean, nearest, place
+from ...base.errors import AvfuseError, Hints, nearest, place
 from ...base.tables import Row, read_table
 from ...base.words import Word, words_in
+from ...features.media.suffixes import SOUND_SUFFIXES, VIDEO_SUFFIXES
 from ..manifests import manifests_in
 from ..reader import corpus_reader
 from ..transcripts import Labeller
 from ..utterances import ONE_SPEAKER, Corpus, Utterance, spoken
+from .folder import read_folder
 from .kaldi import data_folders, read_kaldi
 from .lhotse import read_lhotse
 
 COLUMNS = ("id", "speaker", "repetition", "audio", "video", "text", "labels", "start", "end")
+# To pass over one of these would put a speaker on both sides of a split, or take whole files for their parts.
+_OTHER_NAMES = {
+    "speaker": r"(spk|spkr|speaker|talker|subject|participant|client|person)[ _-]?(id|name)?",
+    "start": r"(start|begin)[ _-]?(time|s|sec|ms)?|offset|onset",
+    "end": r"(end|stop)[ _-]?(time|s|sec|ms)?",
+}
 _TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d*[.,]?\d+(?:[eE][-+]?\d{1,2})?|\d+[.,])")
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 
@@ -32,16 +41,18 @@ def read_list(
 ) -> None:
     """streams: those whose files the list may name, each in the column of its name. tier: of TextGrids.
 
-    What Kaldi or lhotse keeps is known by its names, so it needs no format of its own in the recipe.
+    A folder is known by what it holds, so it needs no format of its own in the recipe.
     """
     if data_folders(path):
         return read_kaldi(path, corpus, streams, transcribed_elsewhere)
     if manifests_in(path):
         return read_lhotse(path, corpus, streams, transcribed_elsewhere)
     if path.is_dir():
+        return read_folder(path, corpus, streams, transcribed_elsewhere, label_rate, tier)
+    if path.suffix.lower() in SOUND_SUFFIXES + VIDEO_SUFFIXES:
         raise AvfuseError(
-            f"{path}: this is a folder, with no wav.scp of Kaldi and no manifests of lhotse.\n"
-            "Give the CSV list of its recordings as --corpus."
+            f"{path}: this is a recording, and not a list of recordings.\n"
+            "Give a CSV list that names it, or its folder, with a .lab or .txt beside each recording."
         )
     known = {*COLUMNS, *streams}
     columns, rows = read_table(
@@ -51,13 +62,21 @@ def read_list(
     )
     unknown = [column for column in columns if column and column not in known]
     for column in unknown:
-        if (meant := nearest(column, known)) and meant not in columns and _is_slip(column, meant):
+        if meant := _meant_by(column, known, columns):
             raise AvfuseError(
-                f'{path}: the column "{column}" is not known.\nDid you mean "{meant}"? Rename it.'
+                f'{path}: the column "{column}" is not known.\n'
+                f'Did you mean "{meant}"? Rename it, or remove it.'
             )
-    if not transcribed_elsewhere and not {"text", "labels"}.intersection(columns):
+    if not (transcribed_elsewhere or corpus.text_is_optional) and not {"text", "labels"}.intersection(
+        columns
+    ):
         raise AvfuseError(
             f'{path}: it has no transcripts.\nAdd a column "text", or "labels" for label files.'
+        )
+    if unknown and corpus.text_is_optional and not {"text", "labels"}.intersection(columns):
+        raise AvfuseError(
+            f'{path}: it has no column "text", but has "{unknown[0]}", which is not known.\n'
+            'Name the column of the words "text". If there are none, remove the unknown columns.'
         )
     if unknown:
         corpus.notes.append(f"{path}: columns not used: {', '.join(unknown)}.")
@@ -66,7 +85,7 @@ def read_list(
     reader = _Rows(path, filled, Labeller(label_rate, tier))
     for row in rows:
         files = [reader.path(row.cells[name]) for name in streams if row.cells.get(name)]
-        name = row.cells.get("id") or (files[0].stem if files and "id" not in columns else "")
+        name = row.cells.get("id") or (_stem(files[0]) if files and "id" not in columns else "")
         if not corpus.leaves_out(name, *files):
             with corpus.noting_faults():
                 _check_length(row, columns, place(path, row.line))
@@ -74,8 +93,18 @@ def read_list(
                 corpus.utterances.extend(piece for piece in pieces if not corpus.leaves_out(piece.id))
 
 
-def _is_slip(typed: str, meant: str) -> bool:
-    return typed.startswith(meant[:3]) and abs(len(typed) - len(meant)) <= 1
+def _meant_by(typed: str, known: Collection[str], columns: Collection[str]) -> str | None:
+    """Give the missing column that an unknown one stands for: by a slip, or under another toolkit's name."""
+    if (near := nearest(typed, known)) and typed.startswith(near[:3]) and abs(len(typed) - len(near)) <= 1:
+        return None if near in columns else near
+    if typed in ("duration", "length") and "start" in columns and "end" not in columns:
+        return "end"
+    fitting = (name for name, pattern in _OTHER_NAMES.items() if re.fullmatch(pattern, typed))
+    return next((name for name in fitting if name in known and name not in columns), None)
+
+
+def _stem(path: Path) -> str:
+    return path.name if path.is_dir() else path.stem
 
 
 def _check_length(row: Row, columns: list[str], origin: str) -> None:
@@ -90,7 +119,7 @@ class _Rows:
     def __init__(self, path: Path, filled: list[str], labeller: Labeller) -> None:
         self.list = path
         self.filled = filled
-        self.speakers: dict[str, str] = {}
+        self._hints = cache(lambda folder: Hints([file.name for file in folder.glob("*")]))
         self.labeller = labeller
 
     def path(self, cell: str) -> Path:
@@ -103,10 +132,8 @@ class _Rows:
                 raise AvfuseError(
                     f'{origin}: the cell "{column}" is empty.\nFill it in, as in the other rows.'
                 )
-        sources = {column: self._file(cells[column], origin) for column in self.filled if column != "speaker"}
-        # "Anna" and "anna" as two speakers would put one person on both sides of a split.
-        typed = unicodedata.normalize("NFC", cells.get("speaker") or ONE_SPEAKER)
-        speaker = self.speakers.setdefault(typed.lower(), typed)
+        sources = {c: self._file(cells[c], origin, c == "video") for c in self.filled if c != "speaker"}
+        speaker = cells.get("speaker") or ONE_SPEAKER
         start, end = (_seconds(cells.get(column, ""), column, origin) for column in ("start", "end"))
         if end is not None and end <= (start or 0):
             raise AvfuseError(f"{origin}: the end, {end:g} s, is not after the start.\nCorrect the times.")
@@ -126,18 +153,17 @@ class _Rows:
             raise AvfuseError(f"{origin}: the text and {path} give different words.\nKeep one of them.")
         return pieces
 
-    def _file(self, cell: str, origin: str) -> Path:
+    def _file(self, cell: str, origin: str, may_be_folder: bool = False) -> Path:
         if _URL.match(cell):
             raise AvfuseError(f"{origin}: {cell} is a URL.\nDownload the file, and give its path.")
         # macOS and other systems code accents in file names differently.
         for form in (cell, *(unicodedata.normalize(name, cell) for name in ("NFC", "NFD"))):
-            if self.path(form).is_file():
+            if self.path(form).is_file() or (may_be_folder and self.path(form).is_dir()):
                 return self.path(form)
         path = self.path(cell)
-        siblings = [sibling.name for sibling in path.parent.iterdir()] if path.parent.is_dir() else []
         raise AvfuseError(
             f"{origin}: there is no file {path}.\n"
-            f"{did_you_mean(path.name, siblings[:200])}Paths are relative to the list."
+            f"{self._hints(path.parent)(path.name)}Paths are relative to the list."
         )
 
 

@@ -1,5 +1,6 @@
 """Any sound track as mono samples at one rate, full scale being 1."""
 
+from collections.abc import Sequence
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from av.audio.plane import AudioPlane
 from av.container import InputContainer
 
 from ...base.arrays import Array
-from .channels import Mixer
+from .channels import Channel, Mixer
 from .containers import (
     MediaFault,
     SmallFile,
@@ -33,16 +34,25 @@ def sampling_rate(path: Path) -> int:
         return _track(container).codec_context.sample_rate
 
 
-def read_sound(source: Source, rate: int, channel: int | None = None) -> Array:
-    """(samples,) float32, of all channels or of that one, counted from 0.
+def read_sound(source: Source, rate: int, channels: Sequence[Channel] = ()) -> Array:
+    """Give (samples,) float32: a mix of all the file's channels, or of these.
 
     A track that starts late, or has gaps, gets zeros there, to stay in step.
     """
+    parts = [_mixed(channel.file or source, rate, channel) for channel in channels or [Channel()]]
+    if len(parts) == 1:
+        return parts[0]
+    rows = np.array([np.pad(part, (0, max(map(len, parts)) - len(part))) for part in parts])
+    mono = (mixer := Mixer([""] * len(rows)))(rows)
+    return mixer(rows) if mixer.revise() else mono
+
+
+def _mixed(source: Source, rate: int, channel: Channel) -> Array:
     mixers: dict[str, Mixer] = {}
-    samples = _read(source, rate, channel, mixers)
+    path = source.path if isinstance(source, SmallFile) else source
+    samples = _read(source if channel == Channel() else path, rate, channel, mixers)
     # Decoding the odd file twice spares holding every file's channels.
     revised = [mixer.revise() for mixer in mixers.values()]
-    path = source.path if isinstance(source, SmallFile) else source
     return _read(path, rate, channel, mixers) if any(revised) else samples
 
 
@@ -56,10 +66,10 @@ def resample(samples: Array, rate: int, new_rate: int) -> Array:
     return np.concatenate([samples[:0], *(piece.to_ndarray()[0] for piece in frames)])
 
 
-def _read(source: Source, rate: int, channel: int | None, mixers: dict[str, Mixer]) -> Array:
+def _read(source: Source, rate: int, channel: Channel, mixers: dict[str, Mixer]) -> Array:
     """mixers: one for each layout of channels, added as they are met."""
     with opened(source) as container, np.errstate(invalid="ignore"):
-        track = _track(container)
+        track = _track(container, channel.track)
         has_pictures = default_track(container.streams.video) is not None
         pieces, names = [], _take_custom_layout(track)
         clock = 0.0
@@ -68,7 +78,7 @@ def _read(source: Source, rate: int, channel: int | None, mixers: dict[str, Mixe
                 mixers[layout] = Mixer(names.get(layout) or _names(av.AudioLayout(layout)))
             parts = []
             for time, frame in run:
-                mono = mixers[layout](_chosen(_channels(frame), channel))
+                mono = mixers[layout](_chosen(_channels(frame), channel.number))
                 if time is not None and time - clock > SHORTEST_GAP:
                     parts.append(np.zeros(round((time - clock) * frame_rate), np.float32))
                     clock = time
@@ -85,8 +95,13 @@ def _read(source: Source, rate: int, channel: int | None, mixers: dict[str, Mixe
     return samples
 
 
-def _track(container: InputContainer) -> av.AudioStream:
-    if track := default_track(container.streams.audio):
+def _track(container: InputContainer, number: int | None = None) -> av.AudioStream:
+    tracks = container.streams.audio
+    if number is not None and number >= len(tracks) > 0:
+        raise MediaFault(
+            f"its sound track {number + 1} is named, and it has {len(tracks)}.\nName one of them."
+        )
+    if track := default_track(tracks if number is None else tracks[number : number + 1]):
         return track
     if pictures := default_track(container.streams.video):
         if len(list(islice((packet for packet in container.demux(pictures) if packet.size), 2))) == 1:

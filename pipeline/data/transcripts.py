@@ -23,5 +23,10 @@ class Transcript(NamedTuple):
 
 def clip_of(utterance: Utterance) -> Clip:
     return Clip(
-        utterance.id, utterance.sources, utterance.start, utterance.end, utterance.open_end, utterance.channel
+        utterance.id,
+        utterance.sources,
+        utterance.start,
+        utterance.end,
+        utterance.overshoot,
+        utterance.channels,
     )

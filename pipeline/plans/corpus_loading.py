@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from ...base.errors import AvfuseError, UsageError, did_you_mean
+from ...base.errors import AvfuseError, Hints, UsageError
 from ...corpus.reader import read_into
 from ...corpus.transcripts import Labeller
 from ...corpus.utterances import Corpus, Utterance
@@ -43,12 +43,13 @@ def read_corpus(recipe: Recipe, paths: Sequence[Path]) -> Corpus:
         with corpus.noting_faults():
             utterance = replace(utterance, sources=_sources(utterance, streams))
             corpus.utterances.extend(labeller.label(utterance, mlf) if mlf else [utterance])
+    corpus.unify_speakers()
     _drop_repeated_ids(corpus)
     _require_the_same_tracks(corpus)
+    hint = Hints([utterance.id for utterance in corpus.utterances])
     for name in sorted(corpus.exclude - set(corpus.excluded.values())):
-        hint = did_you_mean(name, [utterance.id for utterance in corpus.utterances[:2000]])
         corpus.faults.append(
-            f'corpus.exclude: no utterance or file is "{name}".\n{hint}Correct or remove it.'
+            f'corpus.exclude: no utterance or file is "{name}".\n{hint(name)}Correct or remove it.'
         )
     return corpus
 
@@ -61,7 +62,7 @@ def _sources(utterance: Utterance, streams: dict[str, Stream]) -> dict[str, Path
             path = stream.files
             for key, value in {"{id}": utterance.id, "{speaker}": utterance.speaker, "{stem}": stem}.items():
                 path = path.replace(key, value)
-            if not Path(path).is_file():
+            if not (Path(path).is_file() or (name == "video" and Path(path).is_dir())):
                 raise AvfuseError(
                     f"{utterance.origin}: there is no file {path}.\nMake it, or correct {name}.files."
                 )
@@ -130,11 +131,13 @@ def _lowest_rate(corpus: Corpus) -> int:
     from ...features.media.containers import MediaFault
     from ...features.media.sound import sampling_rate
 
-    rates = {}
-    for path in sorted({utterance.sources["audio"] for utterance in corpus.utterances}):
+    rates: dict[Path, int] = {}
+    for path, highest in sorted(
+        {(u.sources["audio"], u.highest_rate or USUAL_RATE) for u in corpus.utterances}
+    ):
         # The file's fault is reported when it is decoded.
         with suppress(MediaFault):
-            rates[path] = min(max(sampling_rate(path), LOWEST_RATE), USUAL_RATE)
+            rates.setdefault(path, max(min(sampling_rate(path), highest, USUAL_RATE), LOWEST_RATE))
     if len(set(rates.values())) > 1:
         path = min(rates, key=rates.__getitem__)
         corpus.notes.append(f"All sound is brought to {rates[path]} Hz, the rate of {path}.")

@@ -13,6 +13,7 @@ from ...corpus.copies import Copies
 from ...corpus.splits import Split, effective_speakers
 from ...frontend.conditions import Condition
 from ...frontend.extractor import StreamSetup
+from ...frontend.media_settings import MediaSettings
 from ...frontend.settings import AUTO
 from ...fusion.method import family
 from ...fusion.weights import weight_grid
@@ -97,6 +98,11 @@ class Experiment:
             self.decisions.append(
                 f"The recipe excludes {len(self.corpus.excluded)} of the corpus's recordings."
             )
+
+    @cached_property
+    def media(self) -> MediaSettings:
+        """Give the settings by which the corpus's files are decoded."""
+        return self.front_end.media.model_copy(update={"picture_rate": self.recipe.corpus.picture_rate})
 
     @property
     def notes(self) -> list[str]:

@@ -45,7 +45,7 @@ class Plan(ABC):
         self._shard_of = {u.id: index for index, group in enumerate(self.groups) for u in group}
         self.media = [
             self.task(
-                DecodeMedia(Bundle(map(clip_of, group)), experiment.front_end.media),
+                DecodeMedia(Bundle(map(clip_of, group)), experiment.media),
                 "prepare",
                 f"from {group[0].id}",
             )
