@@ -13,8 +13,9 @@ from ..base.parts import Instance, Learned
 from ..features.audio.mfcc import balanced_mean
 from ..features.transforms.deltas import spliced, with_deltas
 from ..features.transforms.timing import interpolate
+from ..features.video.lips import Mouths
 from .front_end import as_frames
-from .recording import Frames, Recording
+from .recording import Frames, Recording, Sound
 from .settings import Clock, Splice, Stream, Streams
 
 # Among a stream's learned arrays: the LDA (columns, width), and the held-out information that it keeps.
@@ -23,6 +24,10 @@ PROJECTION, INFORMATION = "lda.projection", "lda.information"
 CHANNEL = "compensation.channel"
 # The seconds by which the stream came after the words' times in the training corpus, if it did.
 DELAY = "timing.delay"
+# What a pretrained network gave in training for a test signal (columns,).
+RESPONSE = "pretrained.response"
+# The share by which that may differ. Other processors differ by far less, and other layers by far more.
+RESPONSE_TOLERANCE = 0.01
 # A speaker's: the mean and deviation (columns,) before the LDA, and the fMLLR (width, width + 1) after it.
 MEAN, DEVIATION, TRANSFORM = "speaker.mean", "speaker.deviation", "speaker.transform"
 
@@ -51,6 +56,7 @@ class Extractor:
         self.setup, self.learned = setup, learned or {}
         self._front_end = Instance(setup.settings.choice, learned)
         self.is_compensated: bool = getattr(setup.settings, "compensate", False)
+        self._is_checked = RESPONSE not in self.learned
         self._offered = {
             "frame_rate": setup.clock.frame_rate,
             "first_time": setup.clock.first_time,
@@ -59,6 +65,9 @@ class Extractor:
         }
 
     def learn_front_end(self, recordings: Iterable[Recording]) -> dict[str, Array]:
+        """Give the arrays that the front end itself learns from a training side, or is later checked by."""
+        if self.setup.settings.front_end == "pretrained":
+            return {RESPONSE: self._response()}
         if not self._front_end.part.learns:
             return {}
         return self._front_end.learn((r.tracks[self.setup.track] for r in recordings), **self._offered)
@@ -69,8 +78,27 @@ class Extractor:
 
     def frames(self, recording: Recording) -> Frames:
         """What the front end alone makes of it."""
+        if not self._is_checked:
+            self._check_response()
         track = recording.tracks[self.setup.track]
         return as_frames(self._front_end(track, **self._offered), track, self._front_end.part)
+
+    def _response(self) -> Array:
+        """Give the front end's mean frame for a fixed sweep, or for fixed stripes."""
+        sweep = np.sin(np.arange(16_000) ** 2 / 16_000).astype(np.float32)
+        stripes = (128 + 100 * sweep[: 2 * 48 * 64]).astype(np.uint8).reshape(2, 48, 64)
+        track = Sound(sweep, 16_000) if self.setup.track == "audio" else Mouths(np.arange(2.0), stripes)
+        return self._front_end(track, **self._offered).values.mean(axis=0)
+
+    def _check_response(self) -> None:
+        then, now = self.learned[RESPONSE], self._response()
+        if then.shape != now.shape or np.linalg.norm(now - then) > RESPONSE_TOLERANCE * np.linalg.norm(then):
+            raise AvfuseError(
+                f"{self.setup.settings.choice.settings['model']}: it no longer gives the states that the "
+                f"{self.setup.name} was trained on.\n"
+                "Put back its weights and the version of transformers in versions.json, or train again."
+            )
+        self._is_checked = True
 
     def removed_mean(self, made: Frames) -> Array:
         """(columns,): what is taken from each frame. In cepstra it stands for the channel."""

@@ -1,16 +1,15 @@
 """From live sources to blocks of a recording, each as soon as all its tracks have come."""
 
-import time
+import math
 from collections.abc import Collection, Iterator, Sequence
-from queue import Queue
-from threading import Thread
 
 import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import AvfuseError
-from ..features.media.arrivals import Arrival, arrivals
+from ..features.media.arrivals import Arrival
 from ..features.media.containers import MediaFault
+from ..features.media.live_sources import LiveSources
 from ..features.video.lips import Crop
 from ..features.video.live_mouths import LiveMouths
 from .face_tracker import FaceTracker
@@ -19,46 +18,22 @@ from .recording import Recording, Sound, Track
 
 # In seconds: how long a track that lags is waited for, and the least error of the sound's clock that counts.
 LONGEST_WAIT, SHORTEST_GAP = 1.5, 0.06
-ARRIVALS_QUEUED = 50
 
 
 def live_blocks(
     sources: Sequence[str], media: MediaSettings, tracks: Collection[str], seconds: float
 ) -> Iterator[Recording]:
-    blocks = _Blocks(media, seconds)
+    """Give the sources' tracks in blocks of so many seconds, until all sources have ended."""
+    blocks, live = _Blocks(media, seconds), LiveSources(sources, tracks, media.rate)
     try:
-        for arrival in _from_all(sources, tracks, media.rate):
+        for arrival in live:
             blocks.add(arrival)
-            while blocks.is_ready:
+            while blocks.is_ready(LONGEST_WAIT if live.keep_time else math.inf):
                 yield blocks.next()
         while blocks.start < max(blocks.reached.values(), default=0) - 1e-6:
             yield blocks.next()
     except MediaFault as fault:
-        raise AvfuseError(f"--live {' '.join(sources)}: {fault}") from None
-
-
-def _from_all(sources: Sequence[str], tracks: Collection[str], rate: int) -> Iterator[Arrival]:
-    """Each is read by a thread, so that a device loses nothing while a block is recognised."""
-    queue, began = (
-        Queue[Arrival | Exception | None](ARRIVALS_QUEUED),
-        time.monotonic() if len(sources) > 1 else None,
-    )
-
-    def read(source: str) -> None:
-        try:
-            for arrival in arrivals(source, tracks, rate, began):
-                queue.put(arrival)
-            queue.put(None)
-        except Exception as error:
-            queue.put(AvfuseError(f"--live {source}: {error}") if isinstance(error, MediaFault) else error)
-
-    for source in sources:
-        Thread(target=read, args=[source], daemon=True).start()
-    for _ in sources:
-        while item := queue.get():
-            if isinstance(item, Exception):
-                raise item
-            yield item
+        raise AvfuseError(f"--live: {fault}") from None
 
 
 class _Blocks:
@@ -67,14 +42,16 @@ class _Blocks:
     def __init__(self, media: MediaSettings, seconds: float) -> None:
         self.rate, self.seconds, self.start = media.rate, seconds, 0.0
         self.reached: dict[str, float] = {}
+        self._ended: set[str] = set()
         self._samples, self._pictures = np.zeros(0, np.float32), list[tuple[float, Array]]()
         tracker = FaceTracker(media.tracker.choice, live=True)
         self._mouths = LiveMouths(media.mouth, Crop(**dict(media.crop)), tracker)
 
     def add(self, arrival: Arrival) -> None:
-        track, now, content = arrival
+        track, now, _, content = arrival
         if content is None:
             self.reached.setdefault(track, 0.0)
+            self._ended |= {track} if now == math.inf else set()
         elif track == "video":
             self.reached[track] = max(now, self.reached[track])
             self._pictures += [(now, content)] * (now >= self.start)
@@ -85,10 +62,13 @@ class _Blocks:
             self._samples = np.concatenate([self._samples, content])
             self.reached[track] = self.start + len(self._samples) / self.rate
 
-    @property
-    def is_ready(self) -> bool:
-        end = self.start + self.seconds
-        return min(self.reached.values()) >= end or max(self.reached.values()) >= end + LONGEST_WAIT
+    def is_ready(self, longest_wait: float) -> bool:
+        """Tell whether all tracks have passed the next block's end, or one has by so many seconds."""
+        end, furthest = self.start + self.seconds, max(self.reached.values())
+        last = min(
+            (time for track, time in self.reached.items() if track not in self._ended), default=furthest
+        )
+        return last >= end or furthest >= end + longest_wait
 
     def next(self) -> Recording:
         start, end = self.start, min(self.start + self.seconds, max(self.reached.values()))

@@ -38,7 +38,7 @@ class Mixer:
         """Mix (channels, samples) to (samples,) float32, and learn from them."""
         if len(channels) == 1:
             return channels[0]
-        wide = channels.astype(np.float64)
+        wide = np.nan_to_num(channels, posinf=0, neginf=0).astype(np.float64)
         self.count += wide.shape[1]
         self.sums += wide.sum(axis=1)
         self.products += wide @ wide.T

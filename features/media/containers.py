@@ -78,8 +78,6 @@ def opened_once(path: Path) -> Iterator[Source]:
 def opened(source: Source) -> Iterator[InputContainer]:
     try:
         with nullcontext(source) if isinstance(source, SmallFile) else _open(source) as container:
-            if PLAYLISTS & set(container.format.name.split(",")):
-                raise MediaFault("this is a playlist.\nName the recording itself.")
             yield cast(InputContainer, container)
     except av.FFmpegError as error:
         raise MediaFault(
@@ -93,8 +91,18 @@ def _open(path: Path) -> InputContainer:
     with _bytes(path) as data:
         if ends_early(data):
             raise MediaFault("the file is truncated: it ends before its header says.\nCopy it again.")
-        options = {"protocol_whitelist": "file"} | ({"ignore_length": "1"} if is_unsized_rf64(data) else {})
-    return av.open(str(path.absolute()), "r", container_options=options, **_ANY_TAGS)
+        options = {"ignore_length": "1"} if is_unsized_rf64(data) else {}
+    return open_local(path, options)
+
+
+def open_local(path: Path | None, options: dict[str, str]) -> InputContainer:
+    """Open a file, or without one standard input. FFmpeg may open nothing else that it names."""
+    name, protocol = (str(path.absolute()), "file") if path else ("pipe:0", "pipe")
+    container = av.open(name, "r", container_options={"protocol_whitelist": protocol, **options}, **_ANY_TAGS)
+    if PLAYLISTS & set(container.format.name.split(",")):
+        container.close()
+        raise MediaFault("this is a playlist.\nName the recording itself.")
+    return container
 
 
 def default_track(tracks: Sequence[Kind]) -> Kind | None:

@@ -3,9 +3,8 @@
 import math
 import struct
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, groupby
 
 import av
 import av.filter
@@ -23,13 +22,14 @@ RATE_WITHOUT_TIME_STAMPS = 25.0
 _PLANAR = {"yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p", "nv12"}
 _AS_STORED: tuple[int, ...] = (1, 0, 0, 1)
 
-Timed = tuple[float | None, av.VideoFrame]
-
 
 class Shown:
-    """A track's frames as a player shows them. step: the usual seconds between them."""
+    """Turns a track's frames into the pictures that a player shows, for files and live sources alike.
 
-    def __init__(self, track: av.VideoStream) -> None:
+    step: the usual seconds between them. to_cut: some may be `Unstretched`.
+    """
+
+    def __init__(self, track: av.VideoStream, to_cut: bool = False) -> None:
         codec = track.codec_context
         codec.thread_count = 1
         if max(codec.width, codec.height) > LONGEST_SIDE:
@@ -41,15 +41,19 @@ class Shown:
         self._stretch, self._reformatter = float(track.sample_aspect_ratio or 1), VideoReformatter()
         self._size: tuple[int, int] | None = None
         self._rotation: int | None = None
-        self._matrix = _AS_STORED
+        self._matrix, self._to_cut, self._deinterlace = _AS_STORED, to_cut, _Deinterlacer()
 
-    def __call__(self, frame: av.VideoFrame, to_cut: bool = False) -> Array:
+    def __call__(self, time: float, frame: av.VideoFrame | None) -> Iterator[tuple[float, Array]]:
+        """Take a frame, or None at the end, and give the pictures that are ready with their times."""
+        return ((at, self._picture(whole)) for at, whole in self._deinterlace(time, frame))
+
+    def _picture(self, frame: av.VideoFrame) -> Array:
         self._size = self._size or (min(round(frame.width * self._stretch), LONGEST_SIDE), frame.height)
         # Reading a frame's side data keeps it in memory until the next garbage collection.
         if frame.rotation != self._rotation:
             self._rotation, self._matrix = frame.rotation, _display_matrix(frame) or self._matrix
         if self._matrix == _AS_STORED:
-            return _grey(frame, self._size, self._reformatter, to_cut)
+            return _grey(frame, self._size, self._reformatter, self._to_cut)
         return _upright(_grey(frame, self._size, self._reformatter, False), *self._matrix)
 
 
@@ -59,43 +63,53 @@ def read_pictures(source: Source, to_cut: bool = False) -> Iterator[tuple[float,
         track = default_track(container.streams.video)
         if not track:
             raise TrackMissing("it has no picture.\nName a file that has.")
-        shown, count = Shown(track), 0
+        shown, count = Shown(track, to_cut), 0
         clock = -shown.step
-        for time, frame in _deinterlaced(decoded(container, track)):
+        for time, frame in decoded(container, track):
             clock, count = clock + shown.step if time is None else time, count + 1
-            yield clock, shown(frame, to_cut)
+            yield from shown(clock, frame)
+        yield from shown(clock, None)
         if count == 1 and container.streams.audio:
             raise TrackMissing("its only picture is a still picture.\nName a video of the speaker.")
         if count == 1:
             raise still_picture()
 
 
-def _deinterlaced(frames: Iterable[Timed]) -> Iterator[Timed]:
-    def form(item: Timed) -> tuple[int, int, str] | None:
-        frame = item[1]
-        return (frame.width, frame.height, frame.format.name) if frame.interlaced_frame else None
+class _Deinterlacer:
+    """Gives each interlaced frame as it was at its time stamp, with the later field's lines filled in."""
 
-    for interlaced, run in groupby(frames, form):
-        if interlaced:
-            yield from _first_fields(run, *interlaced)
-        else:
-            yield from run
+    def __init__(self) -> None:
+        self._form: tuple[int, int, str] | None = None
+        self._times: deque[float] = deque()
 
+    def __call__(self, time: float, frame: av.VideoFrame | None) -> Iterator[tuple[float, av.VideoFrame]]:
+        """Take a frame, or None at the end, and give those that are ready. Others pass at once."""
+        form = (frame.width, frame.height, frame.format.name) if frame and frame.interlaced_frame else None
+        if form != self._form:
+            if self._form:
+                yield from self._filtered(None)
+            if form:
+                self._start(*form)
+            self._form = form
+        if form:
+            self._times.append(time)
+            yield from self._filtered(frame)
+        elif frame:
+            yield time, frame
 
-def _first_fields(frames: Iterable[Timed], width: int, height: int, pixels: str) -> Iterator[Timed]:
-    """Each frame as it was at its time stamp, the later field's lines being filled in."""
-    graph = av.filter.Graph()
-    graph.threads = 1
-    source = graph.add("buffer", f"video_size={width}x{height}:pix_fmt={pixels}:time_base=1/1")
-    graph.link_nodes(source, graph.add("bwdif", "mode=send_frame"), graph.add("buffersink")).configure()
-    times: deque[float | None] = deque()
-    for time, frame in chain(frames, [(None, None)]):
-        times.append(time)
-        graph.vpush(frame)
+    def _start(self, width: int, height: int, pixels: str) -> None:
+        self._graph = graph = av.filter.Graph()
+        graph.threads = 1
+        source = graph.add("buffer", f"video_size={width}x{height}:pix_fmt={pixels}:time_base=1/1")
+        graph.link_nodes(source, graph.add("bwdif", "mode=send_frame"), graph.add("buffersink")).configure()
+        self._times.clear()
+
+    def _filtered(self, frame: av.VideoFrame | None) -> Iterator[tuple[float, av.VideoFrame]]:
+        self._graph.vpush(frame)
         with suppress(av.BlockingIOError, av.EOFError):
             while True:
-                whole = graph.vpull()
-                yield times.popleft(), whole
+                whole = self._graph.vpull()
+                yield self._times.popleft(), whole
 
 
 def _display_matrix(frame: av.VideoFrame) -> tuple[int, ...] | None:

@@ -1,43 +1,84 @@
-"""Signatures by which a recording is known again in another file: converted, compressed or louder."""
+"""Signatures by which a recording is known again in another file: converted, compressed, trimmed or louder.
 
-import hashlib
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+A signature is a few hundred evenly spaced lines of the whole recording's spectrum. Trimming the quiet ends
+leaves their magnitudes as they are, so these find the likeliest partners. It turns the phases only by a
+ramp, while two takes of the same words share no phases, so these decide.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
 
 import numpy as np
 
 from ...base.arrays import Array
 
-BITS = 256
+# The spectrum's lines are one over this many seconds apart.
 SECONDS = 4
-# A good codec keeps the phases in this band, in Hz, and two takes of one word share none of them.
-BAND = (200, 3600)
-MOST_BITS_DIFFERENT = 7
-# Two that differ so little agree in a whole block, so not all pairs need be compared.
-BLOCK_BITS = BITS // (MOST_BITS_DIFFERENT + 1)
+# Of sound: the first line, the step and the number. They span 200 to 3,266 Hz, which codecs keep best.
+FIRST_LINE, LINE_STEP, SOUND_LINES = 800, 24, 512
+# Of pictures: the blocks down and across, and the lines from 1.5 to 9.25 Hz.
+BLOCKS, PICTURE_LINES = (4, 4), np.arange(6, 38)
+# Magnitudes are compared this many lines apart, where they are independent even in a short word.
+LINES_APART = 4
+PARTNERS_TRIED, ROWS_AT_ONCE = 3, 1000
+LEAST_COHERENCE = {"sound": 0.45, "pictures": 0.7}
 
 
-def sound_signature(samples: Array, rate: int) -> int:
-    """The signs of the real and imaginary parts of some lines of its spectrum."""
-    from scipy.fft import rfft
+def sound_signature(samples: Array, rate: int) -> Array:
+    """Give the lines (1, lines) of a sound's spectrum, as complex64."""
+    from scipy.fft import rfft  # Slow to import.
 
-    hertz = np.linspace(BAND[0], min(BAND[1], 0.45 * rate), BITS // 2)
-    lines = rfft(samples, SECONDS * rate)[(hertz * SECONDS).astype(int)]
-    return int.from_bytes(np.packbits([lines.real > 0, lines.imag > 0]).tobytes(), "big")
-
-
-def exact_signature(values: Array) -> int:
-    return int.from_bytes(hashlib.sha256(np.ascontiguousarray(values).data).digest(), "big")
+    # Folding a long sound onto itself keeps these lines of its spectrum exactly.
+    folded = np.pad(samples - samples.mean(), (0, -len(samples) % (SECONDS * rate))).reshape(-1, SECONDS * rate).sum(axis=0)
+    return rfft(folded)[None, FIRST_LINE::LINE_STEP][:, :SOUND_LINES].astype(np.complex64)
 
 
-def alike(signatures: Mapping[str, int], most_sharers: int) -> Iterator[tuple[str, str]]:
-    """Pairs of names. What more than `most_sharers` have, such as a test tone, is nobody's own."""
-    sharers = defaultdict(list)
-    for name, signature in signatures.items():
-        for shift in range(0, BITS, BLOCK_BITS):
-            sharers[shift, signature >> shift & (1 << BLOCK_BITS) - 1].append(name)
-    groups = (names for names in sharers.values() if 1 < len(names) <= most_sharers)
-    pairs = {(a, b) for names in groups for index, a in enumerate(names) for b in names[index + 1 :]}
-    return (
-        (a, b) for a, b in sorted(pairs) if (signatures[a] ^ signatures[b]).bit_count() <= MOST_BITS_DIFFERENT
+def picture_signature(times: Array, images: Array) -> Array:
+    """Give, for each block of the pictures (frames, rows, columns), the lines of its brightness over time."""
+    rows, columns = (size // count for size, count in zip(images.shape[1:], BLOCKS, strict=True))
+    blocks = images[:, : rows * BLOCKS[0], : columns * BLOCKS[1]].reshape(
+        -1, BLOCKS[0], rows, BLOCKS[1], columns
     )
+    brightness = blocks.sum(axis=2, dtype=np.uint16).sum(axis=3, dtype=np.float32).reshape(len(images), -1)
+    return frames_signature(times, brightness)
+
+
+def frames_signature(times: Array, values: Array) -> Array:
+    """Give the lines (columns, lines) of the changes in the first columns of frames (frames, columns)."""
+    changes = np.diff(values[:, : BLOCKS[0] * BLOCKS[1]], axis=0)
+    waves = np.exp(-2j * np.pi * np.outer(times[1:], PICTURE_LINES / SECONDS))
+    return (changes.T @ waves).astype(np.complex64)
+
+
+def coherence(first: Array, second: Array) -> Array:
+    """Measure, from 0 to 1, how well the phases of signatures (pairs, rows, lines) agree at the best delay."""
+    turns = first * second.conj()
+    turns = (turns / np.maximum(np.abs(turns), 1e-30)).mean(axis=1)
+    return np.abs(np.fft.fft(turns, 4 * turns.shape[1])).max(axis=1) / turns.shape[1]
+
+
+def alike(signatures: Mapping[str, Array], least: float, most_sharers: int) -> list[tuple[str, str]]:
+    """Give the pairs of names whose signatures have at least that coherence.
+
+    What more than `most_sharers` have, such as a test tone, is nobody's own.
+    """
+    names, lines = list(signatures), np.array(list(signatures.values()))
+    if len(names) < 2:
+        return []
+    sizes = np.abs(lines).reshape(len(names), -1, 2, LINES_APART)
+    bits = np.sign(sizes[:, :, 0] - sizes[:, :, 1]).reshape(len(names), -1)
+    pairs = set()
+    for first in range(0, len(names), ROWS_AT_ONCE):
+        likeness = bits[first : first + ROWS_AT_ONCE] @ bits.T
+        own = np.arange(len(likeness))
+        likeness[own, first + own] = -np.inf
+        for _ in range(min(PARTNERS_TRIED, len(names) - 1)):
+            other = likeness.argmax(axis=1)
+            likeness[own, other] = -np.inf
+            is_copy = coherence(lines[first + own], lines[other]) >= least
+            pairs |= {
+                (min(pair), max(pair)) for pair in zip(first + own[is_copy], other[is_copy], strict=True)
+            }
+    sharers = Counter(at for pair in pairs for at in pair)
+    common = {at for at, count in sharers.items() if count >= most_sharers}
+    return [(names[a], names[b]) for a, b in sorted(pairs) if not common & {a, b}]

@@ -48,37 +48,68 @@ def read_sound(source: Source, rate: int, channels: Sequence[Channel] = ()) -> A
 
 
 def _mixed(source: Source, rate: int, channel: Channel) -> Array:
-    mixers: dict[str, Mixer] = {}
     path = source.path if isinstance(source, SmallFile) else source
-    samples = _read(source if channel == Channel() else path, rate, channel, mixers)
+    samples, heard = _read(source if channel == Channel() else path, rate, channel, None)
     # Decoding the odd file twice spares holding every file's channels.
-    revised = [mixer.revise() for mixer in mixers.values()]
-    return _read(path, rate, channel, mixers) if any(revised) else samples
+    return _read(path, rate, channel, heard.mixers)[0] if heard.revise() else samples
+
+
+class Heard:
+    """Mixes a track's frames to mono, for files and live sources alike.
+
+    number: of the one channel to take. mixers: one for each layout of channels, added as they are met.
+    """
+
+    def __init__(
+        self, track: av.AudioStream, number: int | None = None, mixers: dict[str, Mixer] | None = None
+    ) -> None:
+        self.mixers, self._number, self._names = mixers or {}, number, _take_custom_layout(track)
+
+    def __call__(self, frame: av.AudioFrame) -> Array:
+        """Give a frame's samples (samples,), as float32 at its own rate."""
+        if (layout := frame.layout.name) not in self.mixers:
+            self.mixers[layout] = Mixer(self._names.get(layout) or _names(av.AudioLayout(layout)))
+        return self.mixers[layout](_chosen(_channels(frame), self._number))
+
+    def revise(self) -> bool:
+        """Choose the channels' weights by what was heard so far, and tell whether the plain mean is wrong."""
+        return sum(mixer.revise() for mixer in self.mixers.values()) > 0
+
+
+class Resampler:
+    """Brings a sound to one rate, piece by piece."""
+
+    def __init__(self, rate: int) -> None:
+        self._rate, self._from = rate, rate
+
+    def __call__(self, samples: Array, rate: int, is_last: bool = False) -> Array:
+        """Give what is ready after these samples (samples,) of that rate. is_last: give all that is left."""
+        if rate == self._rate or not len(samples):
+            return samples
+        if rate != self._from:
+            self._resampler, self._from = av.AudioResampler("flt", "mono", self._rate), rate
+        frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
+        frame.sample_rate = rate
+        frames = [*self._resampler.resample(frame), *(self._resampler.resample(None) if is_last else ())]
+        return np.concatenate([samples[:0], *(piece.to_ndarray()[0] for piece in frames)])
 
 
 def resample(samples: Array, rate: int, new_rate: int) -> Array:
-    if rate == new_rate or not len(samples):
-        return samples
-    frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
-    frame.sample_rate = rate
-    resampler = av.AudioResampler("flt", "mono", new_rate)
-    frames = [*resampler.resample(frame), *resampler.resample(None)]
-    return np.concatenate([samples[:0], *(piece.to_ndarray()[0] for piece in frames)])
+    """Bring a whole sound (samples,) to another rate."""
+    return Resampler(new_rate)(samples, rate, is_last=True)
 
 
-def _read(source: Source, rate: int, channel: Channel, mixers: dict[str, Mixer]) -> Array:
-    """mixers: one for each layout of channels, added as they are met."""
+def _read(
+    source: Source, rate: int, channel: Channel, mixers: dict[str, Mixer] | None
+) -> tuple[Array, Heard]:
     with opened(source) as container, np.errstate(invalid="ignore"):
         track = _track(container, channel.track)
         has_pictures = default_track(container.streams.video) is not None
-        pieces, names = [], _take_custom_layout(track)
-        clock = 0.0
-        for (frame_rate, layout), run in groupby(decoded(container, track), lambda item: _form(item[1])):
-            if layout not in mixers:
-                mixers[layout] = Mixer(names.get(layout) or _names(av.AudioLayout(layout)))
+        pieces, heard, clock = [], Heard(track, channel.number, mixers), 0.0
+        for frame_rate, run in groupby(decoded(container, track), lambda item: item[1].sample_rate):
             parts = []
             for time, frame in run:
-                mono = mixers[layout](_chosen(_channels(frame), channel.number))
+                mono = heard(frame)
                 if time is not None and time - clock > SHORTEST_GAP:
                     parts.append(np.zeros(round((time - clock) * frame_rate), np.float32))
                     clock = time
@@ -92,7 +123,7 @@ def _read(source: Source, rate: int, channel: Channel, mixers: dict[str, Mixer])
     samples = np.concatenate(pieces)
     if not np.isfinite(samples).all():
         raise MediaFault("the sound holds NaN or infinite samples.\nExport it again.")
-    return samples
+    return samples, heard
 
 
 def _track(container: InputContainer, number: int | None = None) -> av.AudioStream:
@@ -123,10 +154,6 @@ def _take_custom_layout(track: av.AudioStream) -> dict[str, list[str]]:
 
 def _names(layout: av.AudioLayout) -> list[str]:
     return [channel.name for channel in layout.channels]
-
-
-def _form(frame: av.AudioFrame) -> tuple[int, str]:
-    return frame.sample_rate, frame.layout.name
 
 
 def _chosen(channels: Array, channel: int | None) -> Array:

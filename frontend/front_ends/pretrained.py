@@ -32,12 +32,17 @@ def _folder_or_name(given: Any) -> Path | str:
 @front_end("pretrained", reads=("audio", "video"), steps=_STEPS)
 @dataclass(frozen=True)
 class Pretrained:
-    """layer: from 0, the input to the first, or from -1, the last. size: of the pictures that it is shown."""
+    """Gives the hidden states of a network from the Hugging Face hub, or from a folder.
+
+    layer: from 0, the input to the first, or from -1, the output. size: of the pictures that it is shown.
+    as_listed: see `Layer`. Only models of format 3 and older have it.
+    """
 
     model: Annotated[Any, PlainValidator(_folder_or_name)]
     layer: int = -1
     revision: str | None = None
     size: Annotated[int, Interval(ge=16, le=1024)] | None = None
+    as_listed: bool = False
 
     def __call__(self, track: Sound | Mouths) -> Frames:
         try:
@@ -48,8 +53,8 @@ class Pretrained:
                 "In avfuse's folder, run: pip install '.[pretrained]'"
             ) from None
 
-        name = str(self.model)
+        layer = pretrained.Layer(str(self.model), self.revision, self.layer, self.as_listed)
         if isinstance(track, Sound):
-            return Frames(*pretrained.of_sound(name, self.revision, self.layer, *track))
-        values: Array = pretrained.of_pictures(name, self.revision, self.layer, track.images, self.size)
+            return Frames(*pretrained.of_sound(layer, *track))
+        values: Array = pretrained.of_pictures(layer, track.images, self.size)
         return Frames(track.times, values)
