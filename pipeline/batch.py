@@ -23,7 +23,7 @@ from .plans.plan import STAGES, Plan, SplitPlan, demo_tasks
 from .plans.report_plan import report_task, results_tasks
 from .plans.study_plan import StudyPlan
 from .plans.sweep_plan import Done
-from .steps.media import read_survey
+from .steps.media import COPIES_FILE, read_survey
 
 
 class Batch:
@@ -85,7 +85,8 @@ class Batch:
         return [split for split in plan.splits if self.only_split in (None, split.name)]
 
     def goals(self, plan: Plan, stage: str) -> list[Task]:
-        return [*plan.media, *(task for split in self.chosen(plan) for task in split.goals(stage))]
+        of_splits = [task for split in self.chosen(plan) for task in split.goals(stage)]
+        return [*plan.media, plan.copies, *of_splits]
 
     def open(self) -> None:
         self.outputs.check(TOP_FILES)
@@ -123,7 +124,9 @@ class Batch:
         """Of the plans, whose recordings must have been decoded, those with faults fail."""
         for plan in list(self.plans):
             with self._for(plan.experiment.name):
-                raise_faults(corpus_faults(plan.experiment, read_survey(map(self.store.path, plan.media))))
+                survey = read_survey(map(self.store.path, plan.media))
+                copies = read_json(self.store.path(plan.copies) / COPIES_FILE)
+                raise_faults(corpus_faults(plan.experiment, survey, copies))
 
     def gather(self, with_report: bool, show: Callable[[str], None] | None = None) -> bool:
         """Score the splits that are decoded, by any process. Returns whether there were any.

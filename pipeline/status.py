@@ -54,7 +54,7 @@ def clean(batch: Batch) -> tuple[int, int]:
     needed = behind(final_tasks(batch))
     batch.identify()
     # A recording that is away or damaged for a moment gives a plan that needs none of the cached models.
-    read = [task for plan in batch.plans for task in plan.media]
+    read = [task for plan in batch.plans for task in (*plan.media, plan.copies)]
     models = [task for plan in batch.plans for split in plan.splits for task in split.models]
     has_run = batch.key == batch.outputs.standing or all(map(batch.store.has, models))
     if not (read and has_run and all(map(batch.store.has, read))):

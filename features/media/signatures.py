@@ -21,7 +21,12 @@ BLOCKS, PICTURE_LINES = (4, 4), np.arange(6, 38)
 # Magnitudes are compared this many lines apart, where they are independent even in a short word.
 LINES_APART = 4
 PARTNERS_TRIED, ROWS_AT_ONCE = 3, 1000
-LEAST_COHERENCE = {"sound": 0.45, "pictures": 0.7}
+# Where the phases turn smoothly, as those of a click do, any two recordings cohere. So the coherence that
+# makes a copy rises with the smoothness, along a line that lies above all pairs of different recordings
+# in GRID, AVLetters and FSDD.
+LEAST_COHERENCE, PER_SMOOTHNESS, MOST_DEMANDED = 0.42, 0.66, 0.97
+# What this many others share, such as a test tone or a placeholder, is no copy of anyone's speech.
+MOST_COPIES = 12
 
 
 def sound_signature(samples: Array, rate: int) -> Array:
@@ -29,7 +34,8 @@ def sound_signature(samples: Array, rate: int) -> Array:
     from scipy.fft import rfft  # Slow to import.
 
     # Folding a long sound onto itself keeps these lines of its spectrum exactly.
-    folded = np.pad(samples - samples.mean(), (0, -len(samples) % (SECONDS * rate))).reshape(-1, SECONDS * rate).sum(axis=0)
+    period = SECONDS * rate
+    folded = np.pad(samples - samples.mean(), (0, -len(samples) % period)).reshape(-1, period).sum(axis=0)
     return rfft(folded)[None, FIRST_LINE::LINE_STEP][:, :SOUND_LINES].astype(np.complex64)
 
 
@@ -51,22 +57,28 @@ def frames_signature(times: Array, values: Array) -> Array:
 
 
 def coherence(first: Array, second: Array) -> Array:
-    """Measure, from 0 to 1, how well the phases of signatures (pairs, rows, lines) agree at the best delay."""
+    """Measure, from 0 to 1, how well the phases of signatures (pairs, rows, lines) agree at any delay."""
     turns = first * second.conj()
     turns = (turns / np.maximum(np.abs(turns), 1e-30)).mean(axis=1)
     return np.abs(np.fft.fft(turns, 4 * turns.shape[1])).max(axis=1) / turns.shape[1]
 
 
-def alike(signatures: Mapping[str, Array], least: float, most_sharers: int) -> list[tuple[str, str]]:
-    """Give the pairs of names whose signatures have at least that coherence.
+def smoothness(lines: Array) -> Array:
+    """Measure, from 0 to 1, how evenly the phases of signatures (count, rows, lines) turn along the lines."""
+    return np.abs(np.exp(1j * np.diff(np.angle(lines), 2)).mean(axis=(1, 2)))
 
-    What more than `most_sharers` have, such as a test tone, is nobody's own.
+
+def alike(signatures: Mapping[str, Array], least: float = 0.0) -> list[tuple[str, str]]:
+    """Give the pairs of names whose signatures, all of one shape, are those of one recording.
+
+    least: a coherence to demand in any case.
     """
     names, lines = list(signatures), np.array(list(signatures.values()))
     if len(names) < 2:
         return []
     sizes = np.abs(lines).reshape(len(names), -1, 2, LINES_APART)
     bits = np.sign(sizes[:, :, 0] - sizes[:, :, 1]).reshape(len(names), -1)
+    needed = np.clip(LEAST_COHERENCE + PER_SMOOTHNESS * smoothness(lines), None, MOST_DEMANDED).clip(least)
     pairs = set()
     for first in range(0, len(names), ROWS_AT_ONCE):
         likeness = bits[first : first + ROWS_AT_ONCE] @ bits.T
@@ -75,10 +87,10 @@ def alike(signatures: Mapping[str, Array], least: float, most_sharers: int) -> l
         for _ in range(min(PARTNERS_TRIED, len(names) - 1)):
             other = likeness.argmax(axis=1)
             likeness[own, other] = -np.inf
-            is_copy = coherence(lines[first + own], lines[other]) >= least
+            is_copy = coherence(lines[first + own], lines[other]) >= needed[first + own].clip(needed[other])
             pairs |= {
                 (min(pair), max(pair)) for pair in zip(first + own[is_copy], other[is_copy], strict=True)
             }
     sharers = Counter(at for pair in pairs for at in pair)
-    common = {at for at, count in sharers.items() if count >= most_sharers}
+    common = {at for at, count in sharers.items() if count >= MOST_COPIES}
     return [(names[a], names[b]) for a, b in sorted(pairs) if not common & {a, b}]

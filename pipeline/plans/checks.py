@@ -9,7 +9,6 @@ from ...base.words import SILENCE
 from ...corpus.label_times import LONGEST_OVERRUN
 from ...corpus.splits import Split
 from ...corpus.utterances import Utterance
-from ...features.media.signatures import alike
 from ...frontend.recording import END_TOLERANCE
 from ...htk.formats.trees import read_questions
 from ..data.inventory import PAUSE, Inventory, has_times, make_inventory, pronunciations
@@ -17,17 +16,20 @@ from ..data.transcripts import Transcript
 from ..steps.media import Findings
 from .experiment import Experiment
 
-# A recording that more utterances hold is a placeholder or a test tone, and no copy of anyone's speech.
-MOST_COPIES = 12
 SHORTEST_MEAN_WORD = 0.02
 
 
-def corpus_faults(experiment: Experiment, survey: Mapping[str, Findings]) -> list[str]:
-    """survey: what decoding found out about each utterance."""
+def corpus_faults(
+    experiment: Experiment, survey: Mapping[str, Findings], copies: Iterable[tuple[str, str, str]]
+) -> list[str]:
+    """List every fault of the corpus, each as a message for the user.
+
+    survey: what decoding found out about each utterance. copies: a track, and two utterances that share it.
+    """
     utterances = experiment.corpus.utterances
     durations = {utterance.id: survey[utterance.id].duration for utterance in utterances}
     faults = [*experiment.corpus.faults, *_media(utterances, survey), *_widths(utterances, survey)]
-    faults += [*_without_speech(experiment, survey), *_hidden_copies(experiment, survey)]
+    faults += [*_without_speech(experiment, survey), *_hidden_copies(experiment, copies)]
     if experiment.recipe.neural:
         return list(dict.fromkeys([*faults, *_against_study(experiment, experiment.recipe.neural.segments)]))
     if experiment.trained:
@@ -122,19 +124,17 @@ def _without_speech(experiment: Experiment, survey: Mapping[str, Findings]) -> I
             )
 
 
-def _hidden_copies(experiment: Experiment, survey: Mapping[str, Findings]) -> Iterator[str]:
+def _hidden_copies(experiment: Experiment, copies: Iterable[tuple[str, str, str]]) -> Iterator[str]:
     """Copies with the same bytes are kept apart already. These show only when they are decoded."""
     by_id = {utterance.id: utterance for utterance in experiment.corpus.utterances}
     sides = [({u.id for u in split.train}, {u.id for u in split.test}) for split in experiment.splits]
     found = {}
-    for stream in dict.fromkeys(experiment.front_end.tracks.values()):
-        signatures = {name: s for name in by_id if (s := survey[name].signatures.get(stream))}
-        for a, b in alike(signatures, MOST_COPIES):
-            if any({a, b} & train and {a, b} & test for train, test in sides):
-                found[a, b] = (
-                    f"{by_id[b].sources[stream]}: it holds the same recording as {by_id[a].sources[stream]}, "
-                    f"and one would be tested with the other in training.\nList {b} in corpus.exclude."
-                )
+    for track, a, b in copies:
+        if any({a, b} & train and {a, b} & test for train, test in sides):
+            found[a, b] = (
+                f"{by_id[b].sources[track]}: it holds the same recording as {by_id[a].sources[track]}, "
+                f"and one would be tested with the other in training.\nList {b} in corpus.exclude."
+            )
     return iter(found.values())
 
 

@@ -14,7 +14,7 @@ from ...recipe.schema import Recipe
 from ..data.transcripts import clip_of
 from ..engine.tasks import Bundle, Result, Step, Task
 from ..steps.demo import Synthesise
-from ..steps.media import DecodeMedia
+from ..steps.media import DecodeMedia, FindCopies
 from ..steps.results import Counted
 from .experiment import Experiment
 
@@ -51,6 +51,7 @@ class Plan(ABC):
             )
             for group in self.groups
         ]
+        self.copies = self.task(FindCopies([*self.media]), "prepare", "the search for copies")
 
     def task(self, step: Step, stage: str, label: str) -> Task:
         return Task(step, stage, f"{self.experiment.name}: {stage} {label}")

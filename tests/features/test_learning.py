@@ -79,4 +79,4 @@ def test_a_louder_noisier_copy_is_known_again():
     sounds = {str(n): RANDOM.normal(size=20_000) for n in range(300)}
     sounds["copy"] = np.pad(3 * sounds["7"] + RANDOM.normal(0, 0.1, 20_000), (0, 500))
     signatures = {name: sound_signature(sound, 16_000) for name, sound in sounds.items()}
-    assert list(alike(signatures, 5)) == [("7", "copy")]
+    assert alike(signatures) == [("7", "copy")]
