@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ..base.errors import AvfuseError
+    from ..base.parts import data_files
     from ..base.words import Word
     from ..corpus.reader import corpus_reader
     from ..corpus.utterances import Utterance
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "..base.errors": ["AvfuseError"],
+    "..base.parts": ["data_files"],
     "..base.words": ["Word"],
     "..corpus.reader": ["corpus_reader"],
     "..corpus.utterances": ["Utterance"],
@@ -69,6 +71,7 @@ __all__ = [
     "by_exponents",
     "compare",
     "corpus_reader",
+    "data_files",
     "degradation",
     "face_tracker",
     "front_end",

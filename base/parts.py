@@ -7,6 +7,7 @@ may name further inputs that its kind offers. All other arguments, or a class's 
 import importlib
 import inspect
 import re
+import time
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 Definition = TypeVar("Definition", bound=Callable[..., Any])
 Learned = Mapping[str, Array]
 ENTRY_POINTS = "avfuse.plugins"
+# A user's file that is newer than this may have been edited since it was imported.
+IMPORTED_AT = time.time()
 _NAME = re.compile(r"[a-z][a-z0-9_-]*")
 
 
@@ -48,6 +51,11 @@ class Part:
     @property
     def learns(self) -> bool:
         return hasattr(self.definition, "learn")
+
+    @property
+    def data_files(self) -> tuple[Path, ...]:
+        """Give the files and folders that it declares with `data_files`."""
+        return getattr(self.definition, "__data_files__", ())
 
     @property
     def inputs(self) -> set[str]:
@@ -89,6 +97,21 @@ class Part:
             if self.is_built_in:
                 raise
             raise plug_in_error(error, str(self)) from error
+
+
+def data_files(*paths: str | Path) -> Callable[[Definition], Definition]:
+    """Declare the files or folders that a part reads by itself, so that a change to them runs it again.
+
+    A path counts from the part's own file, or in a notebook from the working folder.
+    """
+
+    def declare(definition: Definition) -> Definition:
+        folder = Path(getattr(inspect.getmodule(definition), "__file__", None) or "").resolve()
+        folder = folder.parent if folder.is_file() else folder
+        definition.__data_files__ = tuple(folder / path for path in paths)  # type: ignore[attr-defined]
+        return definition
+
+    return declare
 
 
 def plug_in_error(error: BaseException, what: str) -> AvfuseError:

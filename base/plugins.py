@@ -55,6 +55,13 @@ def forget_plugins() -> None:
         _forget(module)
 
 
+def users_parts() -> list[Part]:
+    """List the registered parts that are not avfuse's own."""
+    return [
+        part for registry in REGISTRIES.values() for part in registry.parts.values() if not part.is_built_in
+    ]
+
+
 def file_of(part: Part) -> Path | None:
     """None for a part of a notebook or of the running script, which a worker cannot import."""
     module = part.definition.__module__
@@ -80,8 +87,7 @@ class PlugIns(NamedTuple):
     def loaded(cls) -> "PlugIns":
         modules = [module for name, module in list(sys.modules.items()) if name.startswith(_MODULE_PREFIX)]
         from_files = {name for m in modules for name in (m.__name__, *getattr(m, "__beside__", ()))}
-        parts = (part for registry in REGISTRIES.values() for part in registry.parts.values())
-        others = (p for p in parts if not p.is_built_in and p.definition.__module__ not in from_files)
+        others = (part for part in users_parts() if part.definition.__module__ not in from_files)
         return cls(tuple(Path(module.__file__ or "") for module in modules), tuple(map(pickled, others)))
 
     def install(self) -> None:

@@ -42,11 +42,11 @@ def from_format_3(old: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], 
     """Give model.json and the learned arrays as format 4 has them."""
     front_end, compensation = dict(old["front_end"]), old["compensation"]
     if front_end["audio"]:
-        front_end["audio"] = _without_declipping(front_end["audio"])
+        front_end["audio"] = _as_trained(front_end["audio"])
     if video := front_end["video"]:
         # The migration from format 2 has given what was otherwise then.
-        front_end["video"] = video | {"tracker": _TRACKER | video.get("tracker", {})}
-    front_end["streams"] = {name: _without_declipping(each) for name, each in front_end["streams"].items()}
+        front_end["video"] = _as_trained(video) | {"tracker": _TRACKER | video.get("tracker", {})}
+    front_end["streams"] = {name: _as_trained(each) for name, each in front_end["streams"].items()}
     if compensation:
         first, second = compensation["least_gain"]
         compensation = compensation | {"least_gain": (first, max(second, _LEAST_SECOND_GAIN))}
@@ -61,6 +61,9 @@ def from_format_3(old: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], 
     return old | {"format": 4, "front_end": front_end, "compensation": compensation, "fusion": fusion}, arrays
 
 
-def _without_declipping(stream: dict[str, Any]) -> dict[str, Any]:
-    """Its models have learned from clipped sound as it was, if their corpus had any."""
+def _as_trained(stream: dict[str, Any]) -> dict[str, Any]:
+    """Give a stream the settings with which its front end does what it did in training."""
+    if stream["front_end"] == "pretrained":
+        return stream | {"as_listed": True}
+    # Its models have learned from clipped sound as it was, if their corpus had any.
     return stream | {"declip": False} if stream["front_end"] in ("mfcc", "htk") else stream

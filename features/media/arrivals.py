@@ -117,7 +117,7 @@ def _frames(container: InputContainer, tracks: list[Any]) -> Iterator[tuple[str,
         try:
             for packet in container.demux(tracks):
                 with suppress(av.InvalidDataError):
-                    yield from ((packet.stream.type, frame) for frame in packet.decode())
+                    yield from ((packet.stream.type, frame) for frame in packet.decode())  # type: ignore[union-attr]
             return
         except BlockingIOError:
             time.sleep(SECONDS_BEFORE_RETRY)

@@ -51,7 +51,7 @@ class SmallFile:
         tracks = default_track(container.streams.video), default_track(container.streams.audio)
         self._packets: dict[int, list[av.Packet]] = {track.index: [] for track in tracks if track}
         for packet in container.demux([track for track in tracks if track]):
-            self._packets[packet.stream.index].append(packet)
+            self._packets[packet.stream.index].append(packet)  # type: ignore[union-attr]
 
     def demux(self, track: Stream) -> list[av.Packet]:
         return self._packets[track.index]

@@ -51,7 +51,7 @@ def shifts(packets: Iterable[av.Packet], track: int, may_leap: bool) -> dict[int
     counts: dict[int, int] = {}
     latest: dict[int, tuple[_Part, float]] = {}
     for packet in packets:
-        index = packet.stream.index
+        index = packet.stream.index  # type: ignore[union-attr]
         counts[index] = counts.get(index, 0) + 1
         tick = float(packet.time_base or 0)
         if (now := decoded_at(packet, tick)) is None:

@@ -17,7 +17,7 @@ from .containers import MediaFault
 ARRIVALS_QUEUED = 50
 # In seconds. A source has caught up when, for so long, no piece has come earlier than expected by this much.
 STEADY, EARLY = 0.3, 0.03
-# In seconds: a source that gains so much on the time of day is not live, and one that is silent so long fails.
+# In seconds: a source that gains so much on the time of day is not live, and one silent so long fails.
 MOST_BACKLOG, LONGEST_SILENCE = 10.0, 30.0
 
 
@@ -67,7 +67,7 @@ class LiveSources:
             self._queue.put(MediaFault(f"{self._sources[number]}: {error}") if is_fault else error)
 
     def _until_started(self, number: int, pieces: Iterator[Arrival]) -> list[Arrival]:
-        """Hold a source's pieces until the starts of all are known. One program may be writing to them all."""
+        """Hold a source's pieces until all starts are known. One program may be writing to all sources."""
         held, start, first, last_gain = [], math.inf, math.inf, math.inf
         for piece in pieces:
             held.append(piece)

@@ -10,7 +10,7 @@ from .deltas import with_deltas
 from .lda import principal_axes
 
 # In seconds. Lips lead the sound by nature, and models take in so small a shift.
-STEP, LEAST_DELAY, LARGEST_DELAY = 0.02, 0.1, 0.6
+STEP, LEAST_DELAY, LARGEST_DELAY = 0.02, 0.1, 1.5
 # Shifted, the states must explain this much more of the features.
 LEAST_GAIN = 1.15
 STEPS_AT_A_TIME = 3

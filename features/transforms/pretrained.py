@@ -52,7 +52,7 @@ class Layer(NamedTuple):
 
 
 def of_sound(layer: Layer, samples: Array, rate: int) -> tuple[Array, Array]:
-    """Give the times (frames,), and the states (frames, columns). The clip is not padded to a fixed length."""
+    """Give the times (frames,) and states (frames, columns) of a clip, without padding it."""
     encode, own_rate = _sound_encoder(layer)
     samples = resample(np.ascontiguousarray(samples, np.float32), rate, own_rate)
     # A standard level, as for the MFCCs.
@@ -170,7 +170,7 @@ def _tried(encode: Callable[[Array], Array], signal: Array) -> Array:
 
 
 def _refusing(layer: Layer, build: Callable[[], Any]) -> Any:
-    """There are hundreds of architectures, and each fails in its own way on an input that it does not take."""
+    """Each architecture fails in its own way on an input that is not its own."""
     try:
         return build()
     except (AvfuseError, MemoryError):

@@ -1,4 +1,4 @@
-"""The code behind a module: the sources that it reaches, their data files, and its libraries' versions.
+"""The code behind a module: the sources that it reaches, and its libraries' versions.
 
 All of it is found by reading. Nothing is imported, and no key holds a path.
 """
@@ -19,15 +19,14 @@ from typing import NamedTuple
 
 from ...base.errors import AvfuseError, place
 from ...base.files import file_digest
-from .data_files import data_files
 from .libraries import libraries_providing
 
 OWN_PACKAGE = "avfuse"
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 _DEFINITION = re.compile(rb"^(?:@|def |class )", re.MULTILINE)
 _IMPORTERS = ("import_module", "__import__")
-# A module finds its data files by one of these.
-_LOCATOR = re.compile(rb"__(?:file|path)__|__spec__\.|importlib\b.*resource[s]|\bget_data\(")
+# The report's templates, styles and scripts count as the code of the package that holds them.
+_OWN_DATA = ("*.css", "*.jinja", "*.js")
 
 
 class Code(NamedTuple):
@@ -64,9 +63,14 @@ def code_of_file(path: Path) -> Code:
     parts, root = [] if path.stem == "__init__" else [path.stem], path.parent
     while (root / "__init__.py").is_file():
         parts, root = [root.name, *parts], root.parent
+    return code_of_modules([".".join(parts)], root)
+
+
+def code_of_modules(names: Iterable[str], root: Path | None = None) -> Code:
+    """Give the code behind modules of the user's. root: a folder that is searched before Python's path."""
     # Users edit such files while a notebook stays open, so nothing about them is remembered.
     _find.cache_clear()
-    return _reached([".".join(parts)], root)
+    return _reached(names, root)
 
 
 @cache
@@ -79,7 +83,6 @@ def libraries_of_package(name: str) -> dict[str, str]:
 
 
 def _reached(names: Iterable[str], root: Path | None) -> Code:
-    """root: a folder that is searched before Python's path."""
     code, pending, seen = Code({}, {}), list(names), {""}
     while pending:
         if (name := pending.pop()) in seen:
@@ -141,6 +144,9 @@ def _read(module: _Module) -> tuple[str, list[str]]:
     digest = hashlib.sha256(source)
     if module.file.suffix != ".py":
         return digest.hexdigest(), []
+    for folder in module.folders if module.name.startswith(f"{OWN_PACKAGE}.") else ():
+        for path in sorted(path for pattern in _OWN_DATA for path in folder.glob(pattern)):
+            digest.update(file_digest(path).encode())
     package = module.name if module.folders else module.name.rpartition(".")[0]
     try:
         tree = _as_far_as_imports(source)
@@ -148,9 +154,6 @@ def _read(module: _Module) -> tuple[str, list[str]]:
         # Few modules do either, and a walk through every expression is slow.
         if any(word.encode() in source for word in _IMPORTERS):
             imports += _imports_by_call(tree, package)
-        if _LOCATOR.search(source):
-            for path in data_files(ast.parse(source), module.file, _own_folders):
-                digest.update(f"{path.name} {file_digest(path)}".encode())
     except SyntaxError as error:
         raise AvfuseError(f"{place(module.file, error.lineno)}: {error.msg}.\nCorrect it.") from None
     return digest.hexdigest(), imports
@@ -189,8 +192,3 @@ def _imports_by_call(tree: ast.AST, package: str) -> Iterator[str]:
 def _absolute(name: str, dots: int, package: str) -> str:
     parts = package.split(".")
     return ".".join(filter(None, [*(parts[: len(parts) + 1 - dots] if dots else ()), name]))
-
-
-def _own_folders(name: str) -> tuple[Path, ...]:
-    package = _find(name, None) if name.startswith(f"{OWN_PACKAGE}.") else None
-    return package.folders if package else ()

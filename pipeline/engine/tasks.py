@@ -17,9 +17,9 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from ...base.files import file_digest
-from ...base.parts import Part
-from ...base.plugins import file_of, pickled
-from .code_key import Code, code_of_file, code_of_module
+from ...base.plugins import file_of
+from .code_key import Code, code_of_module
+from .part_code import part_digest
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -163,25 +163,12 @@ def step_code(step: Step, of_files_only: bool = False) -> str:
     named = (part for value in _walk(step) if _names_parts(value) for part in value.named_parts)
     parts = {str(part): part for part in named if not of_files_only or file_of(part)}
     return digest(
-        [_module_digest(type(step).__module__), [_part_code(parts[name]) for name in sorted(parts)]]
+        [_module_digest(type(step).__module__), [part_digest(parts[name]) for name in sorted(parts)]]
     )
 
 
 def _names_parts(value: Any) -> bool:
     return isinstance(getattr(type(value), "named_parts", None), property)
-
-
-def _part_code(part: Part) -> str:
-    if part.is_built_in:
-        return _module_digest(part.definition.__module__)
-    # One without a file may use a notebook's variables, which can change at any time.
-    return _file_digest(part, file) if (file := file_of(part)) else hashlib.sha256(pickled(part)).hexdigest()
-
-
-@cache
-def _file_digest(part: Part, file: Path) -> str:
-    """Loading a plug-in again makes a new part."""
-    return code_of_file(file).digest
 
 
 @cache

@@ -19,6 +19,7 @@ from ...base.arrays import keep_freed_memory
 from ...base.errors import AvfuseError, system_fault
 from ...base.plugins import PlugIns
 from ...base.threads import collect_garbage_seldom, use_one_thread
+from .part_code import renew_parts
 from .store import Store
 from .tasks import JointStep, Step, step_code
 
@@ -51,6 +52,7 @@ _installed = {"driver": ""}
 
 def new_driver() -> str:
     """Names a run. Its own process has its plug-ins, and any other loads them with its first job."""
+    renew_parts()
     _installed["driver"] = uuid.uuid4().hex
     return _installed["driver"]
 
@@ -94,7 +96,10 @@ def _thread_pools(driver: str) -> ThreadpoolController:
 
 def _step_of(job: Job) -> Step:
     if _installed["driver"] != job.driver:
+        # A worker outlives a run. The new parts may need what was edited, or reach further modules.
+        renew_parts()
         job.plug_ins.install()
+        renew_parts()
         _installed["driver"] = job.driver
     step: Step = pickle.loads(job.step)
     if step_code(step, of_files_only=True) != job.code:

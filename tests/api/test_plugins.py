@@ -164,3 +164,48 @@ def test_a_recipe_only_names_parts(toy, avfuse):
 def test_the_notebook_runs(tmp_path):
     printed = subprocess.check_output([sys.executable, EXAMPLES / "notebook.py"], cwd=tmp_path, text=True)
     assert float(re.search(r"surest +clean +(\S+)", printed)[1]) > 50 and "(99, 39) (99, 83)" in printed
+
+
+SCRIPT = """
+import importlib, sys
+from pathlib import Path
+from avfuse import api
+import shares
+from shares import lips as imported
+
+@api.fusion_method("mine")
+@api.data_files("sign.txt")
+def mine(scores):
+    {lines}
+    return float(Path("sign.txt").read_text()) * lips * scores["video"]
+
+def accuracy():
+    settings = {{"methods": ["mine"], "conditions": ["clean"]}}
+    results = api.run("toy.yaml", settings=settings, split=1, jobs={jobs}, report=False)
+    print(next(row.accuracy for row in results.rows if row.method == "mine"))
+
+if __name__ == "__main__":
+    accuracy()
+    for edit in sys.argv[1:]:
+        Path(edit.split()[0]).write_text(edit.split(maxsplit=1)[1])
+        accuracy()
+"""
+
+
+@pytest.mark.parametrize(
+    ("lines", "jobs"),
+    [("lips = shares.lips()", 1), ("lips = imported()", 2), ("from deep import LIPS as lips", 1)],
+)
+def test_a_script_sees_edits_to_what_its_part_imports_or_declares(toy, lines, jobs):
+    Path("script.py").write_text(SCRIPT.format(lines=lines, jobs=jobs))
+    Path("shares.py").write_text("from deep import LIPS\ndef lips():\n    return LIPS")
+    Path("deep.py").write_text("LIPS = 1")
+    Path("sign.txt").write_text("1")
+
+    def accuracies(*edits):
+        return list(map(float, subprocess.check_output([sys.executable, "script.py", *edits]).split()))
+
+    right, wrong, right_again = accuracies("deep.py LIPS = -1", "sign.txt -1")
+    assert right == right_again > 80 and wrong < 30
+    Path("deep.py").write_text("LIPS = 1.0")
+    assert accuracies()[0] < 30

@@ -13,7 +13,7 @@ from avfuse.pipeline.engine.code_key import code_of_file, code_of_module, librar
 STEPS = "avfuse.pipeline.steps"
 
 FILES = ("kit/__init__.py", "kit/inner/__init__.py", "kit/inner/near.py", "kit/far.py", "beside.py")
-DATA = ("kit/inner/table.txt", "kit/inner/data/a.npy", "kit/inner/step.json", "kit/above.txt")
+DATA = ("kit/inner/table.txt",)
 
 
 def changed_by(folder, source, name):
@@ -44,13 +44,6 @@ def changed_by(folder, source, name):
         ),
         ('import beside\n"""import\ndef a():"""', "beside.py"),
         ("def a():\n importlib.import_module('.near', __package__)", "kit/inner/near.py"),
-        ("Path(__file__).with_name('table.txt')", "kit/inner/table.txt"),
-        ("Path(__file__).with_suffix('.json')", "kit/inner/step.json"),
-        ("Path(__file__).parents[1] / 'above.txt'", "kit/above.txt"),
-        (
-            "from importlib import resources\nresources.files(__package__) / 'data' / f'{name}.npy'",
-            "kit/inner/data/a.npy",
-        ),
     ],
 )
 def test_what_a_module_reaches_is_in_its_key(tmp_path, source, name):
@@ -62,27 +55,19 @@ def test_nothing_else_is_nor_its_folder(tmp_path, name):
     assert not changed_by(tmp_path, '"""\nimport beside\n"""\n# from .. import far\nprint(__file__)', name)
 
 
-def test_what_is_compiled_during_a_run_is_no_data_file(tmp_path):
-    (tmp_path / "__pycache__").mkdir()
-    (tmp_path / "mine.py").write_text("Path(__file__).parent / '__pycache__' / f'{name}.kernel'")
-    before = code_of_file(tmp_path / "mine.py")
-    (tmp_path / "__pycache__/viterbi.kernel").touch()
-    assert code_of_file(tmp_path / "mine.py") == before
-
-
 def test_every_library_is_in_the_key_and_none_is_imported(tmp_path):
     path = tmp_path / "mine.py"
     path.write_text(
         "import json, absent, yaml\nfrom sklearn.svm import SVC\nfrom avfuse.base.compiler import simd"
     )
     code = code_of_file(path)
-    names = ("PyYAML", "scikit-learn", "llvmlite", "numba", "numpy")
+    names = ("PyYAML", "scikit-learn", "llvmlite")
     assert code.libraries == {name: version(name) for name in names}
     assert code.sources.keys() == {
         "mine",
         "avfuse.base",
         "avfuse.base.compiler",
-        *(f"avfuse.base.compiler.{name}" for name in ("simd", "intrinsics")),
+        "avfuse.base.compiler.simd",
     }
     script = (
         "import pathlib, sys; from avfuse.pipeline.engine.code_key import code_of_file as key;"

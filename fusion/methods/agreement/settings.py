@@ -10,7 +10,7 @@ Seconds = Annotated[float, Interval(gt=0, le=60)]
 
 @dataclass(frozen=True)
 class Settings:
-    """moment, word, stretch: seconds over which cues are averaged. offset: the largest that is looked for.
+    """moment, word, stretch: seconds over which cues are averaged. offset: how far to look for one first.
 
     sharpness: frames are not independent, so scores are scaled by this before posteriors are compared.
     offset_evidence: in nats, how much better the streams must agree when they are shifted.
