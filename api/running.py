@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..pipeline.opening import opened_batch
+from ..pipeline.starting import start_batch
 from ..recipe.text import as_settings
 from ..scoring.paired import Comparison
 from .results import Results
@@ -30,7 +30,7 @@ def run(
 
     Notes and progress go to the logger "avfuse". A fault raises AvfuseError.
     """
-    with opened_batch(
+    with start_batch(
         _Log(),
         [str(recipe)],
         Path(corpus) if corpus else None,

@@ -57,6 +57,6 @@ def readable_options(command: click.Command, args: list[str]) -> dict[str, Any]:
 
 
 def batch_of(**options: Any) -> AbstractContextManager["Batch"]:
-    from ..pipeline.opening import opened_batch
+    from ..pipeline.starting import start_batch
 
-    return opened_batch(Terminal(), **options)
+    return start_batch(Terminal(), **options)

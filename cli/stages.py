@@ -56,7 +56,7 @@ def _wrote_array(options: dict[str, Any]) -> bool:
     from ..pipeline.profiles import load_profile
     from ..pipeline.slurm_array import write_array
 
-    # Opened first, so that `check` knows of this command even if the profile is wrong.
+    # Started first, so that `check` knows of this command even if the profile is wrong.
     local: dict[str, Any] = options | {"cluster": None}
     with batch_of(**local) as batch:
         profile = load_profile(options["cluster"])
@@ -66,7 +66,7 @@ def _wrote_array(options: dict[str, Any]) -> bool:
             raise UsageError(
                 "--split: a job array covers all splits.\nRemove it; splits that are done cost nothing."
             )
-        batch.open()
+        batch.plan()
         batch.raise_errors()
         given = [*(f"--set={setting}" for setting in options["settings"]), f"--out={batch.store.out}"]
         given += [f"--corpus={options['corpus']}"] * bool(options["corpus"])
@@ -83,7 +83,7 @@ def _stage(name: str) -> click.Command:
     def command(**options: Any) -> None:
         with batch_of(**options) as batch:
             if name in ("score", "report"):
-                batch.open()
+                batch.plan()
                 _gather(batch, with_report=name == "report")
             else:
                 batch.run(name)

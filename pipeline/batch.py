@@ -7,7 +7,7 @@ from pathlib import Path
 from ..base.errors import AvfuseError, UsageError, raise_faults
 from ..base.files import read_json
 from ..recipe.variants import Variant
-from ..recogniser.folder import AUTO_FILE
+from ..recogniser.folder import AUTO_FILE, MANIFEST_FILE, MODELS_FILE
 from ..report.auto_settings import auto_line
 from ..scoring.results import read_accuracies
 from .engine.runner import Runner
@@ -15,7 +15,7 @@ from .engine.tasks import Task, digest
 from .out.names import RESULT_FILES, TOP_FILES, variant_folder
 from .out.outputs import Outputs, files_in
 from .out.printed import format_tables
-from .out.provenance import plan_key, provenance
+from .out.provenance import paths_in, plan_key, provenance
 from .plans.checks import corpus_faults
 from .plans.experiment import Experiment
 from .plans.hmm_plan import HmmPlan, HmmSplit
@@ -88,7 +88,7 @@ class Batch:
         of_splits = [task for split in self.chosen(plan) for task in split.goals(stage)]
         return [*plan.media, plan.copies, *of_splits]
 
-    def open(self) -> None:
+    def plan(self) -> None:
         self.outputs.check(TOP_FILES)
         self.store.require_locks()
         self.runner.run(self.corpus_tasks())
@@ -99,7 +99,7 @@ class Batch:
 
     def run(self, stage: str) -> None:
         """Bring the chosen splits up to a stage, running whatever earlier work is missing."""
-        self.open()
+        self.plan()
         self._reach("prepare")
         self.check_corpora()
         if not self.plans:
@@ -213,21 +213,19 @@ class Batch:
     def _claim(self) -> None:
         """Only once there is something to show, so that a slip of the hand moves no results."""
         models = {
-            self._folder("models", plan, split): self.store.path(split.model)
-            for plan in self._keys
-            for split in plan.splits
-            if isinstance(split, HmmSplit)
+            folder: model for plan in self._keys for folder, model in self._models(plan, plan.splits).items()
         }
+        inputs = paths_in([variant.recipe.model_dump(mode="json") for variant in self.variants])
         described = provenance([plan.experiment for plan in self._keys])
-        self.outputs.claim(self.key, described, models, self.runner.messages.note)
+        self.outputs.claim(self.key, described, models, inputs, self.runner.messages.note)
         for note in self.asked:
             note.unlink(missing_ok=True)
 
     def _publish_splits(self, splits: Done, decoded: bool) -> None:
         files: dict[str, Path] = {}
         for plan, split in [(each, split) for each in splits for split in splits[each]]:
-            if isinstance(split, HmmSplit):
-                files |= files_in(self.store.path(split.model), f"{self._folder('models', plan, split)}/")
+            for folder, model in self._models(plan, [split]).items():
+                files |= files_in(model, f"{folder}/")
             if decoded and split.split.test:
                 folder = self._folder("hypotheses", plan, split)
                 for condition, task in zip(plan.experiment.conditions, split.hypotheses, strict=True):
@@ -244,10 +242,21 @@ class Batch:
     def _model_files(self) -> Iterator[str]:
         """Names that a later stage will write, so that a clash shows before the work and not after."""
         for plan in self.plans:
-            for split in self.chosen(plan):
-                yield from (
-                    f"{self._folder('models', plan, split)}/{name}" for name in ("model.json", "hmms.mmf")
-                )
+            for folder in self._models(plan, self.chosen(plan)):
+                yield from (f"{folder}/{name}" for name in (MANIFEST_FILE, MODELS_FILE))
+
+    def _models(self, plan: Plan, splits: Sequence[SplitPlan]) -> dict[str, Path]:
+        """Give the folders in OUT that the splits' models go to, each with its place in the cache.
+
+        A `trained` model that lies in that very folder is left as it is.
+        """
+        source = plan.recipe.trained and plan.recipe.trained.resolve()
+        folders = {self._folder("models", plan, s): s.model for s in splits if isinstance(s, HmmSplit)}
+        return {
+            folder: self.store.path(model)
+            for folder, model in folders.items()
+            if (self.store.out / folder).resolve() != source
+        }
 
     @contextmanager
     def _for(self, variant: str) -> Iterator[None]:

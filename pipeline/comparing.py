@@ -12,7 +12,7 @@ from ..scoring.paired import Comparison, paired
 from .finished_run import FinishedRun
 from .out.elsewhere import write_new
 from .out.provenance import earlier_recipes
-from .reopening import chosen, chosen_condition, folder_of, variants_named
+from .stored_run import chosen, chosen_condition, folder_of, variants_named
 
 
 def compare_runs(

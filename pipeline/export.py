@@ -25,8 +25,8 @@ from .data.evaluation_set import EvaluationSet
 from .engine.runner import Runner
 from .engine.tasks import Finished, Task, finished
 from .plans.hmm_plan import HmmSplit
-from .reopening import chosen, stored_variant
 from .stored_models import trained_model
+from .stored_run import chosen, stored_variant
 
 COMMANDS = (
     f"HVite -H {MODELS_FILE} -S test.scp -w {NETWORK_FILE} -l '*' -i recognised.mlf "

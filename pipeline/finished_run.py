@@ -14,7 +14,7 @@ from .data.hypotheses import pattern
 from .out.names import variant_folder
 from .out.provenance import earlier_recipes
 from .plans.caveats import SYNTHETIC_MARK
-from .reopening import folder_of, stored_recipe, stored_utterances
+from .stored_run import folder_of, stored_recipe, stored_utterances
 
 _WAY_OUT = "Move away what was changed, and run its recipe again with `avfuse run`."
 

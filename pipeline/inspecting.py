@@ -28,10 +28,10 @@ from .out.names import variant_folder
 from .out.outputs import Outputs
 from .out.provenance import earlier_recipes
 from .plans.hmm_plan import HmmPlan, HmmSplit
-from .reopening import chosen_condition, stored_utterances, stored_variant
 from .steps.kernels import compile_kernels
 from .steps.media import read_survey
 from .steps.trained import CopyModel
+from .stored_run import chosen_condition, stored_utterances, stored_variant
 
 LONGEST_NAME = 100
 

@@ -5,6 +5,7 @@ import numpy as np
 from ..base.arrays import Array
 from ..scoring.intervals import Bootstrap, interval
 from ..scoring.outcome import Outcome, accuracy
+from ..scoring.results import ORACLE
 from .noise_curves import add_noise_curves
 from .section import ReportSection
 from .tables import LABEL_COLUMNS, Cell, Table, counted, margin_text, number, with_margin
@@ -29,9 +30,8 @@ def add_accuracies(section: ReportSection, outcome: Outcome, bootstrap: Bootstra
     for c, m in np.ndindex(low.shape):
         values = (f"{column[c, m]:.2f}" for column in (found.value, low, high))
         data.append([outcome.methods[m], *outcome.conditions[c], *values])
-    caption = (
-        f"Word accuracy (%){_mean(outcome)}, with {_intervals(bootstrap)}. The best in each row is bold."
-    )
+    which = "in each row" + ", apart from the oracle," * (ORACLE in outcome.methods)
+    caption = f"Word accuracy (%){_mean(outcome)}, with {_intervals(bootstrap)}. The best {which} is bold."
     section.heading("Accuracy")
     section.table(Table(caption, ["condition", *outcome.methods], rows, data=data), "accuracy")
     with section.folded("As word error rates, with substitutions, deletions and insertions"):

@@ -45,9 +45,9 @@ def format_latex(table: Table, label: str) -> str:
     kind = "table" if sum(widths) <= COLUMN else "table*"
     step, floats = max(1, MOST_LINES // len(blocks) - 2), []
     for first in range(0, len(rows), step):
-        opening = [rf"\caption{{{escaped(table.caption)}}}", rf"\label{{tab:{_key(label)}}}\smallskip"]
+        titled = [rf"\caption{{{escaped(table.caption)}}}", rf"\label{{tab:{_key(label)}}}\smallskip"]
         lines = [rf"\begin{{{kind}}}", r"\centering"]
-        lines += [rf"Table~\ref{{tab:{_key(label)}}}, continued\par\medskip"] if first else opening
+        lines += [rf"Table~\ref{{tab:{_key(label)}}}, continued\par\medskip"] if first else titled
         lines.append(r"\footnotesize\setlength{\tabcolsep}{4pt}")
         for columns in blocks:
             lines += _tabular([header, *rows[first : first + step]], columns, kinds)

@@ -7,6 +7,7 @@ from ..scoring.intervals import Estimate
 from .plots import ACCURACY, add_curves, add_dots
 from .section import ReportSection
 from .sweep import Sweep
+from .tables import PARTIAL_MARK
 
 MOST_CONDITIONS_DRAWN = 20
 MOST_VARIANTS_DRAWN = 24
@@ -19,7 +20,7 @@ def add_sweep(section: ReportSection, sweep: Sweep) -> None:
     section.table(sweep.table(), "sweep")
     # A figure cannot say which variant a mark is for.
     own = dict.fromkeys(m for outcome in sweep.outcomes for m in outcome.marks if m not in sweep.marks)
-    partial = ["Not all splits"] * sweep.is_partial
+    partial = [PARTIAL_MARK] * sweep.is_partial
     section.marks = [*sweep.marks, *(f"{mark}, in some variants" for mark in own), *partial]
     first, *others = sweep.conditions[:MOST_CONDITIONS_DRAWN]
     _add_plot(section, sweep, first)

@@ -9,6 +9,7 @@ from ..scoring.intervals import Estimate
 from ..scoring.results import ORACLE, marks_of
 
 ORACLE_NOTE = "The oracle is the best static weight for each condition, chosen on the test data."
+PARTIAL_MARK = "Not all splits"
 LABEL_COLUMNS = ("noise", "snr", "video")
 _METHOD_COLUMNS = ("method", "against", "method_a", "method_b", "method A", "method B")
 

@@ -1,25 +1,29 @@
 """Comparing a run's tables with a baseline."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ..base.conditions import Label
 from ..base.errors import AvfuseError
 from ..base.tables import read_table
+from .networks import COLUMNS as NETWORK_COLUMNS
 from .networks import GATED, read_networks
-from .results import COLUMNS, MEAN, read_keyed
+from .results import COLUMNS, MEAN, TEST_SET, keyed_cells, read_keyed
 
 
 class Figure(NamedTuple):
     """One accuracy or rate from a table of results, with a name for its row.
 
-    is_mean: it is over all splits. words: how many words were tested, where the table says.
+    is_mean: it is over all splits. words, test_set: how many words were tested, and the digest of the
+    tested ids and transcripts, where the table says.
     """
 
     name: str
     value: float
     is_mean: bool
+    test_set: str
     words: float | None = None
 
 
@@ -40,8 +44,11 @@ class Verdict(NamedTuple):
 
     @property
     def is_comparable(self) -> bool:
-        """True where the run has the row, and has tested as many words as the baseline."""
-        return self.found is not None and self.baseline.words in (None, self.found.words)
+        """True where the run has the row, and has tested the same as the baseline, as far as both say."""
+        before, now = self.baseline, self.found
+        if now is None or before.words not in (None, now.words):
+            return False
+        return before.test_set == now.test_set or not (before.test_set and now.test_set)
 
     @property
     def failed(self) -> bool:
@@ -54,8 +61,10 @@ class Verdict(NamedTuple):
         before, now = self.baseline, self.found
         if now is None:
             return f"missing; the baseline has {before.value:.2f}"
-        if not self.is_comparable:
+        if before.words not in (None, now.words):
             return f"another test set: {now.words or 0:.0f} words against {before.words:.0f}"
+        if not self.is_comparable:
+            return "another test set: its utterances, transcripts or splits differ"
         return f"{now.value:.2f} against {before.value:.2f} ({now.value - before.value:+.2f})"
 
 
@@ -100,19 +109,26 @@ def _columns(path: Path) -> list[str]:
     return read_table(path, lambda cells: {"variant", "snr"} <= set(cells), wanted)[0]
 
 
+def _test_sets(path: Path, keys: Sequence[str]) -> dict[tuple[str, ...], str]:
+    return {key: row.cells.get(TEST_SET, "").lower() for key, row in keyed_cells(path, keys).items()}
+
+
 def _accuracies(path: Path) -> Figures:
     rows = read_keyed(path, COLUMNS[:6], ["accuracy", "n"] if "n" in _columns(path) else ["accuracy"])
-    figures = {}
+    figures, test_sets = {}, _test_sets(path, COLUMNS[:6])
     for key, (accuracy, *words) in rows.items():
         variant, method, *condition, split = key
         name = f"{variant}, {method}, {Label(*condition)}" + f", split {split}" * (split != MEAN)
-        figures[key] = Figure(name, accuracy, split == MEAN, *words)
+        figures[key] = Figure(name, accuracy, split == MEAN, test_sets[key], *words)
     return figures
 
 
 def _rates(path: Path) -> Figures:
+    test_sets = _test_sets(path, NETWORK_COLUMNS[:4])
     return {
-        (*key, column): Figure(f"{key[0]}, {key[1]}, {Label(*key[2:])}, {column}", value, True)
+        (*key, column): Figure(
+            f"{key[0]}, {key[1]}, {Label(*key[2:])}, {column}", value, True, test_sets[key]
+        )
         for key, values in read_networks(path).items()
         for column, value in zip(GATED, values, strict=True)
     }

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..base.conditions import Label
 from ..base.tables import format_table
-from .results import read_keyed
+from .results import TEST_SET, read_keyed
 
 COLUMNS = (
     "variant",
@@ -58,12 +58,13 @@ class NetworkRow(NamedTuple):
         return cls(variant, network, condition, folds[0]["weights"], *rates)
 
 
-def format_networks(rows: Iterable[NetworkRow]) -> str:
-    """Give the text of networks.csv."""
+def format_networks(rows: Iterable[NetworkRow], test_sets: Mapping[str, str]) -> str:
+    """Give the text of networks.csv. test_sets: by variant, the digest of what it has tested."""
     cells = (
-        [*row[:2], *row.condition[:2], row.weights, *(f"{rate:.2f}" for rate in row[4:])] for row in rows
+        [*row[:2], *row.condition[:2], row.weights, *(f"{r:.2f}" for r in row[4:]), test_sets[row.variant]]
+        for row in rows
     )
-    return format_table([COLUMNS, *cells])
+    return format_table([(*COLUMNS, TEST_SET), *cells])
 
 
 def read_networks(path: Path, rates: Sequence[str] = GATED) -> dict[tuple[str, ...], list[float]]:

@@ -1,5 +1,6 @@
 """Everything that was counted for one variant, gathered over its splits."""
 
+import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator
@@ -80,7 +81,8 @@ class Outcome:
 
     decoded: the methods in each split's counts. diagonal, surface: the static exponents (points, streams)
     that were tried. marks: what must be said wherever its figures show.
-    missing: the splits that are not decoded yet. While there are any, there is no mean and no oracle.
+    missing: the splits that are not decoded yet. While there are any, there is no mean, and the oracle's
+    weights are chosen on the others.
     """
 
     variant: str
@@ -96,8 +98,8 @@ class Outcome:
 
     @property
     def methods(self) -> list[str]:
-        """The methods that results show: those decoded, and the oracle once all splits are there."""
-        return [*self.decoded, ORACLE] if self.wants_oracle and not self.missing else self.decoded
+        """The methods that results show: those decoded, and the oracle if it is wanted."""
+        return [*self.decoded, ORACLE] if self.wants_oracle else self.decoded
 
     @cached_property
     def diagonal_accuracy(self) -> Array:
@@ -160,6 +162,17 @@ class Outcome:
         last = len(self.decoded) - 1
         return [m for m, method in enumerate(self.decoded) if method in self.streams or m == last]
 
+    @cached_property
+    def test_sets(self) -> dict[str, str]:
+        """A digest of the tested ids and their transcripts, by split. That of the mean covers all splits."""
+        digests = {
+            split.name: _digest(
+                sorted(zip(split.utterances, (split.texts[at] for at in split.said), strict=True))
+            )
+            for split in self.splits
+        }
+        return digests | {MEAN: _digest(sorted(digests.values()))}
+
     def results(self) -> Iterator[ResultRow]:
         """Give the rows of results.csv: for each method and condition, every split and then their mean."""
         for m, method in enumerate(self.methods):
@@ -170,4 +183,10 @@ class Outcome:
                     rows.append((MEAN, totals.sum(axis=0), accuracy(totals).mean()))
                 for split, counts, percent in rows:
                     key = Key(self.variant, method, condition, split)
-                    yield ResultRow(key, tuple(counts.tolist()), percent, marks_of(method, self.marks))
+                    marks = marks_of(method, self.marks)
+                    yield ResultRow(key, tuple(counts.tolist()), percent, self.test_sets[split], marks)
+
+
+def _digest(value: object) -> str:
+    """It starts with a letter, so that no spreadsheet takes it for a number."""
+    return "t" + hashlib.sha256(json.dumps(value).encode()).hexdigest()[:11]

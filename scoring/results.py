@@ -10,6 +10,7 @@ from ..base.tables import Row, format_table, read_table
 
 MEAN = "mean"
 ORACLE = "oracle"
+TEST_SET = "test_set"
 ORACLE_MARK = "Oracle: chosen on the test data"
 COLUMNS = ("variant", "method", "noise", "snr", "video", "split", "N", "H", "S", "D", "I", "accuracy")
 
@@ -26,13 +27,15 @@ class Key(NamedTuple):
 class ResultRow(NamedTuple):
     """One row of results.csv.
 
-    counts: the hits, substitutions, deletions and insertions. marks: what must be said with the figure.
+    counts: the hits, substitutions, deletions and insertions. test_set: a digest of the tested ids and their
+    transcripts. marks: what must be said with the figure.
     """
 
     key: Key
     counts: tuple[int, ...]
     accuracy: float
-    marks: str = ""
+    test_set: str
+    marks: str
 
 
 def marks_of(method: str, marks: Sequence[str]) -> str:
@@ -43,10 +46,10 @@ def marks_of(method: str, marks: Sequence[str]) -> str:
 def format_results(results: Iterable[ResultRow]) -> str:
     """Give the text of results.csv."""
     rows = (
-        [*key[:2], *key.condition, key.split, sum(counts[:3]), *counts, f"{accuracy:.2f}", marks]
-        for key, counts, accuracy, marks in results
+        [*key[:2], *key.condition, key.split, sum(counts[:3]), *counts, f"{accuracy:.2f}", test_set, marks]
+        for key, counts, accuracy, test_set, marks in results
     )
-    return format_table([(*COLUMNS, "marks"), *rows])
+    return format_table([(*COLUMNS, TEST_SET, "marks"), *rows])
 
 
 def read_accuracies(path: Path) -> dict[Key, float]:

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from ...base.errors import AvfuseError, raise_faults
+from ...base.errors import AvfuseError, UsageError, raise_faults
 from ...base.files import file_digest, read_json, replacing, write_json
 from ..engine.store import Store
 from ..engine.tasks import digest
@@ -46,16 +46,22 @@ class Outputs:
         )
 
     def claim(
-        self, key: str, provenance: dict[str, str], models: dict[str, Path], note: Callable[[str], None]
+        self,
+        key: str,
+        provenance: dict[str, str],
+        models: dict[str, Path],
+        inputs: Collection[Path],
+        note: Callable[[str], None],
     ) -> None:
-        """Give the top of OUT to an experiment.
+        """Give the top of OUT to an experiment, after moving another's results to OUT/earlier/N.
 
-        provenance: the texts that describe it. models: its model folders, each with its place in the cache.
+        provenance: the texts that describe it. models: the model folders that it writes, each with its place
+        in the cache. inputs: the resolved paths of the files and folders that its recipes name.
         """
         with self.store.lock("outputs"):
             record = self._record()
             if record["key"] != key:
-                self._set_aside(record, models, note)
+                self._set_aside(record, models, inputs, note)
                 self._save({"key": key, "moving": None, "final": record["final"]})
             self.key = key
             self._write_texts(provenance)
@@ -80,25 +86,34 @@ class Outputs:
             self._write_texts(texts)
 
     def _set_aside(
-        self, record: dict[str, Any], models: dict[str, Path], note: Callable[[str], None]
+        self,
+        record: dict[str, Any],
+        models: dict[str, Path],
+        inputs: Collection[Path],
+        note: Callable[[str], None],
     ) -> None:
-        """A model trained on everything is in use by its path, so it stays until another needs that path.
+        """Move the standing experiment's files to OUT/earlier/N, but for the models that are in use by path.
 
+        A model trained on everything stays until another needs its path, and one that the new experiment
+        reads stays until an experiment does not.
         record["final"]: for each such model, the earlier experiment that made it.
         record["moving"]: where a move that was killed goes on.
         """
         own = list(filter(self._is_ours, self._files_under(FOLDERS)))
-        final = {
-            _folder(name) for name in own if name.startswith("models/") and _folder(name).endswith("/all")
-        }
-        makers = {folder: number for folder, number in record["final"].items() if folder in final}
-        results = [name for name in own if _folder(name) not in final]
-        results += [name for name in TOP_FILES if name not in PROVENANCE_FILES and self._is_ours(name)]
-        described = [name for name in PROVENANCE_FILES if self._is_ours(name)]
+        own += filter(self._is_ours, TOP_FILES)
+        stored: dict[str, list[str]] = {}
+        for name in (name for name in own if name.startswith("models/")):
+            stored.setdefault(_folder(name), []).append(name)
+        replaced = {f for f, names in stored.items() if f in models and not self._is_copy(names, models[f])}
+        staying = self._models_read(own, inputs, stored.keys() - replaced)
+        staying |= {folder for folder in stored if folder.endswith("/all")}
+        makers = {folder: number for folder, number in record["final"].items() if folder in stored}
+        described = [name for name in own if name in PROVENANCE_FILES]
+        results = [name for name in own if name not in described and _folder(name) not in {*staying, *makers}]
 
-        if results or final - makers.keys() or record["moving"]:
+        if results or staying - makers.keys() or record["moving"]:
             number = record["moving"] or self._next_number(makers.values())
-            makers = dict.fromkeys(final, number) | makers
+            makers = dict.fromkeys(staying, number) | makers
             self._save({"key": None, "moving": number, "final": makers})
             self._move(results, number)
             # Copied, since other processes look up the corpus in it at any time.
@@ -109,12 +124,12 @@ class Outputs:
             note(f"{self.out} held another experiment. Its {what} now in {self.out / EARLIER / str(number)}.")
 
         for folder, number in sorted(makers.items()):
-            names = [name for name in own if _folder(name) == folder]
             earlier = self.out / EARLIER / str(number)
-            if folder in models and not self._is_copy(names, models[folder]):
-                self._move(names, number)
+            if folder in replaced or folder not in staying:
+                self._move(stored[folder], number)
                 del makers[folder]
-                note(f"Another model takes the place of {self.out / folder}, now in {earlier / folder}.")
+                why = "Another model takes the place of" if folder in replaced else "This run does not read"
+                note(f"{why} {self.out / folder}, now in {earlier / folder}.")
             elif folder not in models:
                 note(f"{self.out / folder} stays. It was made by {earlier / RECIPE_FILE}.")
         record["final"] = makers
@@ -122,6 +137,24 @@ class Outputs:
         for name in described:
             if name != RECIPE_FILE:
                 (self.out / name).unlink()
+
+    def _models_read(self, own: Iterable[str], inputs: Collection[Path], free: Collection[str]) -> set[str]:
+        """Find the model folders that hold inputs. An input that cannot stay in its place is refused.
+
+        own: avfuse's files in OUT. free: the model folders in which the new experiment changes nothing.
+        """
+        out, folders = self.out.resolve(), set()
+        for name in own:
+            path = (out / name).resolve()
+            for read in (p for p in (path, *path.parents[: name.count("/")]) if p in inputs):
+                if _folder(name) not in free:
+                    raise UsageError(
+                        f"{read}: the recipe reads this, but it is among the results in {self.out}, which "
+                        "this run would replace.\n"
+                        "Choose another --out, or copy it elsewhere and name the copy."
+                    )
+                folders.add(_folder(name))
+        return folders
 
     def _next_number(self, taken: Iterable[int]) -> int:
         names = (path.name for path in (self.out / EARLIER).glob("*"))

@@ -49,7 +49,19 @@ def _without_folders(value: Any) -> Any:
         return {key: _without_folders(item) for key, item in value.items()}
     if isinstance(value, list):
         return list(map(_without_folders, value))
-    return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
+    return Path(value).name if _is_path(value) else value
+
+
+def _is_path(value: Any) -> bool:
+    """A recipe's paths are made absolute when it is read."""
+    return isinstance(value, str) and Path(value).is_absolute() and "\0" not in value
+
+
+def paths_in(value: Any) -> set[Path]:
+    """Collect the files and folders that a recipe names, with links resolved. value: the recipe as JSON."""
+    if isinstance(value, dict | list):
+        return set().union(*map(paths_in, value.values() if isinstance(value, dict) else value))
+    return {Path(value).resolve()} if _is_path(value) else set()
 
 
 def plan_key(plan: Plan) -> str:

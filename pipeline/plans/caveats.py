@@ -4,15 +4,28 @@ from pathlib import Path
 
 from ...frontend.settings import Streams
 from ...recipe.schema import Recipe
+from .trained_model import TrainedModel
 
 SYNTHETIC_MARK = "Synthetic demo corpus"
 
 
-def caveats(recipe: Recipe, front_end: Streams, synthetic: bool) -> dict[str, str]:
-    """Each in a few words, for a figure, and in full."""
+def caveats(
+    recipe: Recipe, front_end: Streams, synthetic: bool, trained: TrainedModel | None
+) -> dict[str, str]:
+    """List what an experiment's figures rest on: a short mark for tables and plots, with a whole sentence.
+
+    synthetic: the corpus is the demo's. trained: the model that the recipe tests, if it trains none.
+    """
     found = {}
     if synthetic:
         found[SYNTHETIC_MARK] = "The demo corpus is synthetic: these figures say nothing about real speech."
+    elif trained and trained.manifest.synthetic:
+        found[SYNTHETIC_MARK] = "The model was trained on the synthetic demo corpus, not on real speech."
+    if trained and trained.is_adapted:
+        found["Adapted to one speaker beforehand"] = (
+            "The model is adapted to one speaker by `avfuse adapt`. If that had any of the tested "
+            "recordings, these figures are too high."
+        )
     if recipe.adapt.by == "speaker":
         found["Adapted to each test speaker, without labels"] = (
             "The models are adapted to each speaker, from all their test utterances, without labels."

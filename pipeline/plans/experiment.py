@@ -76,11 +76,7 @@ class Experiment:
         self.wants_oracle = ORACLE in self.recipe.methods and len(self.streams) > 1
         self._check_weights()
         self.copies = Copies(self.corpus.utterances, content_digest)
-        self.caveats = caveats(
-            self.recipe,
-            self.front_end,
-            self.synthetic or bool(self.trained and self.trained.manifest.synthetic),
-        )
+        self.caveats = caveats(self.recipe, self.front_end, self.synthetic, self.trained)
         self.splits: list[Split] = []
         self._splitter = Splitter(self.recipe, self.corpus, self.copies, self.decisions)
         with self.corpus.noting_faults():

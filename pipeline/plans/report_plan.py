@@ -59,12 +59,12 @@ def _study(plan: Plan) -> Studied:
 def report_task(done: Done, failed: Sequence[str], store: Store) -> Task:
     names = [plan.experiment.name for plan in done]
     synthetic = any(plan.experiment.synthetic for plan in done)
-    opening: list[Piece] = [_block("warning", SYNTHETIC)] * synthetic
-    opening += [_block("warning", f"{name} failed, or is not complete.") for name in failed]
+    overview: list[Piece] = [_block("warning", SYNTHETIC)] * synthetic
+    overview += [_block("warning", f"{name} failed, or is not complete.") for name in failed]
     if variants := swept(done, store):
-        opening.append(Task(ReportSweep(variants), "report", "report on all variants"))
+        overview.append(Task(ReportSweep(variants), "report", "report on all variants"))
 
-    chapters = [PlannedChapter("", "", opening)]
+    chapters = [PlannedChapter("", "", overview)]
     for plan, splits in done.items():
         if isinstance(plan, HmmPlan):
             findings = _findings(plan, splits, len(names) + len(failed) > 1)
@@ -90,7 +90,9 @@ def _introduction(plan: Plan, splits: Sequence[SplitPlan]) -> list[Piece]:
     experiment = plan.experiment
     description = experiment.recipe.description.strip().rstrip(".")
     blocks = [_block("text", f"{description}. {experiment.summary}" if description else experiment.summary)]
-    blocks += [_block("warning", text) for mark, text in experiment.caveats.items() if mark != SYNTHETIC_MARK]
+    # Of a synthetic corpus, the top of the page has warned.
+    warned = [SYNTHETIC_MARK] * experiment.synthetic
+    blocks += [_block("warning", text) for mark, text in experiment.caveats.items() if mark not in warned]
     blocks += [_block("text", note) for note in experiment.decisions]
     if excluded := sorted(experiment.corpus.excluded):
         more = " and more" * (len(excluded) > MOST_EXCLUSIONS_NAMED)

@@ -6,20 +6,27 @@ from typing import NamedTuple
 
 from ...base.errors import UsageError
 from ...frontend.conditions import Condition
+from ...frontend.extractor import TRANSFORM
 from ...htk.formats.slf import read_slf
 from ...recipe.schema import Recipe
 from ...recogniser.folder import NETWORK_FILE, Manifest, load_folder
 
 
 class TrainedModel(NamedTuple):
-    """words: those that it can recognise."""
+    """What planning needs to know of the model that a recipe's `trained` names.
+
+    words: those that it can recognise. is_adapted: it was made for one speaker, by `avfuse adapt`.
+    """
 
     manifest: Manifest
     words: set[str]
+    is_adapted: bool
 
     @classmethod
     def at(cls, folder: Path) -> "TrainedModel":
-        return cls(load_folder(folder)[0], set(read_slf(folder / NETWORK_FILE).words()))
+        manifest, learned = load_folder(folder)
+        is_adapted = any(TRANSFORM in arrays for arrays in learned.values())
+        return cls(manifest, set(read_slf(folder / NETWORK_FILE).words()), is_adapted)
 
     def streams_in(self, recipe: Recipe) -> Recipe:
         """The recipe with the model's streams. Of its own, only where their files are counts."""

@@ -104,13 +104,14 @@ class ReportWeights(Step):
 
     def run(self, into: Path) -> None:
         from ...htk.formats.models import read_mmf
+        from ...report.tables import PARTIAL_MARK
         from ...report.weights import add_mappings, add_static_weights
 
         counted = self.outcome.load()
         files = (model.folder / FUSION_FILE.format("agreement") for model in self.models)
         listed = ", ".join(f"{read_arrays(file)['weights'][0]:.2f}" for file in files if file.is_file())
         mappings = [name for name in MAPPINGS if name in counted.decoded and len(counted.streams) == 2]
-        has_surface = len(counted.surface) and not counted.missing
+        has_surface = len(counted.surface) > 0
         with _section(into, self.outcome) as section:
             if listed or mappings or has_surface:
                 section.heading("Stream weights")
@@ -126,6 +127,7 @@ class ReportWeights(Step):
                 mapped = {n: MAPPINGS[n](pairs, largest)[:, 0].reshape(MAPPING_POINTS, -1) for n in mappings}
                 add_mappings(section, counted.streams, entropies, mapped)
             if has_surface:
+                section.marks = [*section.marks, *[PARTIAL_MARK] * bool(counted.missing)]
                 add_static_weights(section, counted)
 
 

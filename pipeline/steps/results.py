@@ -10,7 +10,7 @@ from ...base.conditions import Label
 from ...base.files import read_json, write_whole
 from ...scoring.networks import NetworkRow, format_networks
 from ...scoring.outcome import Outcome, SplitScores
-from ...scoring.results import format_results
+from ...scoring.results import MEAN, format_results
 from ...scoring.utterance_results import UTTERANCE_RESULTS_FILE, write_utterance_results
 from ..engine.tasks import Result, Step
 from .decode import Exponents
@@ -67,4 +67,6 @@ class GatherResults(Step):
         write_whole(into / "results.csv", format_results(row for each in outcomes for row in each.results()))
         write_utterance_results(into / UTTERANCE_RESULTS_FILE, outcomes)
         if self.studies:
-            write_whole(into / "networks.csv", format_networks(row for s in self.studies for row in s.load()))
+            test_sets = {outcome.variant: outcome.test_sets[MEAN] for outcome in outcomes}
+            rows = (row for study in self.studies for row in study.load())
+            write_whole(into / "networks.csv", format_networks(rows, test_sets))

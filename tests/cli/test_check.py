@@ -2,6 +2,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from toy_corpus import read_rows, write_rows
 
 HEADER = "variant,method,noise,snr,video,split,N,H,S,D,I,accuracy\n"
 ROWS = "<r|1>,audio,white,-10,clean,1,9,9,0,0,0,80.00\n<r|1>,audio,white,-10,clean,mean,9,9,0,0,0,90.10\n"
@@ -127,3 +128,28 @@ def test_a_mistyped_option_does_not_expose_the_baseline(check, avfuse):
 
 def test_the_two_summaries_need_two_files(check):
     assert "both name it" in check(HEADER + ROWS, "--junit same --markdown out/../same", 2).stderr
+
+
+@pytest.mark.parametrize("change", ["nothing", "order", "ids", "words"])
+def test_two_test_sets_of_one_size_are_told_apart(toy, avfuse, scored, change):
+    rows = read_rows("list.csv")
+    if change == "order":
+        rows.reverse()
+    elif change == "ids":
+        rows[0]["id"] = "anna00"
+    elif change == "words":
+        rows[0]["text"] = " ".join(reversed(rows[0]["text"].split()))
+    write_rows("other.csv", rows, without=["labels"])
+    scored("--corpus other.csv --out other")
+    is_other = change in ("ids", "words")
+    printed = avfuse("check other --against out/toy/results.csv --tolerance 100", status=is_other).stdout
+    assert ("another test set: its utterances" in printed) == is_other
+    write_rows("older.csv", read_rows("out/toy/results.csv"), without=["test_set"])
+    avfuse("check other --against older.csv --tolerance 100")
+
+
+def test_a_study_is_told_from_one_on_another_test_set(check):
+    table = "variant,network,noise,snr,test,class_rate,word,test_set\ns,A,clean,,90,90,90,t1\n"
+    Path("out/networks.csv").write_text(table)
+    check(table.replace("t1", "T1"))
+    assert "another test set" in check(table.replace("t1", "t2"), status=1).stdout

@@ -123,7 +123,7 @@ def test_a_run_that_is_overtaken_publishes_nothing(before, avfuse, monkeypatch):
     def overtaken(batch, stage):
         reach(batch, stage)
         if stage == "train":
-            Outputs(batch.store).claim("another", {}, {}, print)
+            Outputs(batch.store).claim("another", {}, {}, (), print)
 
     monkeypatch.setattr(Batch, "_reach", overtaken)
     assert "taken it over" in avfuse(f"train {NEW}", status=1).stderr
@@ -191,3 +191,36 @@ def test_a_file_system_without_locks_is_an_error(toy, avfuse, monkeypatch, numbe
 
     monkeypatch.setattr(fcntl, "flock", flock)
     assert "gives no locks" in avfuse("run toy.yaml --out new", status=1).stderr
+
+
+@pytest.mark.parametrize("named", ["out/toy/models/1", "link"])
+def test_a_trained_model_in_out_stays_while_it_is_read(before, avfuse, scored, named):
+    Path("link").symlink_to("out/toy/models/1")
+    model = published(OUT / "models/1")
+    for more in ("", "--set methods=audio"):
+        scored(f"--set trained={named} {more}")
+        assert published(OUT / "models/1") == model and not (OUT / "models/2").exists()
+    assert {row["split"] for row in read_rows(OUT / "results.csv")} == {"test", "mean"}
+    avfuse(f"prepare {NEW}")
+    assert published(OUT / "earlier/1") == before and not (OUT / "models").exists()
+
+
+def test_a_trained_model_in_the_very_folder_of_the_new_one_is_left_as_it_is(before, avfuse, scored):
+    scored("--set trained=out/toy/models/1")
+    (OUT / "models/test/notes.txt").write_text("mine")
+    model, results = published(OUT / "models/test"), read_rows(OUT / "results.csv")
+    scored("--set trained=out/toy/models/test --set methods=audio")
+    assert published(OUT / "models/test") == model
+    assert read_rows(OUT / "results.csv") == [row for row in results if row["method"] == "audio"]
+    avfuse("inspect out/toy anna0")
+
+
+@pytest.mark.parametrize(
+    "setting",
+    ["corpus.labels=out/toy/hypotheses/1/references.mlf", "decode.network=out/toy/models/1/network.slf"],
+)
+def test_a_run_that_would_replace_its_own_input_is_refused_before_anything_moves(before, avfuse, setting):
+    write_rows("list.csv", read_rows("list.csv")[:8], without=["labels"])
+    refused = avfuse(f"run toy.yaml --set splits=utterance --set {setting}", status=2)
+    assert "the recipe reads this" in refused.stderr
+    assert published(OUT) == before

@@ -131,3 +131,29 @@ def test_a_sweep_is_compared_on_the_one_split_that_is_finished(toy, avfuse):
     assert float(large["train_seconds"]) > 0
     variants = "--variant 'sweep;model.states=3' --variant-b model.states=4"
     assert "same 8 utterances" in avfuse(f"compare out/toy out/toy {variants}").stdout
+
+
+def test_the_oracle_shows_with_one_split_and_is_not_among_the_bold(toy, avfuse):
+    options = "--set 'methods=[audio, oracle]' --set static_weights.step=0.5"
+    assert "oracle" in avfuse(f"run toy.yaml {options} --split 1").stdout.splitlines()[1]
+    audio, oracle = read_rows("out/toy/results.csv")
+    assert (oracle["method"], oracle["split"]) == ("oracle", "1") and "test data" in oracle["marks"]
+    assert float(oracle["accuracy"]) >= float(audio["accuracy"])
+    assert "Not all splits" in Path("out/toy/tables/best-static-weights.tex").read_text()
+    avfuse(f"run toy.yaml {options}")
+    latex = Path("out/toy/tables/accuracy.tex").read_text()
+    assert latex.count(r"\textbf") == 1
+    for text in (latex, Path("out/toy/report.html").read_text()):
+        assert (
+            "The best in each row, apart from the oracle, is bold." in text and "Not all splits" not in text
+        )
+
+
+def test_a_model_that_was_adapted_beforehand_is_marked_everywhere(toy, avfuse):
+    write_rows("anna.csv", read_rows("list.csv")[:4])
+    avfuse("adapt out/toy/models/1 anna.csv --to anna")
+    assert "adapted to one speaker" in avfuse("run toy.yaml --set trained=anna --out new").stdout
+    assert "adapted to one speaker" in Path("new/report.html").read_text()
+    for name in ("results.csv", "utterance-results.csv", "tables/wer.csv", "tables/accuracy.tex"):
+        assert "Adapted to one speaker" in Path("new", name).read_text()
+    assert "B: Adapted to one speaker" in " ".join(avfuse("compare out/toy new").stdout.split())

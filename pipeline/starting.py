@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def opened_batch(
+def start_batch(
     messages: "Messages",
     recipes: Sequence[str],
     corpus: Path | None,
