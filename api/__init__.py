@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ..recogniser.decoder import RecognisedWord
     from ..recogniser.recogniser import Recogniser
     from ..recogniser.recognition import Recognition
+    from ..recogniser.scorer import stream_scorer
     from ..scoring.paired import Comparison, Difference
     from .results import Results, Row
     from .running import adapt, compare, inspect, run
@@ -44,6 +45,7 @@ _MODULES = {
     "..recogniser.decoder": ["RecognisedWord"],
     "..recogniser.recogniser": ["Recogniser"],
     "..recogniser.recognition": ["Recognition"],
+    "..recogniser.scorer": ["stream_scorer"],
     "..scoring.paired": ["Comparison", "Difference"],
     ".results": ["Results", "Row"],
     ".running": ["adapt", "compare", "inspect", "run"],
@@ -78,6 +80,7 @@ __all__ = [
     "fusion_method",
     "inspect",
     "run",
+    "stream_scorer",
 ]
 
 

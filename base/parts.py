@@ -1,4 +1,4 @@
-"""The registries of parts: front ends, face trackers, fusion methods, degradations and corpus readers.
+"""The registries of parts: front ends, face trackers, scorers, fusion methods, degradations, corpus readers.
 
 A part is a function, or a class whose instances can be called. Its first argument is what it works on. It
 may name further inputs that its kind offers. All other arguments, or a class's own, are its settings.
@@ -189,6 +189,9 @@ FRONT_ENDS = Registry(
     "front end", "avfuse.frontend.front_ends", {"learned", "frame_rate", "first_time", "remove_mean", "c0"}
 )
 FACE_TRACKERS = Registry("face tracker", "avfuse.frontend.face_trackers", {"times", "live"})
+STREAM_SCORERS = Registry(
+    "stream scorer", "avfuse.recogniser.scorers", {"learned", "states", "model", "removed_mean"}
+)
 FUSION_METHODS = Registry("fusion method", "avfuse.fusion.methods", {"learned"}, ("audio", "video", "oracle"))
 DEGRADATIONS = Registry(
     "degradation", "avfuse.frontend.degradations", {"random", "snr", "talkers"}, ("clean",)
@@ -197,7 +200,8 @@ CORPUS_READERS = Registry(
     "corpus reader", "avfuse.corpus.readers", {"corpus", "streams", "transcribed_elsewhere", "label_rate"}
 )
 REGISTRIES = {
-    each.kind: each for each in (FRONT_ENDS, FACE_TRACKERS, FUSION_METHODS, DEGRADATIONS, CORPUS_READERS)
+    each.kind: each
+    for each in (FRONT_ENDS, FACE_TRACKERS, STREAM_SCORERS, FUSION_METHODS, DEGRADATIONS, CORPUS_READERS)
 }
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -35,6 +35,14 @@ class Written(str):
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+Narrow = TypeVar("Narrow", bound=Section)
+
+
+def narrowed(section: Section, kind: type[Narrow]) -> Narrow:
+    """Give the part of a section that `kind`, one of its base classes, declares."""
+    return kind.model_construct(**{key: getattr(section, key) for key in kind.model_fields})
 
 
 def located(value: Any) -> Any:

@@ -1,22 +1,24 @@
 """From a recording to one stream's features: its front end, then the steps that all streams share."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import AvfuseError
+from ..base.lazy import LazyList
 from ..base.linear import transformed
 from ..base.moments import Moments
-from ..base.parts import Instance, Learned
+from ..base.parts import Choice, Instance, Learned
 from ..features.audio.mfcc import balanced_mean
 from ..features.transforms.deltas import spliced, with_deltas
 from ..features.transforms.timing import interpolate
 from ..features.video.lips import Mouths
 from .front_end import as_frames
 from .recording import Frames, Recording, Sound
-from .settings import Clock, Splice, Stream, Streams
+from .settings import Clock, Splice, Streams
 
 # Among a stream's learned arrays: the LDA (columns, width), and the held-out information that it keeps.
 PROJECTION, INFORMATION = "lda.projection", "lda.information"
@@ -33,17 +35,37 @@ MEAN, DEVIATION, TRANSFORM = "speaker.mean", "speaker.deviation", "speaker.trans
 
 
 @dataclass(frozen=True)
-class StreamSetup:
-    """All that one stream's features depend on, but for what it learns."""
+class FrontEndSetup:
+    """All that a front end's output depends on, but for what it learns. choice: the front end itself."""
+
+    track: str
+    choice: Choice
+    clock: Clock
+    remove_mean: bool
+    is_compensated: bool
+
+
+@dataclass(frozen=True)
+class StreamSetup(FrontEndSetup):
+    """All that one stream's features depend on, but for what it learns. The fields are as in `Stream`."""
 
     name: str
-    track: str
-    settings: Stream
-    clock: Clock
+    unit_variance: bool
+    deltas: bool
+    delta_window: int
+    splice: Splice | str | None
 
     @classmethod
     def of(cls, streams: Streams, name: str) -> "StreamSetup":
-        return cls(name, streams.tracks[name], streams.all_streams()[name], streams.clock)
+        """Gather the setup of the stream of that name."""
+        own = streams.all_streams()[name]
+        first = streams.tracks[name], own.choice, streams.clock, own.remove_mean, own.is_compensated
+        return cls(*first, name, own.unit_variance, own.deltas, own.delta_window, own.splice)
+
+    @property
+    def front_end(self) -> FrontEndSetup:
+        """The part of the setup that the front end alone depends on."""
+        return FrontEndSetup(self.track, self.choice, self.clock, self.remove_mean, self.is_compensated)
 
     @property
     def section(self) -> str:
@@ -51,26 +73,43 @@ class StreamSetup:
         return self.name if self.name in ("audio", "video") else f"streams.{self.name}"
 
 
-class Extractor:
-    def __init__(self, setup: StreamSetup, learned: Learned | None = None) -> None:
-        self.setup, self.learned = setup, learned or {}
-        self._front_end = Instance(setup.settings.choice, learned)
-        self.is_compensated: bool = getattr(setup.settings, "compensate", False)
-        self._is_checked = RESPONSE not in self.learned
+class FrontEnd:
+    """A front end at work, with the arrays that it has learned."""
+
+    def __init__(self, setup: FrontEndSetup, learned: Learned | None = None) -> None:
+        self._front_end, self._track = Instance(setup.choice, learned), setup.track
         self._offered = {
             "frame_rate": setup.clock.frame_rate,
             "first_time": setup.clock.first_time,
-            "remove_mean": setup.settings.remove_mean,
-            "c0": self.is_compensated,
+            "remove_mean": setup.remove_mean,
+            "c0": setup.is_compensated,
         }
 
-    def learn_front_end(self, recordings: Iterable[Recording]) -> dict[str, Array]:
-        """Give the arrays that the front end itself learns from a training side, or is later checked by."""
-        if self.setup.settings.front_end == "pretrained":
+    def frames(self, recording: Recording) -> Frames:
+        """Give what the front end alone makes of a recording."""
+        track = recording.tracks[self._track]
+        return as_frames(self._front_end(track, **self._offered), track, self._front_end.part)
+
+
+class Extractor(FrontEnd):
+    """Makes one stream's features of recordings. learned: the stream's arrays, by the names above."""
+
+    def __init__(self, setup: StreamSetup, learned: Learned | None = None) -> None:
+        super().__init__(setup, learned)
+        self.setup, self.learned = setup, learned or {}
+        self._is_checked = RESPONSE not in self.learned
+
+    def learn_front_end(self, recordings: Sequence[Recording], **labels: Any) -> dict[str, Array]:
+        """Give the arrays that the front end itself learns from a training side, or is later checked by.
+
+        labels: further inputs that its `learn` may name.
+        """
+        if self.setup.choice.name == "pretrained":
             return {RESPONSE: self._response()}
         if not self._front_end.part.learns:
             return {}
-        return self._front_end.learn((r.tracks[self.setup.track] for r in recordings), **self._offered)
+        tracks = LazyList(lambda at: recordings[at].tracks[self._track], range(len(recordings)))
+        return self._front_end.learn(tracks, **self._offered, **labels)
 
     def features(self, recording: Recording) -> Array:
         """(frames, width) float32, at the clock's times."""
@@ -80,8 +119,7 @@ class Extractor:
         """What the front end alone makes of it."""
         if not self._is_checked:
             self._check_response()
-        track = recording.tracks[self.setup.track]
-        return as_frames(self._front_end(track, **self._offered), track, self._front_end.part)
+        return super().frames(recording)
 
     def _response(self) -> Array:
         """Give the front end's mean frame for a fixed sweep, or for fixed stripes."""
@@ -94,7 +132,7 @@ class Extractor:
         then, now = self.learned[RESPONSE], self._response()
         if then.shape != now.shape or np.linalg.norm(now - then) > RESPONSE_TOLERANCE * np.linalg.norm(then):
             raise AvfuseError(
-                f"{self.setup.settings.choice.settings['model']}: it no longer gives the states that the "
+                f"{self.setup.choice.settings['model']}: it no longer gives the states that the "
                 f"{self.setup.name} was trained on.\n"
                 "Put back its weights and the version of transformers in versions.json, or train again."
             )
@@ -102,7 +140,7 @@ class Extractor:
 
     def removed_mean(self, made: Frames) -> Array:
         """(columns,): what is taken from each frame. In cepstra it stands for the channel."""
-        if not self.setup.settings.remove_mean:
+        if not self.setup.remove_mean:
             return np.zeros_like(made.values[0])
         return (
             made.values.mean(axis=0) if made.loudness is None else balanced_mean(made.values, made.loudness)
@@ -111,14 +149,14 @@ class Extractor:
     def statics(self, made: Frames, duration: float) -> Array:
         """Normalised within the utterance, and interpolated at the clock's times."""
         values = made.values - self.removed_mean(made)
-        if self.setup.settings.unit_variance:
+        if self.setup.unit_variance:
             values = values / np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1)
         times = made.times - self.learned.get(DELAY, 0)
         return interpolate(times, values, self.setup.clock.times(duration)).astype(np.float32, copy=False)
 
     def unreduced(self, made: Frames, duration: float) -> Array:
         """The statics with their context."""
-        settings, frames = self.setup.settings, self.statics(made, duration)
+        settings, frames = self.setup, self.statics(made, duration)
         if isinstance(settings.splice, Splice):
             return spliced(frames, settings.splice.offsets(self.setup.clock.frame_rate))
         return with_deltas(frames, settings.delta_window) if settings.deltas else frames

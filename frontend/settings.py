@@ -11,11 +11,22 @@ from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError, field
 
 from ..base.arrays import Array
 from ..base.errors import UsageError
-from ..base.parts import FRONT_ENDS, Choice, Instance, Part
-from ..base.settings import AnyCase, PartSection, Positive, Section, described, located, part_named, shorthand
+from ..base.parts import FRONT_ENDS, STREAM_SCORERS, Choice, Instance, Part
+from ..base.settings import (
+    AnyCase,
+    PartSection,
+    Positive,
+    Section,
+    described,
+    fault_at,
+    located,
+    part_named,
+    shorthand,
+)
 from .media_settings import CropSettings, MediaSettings, Place, TrackerSection
 
 AUTO = "auto"
+GAUSSIANS, COMPENSATED, HYBRID, POSTERIORS = "gaussians", "compensated", "hybrid", "posteriors"
 USUAL_RATE = 16_000
 # With `lda: auto`, features of more columns are reduced. Their scores would drown the other streams'.
 WIDEST_UNREDUCED = 100
@@ -46,6 +57,54 @@ class Splice(Section):
 WIDE_CONTEXT, WORDS_FOR_WIDE_CONTEXT = Splice(frames=7, step=0.07), 200
 
 
+@dataclass(frozen=True)
+class Projection:
+    """How a stream's LDA and MLLT are learned. is_video: `lda: auto` then reduces any number of columns."""
+
+    lda: int | str | None
+    shrinkage: float | str
+    mllt: bool
+    is_video: bool
+
+    def wants_lda(self, columns: int) -> bool:
+        """Tell whether the stream gets an LDA, given how many columns it has before that."""
+        if self.lda != AUTO:
+            return self.lda is not None
+        return columns > WIDEST_UNREDUCED or self.is_video
+
+
+class Scorer(PartSection):
+    """The part that turns a stream's features into its states' scores. scale: the factor of those scores.
+
+    The scorer's own settings are further keys.
+    """
+
+    name: Annotated[str, AnyCase] = GAUSSIANS
+    scale: Positive = 1.0
+
+    @classmethod
+    def parts_named(cls, given: Mapping[str, Any]) -> list[Part]:
+        """Look up the scorer that the section names."""
+        return [part_named(STREAM_SCORERS, "name", given.get("name", GAUSSIANS))]
+
+    @model_validator(mode="after")
+    def _densities_are_not_scaled(self) -> "Scorer":
+        if self.scale != 1 and self.name in (GAUSSIANS, COMPENSATED):
+            raise fault_at("scale", "Gaussians are weighted by the fusion method alone.\nRemove it.")
+        return self
+
+    @property
+    def choice(self) -> Choice:
+        """The scorer with its settings, ready to be run."""
+        return self.choice_of(self.named_parts[0])
+
+
+def _scorer_named(stream: Mapping[str, Any]) -> str:
+    """Give the name of the scorer in a stream's section that is not checked yet, or "" for none."""
+    named = stream.get("scorer")
+    return str((named.get("name") if isinstance(named, dict) else named) or "").lower()
+
+
 class Stream(PartSection):
     """The settings of one stream: its front end, and the steps that any stream can take, in their order.
 
@@ -69,6 +128,7 @@ class Stream(PartSection):
     )
     shrinkage: Annotated[Annotated[float, Field(ge=0)] | Auto, described("Give a share, or auto.")] = "auto"
     mllt: bool = False
+    scorer: Annotated[Scorer | None, shorthand("name")] = None
 
     @classmethod
     def parts_named(cls, given: Mapping[str, Any]) -> list[Part]:
@@ -103,8 +163,10 @@ class Stream(PartSection):
             cls.parts_named(given)[0].traits,
             given.get("source", cls.model_fields["source"].default),
         )
+        scorer = STREAM_SCORERS.get(name) if (name := _scorer_named(given)) else None
         return {
             **traits["steps"].get(source if source in traits["reads"] else traits["reads"][0], {}),
+            **(scorer.traits["steps"] if scorer else {}),
             **given,
         }
 
@@ -114,6 +176,8 @@ class Stream(PartSection):
             Instance(self.choice)
         except UsageError as error:
             raise ValueError(error) from None
+        if self.scorer and self.is_compensated and (cause := self.hindrance_to_compensation):
+            raise fault_at("scorer", f"the stream cannot be compensated, as {cause}.\nChange either.")
         return self
 
     @property
@@ -145,11 +209,35 @@ class Stream(PartSection):
         is_wide = self.deltas and words >= WORDS_FOR_WIDE_CONTEXT
         return self.model_copy(update={"splice": WIDE_CONTEXT if is_wide else None})
 
-    def wants_lda(self, columns: int) -> bool:
-        """Tell whether the stream gets an LDA, given how many columns it has before that."""
-        if self.lda != AUTO:
-            return self.lda is not None
-        return columns > WIDEST_UNREDUCED or self.reads == "video"
+    @property
+    def projection(self) -> Projection:
+        """The settings of the stream's LDA and MLLT."""
+        return Projection(self.lda, self.shrinkage, self.mllt, self.reads == "video")
+
+    @property
+    def scoring(self) -> Scorer:
+        """The stream's scorer, which is its Gaussians unless it names another."""
+        return self.scorer or Scorer(name=COMPENSATED if self.is_compensated else GAUSSIANS)
+
+    @property
+    def is_compensated(self) -> bool:
+        """True where the stream's Gaussians are compensated for each recording's noise."""
+        return self.scorer is not None and self.scorer.name == COMPENSATED
+
+    @property
+    def hindrance_to_compensation(self) -> str | None:
+        """Why this stream cannot be compensated for noise, or None if it can.
+
+        Compensation needs the cepstra and their derivatives as they are.
+        """
+        if self.scorer and self.scorer.name != COMPENSATED:
+            return "a network scores it" if self.scorer.name == HYBRID else "it names another scorer"
+        if not hasattr(self.choice.part.definition, "transform"):
+            return f'its front end "{self.front_end}" gives no cepstra'
+        columns = self.choice.part.definition(**self.choice.settings).count * (3 if self.deltas else 1)
+        has_lda = self.projection.wants_lda(columns)
+        steps = {"splice": self.splice, "unit_variance": self.unit_variance, "lda": has_lda}
+        return next((f"it has `{key}`" for key, is_set in steps.items() if is_set), None)
 
 
 class Audio(Stream):
@@ -162,7 +250,10 @@ class Audio(Stream):
     @model_validator(mode="before")
     @classmethod
     def _compensation_leaves_the_cepstra_open(cls, given: Any) -> Any:
-        is_asked = isinstance(given, dict) and str(given.get("compensate")).lower() in ("true", "yes", "on")
+        if not isinstance(given, dict):
+            return given
+        is_switched_on = str(given.get("compensate")).lower() in ("true", "yes", "on")
+        is_asked = is_switched_on or _scorer_named(given) == COMPENSATED
         if is_asked and str(given.get("front_end", "mfcc")).lower() == "mfcc" and "filters" not in given:
             return {"coefficients": AUTO, **given}
         return given
@@ -173,27 +264,20 @@ class Audio(Stream):
         is_usual = key == "coefficients" and str(given[key]) in (AUTO, str(CEPSTRA_FOR_KNOWN_SPEAKERS))
         return is_usual or super().is_ignored(key, given)
 
+    @property
+    def is_compensated(self) -> bool:
+        """True with the scorer `compensated`, for which `compensate` is short."""
+        return super().is_compensated if self.scorer else self.compensate
+
     def settled(self, new_speakers: bool, words: int) -> Stream:
         """Settle each `auto` as `Stream.settled` does, and the number of cepstra too."""
         settled = super().settled(new_speakers, words)
         if not self.named_parts[0].is_built_in or self.choice.settings.get("coefficients") != AUTO:
             return settled
         cepstra = self.choice.part.definition(**self.choice.settings)
-        is_finer = self.compensate and not new_speakers
+        is_finer = self.is_compensated and not new_speakers
         count = min(CEPSTRA_FOR_KNOWN_SPEAKERS, cepstra.filters) if is_finer else cepstra.count
         return settled.model_copy(update={"coefficients": count})
-
-    @property
-    def hindrance_to_compensation(self) -> str | None:
-        """Why this stream cannot be compensated for noise, or None if it can.
-
-        Compensation needs the cepstra and their derivatives as they are.
-        """
-        if not hasattr(self.choice.part.definition, "transform"):
-            return f'its front end "{self.front_end}" gives no cepstra'
-        columns = self.choice.part.definition(**self.choice.settings).count * (3 if self.deltas else 1)
-        steps = {"splice": self.splice, "unit_variance": self.unit_variance, "lda": self.wants_lda(columns)}
-        return next((f"it has `{key}`" for key, is_set in steps.items() if is_set), None)
 
 
 class Video(Stream):
@@ -286,6 +370,19 @@ class Streams(Section):
     def lips(self) -> Video | None:
         """The video stream's settings, or None unless the video is pictures."""
         return self.video if self.video and not self.video.is_ready else None
+
+    @property
+    def compensated_tracks(self) -> set[str]:
+        """The tracks that are read by a stream whose Gaussians are compensated for noise."""
+        return {self.tracks[name] for name, stream in self.all_streams().items() if stream.is_compensated}
+
+    def check_adaptable(self) -> None:
+        """Refuse speaker adaptation where a stream's features are scores, which its transforms would mix."""
+        for name, stream in self.all_streams().items():
+            if stream.scoring.name == POSTERIORS:
+                raise UsageError(
+                    f"adapt: the {name} is posteriors, which cannot be adapted.\nLeave out either."
+                )
 
     @property
     def clock(self) -> Clock:

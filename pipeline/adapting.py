@@ -10,12 +10,11 @@ from ..corpus.utterances import Corpus, Utterance
 from ..frontend.extractor import TRANSFORM
 from ..frontend.media_settings import MediaSettings
 from ..frontend.reading import read_recordings
-from ..recogniser.adaptation_settings import Adaptation
+from ..recogniser.adaptation_settings import SpeakerAdaptation
 from ..recogniser.decoder import Decoder
 from ..recogniser.feature_files import read_htk_features
-from ..recogniser.saving import save_model
 from ..recogniser.speakers import Sample, adapt, for_speaker
-from .data.transcripts import clip_of
+from .data.clips import clip_of
 
 
 def adapt_model(model: Path, listed: Path, to: Path, picture_rate: float | None = None) -> str:
@@ -28,13 +27,13 @@ def adapt_model(model: Path, listed: Path, to: Path, picture_rate: float | None 
     corpus = _read(listed, decoder)
     media = decoder.manifest.front_end.media.model_copy(update={"picture_rate": picture_rate})
     samples = list(_samples(corpus.utterances, decoder, media))
-    adapted = for_speaker(decoder, adapt(decoder, samples, Adaptation()))
+    adapted = for_speaker(decoder, adapt(decoder, samples, SpeakerAdaptation()))
 
     to.parent.mkdir(parents=True, exist_ok=True)
     try:
         with TemporaryDirectory(dir=to.parent) as scratch:
             (whole := Path(scratch) / "model").mkdir()
-            save_model(adapted, whole)
+            adapted.system.save(whole)
             whole.replace(to)
     except OSError as error:
         # The scratch folder is gone, and the files that were copied are not at fault.

@@ -12,6 +12,7 @@ from ..base.errors import AvfuseError, UsageError
 from ..base.files import file_name, write_whole
 from ..corpus.timed_labels import HTK_UNITS_PER_SECOND
 from ..frontend.conditions import Condition
+from ..frontend.settings import COMPENSATED, GAUSSIANS
 from ..fusion.weights import exponents_of, named_weights
 from ..hmm.model.parameters import Parameter
 from ..htk.formats.labels import Label, format_mlf
@@ -69,9 +70,10 @@ def write_streams(path: Path, streams: Sequence[Array], frame_rate: float) -> No
 def _split_plan(runner: Runner, variant: Variant, name: str) -> tuple[HmmSplit, Path]:
     if variant.recipe.adapt.by != "none":
         raise UsageError(f"{variant.name}: it has models for each speaker.\nExport a recipe without `adapt`.")
-    if variant.recipe.neural or variant.recipe.hybrid:
+    scorers = {stream.scoring.name for stream in variant.recipe.all_streams().values()}
+    if variant.recipe.neural or variant.recipe.hybrid or scorers - {GAUSSIANS, COMPENSATED}:
         raise UsageError(
-            f"{variant.name}: HTK cannot run its networks.\nExport a recipe without `neural` and `hybrid`."
+            f"{variant.name}: HTK cannot run its networks.\nExport a recipe without `neural` and scorers."
         )
     batch = Batch([variant], runner, name)
     runner.run(batch.corpus_tasks())

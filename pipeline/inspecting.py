@@ -10,6 +10,7 @@ from ..base.plugins import load_plugins
 from ..corpus.utterances import Utterance
 from ..frontend.conditions import Condition
 from ..recogniser.folder import MANIFEST_FILE
+from ..recogniser.training.transcripts import Transcript
 from ..report.illustration import Inspection
 from ..report.inspection import format_page
 from ..report.media_files import files_of
@@ -18,7 +19,6 @@ from .data.evaluation_set import EvaluationSet
 from .data.evidence import best_states, preferences, spellings, state_names
 from .data.heard import read_hypotheses
 from .data.illustrating import illustrate
-from .data.transcripts import Transcript
 from .engine.backends import Local
 from .engine.runner import Messages, Runner
 from .engine.store import Store

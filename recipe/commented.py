@@ -22,6 +22,7 @@ _OF_STREAMS = {
     "lda": "columns to keep; null for no LDA; auto chooses, for lips and for over 100 columns",
     "shrinkage": "regularises the LDA; auto follows the amount of data",
     "mllt": "turn the features so that diagonal Gaussians fit them better",
+    "scorer": "null for Gaussians; compensated, hybrid, posteriors, or a plug-in's",
 }
 # In the order in which they are written.
 NOTES: dict[str, Any] = {

@@ -31,21 +31,17 @@ from ..base.settings import (
     shorthand,
     unknown_key,
 )
-from ..base.words import normal_word
 from ..frontend.conditions import Condition, Conditions, RepeatableConditions
-from ..frontend.settings import Audio, Auto, Splice, Stream, StreamName, Streams, Video
+from ..frontend.settings import HYBRID, Audio, Auto, Scorer, Stream, StreamName, Streams, Video
 from ..fusion.method import family
 from ..fusion.methods.entropy import MAPPINGS
 from ..fusion.weights import Weight
 from ..hmm.compensation.settings import Compensation
 from ..neural.architectures import ARCHITECTURES
 from ..recogniser.adaptation_settings import Adaptation
+from ..recogniser.training.settings import BIGRAM, Reestimation, Refinement, Spelling, Topology
 from ..scoring.results import ORACLE
 
-BIGRAM = "bigram"
-
-Spelling = Annotated[str, AfterValidator(normal_word)]
-States = Annotated[int, Field(ge=1, le=100)]
 GivenWeight = Annotated[
     Weight, described("Give the audio's share from 0 to 1, or each stream's, as {audio: 0.7, video: 0.3}.")
 ]
@@ -114,54 +110,10 @@ class Splits(Section):
         return self
 
 
-class StateCount(Section):
-    """How many states a word's model has: `count`, or with `every`, one for so many seconds of the word."""
-
-    count: States = 8
-    every: Positive | None = None
-    least: States = 3
-
-
-class HybridSettings(Section):
-    """The settings of a network that scores one stream in place of its Gaussians.
-
-    splice: the frames that make one input. hidden: the hidden units. scale: the factor of its log scores.
-    """
-
-    splice: Annotated[Splice, shorthand("frames")] = Splice(frames=5, step=0.08)
-    hidden: int = Field(default=256, ge=1, le=4096)
-    epochs: int = Field(default=20, ge=1, le=1000)
-    scale: Positive = 1.0
-
-
-class Triphones(Section):
-    """The section `model.triphones`: how decision trees tie the states of phones in context.
-
-    gain: the log likelihood that a split must gain. frames: how many frames each side of it must keep.
-    """
-
-    gain: float = Field(default=350.0, ge=0)
-    frames: float = Field(default=100.0, ge=0)
-    questions: ExistingFile | None = None
-
-
-def _switched(given: Any) -> Any:
-    """Let `true` stand for a section with its defaults, and `false` for no section."""
-    return (
-        ({} if TypeAdapter(bool).validate_python(given) else None) if isinstance(given, str | bool) else given
-    )
-
-
-class Model(Section):
+class Model(Refinement, Topology):
     """The section `model`: the HMMs' units, which are words or phones, and their states and Gaussians."""
 
-    states: Annotated[StateCount, shorthand("count")] = StateCount()
-    word_states: dict[Spelling, States] = {}
-    silence_states: States = 3
-    mixtures: Annotated[Annotated[int, Field(ge=1, le=256)] | Auto, described("Give 1 to 256, or auto.")] = 1
     dictionary: ExistingFile | None = None
-    phone_states: States = 3
-    triphones: Annotated[Triphones | None, BeforeValidator(_switched)] = None
 
     @model_validator(mode="after")
     def _triphones_have_phones(self) -> "Model":
@@ -170,19 +122,10 @@ class Model(Section):
         return self
 
 
-class Train(Section):
+class Train(Reestimation):
     """The section `train`: how Baum-Welch starts and runs, and which degraded data it is given."""
 
     start: Annotated[Literal["auto", "times", "flat"], AnyCase] = "auto"
-    streams: Annotated[Literal["joint", "separate"], AnyCase] = "joint"
-    weight: Annotated[Weight | Auto, described("Give auto, the audio's share, or each stream's by name.")] = (
-        "auto"
-    )
-    passes: int = Field(default=8, ge=0, le=1000)
-    passes_per_split: int = Field(default=4, ge=0, le=1000)
-    smoothing: Annotated[Annotated[float, Field(ge=0)] | Auto, described("Give seconds, or auto.")] = "auto"
-    variance_floor: float = Field(default=0.01, gt=0, le=1)
-    beam: Positive = 1000.0
     conditions: Conditions = (Condition(),)
     copies: RepeatableConditions = ()
     copies_for_new_speakers: RepeatableConditions = ()
@@ -289,6 +232,10 @@ class Neural(Learning):
     noise_epochs: int = Field(default=200, ge=1, le=100_000)
 
 
+def _named_hybrid(given: Any) -> Any:
+    return given | {"name": HYBRID} if isinstance(given, dict) else given
+
+
 class Recipe(Streams):
     """A whole experiment, checked: its corpus, streams, models, training, conditions and methods."""
 
@@ -306,7 +253,7 @@ class Recipe(Streams):
     trained: ExistingPath | None = None
     decode: Decode = Decode()
     conditions: Conditions = (Condition(),)
-    hybrid: dict[StreamName, HybridSettings] = {}
+    hybrid: dict[StreamName, Annotated[Scorer, BeforeValidator(_named_hybrid)]] = {}
     neural: Neural | None = None
     methods: Annotated[tuple[Spelling, ...], Listed, Field(min_length=1)] = ("audio", "video", "fixed")
     fusion: dict[Spelling, dict[str, Any]] = {}

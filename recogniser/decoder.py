@@ -5,43 +5,30 @@ The decode stage and `avfuse recognize` both go through here.
 
 import copy
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 from pydantic import ValidationError
 
 from ..base.arrays import Array
 from ..base.errors import AvfuseError
-from ..base.parts import FUSION_METHODS, Instance, Part
-from ..frontend.extractor import Extractor, StreamSetup, check_width
+from ..base.parts import FUSION_METHODS, Instance, Learned, Part
+from ..frontend.extractor import Extractor, StreamSetup
 from ..frontend.recording import Frames, Recording
 from ..fusion.method import Fused, alone, family, fuse, needs_arrays
+from ..hmm.model.parameters import ModelSet
 from ..hmm.model.scores import StreamScores
 from ..hmm.model.state_table import StateTable
-from ..hmm.search.graph import WordGraph
 from ..hmm.search.network import Network
 from ..hmm.search.paths import WordSpan
 from ..hmm.search.word_posteriors import node_posteriors
-from ..htk.formats.dictionary import read_dictionary
-from ..htk.formats.models import read_mmf
-from ..htk.formats.slf import read_slf
-from ..neural.hybrid import Hybrid
-from .compensating import AudioCompensator
+from . import scorers  # noqa: F401  (A task's cache key covers the code that it imports.)
 from .confidence import FUSED, SCALE, Weights, frame_cues, misfits, word_cues
-from .folder import (
-    CONFIDENCE_FILE,
-    DICTIONARY_FILE,
-    FUSION_FILE,
-    HYBRID_FILE,
-    MANIFEST_FILE,
-    MODELS_FILE,
-    NETWORK_FILE,
-    load_folder,
-    stream_file,
-)
+from .folder import CONFIDENCE_FILE, FUSION_FILE, MANIFEST_FILE, stream_file
+from .scorer import StreamModel
 from .search import Search
+from .state_names import state_names
+from .system import System
 
 
 class RecognisedWord(NamedTuple):
@@ -58,45 +45,40 @@ class RecognisedWord(NamedTuple):
 
 
 class Decoder:
-    """streams: their names, in the order of the models' streams. learned: the arrays of each file."""
+    """Recognises with a trained system, which is given in memory or as its model folder.
 
-    def __init__(self, folder: Path) -> None:
-        self.folder, (self.manifest, self.learned) = folder, load_folder(folder)
+    streams: their names, in the order of the HMMs' streams. pauses: the numbers of the silence's states.
+    """
+
+    def __init__(self, source: System | Path) -> None:
+        self.folder = Path() if isinstance(source, System) else source
+        system = source if isinstance(source, System) else System.load(source)
+        self.manifest, self.lexicon = system.manifest, system.lexicon
         settings = self.manifest.front_end
         self.streams, self.frame_rate = list(settings.all_streams()), settings.frame_rate
+        self.state_names, table = state_names(system.models), StateTable(system.models)
+        self.search = Search(system.graph.simplified(), self.lexicon, table, self.manifest.beam)
+        self.pauses = self.search.silence(table)
+        self._methods: dict[str, Instance] = {}
+        self._take(system, table)
+
+    def _take(self, system: System, table: StateTable) -> None:
+        self.system, self.learned, self.table = system, system.learned, table
         self.extractors = {
-            name: Extractor(StreamSetup.of(settings, name), self.learned.get(stream_file(name)))
+            name: Extractor(
+                StreamSetup.of(self.manifest.front_end, name), self.learned.get(stream_file(name))
+            )
             for name in self.streams
         }
-        self.table = StateTable(read_mmf(folder / MODELS_FILE))
-        self.lexicon = read_dictionary(folder / DICTIONARY_FILE)
-        graph = read_slf(folder / NETWORK_FILE).simplified()
-        self._check_files_fit(graph)
-        self.search = Search(graph, self.lexicon, self.table, self.manifest.beam)
-        self._pauses = self.search.silence(self.table)
-        self._hybrids = {
-            name: Hybrid.from_arrays(self.learned[HYBRID_FILE.format(name)]) for name in self.manifest.hybrid
-        }
-        self._methods: dict[str, Instance] = {}
+        self._models = {name: StreamModel(self, name) for name in self.streams}
 
-    def _check_files_fit(self, graph: WordGraph) -> None:
-        used = {name for ways in self.lexicon.values() for way in ways for name in way.models}
-        lacking = sorted({*graph.words()} - self.lexicon.keys()) or sorted(
-            used - self.table.models.models.keys()
-        )
-        needed = [
-            stream_file(name) for name, e in self.extractors.items() if e.setup.settings.choice.part.learns
-        ]
-        needed += [HYBRID_FILE.format(name) for name in self.manifest.hybrid]
-        if lacking:
-            what = f'"{lacking[0]}" has no model'
-        elif len(self.streams) != len(self.table.streams):
-            what = "the number of streams differs"
-        elif unlisted := [name for name in needed if name not in self.learned]:
-            what = f"{MANIFEST_FILE} does not list {unlisted[0]}"
-        else:
-            return
-        raise AvfuseError(f"{self.folder}: its files do not belong together: {what}.\nCopy the model again.")
+    def adapted(self, arrays: Mapping[str, Learned], models: ModelSet | None) -> "Decoder":
+        """Copy the decoder for one speaker, with further arrays for each stream and perhaps other means."""
+        own = {stream_file(name): {**self.extractors[name].learned, **arrays[name]} for name in self.streams}
+        learned = {**self.learned, **{file: each for file, each in own.items() if each}}
+        changed, table = copy.copy(self), StateTable(models) if models else self.table
+        changed._take(self.system._replace(models=table.models, learned=learned), table)
+        return changed
 
     def has_learned(self, method: str) -> bool:
         return FUSION_FILE.format(family(FUSION_METHODS[method])) in self.learned
@@ -108,51 +90,26 @@ class Decoder:
 
     def features_from(
         self, made: Mapping[str, Frames], duration: float
-    ) -> tuple[dict[str, Array], Array | None]:
-        """What `scores_of` takes. made: by stream, what its front end has made of a recording."""
+    ) -> tuple[dict[str, Array], dict[str, Array]]:
+        """Turn the front ends' output for a recording, by stream, into the two arguments of `scores_of`."""
         extractors = {name: self.extractors[name] for name in made}
         features = {name: e.reduced(e.unreduced(made[name], duration)) for name, e in extractors.items()}
-        is_compensated = "audio" in made and self._compensate
-        return features, extractors["audio"].removed_mean(made["audio"]) if is_compensated else None
+        removed = {
+            name: e.removed_mean(made[name]) for name, e in extractors.items() if e.setup.is_compensated
+        }
+        return features, removed
 
-    def scores_of(self, features: Mapping[str, Array], removed_mean: Array | None = None) -> StreamScores:
-        """features: (frames, width) by stream, in the model's order. removed_mean: from the audio's."""
-        indices = list(map(self.streams.index, features))
-        for index, (name, frames) in zip(indices, features.items(), strict=True):
-            check_width(name, frames, self.table.models.widths[index])
-        compensate = self._compensate if "audio" in features else None
-        rescored = list(compensate(features["audio"], removed_mean)) if compensate else []
-        if len(features) == 1 and sum(len(each.frames) for each in rescored) == len(*features.values()) > 0:
-            # No frame keeps the scores of the clean Gaussians.
-            stacked = np.zeros((1, len(features["audio"]), len(self.table.states)), self.table.dtype)
-        else:
-            stacked = self.table.scores(list(features.values()), indices)
-        for (name, frames), own in zip(features.items(), stacked, strict=True):
-            if name in self._hybrids:
-                hybrid = self.manifest.hybrid[name] * self._hybrids[name].scores(frames)
-                # A perceptron is sure of itself even on garbage. The Gaussians' level keeps a fault visible.
-                own[:] = hybrid + (own.max(axis=1) - hybrid.max(axis=1))[:, None]
-        scores = StreamScores(
-            stacked, self.table.peaks[indices], list(features), self.streams, self.frame_rate
+    def scores_of(
+        self, features: Mapping[str, Array], removed_means: Mapping[str, Array] | None = None
+    ) -> StreamScores:
+        """Score each stream's features (frames, width) by its scorer. The streams are in the model's order.
+
+        removed_means: by stream, what normalisation has taken from the cepstra, for noise compensation.
+        """
+        removed = removed_means or {}
+        return StreamScores.joined(
+            [self._models[name].scores(frames, removed.get(name)) for name, frames in features.items()]
         )
-        scores.features, scores.pauses = features, self._pauses
-        for each in rescored:
-            scores.rescore("audio", *each)
-        return scores
-
-    @cached_property
-    def _compensate(self) -> AudioCompensator | None:
-        if not (settings := self.manifest.compensation):
-            return None
-        rate = self.manifest.front_end.media.rate
-        return AudioCompensator(self.extractors["audio"], rate, self.table, self._pauses, settings)
-
-    def with_parts(self, extractors: dict[str, Extractor], table: StateTable) -> "Decoder":
-        """A copy for one speaker, which shares the search network."""
-        changed = copy.copy(self)
-        changed.extractors, changed.table = extractors, table
-        vars(changed).pop("_compensate", None)
-        return changed
 
     def fuse(self, scores: StreamScores, method: str) -> Fused:
         """method: a fusion method, or the name of one stream."""

@@ -8,10 +8,12 @@ from pydantic import ValidationError
 
 from ..base.arrays import Array, read_arrays
 from ..base.errors import AvfuseError, UsageError
-from ..base.files import read_json, write_json
+from ..base.files import read_json, write_json, write_whole
 from ..base.settings import Section
-from ..frontend.settings import StreamName, Streams
+from ..frontend.settings import HYBRID, Streams
 from ..hmm.compensation.settings import Compensation
+from ..hmm.search.graph import Lexicon
+from ..htk.formats.strings import quote
 from .format_1 import from_format_1
 from .format_2 import from_format_2
 from .format_3 import from_format_3
@@ -22,7 +24,6 @@ MODELS_FILE = "hmms.mmf"
 LIST_FILE = "hmmlist"
 DICTIONARY_FILE = "dict"
 NETWORK_FILE = "network.slf"
-HYBRID_FILE = "hybrid-{}.npz"
 FUSION_FILE = "fusion-{}.npz"
 CONFIDENCE_FILE = "confidence.npz"
 # For the reader alone: what each `auto` of the recipe became.
@@ -33,11 +34,21 @@ def stream_file(stream: str) -> str:
     return "lips.npz" if stream == "video" else f"stream-{stream}.npz"
 
 
+def scorer_file(scorer: str, stream: str) -> str:
+    """Name the file of the arrays that a stream's scorer has learned."""
+    return f"hybrid-{stream}.npz" if scorer == HYBRID else f"scorer-{stream}.npz"
+
+
+def write_model_list(folder: Path, lexicon: Lexicon) -> None:
+    """Write the list of the HMMs that a lexicon uses, which HTK's tools need."""
+    names = {name for ways in lexicon.values() for way in ways for name in way.models}
+    write_whole(folder / LIST_FILE, "".join(f"{quote(name)}\n" for name in sorted(names)))
+
+
 class Manifest(Section):
     """Every setting is written out, so that a later change of a default does not change a model.
 
-    fusion: each method's settings. hybrid: the streams that a network scores, each with the scale of its
-    scores. learned: the files of arrays. The penalty is in the network's weights.
+    fusion: each method's settings. learned: the files of arrays. The penalty is in the network's weights.
     """
 
     format: int = FORMAT
@@ -46,7 +57,6 @@ class Manifest(Section):
     beam: float | None
     compensation: Compensation | None = None
     fusion: dict[str, dict[str, Any]]
-    hybrid: dict[StreamName, float] = {}
     learned: tuple[str, ...] = ()
 
     def save(self, folder: Path) -> None:

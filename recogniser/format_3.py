@@ -36,6 +36,8 @@ _TRACKER = {
     "live_averaged": 8,
     "live_strays": 2,
 }
+# Format 3 kept only a hybrid's scale. These were the defaults, and only training reads them.
+_HYBRID = {"name": "hybrid", "splice": {"frames": 5, "step": 0.08}, "hidden": 256, "epochs": 20}
 
 
 def from_format_3(old: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
@@ -47,6 +49,10 @@ def from_format_3(old: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], 
         # The migration from format 2 has given what was otherwise then.
         front_end["video"] = _as_trained(video) | {"tracker": _TRACKER | video.get("tracker", {})}
     front_end["streams"] = {name: _as_trained(each) for name, each in front_end["streams"].items()}
+    for section, names in (front_end, ("audio", "video")), (front_end["streams"], front_end["streams"]):
+        for name in filter(section.get, names):
+            scale = old["hybrid"].get(name)
+            section[name] = section[name] | {"scorer": scale and _HYBRID | {"scale": scale}}
     if compensation:
         first, second = compensation["least_gain"]
         compensation = compensation | {"least_gain": (first, max(second, _LEAST_SECOND_GAIN))}
@@ -58,7 +64,13 @@ def from_format_3(old: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], 
         arrays = arrays | {
             AGREEMENT_FILE: arrays[AGREEMENT_FILE] | {"slopes": slopes, "unseen_speech": np.ones(2)}
         }
-    return old | {"format": 4, "front_end": front_end, "compensation": compensation, "fusion": fusion}, arrays
+    kept = {key: value for key, value in old.items() if key != "hybrid"}
+    return kept | {
+        "format": 4,
+        "front_end": front_end,
+        "compensation": compensation,
+        "fusion": fusion,
+    }, arrays
 
 
 def _as_trained(stream: dict[str, Any]) -> dict[str, Any]:

@@ -10,13 +10,12 @@ import numpy as np
 from ..base.arrays import Array
 from ..base.linear import transformed
 from ..base.moments import Moments
-from ..frontend.extractor import MEAN, TRANSFORM, Extractor, speaker_normalisation
+from ..frontend.extractor import MEAN, TRANSFORM, speaker_normalisation
 from ..hmm.adaptation.fmllr import FmllrStatistics
 from ..hmm.adaptation.gaussians import Gaussians
 from ..hmm.adaptation.mllr import MeanStatistics, map_means
-from ..hmm.model.state_table import StateTable
 from ..hmm.search.viterbi import best_path
-from .adaptation_settings import Adaptation
+from .adaptation_settings import SpeakerAdaptation
 from .decoder import Decoder
 
 # Among a stream's arrays for a speaker: the means of its Gaussians (gaussians, width).
@@ -53,13 +52,8 @@ class _Aligned(NamedTuple):
 
 
 def for_speaker(decoder: Decoder, speaker: Speaker) -> Decoder:
-    extractors = {
-        name: Extractor(
-            each.setup, {**each.learned, **{k: v for k, v in speaker[name].items() if k != MEANS}}
-        )
-        for name, each in decoder.extractors.items()
-    }
-    table = decoder.table
+    """Give a decoder that applies a speaker's transforms and means, as `adapt` found them."""
+    models = None
     if any(MEANS in arrays for arrays in speaker.values()):
         models = copy.deepcopy(decoder.table.models)
         for stream, name in enumerate(decoder.streams):
@@ -68,15 +62,16 @@ def for_speaker(decoder: Decoder, speaker: Speaker) -> Decoder:
             ]
             for gaussian, mean in zip(gaussians, speaker[name][MEANS], strict=True):
                 gaussian.mean.values = mean
-        table = StateTable(models)
-    return decoder.with_parts(extractors, table)
+    transforms = {name: {k: v for k, v in own.items() if k != MEANS} for name, own in speaker.items()}
+    return decoder.adapted(transforms, models)
 
 
-def adapt(decoder: Decoder, samples: Sequence[Sample], settings: Adaptation) -> Speaker:
+def adapt(decoder: Decoder, samples: Sequence[Sample], settings: SpeakerAdaptation) -> Speaker:
     """One round of fMLLR, then rounds of MLLR, each from the paths that the last has found.
 
     MAP follows for the samples whose words are known. From guesses, it would learn their errors by heart.
     """
+    decoder.manifest.front_end.check_adaptable()
     prior = settings.prior * decoder.frame_rate
     saturation = max(
         SATURATION * decoder.frame_rate, LEAST_TIMES_THE_PRIOR * prior / len(decoder.table.states)

@@ -22,7 +22,7 @@ MAY_IMPORT = {
     "recogniser": "frontend hmm fusion neural htk.formats",
     "report": "scoring",
     "recipe": "frontend.settings frontend.conditions fusion neural.architectures scoring.results"
-    " recogniser.adaptation_settings hmm.compensation.settings",
+    " recogniser.adaptation_settings recogniser.training.settings hmm.compensation.settings",
     "pipeline": BELOW_THE_PIPELINE,
     "pipeline.engine": "",
     "api": f"{BELOW_THE_PIPELINE} pipeline",

@@ -88,6 +88,8 @@ class StreamScores(Mapping[str, Array]):
         self.features: Mapping[str, Array] = {}
         # The states of silence, where they are known.
         self.pauses: list[int] = []
+        # The name of each state, such as "seven[2]", where they are known.
+        self.state_names: Sequence[str] = ()
 
     @classmethod
     def joined(cls, parts: Sequence["StreamScores"]) -> "StreamScores":
@@ -102,7 +104,7 @@ class StreamScores(Mapping[str, Array]):
         )
         whole.streams = [stream for each in parts for stream in each.streams]
         whole.features = {name: frames for each in parts for name, frames in each.features.items()}
-        whole.pauses = parts[0].pauses
+        whole.pauses, whole.state_names = parts[0].pauses, parts[0].state_names
         return whole
 
     def rescore(self, name: str, frames: Array, scores: Array, peaks: Array) -> None:
@@ -137,7 +139,7 @@ class StreamScores(Mapping[str, Array]):
     def with_scores(self, stacked: Array) -> "StreamScores":
         """Give the same streams with other scores (streams, frames, states)."""
         changed = StreamScores(stacked, self.peaks, self._names, self.all_names, self.frame_rate)
-        changed.pauses = self.pauses
+        changed.pauses, changed.state_names = self.pauses, self.state_names
         return changed
 
     def __getitem__(self, name: str) -> Array:

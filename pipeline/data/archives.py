@@ -1,9 +1,9 @@
 """Many utterances' arrays in one file, read one at a time so that memory stays flat."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from io import FileIO
-from itertools import chain
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any
 
 import numpy as np
@@ -67,23 +67,19 @@ class Archive:
 
 
 class Scratch:
-    """Arrays that one step reads again and again: in memory while they are few, and then in a new folder."""
+    """A `Store` for a step's features: in memory while they are few, and then in files under a folder."""
 
-    def __init__(self, folder: Path, items: Iterable[tuple[str, dict[str, Array]]]) -> None:
-        self._held: dict[str, dict[str, Array]] = {}
-        items, size = iter(items), 0
-        for utterance, arrays in items:
-            self._held[utterance] = {name: np.array(array, order="C") for name, array in arrays.items()}
-            if (size := size + sum(array.nbytes for array in arrays.values())) > HELD_IN_MEMORY:
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._room = folder, HELD_IN_MEMORY
+
+    def __call__(self, features: Iterable[tuple[str, Array]]) -> Callable[[str], Array]:
+        held, features = {}, iter(features)
+        for utterance, array in features:
+            held[utterance] = np.array(array, order="C")
+            self._room -= array.nbytes
+            if self._room < 0:
                 break
-        folder.mkdir(parents=True)
-        write_archive(folder, items)
-        self._rest = Archive([folder])
-
-    def __iter__(self) -> Iterator[str]:
-        return chain(self._held, self._rest)
-
-    def read(self, utterance: str, names: Iterable[str]) -> dict[str, Array]:
-        """They must not be changed."""
-        held = self._held.get(utterance)
-        return self._rest.read(utterance, names) if held is None else {name: held[name] for name in names}
+        folder = Path(mkdtemp(dir=self._folder))
+        write_archive(folder, ((utterance, {"": array}) for utterance, array in features))
+        rest = Archive([folder])
+        return lambda utterance: held[utterance] if utterance in held else rest.read(utterance)[""]

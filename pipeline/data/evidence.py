@@ -7,18 +7,14 @@ from ...hmm.model.scores import StreamScores
 from ...hmm.model.triphones import split_contexts
 from ...hmm.search.viterbi import best_path
 from ...recogniser.decoder import Decoder
+from ...recogniser.state_names import state_owners
 
 Text = tuple[str, ...]
 
 
 def state_names(decoder: Decoder) -> list[tuple[str, int]]:
     """Each state's word or phone, and its number there, from 1. One that models share goes by the first."""
-    table = decoder.table
-    names: dict[int, tuple[str, int]] = {}
-    for name, hmm in table.models.models.items():
-        for number, state in enumerate(table.states_of[hmm], 1):
-            names.setdefault(state, (_unit(name, decoder), number))
-    return [names[state] for state in range(len(names))]
+    return [(_unit(model, decoder), number) for model, number in state_owners(decoder.table.models)]
 
 
 def spellings(decoder: Decoder) -> dict[str, set[str]]:

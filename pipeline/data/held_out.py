@@ -9,11 +9,11 @@ from ...base.arrays import Array
 from ...base.seeds import generator
 from ...frontend.conditions import Condition
 from ...hmm.model.scores import StreamScores
+from ...recogniser.language import Text
+from ...recogniser.training.transcripts import Transcript
 from ...scoring.alignment import count_errors
 from ..engine.tasks import Bundle
 from .evaluation_set import EvaluationSet, EvaluationSide, scores_of
-from .language import Text
-from .transcripts import Transcript
 
 if TYPE_CHECKING:
     from ...recogniser.search import Search

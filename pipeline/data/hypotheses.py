@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from ...base.files import file_name
 from ...corpus.timed_labels import HTK_UNITS_PER_SECOND
 from ...htk.formats.labels import Label, format_mlf
-from .transcripts import Transcript
+from ...recogniser.training.transcripts import Transcript
 
 if TYPE_CHECKING:
     from ...recogniser.decoder import RecognisedWord

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ...hmm.model.scores import StreamScores
+from ...recogniser.training.transcripts import Transcript
 from ...report.illustration import Illustration, Words
 from .evaluation_set import EvaluationSet
-from .transcripts import Transcript
 
 if TYPE_CHECKING:
     from ...recogniser.decoder import Decoder

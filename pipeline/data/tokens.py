@@ -7,9 +7,9 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...neural.architectures import FRAMES, MOTION_FRAMES
+from ...recogniser.training.transcripts import Transcript
 from ..engine.tasks import Result
 from .archives import Archive
-from .transcripts import Transcript
 
 FRAME_SECONDS = 0.01
 # The first window starts this long before the word, and the last ends this long after it.

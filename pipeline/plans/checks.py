@@ -11,8 +11,9 @@ from ...corpus.splits import Split
 from ...corpus.utterances import Utterance
 from ...frontend.recording import END_TOLERANCE
 from ...htk.formats.trees import read_questions
-from ..data.inventory import PAUSE, Inventory, has_times, make_inventory, pronunciations
-from ..data.transcripts import Transcript
+from ...recogniser.training.inventory import PAUSE, Inventory, has_times, make_inventory
+from ...recogniser.training.transcripts import Transcript
+from ..data.dictionary import pronunciations
 from ..steps.media import Findings
 from .experiment import Experiment
 
@@ -35,8 +36,10 @@ def corpus_faults(
     if experiment.trained:
         return list(dict.fromkeys([*faults, *_against_model(experiment, experiment.trained.words)]))
     about_words = dict(_unknown_words(experiment))
+    model = experiment.recipe.model
+    lexicon = pronunciations(model.dictionary) if model.dictionary else None
     for split in experiment.splits:
-        inventory = make_inventory(map(Transcript.of, split.train), durations, experiment.recipe.model)
+        inventory = make_inventory(map(Transcript.of, split.train), durations, model, lexicon)
         # A row that could not be read shifts the splits, and may be the one that holds a word.
         for key, fault in () if experiment.corpus.faults else _unseen_words(experiment, split, inventory):
             about_words.setdefault(key, fault)

@@ -102,18 +102,14 @@ def _require_the_same_tracks(corpus: Corpus) -> None:
 def front_end_for(recipe: Recipe, corpus: Corpus) -> Streams:
     """The recipe's streams that the corpus has, with the sampling rate settled."""
     used = {
-        name: stream.model_copy(update={"files": None})
+        name: stream.model_copy(update={"files": None, "scorer": recipe.hybrid.get(name, stream.scorer)})
         for name, stream in recipe.all_streams().items()
         if recipe.tracks[name] in corpus.utterances[0].sources
     }
     if "audio" in used and recipe.audio and not recipe.audio.is_ready and not recipe.audio.rate:
         used["audio"] = used["audio"].model_copy(update={"rate": _lowest_rate(corpus)})
     if "audio" in used and recipe.audio and recipe.audio.compensate:
-        if (
-            cause := "a network scores it"
-            if "audio" in recipe.hybrid
-            else recipe.audio.hindrance_to_compensation
-        ):
+        if cause := used["audio"].hindrance_to_compensation:
             used["audio"] = used["audio"].model_copy(update={"compensate": False})
             if not recipe.audio.is_ready:
                 corpus.notes.append(f"The audio is not compensated for noise, as {cause}.")

@@ -17,10 +17,12 @@ from ...frontend.media_settings import MediaSettings
 from ...frontend.settings import AUTO
 from ...fusion.method import family
 from ...fusion.weights import weight_grid
+from ...recipe.schema import Decode, is_grammar_text
 from ...recipe.variants import Variant
+from ...recogniser.language import Language
+from ...recogniser.training.settings import BIGRAM
 from ...scoring.results import ORACLE
-from ..data.inventory import undecoded_lines
-from ..data.language import Language
+from ..data.dictionary import undecoded_lines
 from ..engine.tasks import content_digest
 from .caveats import caveats
 from .corpus_loading import front_end_for, read_corpus
@@ -40,7 +42,7 @@ class Experiment:
         self.trained = TrainedModel.at(self.recipe.trained) if self.recipe.trained else None
         if self.trained:
             self.recipe = self.trained.streams_in(self.recipe)
-        self.language = Language.of(self.recipe.decode, self.recipe.vocabulary)
+        self.language = _language(self.recipe.decode, self.recipe.vocabulary)
         self.corpus = read_corpus(self.recipe, corpus_paths)
         if not self.corpus.utterances:
             raise_faults(list(dict.fromkeys(self.corpus.faults)))
@@ -66,11 +68,14 @@ class Experiment:
         if any(condition.needs_talkers for condition in (*self.training_conditions, *copies)):
             raise UsageError("train: babble in training needs a source.\nName a recording of it.")
         self.methods = self._methods()
-        self.hybrid = self.recipe.hybrid
-        for name in self.hybrid.keys() - {*self.streams}:
+        for name in self.recipe.hybrid.keys() - {*self.streams}:
             raise UsageError(
                 f'hybrid: there is no stream "{name}".\nThe streams are {", ".join(self.streams)}.'
             )
+        for name in (name for name in self.recipe.hybrid if self.recipe.all_streams()[name].scorer):
+            raise UsageError(f"hybrid.{name}: that stream names a scorer already.\nRemove one of the two.")
+        if self.recipe.adapt.by != "none":
+            self.front_end.check_adaptable()
         if self.recipe.neural:
             self._check_study()
         self.wants_oracle = ORACLE in self.recipe.methods and len(self.streams) > 1
@@ -243,3 +248,15 @@ class Experiment:
                 raise UsageError(
                     f'{key}.weight: there is no stream "{name}".\nThe streams are {", ".join(self.streams)}.'
                 )
+
+
+def _language(decode: Decode, vocabulary: tuple[str, ...] | None) -> Language:
+    """Give a recipe's language, with its files as paths, so that tasks are keyed by their contents."""
+    network, grammar, model = decode.network, decode.grammar, decode.language_model
+    return Language.model_construct(
+        network=network if network in ("loop", "isolated") else Path(network),
+        grammar=grammar if grammar is None or is_grammar_text(grammar) else Path(grammar),
+        vocabulary=vocabulary,
+        first_word_is_free=decode.penalty == AUTO,
+        language_model=model if model in (None, BIGRAM) else Path(str(model)),
+    )

@@ -5,25 +5,27 @@ from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
 
+from ...base.settings import narrowed
 from ...base.words import Word
 from ...corpus.splits import FEWEST_SPEAKERS_TO_HOLD_OUT, Split, held_out, in_pairs
 from ...frontend.conditions import Condition
 from ...frontend.degrading import Copy, numbered_copies
 from ...frontend.extractor import StreamSetup
-from ...frontend.settings import AUTO, Stream
+from ...frontend.settings import AUTO
 from ...fusion.methods.concatenated import CONCATENATED
-from ...recipe.schema import Train
+from ...recogniser.adaptation_settings import SpeakerAdaptation
 from ...recogniser.folder import Manifest
+from ...recogniser.language import USUAL_WEIGHTS, Text, WordWeights
+from ...recogniser.training.inventory import has_times
+from ...recogniser.training.settings import PassLimits, Reestimation, Refinement, Topology
+from ...recogniser.training.training_set import DataSettings
+from ...recogniser.training.transcripts import Transcript
 from ..data.evaluation_set import EvaluationSide
 from ..data.held_out import HeldOutPart, HeldOutSide
-from ..data.inventory import has_times
-from ..data.language import Text, WordWeights
-from ..data.training_set import TrainingSide
-from ..data.transcripts import Transcript
+from ..data.training_side import TrainingSide
 from ..engine.tasks import Bundle, Result, Task
 from ..steps.adapt import AdaptSpeakers
 from ..steps.calibrate import Calibrate, ChooseWordWeights
-from ..steps.concatenated import TrainConcatenated
 from ..steps.confidence import CalibrateConfidence
 from ..steps.decode import DecodeMethods
 from ..steps.extract import ExtractFeatures
@@ -32,7 +34,7 @@ from ..steps.results import Counted
 from ..steps.score import ScoreSplit
 from ..steps.static import CountStatic, static_exponents
 from ..steps.streams import LearnStream
-from ..steps.train import TrainModels
+from ..steps.train import AlignStates, TrainConcatenated, TrainModels
 from ..steps.trained import CopyModel
 from ..steps.word_times import FindWordTimes
 from .experiment import Experiment
@@ -41,9 +43,6 @@ from .plan import Plan, SplitPlan
 HELD_OUT_PARTS = 5
 # More parts are held out in turn, each with models of its own, until they hold this many words.
 HELD_OUT_WORDS = 500
-# Where there is too little to choose them by, or only whole texts are chosen among.
-USUAL = WordWeights(penalty=-10.0, scale=10.0)
-_AFTER_THE_FRONT_END = ("unit_variance", "deltas", "delta_window", "splice", "lda", "shrinkage", "mllt")
 
 
 class HmmPlan(Plan):
@@ -52,23 +51,23 @@ class HmmPlan(Plan):
     def __init__(self, experiment: Experiment) -> None:
         super().__init__(experiment)
         self.streams = {name: StreamSetup.of(experiment.front_end, name) for name in experiment.streams}
+        self.sections = experiment.front_end.all_streams()
         # A front end that learns nothing is run once for all splits.
         self.shared = [
             name
-            for name, setup in self.streams.items()
-            if not (setup.settings.is_ready or setup.settings.choice.part.learns)
+            for name, stream in self.sections.items()
+            if not (stream.is_ready or stream.choice.part.learns)
         ]
         self.extracted = cache(self._extracted)
         self.splits = [HmmSplit(self, split) for split in experiment.splits]
 
     def _extracted(self, name: str, is_training: bool, copy: Copy | None = None) -> list[Task]:
         """A task for each group of utterances. It is given only what strikes its track."""
-        setup, conditions = self.streams[name], self.experiment.training_conditions
+        setup, conditions = self.streams[name].front_end, self.experiment.training_conditions
         if not (is_training and any(setup.track in condition.degraded_tracks for condition in conditions)):
             conditions = (Condition(),)
         copy = copy if copy and setup.track in copy.condition.degraded_tracks else None
         seed = self.recipe.seed if copy or conditions != (Condition(),) else 0
-        setup = _with(setup, **{key: Stream.model_fields[key].default for key in _AFTER_THE_FRONT_END})
         label = f"{name}, copy {copy.number}," if copy else name
         return [
             self.task(
@@ -84,12 +83,6 @@ class HmmPlan(Plan):
         counted = self._outcome(done, 0, experiment.conditions, experiment.methods)
         counted = replace(counted, diagonal=experiment.diagonal, surface=experiment.surface)
         return [replace(counted, wants_oracle=experiment.wants_oracle)]
-
-
-def _with(setup: StreamSetup, **settings: Any) -> StreamSetup:
-    """Without the settings that a step does not depend on, so that changing them does not redo it."""
-    unused = {"realign": 0} if setup.name == "video" else {}
-    return replace(setup, settings=setup.settings.model_copy(update=settings | unused))
 
 
 class HmmSplit(SplitPlan):
@@ -125,94 +118,91 @@ class HmmSplit(SplitPlan):
     def _adapts(self) -> bool:
         return self.recipe.adapt.by == "speaker"
 
-    def _side(
-        self, streams: Iterable[str], times: Task | None, final: bool = False, plain: bool = False
-    ) -> TrainingSide:
-        """final: with mixtures and triphones. plain: without copies, and without normalising speakers."""
+    def _side(self, streams: Iterable[str], times: Task | None, plain: bool = False) -> TrainingSide:
+        """plain: without copies, and without normalising speakers."""
         plan, train, conditions = self.plan, self.split.train, self.experiment.training_conditions
         copies = () if plain else self.copies
-        is_random = copies or conditions != (Condition(),) or self.experiment.hybrid
-        return TrainingSide(
-            transcripts=self._transcripts,
-            media=plan.shards(plan.media, train),
-            extracted={
-                name: [
-                    plan.shards(plan.extracted(name, True, copy), train) for copy in numbered_copies(copies)
-                ]
-                for name in streams
-                if name in plan.shared
-            },
-            times=times,
+        has_speakers = len({u.speaker for u in train}) >= FEWEST_SPEAKERS_TO_HOLD_OUT
+        settings = DataSettings(
             clock=self.experiment.front_end.clock,
-            model=self.recipe.model.model_copy(update={} if final else {"mixtures": 1, "triphones": None}),
+            topology=narrowed(self.recipe.model, Topology),
             conditions=conditions,
             copies=copies,
-            seed=self.recipe.seed if is_random else 0,
-            by_speaker=self._meets_new_speakers
-            and len({u.speaker for u in train}) >= FEWEST_SPEAKERS_TO_HOLD_OUT,
+            seed=self.recipe.seed if copies or conditions != (Condition(),) else 0,
+            by_speaker=self._meets_new_speakers and has_speakers,
             speaker_prior=self.recipe.adapt.prior if self._adapts and not plain else None,
+        )
+        extracted: dict[str, list[list[Result]]] = {
+            name: [plan.shards(plan.extracted(name, True, copy), train) for copy in numbered_copies(copies)]
+            for name in streams
+            if name in plan.shared
+        }
+        media = plan.shards(plan.media, train)
+        return TrainingSide(
+            self._transcripts, media, extracted, times, self.recipe.model.dictionary, settings
         )
 
     @cached_property
     def word_times(self) -> Task | None:
-        """A part takes its split's, which come from the training side too."""
+        """The task that finds word times, where the training side lacks them.
+
+        A held-out part reuses those of its split, which were also found without test data.
+        """
         if self.within:
             return self.within.word_times
         if has_times(self._transcripts):
             return None
-        train = Train(**self.recipe.train.model_dump(include={"variance_floor", "beam"}))
-        streams = [_with(setup, lda=AUTO, shrinkage=AUTO, mllt=False) for setup in self.plan.streams.values()]
-        step = FindWordTimes(self._side(self.plan.streams, None, plain=True), streams, train)
+        side, streams = self._side(self.plan.streams, None, plain=True), list(self.plan.streams.values())
+        step = FindWordTimes(side, streams, narrowed(self.recipe.train, PassLimits))
         return self.plan.task(step, "features", f"times, {self.label}")
 
     @cached_property
     def learned(self) -> dict[str, Task]:
-        """What the streams learn. With `video.realign`, the lips' LDA is learned again from alignments."""
+        """The task of each stream that learns. With `video.realign`, that LDA is learned from alignments."""
+        sections = self.plan.sections
         learned = {
             name: self._learn(name, "", None)
-            for name, setup in self.plan.streams.items()
-            if setup.settings.lda
-            or setup.settings.mllt
-            or setup.settings.choice.part.learns
+            for name, stream in sections.items()
+            if stream.lda
+            or stream.mllt
+            or stream.choice.part.learns
+            or stream.is_compensated
             or self._adapts
-            or getattr(setup.settings, "compensate", False)
-            or len(self.plan.streams) > 1
+            or len(sections) > 1
         }
         video = self.experiment.front_end.lips
         for round_ in range(1, video.realign + 1 if video and video.lda else 0):
-            alignment = self._train("features", f"alignment {round_}, ", learned, align=True)
+            step = AlignStates(*self._training(learned), Refinement())
+            alignment = self.plan.task(step, "features", f"alignment {round_}, {self.label}")
             learned["video"] = self._learn("video", f" {round_}", alignment)
         return learned
 
     def _learn(self, name: str, label: str, alignment: Task | None) -> Task:
-        step = LearnStream(
-            self._side([name], self.word_times),
-            _with(self.plan.streams[name]),
-            alignment,
-            len(self.plan.streams) > 1,
-        )
-        return self.plan.task(step, "features", f"{name}{label}, {self.label}")
+        plan, side = self.plan, self._side([name], self.word_times)
+        projection, finds_delay = plan.sections[name].projection, len(plan.streams) > 1
+        step = LearnStream(side, plan.streams[name], projection, alignment, finds_delay)
+        return plan.task(step, "features", f"{name}{label}, {self.label}")
 
-    def _train(self, stage: str, label: str, learned: Mapping[str, Task], align: bool) -> Task:
-        return self.plan.task(self._training(learned, align), stage, label + self.label)
-
-    def _training(self, learned: Mapping[str, Task], align: bool) -> TrainModels:
-        hybrid = {} if align else self.experiment.hybrid
-        return TrainModels(
-            side=self._side(self.plan.streams, self.word_times, final=not align),
-            streams=[_with(setup) for setup in self.plan.streams.values()],
-            learned=dict(learned),
-            train=self.recipe.train.model_copy(
-                update=dict.fromkeys(("conditions", "copies", "copies_for_new_speakers"), ())
-            ),
-            sat_rounds=self.recipe.adapt.sat_rounds if self._adapts and not align else 0,
-            align=align,
-            hybrid={name: settings.model_copy(update={"scale": 1.0}) for name, settings in hybrid.items()},
-        )
+    def _training(
+        self, learned: Mapping[str, Task]
+    ) -> tuple[TrainingSide, list[StreamSetup], dict[str, Result], Reestimation]:
+        """Give the first fields of any step that runs Baum-Welch."""
+        side, streams = self._side(self.plan.streams, self.word_times), list(self.plan.streams.values())
+        return side, streams, dict(learned), narrowed(self.recipe.train, Reestimation)
 
     @cached_property
     def trained(self) -> Task:
-        return self._train("train", "", self.learned, align=False)
+        """The task that trains the HMMs, and the scorers that learn."""
+        scorers = {name: stream.scoring.choice for name, stream in self.plan.sections.items()}
+        learning = {name: choice for name, choice in scorers.items() if choice.part.learns}
+        step = TrainModels(
+            *self._training(self.learned),
+            model=narrowed(self.recipe.model, Refinement),
+            sat_rounds=self.recipe.adapt.sat_rounds if self._adapts else 0,
+            scorers=learning,
+            seed=self.recipe.seed if learning else 0,
+        )
+        return self.plan.task(step, "train", self.label)
 
     @property
     def _chooses(self) -> tuple[bool, bool]:
@@ -272,7 +262,8 @@ class HmmSplit(SplitPlan):
             )
         if CONCATENATED in self.experiment.methods:
             width = self.recipe.method(CONCATENATED).settings["lda"]
-            joined = TrainConcatenated(self._training(self.learned, align=False), self.trained, width)
+            model = narrowed(self.recipe.model, Refinement)
+            joined = TrainConcatenated(*self._training(self.learned), model, self.trained, width)
             learned.append(self.plan.task(joined, "train", f"{CONCATENATED}, {self.label}"))
         return self._package(self._word_weights, learned, self.experiment.fusion_settings)
 
@@ -280,15 +271,14 @@ class HmmSplit(SplitPlan):
     def _word_weights(self) -> WordWeights | Task:
         decode, experiment = self.recipe.decode, self.experiment
         given = WordWeights(
-            USUAL.penalty if isinstance(decode.penalty, str) else decode.penalty,
-            USUAL.scale if isinstance(decode.language_scale, str) else decode.language_scale,
+            USUAL_WEIGHTS.penalty if isinstance(decode.penalty, str) else decode.penalty,
+            USUAL_WEIGHTS.scale if isinstance(decode.language_scale, str) else decode.language_scale,
         )
         if not (self.parts and any(self._chooses)):
             return given
         # No penalty mends what other voices do, or what any noise does without compensation.
-        audio = experiment.front_end.audio
-        heard = experiment.calibration_conditions if audio and audio.compensate else ()
-        noises = tuple(each for each in heard if "audio" in each.degraded_tracks and not each.needs_talkers)
+        heard, tracks = experiment.calibration_conditions, experiment.front_end.compensated_tracks
+        noises = tuple(each for each in heard if each.degraded_tracks & tracks and not each.needs_talkers)
         choices = [part._choices for part in self.parts]
         step = ChooseWordWeights(
             self._held_out(given, noises), experiment.language, choices, given, *self._chooses
@@ -315,14 +305,13 @@ class HmmSplit(SplitPlan):
     def _package(
         self, weights: WordWeights | Task, calibrations: list[Task], fusion: dict[str, dict[str, Any]]
     ) -> Task:
-        experiment, audio = self.experiment, self.experiment.front_end.audio
+        experiment = self.experiment
         manifest = Manifest(
             synthetic=experiment.synthetic,
             front_end=experiment.front_end,
             beam=self.recipe.decode.beam,
-            compensation=self.recipe.decode.compensation if audio and audio.compensate else None,
+            compensation=self.recipe.decode.compensation if experiment.front_end.compensated_tracks else None,
             fusion=fusion,
-            hybrid={name: settings.scale for name, settings in experiment.hybrid.items()},
         )
         learned: list[Result] = [*self.learned.values(), *calibrations]
         settled = {} if self.within else self._settled
@@ -361,7 +350,7 @@ class HmmSplit(SplitPlan):
         )
         if not self._adapts:
             return side
-        step = AdaptSpeakers(side, self.recipe.adapt.model_copy(update={"sat_rounds": 0}))
+        step = AdaptSpeakers(side, narrowed(self.recipe.adapt, SpeakerAdaptation))
         return replace(side, adapted=plan.task(step, "adapt", f"{self.label}, {condition.label}"))
 
     @cached_property

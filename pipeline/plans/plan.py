@@ -11,7 +11,7 @@ from ...corpus.splits import Split
 from ...corpus.utterances import Utterance
 from ...frontend.conditions import Condition
 from ...recipe.schema import Recipe
-from ..data.transcripts import clip_of
+from ..data.clips import clip_of
 from ..engine.tasks import Bundle, Result, Step, Task
 from ..steps.demo import Synthesise
 from ..steps.media import DecodeMedia, FindCopies

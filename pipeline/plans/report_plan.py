@@ -8,8 +8,8 @@ import yaml
 from ...base.conditions import CLEAN
 from ...base.parts import FUSION_METHODS
 from ...frontend.conditions import Condition
+from ...recogniser.training.transcripts import Transcript
 from ...report.vocabulary import fewest_examples
-from ..data.transcripts import Transcript
 from ..engine.store import Store
 from ..engine.tasks import Bundle, Step, Task
 from ..out.names import variant_folder

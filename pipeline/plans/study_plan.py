@@ -9,7 +9,7 @@ from ...corpus.utterances import Utterance
 from ...frontend.conditions import Condition
 from ...neural.architectures import ARCHITECTURES, MODULAR, Combined
 from ...recipe.schema import Learning
-from ..data.transcripts import Transcript
+from ...recogniser.training.transcripts import Transcript
 from ..engine.tasks import Bundle, Task
 from ..steps.perceptrons import CombinePerceptrons, FitPerceptron
 from ..steps.results import Counted

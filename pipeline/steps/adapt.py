@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from ...base.arrays import Array
-from ...recogniser.adaptation_settings import Adaptation
+from ...recogniser.adaptation_settings import SpeakerAdaptation
 from ..data.archives import write_archive
 from ..data.evaluation_set import EvaluationSet, EvaluationSide
 from ..engine.tasks import Step
@@ -15,7 +15,7 @@ from ..engine.tasks import Step
 @dataclass(frozen=True)
 class AdaptSpeakers(Step):
     side: EvaluationSide
-    settings: Adaptation
+    settings: SpeakerAdaptation
 
     def run(self, into: Path) -> None:
         from ...recogniser.speakers import Sample, adapt

@@ -13,8 +13,8 @@ from ...base.files import write_json
 from ...base.parts import Choice, Instance
 from ...fusion.method import HeldOut
 from ...recogniser.folder import FUSION_FILE
+from ...recogniser.language import Language, Text, WordWeights
 from ..data.held_out import HeldOutSet, HeldOutSide, Scored
-from ..data.language import Language, Text, WordWeights
 from ..engine.tasks import Bundle, Step
 from .package import WEIGHTS_FILE
 

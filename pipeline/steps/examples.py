@@ -7,9 +7,9 @@ from pathlib import Path
 from ...base.arrays import Array
 from ...base.parts import Choice
 from ...frontend.recording import content_of
+from ...recogniser.training.transcripts import Transcript
 from ..data.archives import Archive
 from ..data.evaluation_set import EvaluationSet, EvaluationSide
-from ..data.transcripts import Transcript
 from ..engine.tasks import Bundle, Result, Step
 from .decode import method_names
 

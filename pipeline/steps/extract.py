@@ -6,7 +6,7 @@ from pathlib import Path
 from ...base.arrays import Array
 from ...frontend.conditions import Condition
 from ...frontend.degrading import Copy, training_degrader
-from ...frontend.extractor import Extractor, StreamSetup
+from ...frontend.extractor import FrontEnd, FrontEndSetup
 from ..data.archives import Archive, write_archive
 from ..engine.tasks import Result, Step
 
@@ -14,13 +14,13 @@ from ..engine.tasks import Result, Step
 @dataclass(frozen=True)
 class ExtractFeatures(Step):
     media: Result
-    stream: StreamSetup
+    stream: FrontEndSetup
     conditions: tuple[Condition, ...]
     copy: Copy | None
     seed: int
 
     def run(self, into: Path) -> None:
-        recordings, extractor = Archive([self.media]), Extractor(self.stream)
+        recordings, extractor = Archive([self.media]), FrontEnd(self.stream)
         degrade = training_degrader(self.conditions, self.copy, self.seed)
 
         def arrays(utterance: str) -> dict[str, Array]:

@@ -7,9 +7,15 @@ from pathlib import Path
 from ...base.files import read_json, write_json, write_whole
 from ...htk.formats.dictionary import read_dictionary
 from ...htk.formats.slf import format_slf
-from ...htk.formats.strings import quote
-from ...recogniser.folder import AUTO_FILE, DICTIONARY_FILE, LIST_FILE, MODELS_FILE, NETWORK_FILE, Manifest
-from ..data.language import Language, Text, WordWeights
+from ...recogniser.folder import (
+    AUTO_FILE,
+    DICTIONARY_FILE,
+    MODELS_FILE,
+    NETWORK_FILE,
+    Manifest,
+    write_model_list,
+)
+from ...recogniser.language import Language, Text, WordWeights
 from ..engine.tasks import Bundle, Result, Step
 
 WEIGHTS_FILE = "weights.json"
@@ -37,8 +43,7 @@ class PackageModel(Step):
         for file in (self.models.folder / MODELS_FILE, self.models.folder / DICTIONARY_FILE, *arrays):
             shutil.copyfile(file, into / file.name)
         lexicon = read_dictionary(into / DICTIONARY_FILE)
-        names = {name for ways in lexicon.values() for way in ways for name in way.models}
-        write_whole(into / LIST_FILE, "".join(f"{quote(name)}\n" for name in sorted(names)))
+        write_model_list(into, lexicon)
         given = self.weights
         weights = (
             given if isinstance(given, WordWeights) else WordWeights(*read_json(given.folder / WEIGHTS_FILE))

@@ -9,8 +9,8 @@ from ...base.arrays import Array, read_arrays
 from ...base.seeds import generator
 from ...neural.architectures import ARCHITECTURES, MODULAR, Layered
 from ...recipe.schema import Learning
+from ...recogniser.training.transcripts import Transcript
 from ..data.tokens import Segments, Tokens
-from ..data.transcripts import Transcript
 from ..engine.tasks import Bundle, Result, Step
 
 PERCEPTRON_FILE = "network.npz"

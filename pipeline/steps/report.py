@@ -11,10 +11,10 @@ from ...base.files import read_json
 from ...base.words import Word
 from ...fusion.methods.entropy import MAPPINGS
 from ...recogniser.folder import AUTO_FILE, FUSION_FILE, MODELS_FILE
+from ...recogniser.training.transcripts import Transcript
 from ...report.auto_settings import auto_table
 from ...report.vocabulary import Vocabulary
-from ..data.training_set import TIMES_FILE
-from ..data.transcripts import Transcript
+from ..data.training_side import TIMES_FILE
 from ..engine.tasks import Bundle, Result, Step
 from .results import Counted, Studied
 

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from ...base.files import write_whole
+from ...recogniser.training.transcripts import Transcript
 from ...scoring.alignment import Counts, Pair, align
 from ...scoring.outcome import SplitScores
 from ..data.heard import read_hypotheses
 from ..data.hypotheses import format_references
-from ..data.transcripts import Transcript
 from ..engine.tasks import Bundle, Result, Step
 
 

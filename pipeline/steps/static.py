@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from ...base.files import read_json
+from ...recogniser.training.transcripts import Transcript
 from ...scoring.alignment import count_errors
-from ..data.transcripts import Transcript
 from ..engine.tasks import Bundle, Result, Step
 from .decode import STATIC_FILE, Exponents
 

@@ -10,9 +10,9 @@ from ...features.transforms.timing import interpolate
 from ...frontend.conditions import Condition
 from ...frontend.degrading import Degrader
 from ...neural.architectures import BANDS
+from ...recogniser.training.transcripts import Transcript
 from ..data.archives import Archive, write_archive
 from ..data.tokens import frame_times
-from ..data.transcripts import Transcript
 from ..engine.tasks import Bundle, Result, Step
 
 

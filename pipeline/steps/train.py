@@ -1,98 +1,93 @@
 """Training one side's models."""
 
-import shutil
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from ...base.arrays import Array, write_arrays
+from ...base.arrays import write_arrays
 from ...base.files import write_json, write_whole
-from ...base.seeds import generator
-from ...frontend.extractor import Extractor, StreamSetup
-from ...frontend.settings import AUTO
-from ...htk.formats.dictionary import format_dictionary
-from ...recipe.schema import HybridSettings, Train
-from ...recogniser.folder import AUTO_FILE, DICTIONARY_FILE, HYBRID_FILE, MODELS_FILE
-from ..data.archives import Archive, Scratch, write_archive
-from ..data.training_set import TrainingSet, TrainingSide
+from ...base.parts import Choice
+from ...frontend.extractor import StreamSetup
+from ...fusion.methods.concatenated import CONCATENATED
+from ...htk.formats.dictionary import format_dictionary, read_dictionary
+from ...recogniser.folder import AUTO_FILE, DICTIONARY_FILE, FUSION_FILE, MODELS_FILE, scorer_file
+from ...recogniser.training.settings import Reestimation, Refinement
+from ..data.archives import Scratch, write_archive
+from ..data.training_side import TrainingSide
 from ..engine.tasks import Result, Step
 from .streams import load_stream
 
 if TYPE_CHECKING:
-    from ...hmm.model.parameters import ModelSet
-    from ..data.trainer import Trainer
+    from ...recogniser.training.trainer import Trainer
 
 
 @dataclass(frozen=True)
-class TrainModels(Step):
-    """learned: by stream, where it learns anything. align: also give each training frame's state."""
+class Training(Step):
+    """A step that runs Baum-Welch. learned: the result of `LearnStream`, for each stream that has one."""
 
     side: TrainingSide
     streams: list[StreamSetup]
     learned: dict[str, Result]
-    train: Train
+    train: Reestimation
+    model: Refinement
+
+    @contextmanager
+    def trainer(self, into: Path) -> Iterator["Trainer"]:
+        """Give a trainer that keeps within the step's folder the features that memory does not hold."""
+        from ...recogniser.training.trainer import Trainer
+
+        streams = [load_stream(setup, self.learned.get(setup.name)) for setup in self.streams]
+        with TemporaryDirectory(dir=into) as scratch:
+            yield Trainer(self.side.load(), streams, self.train, self.model, Scratch(Path(scratch)))
+
+
+@dataclass(frozen=True)
+class AlignStates(Training):
+    """Train models, and store only the state that they give each training frame."""
+
+    def run(self, into: Path) -> None:
+        with self.trainer(into) as trainer:
+            trained = trainer.train()
+            aligned = trainer.align(trained.models, list(trainer.streams), trained.exponents)
+            write_archive(into, ((utterance, {"states": states}) for utterance, states in aligned))
+
+
+@dataclass(frozen=True)
+class TrainModels(Training):
+    """Train and store the HMMs, and then the scorers that learn. scorers: by stream. seed: for those."""
+
     sat_rounds: int
-    align: bool
-    hybrid: dict[str, HybridSettings]
-
-    def trainer(self, scratch: Path) -> tuple["Trainer", dict[str, Extractor]]:
-        """With the features in that new folder."""
-        from ..data.trainer import Trainer
-
-        data = TrainingSet(self.side)
-        coded = {setup.name: load_stream(setup, self.learned.get(setup.name)) for setup in self.streams}
-        features = ((t.id, {name: data.features(t, each) for name, each in coded.items()}) for t in data)
-        usual = {name: each.usual for name, each in coded.items()}
-        return Trainer(data, Scratch(scratch, features), self.train), usual
+    scorers: dict[str, Choice]
+    seed: int
 
     def run(self, into: Path) -> None:
         from ...htk.formats.models import write_mmf
 
-        trainer, extractors = self.trainer(scratch := into / "features")
-        data, streams, exponents = trainer.data, list(extractors), trainer.exponents(extractors)
-        models, curves = trainer.trained(streams, exponents)
-        for _ in range(self.sat_rounds if len({t.speaker for t in data}) > 1 else 0):
-            assert self.side.speaker_prior
-            trainer.adapt_and_retrain(models, streams, exponents, self.side.speaker_prior * data.frame_rate)
+        with self.trainer(into) as trainer:
+            trained = trainer.train(self.sat_rounds)
+            write_mmf(into / MODELS_FILE, trained.models)
+            write_whole(into / DICTIONARY_FILE, format_dictionary(trainer.lexicon))
+            write_json(into / "training.json", trained.passes)
+            write_json(into / AUTO_FILE, trainer.chosen_values(trained))
+            for stream, arrays in trainer.learn_scorers(trained, self.scorers, self.seed):
+                write_arrays(into / scorer_file(self.scorers[stream].name, stream), arrays)
 
-        write_mmf(into / MODELS_FILE, models)
-        write_whole(into / DICTIONARY_FILE, format_dictionary(trainer.lexicon))
-        write_json(into / "training.json", curves)
-        write_json(
-            into / AUTO_FILE, self._became(data, models, dict(zip(streams, exponents.tolist(), strict=True)))
-        )
-        if self.align or self.hybrid:
-            write_archive(into, trainer.align(models, streams, exponents))
-        for stream in self.hybrid:
-            self._train_hybrid(into, stream, trainer, len(models.states()))
-        shutil.rmtree(scratch)
 
-    def _became(self, data: TrainingSet, models: "ModelSet", exponents: dict[str, float]) -> dict[str, float]:
-        """Give the values that training has found for its settings that were `auto`."""
-        became: dict[str, float] = {}
-        if self.side.model.mixtures == AUTO:
-            sizes = [len(state.mixtures[0].gaussians) for state in models.states()]
-            became |= {"model.mixtures (mean)": fmean(sizes), "model.mixtures (most)": max(sizes)}
-        if self.train.smoothing == AUTO:
-            became["train.smoothing"] = data.variance_prior(AUTO) / data.frame_rate / data.versions
-        if self.train.weight == AUTO and len(exponents) > 1:
-            became |= {f"train.weight.{stream}": exponent for stream, exponent in exponents.items()}
-        return became
+@dataclass(frozen=True)
+class TrainConcatenated(Training):
+    """Train the Gaussians of feature fusion for the models in `trained`. width: of their LDA, at most."""
 
-    def _train_hybrid(self, into: Path, stream: str, trainer: "Trainer", states: int) -> None:
-        from ...neural.hybrid import train_hybrid
+    trained: Result
+    width: int
 
-        settings, aligned = self.hybrid[stream], Archive([into])
-        random = generator(self.side.seed, "hybrid", stream)
+    def run(self, into: Path) -> None:
+        from ...htk.formats.models import read_mmf
+        from ...recogniser.training.concatenated import train_concatenated
 
-        def shuffled() -> Iterator[tuple[Array, Array]]:
-            for name in random.permutation(list(trainer.features)).tolist():
-                yield trainer.frames(name, [stream])[0], aligned.read(name)["states"]
-
-        offsets = np.array(settings.splice.offsets(self.side.clock.frame_rate))
-        hybrid = train_hybrid(shuffled, states, offsets, settings.hidden, settings.epochs, random)
-        write_arrays(into / HYBRID_FILE.format(stream), hybrid.to_arrays())
+        with self.trainer(into) as trainer:
+            trainer.lexicon = read_dictionary(self.trained.folder / DICTIONARY_FILE)
+            arrays = train_concatenated(trainer, read_mmf(self.trained.folder / MODELS_FILE), self.width)
+        write_arrays(into / FUSION_FILE.format(CONCATENATED), arrays)

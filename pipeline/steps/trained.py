@@ -11,7 +11,6 @@ class CopyModel(Step):
     folder: Path
 
     def run(self, into: Path) -> None:
-        from ...recogniser.decoder import Decoder
-        from ...recogniser.saving import save_model
+        from ...recogniser.system import System
 
-        save_model(Decoder(self.folder), into)
+        System.load(self.folder).save(into)

@@ -9,9 +9,9 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.files import write_json, write_whole
 from ...htk.formats.labels import Label, format_mlf
+from ...recogniser.training.transcripts import Transcript
 from ..data.hypotheses import pattern
 from ..data.tokens import Segments, Tokens
-from ..data.transcripts import Transcript
 from ..engine.tasks import Bundle, Result, Step
 from .perceptrons import load
 

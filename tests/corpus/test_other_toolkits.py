@@ -14,7 +14,7 @@ from avfuse.corpus.readers.listing import read_list
 from avfuse.corpus.utterances import Corpus
 from avfuse.frontend.media_settings import MediaSettings
 from avfuse.frontend.reading import read_recordings
-from avfuse.pipeline.data.transcripts import clip_of
+from avfuse.pipeline.data.clips import clip_of
 from avfuse.report.textgrid import format_textgrid
 
 

@@ -28,7 +28,7 @@ def test_moving_the_corpus_or_touching_it_redoes_nothing(toy, avfuse):
     [
         ("methods=[audio,msp,agreement]", ["decode", "score", "report"], "methods changed"),
         ("train.passes=3", ["train", "decode", "score", "report"], "train.passes changed"),
-        ("video.lda=5", ["features", "train", "decode", "score", "report"], "stream.settings.lda changed"),
+        ("video.lda=5", ["features", "train", "decode", "score", "report"], "projection.lda changed"),
     ],
 )
 def test_status_says_what_would_run_and_why(toy, avfuse, setting, stages, reason):

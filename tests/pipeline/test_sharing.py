@@ -70,9 +70,7 @@ def test_splits_hold_out_parts_in_pairs(turns):
 
 def test_what_memory_does_not_hold_comes_back_from_the_disk(tmp_path, monkeypatch):
     monkeypatch.setattr(archives, "HELD_IN_MEMORY", 100)
-    given = {
-        name: {"frames": np.random.default_rng(0).random((at + 3, 2))} for at, name in enumerate("dcbae")
-    }
-    scratch = archives.Scratch(tmp_path / "new", given.items())
-    assert list(scratch) == list(given) and list(archives.Archive([tmp_path / "new"])) == list("bae")
-    np.testing.assert_equal({name: scratch.read(name, ["frames"]) for name in scratch}, given)
+    given = {name: np.random.default_rng(0).random((at + 3, 2)) for at, name in enumerate("dcbae")}
+    read = archives.Scratch(tmp_path)(given.items())
+    assert list(archives.Archive(tmp_path.iterdir())) == list("bae")
+    np.testing.assert_equal({name: read(name) for name in given}, given)

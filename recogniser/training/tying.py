@@ -9,7 +9,7 @@ from ...hmm.model.triphones import cloned, split_contexts, triphones
 from ...hmm.search.graph import Lexicon
 from ...hmm.training.trees import Limits, add_unseen, questions_from, tie_states
 from ...htk.formats.trees import read_questions
-from ...recipe.schema import Triphones
+from .settings import Triphones
 
 
 def tied_triphones(

@@ -1,20 +1,19 @@
 """The word sequences that a recipe's decoder may recognise."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ...base.files import read_text
-from ...base.settings import Section
-from ...base.words import SILENCE, SILENCE_LABELS, normal_word
-from ...frontend.settings import AUTO
-from ...hmm.search.bigram import estimate_bigram
-from ...hmm.search.graph import Lexicon, Link, WordGraph, one_phrase, word_loop
-from ...htk.formats.arpa import Arpa, read_arpa
-from ...htk.formats.grammar import parse_grammar
-from ...htk.formats.slf import read_slf
-from ...recipe.schema import BIGRAM, Decode, is_grammar_text
+from ..base.files import read_text
+from ..base.settings import Section
+from ..base.words import SILENCE, SILENCE_LABELS, normal_word
+from ..hmm.search.bigram import estimate_bigram
+from ..hmm.search.graph import Lexicon, Link, WordGraph, one_phrase, word_loop
+from ..htk.formats.arpa import Arpa, read_arpa
+from ..htk.formats.grammar import parse_grammar
+from ..htk.formats.slf import read_slf
+from .training.settings import BIGRAM
 
 Text = tuple[str, ...]
 
@@ -26,25 +25,18 @@ class WordWeights(NamedTuple):
     scale: float
 
 
+# Where there is too little to choose them by, or only whole texts are chosen among.
+USUAL_WEIGHTS = WordWeights(penalty=-10.0, scale=10.0)
+
+
 class Language(Section):
     """A recipe's network, with files as paths so that tasks are keyed by their contents."""
 
-    network: str | Path
-    grammar: str | Path | None
-    vocabulary: tuple[str, ...] | None
-    first_word_is_free: bool
-    language_model: str | Path | None
-
-    @classmethod
-    def of(cls, decode: Decode, vocabulary: Sequence[str] | None) -> "Language":
-        network, grammar = decode.network, decode.grammar
-        return cls.model_construct(
-            network=network if network in ("loop", "isolated") else Path(network),
-            grammar=grammar if grammar is None or is_grammar_text(grammar) else Path(grammar),
-            vocabulary=None if vocabulary is None else tuple(vocabulary),
-            first_word_is_free=decode.penalty == AUTO,
-            language_model=model if (model := decode.language_model) in (None, BIGRAM) else Path(str(model)),
-        )
+    network: str | Path = "loop"
+    grammar: str | Path | None = None
+    vocabulary: tuple[str, ...] | None = None
+    first_word_is_free: bool = False
+    language_model: str | Path | None = None
 
     @property
     def is_isolated(self) -> bool:

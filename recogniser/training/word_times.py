@@ -12,16 +12,17 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.moments import mean_and_variance
 from ...base.words import SILENCE, Word
-from ...features.audio.activity import SpeechFinder
-from ...features.transforms.cross_validation import WIDTHS, CrossValidation, Labelled
+from ...frontend.extractor import StreamSetup
+from ...frontend.learning import WIDTHS, CrossValidation, Labelled, SpeechFinder
 from ...hmm.model.state_table import StateTable
 from ...hmm.model.topology import flat_models
 from ...hmm.search.viterbi import best_path
 from ...hmm.training.baum_welch import Schedule, TrainingUtterance, Transcripts, baum_welch, start_from_labels
 from ...hmm.training.smoothing import Smoothing
-from ...recipe.schema import Model, Train
 from .inventory import Inventory, has_times, make_inventory
-from .training_set import TrainingSet
+from .settings import PassLimits, Topology
+from .streams import before_lda
+from .training_set import Store, TrainingSet, TrainingStream, in_memory
 from .transcripts import Transcript
 
 # Speech starts and ends quietly, so this many seconds beyond it are aligned too. A lone word takes half.
@@ -51,10 +52,36 @@ ROUNDS = (
 )
 
 
+def find_word_times(
+    data: TrainingSet, streams: Sequence[StreamSetup], limits: PassLimits, store: Store = in_memory
+) -> dict[str, tuple[Word, ...]]:
+    """Give each utterance's words with times, by the first stream that holds speech, or else the first."""
+
+    def first_guess(transcript: Transcript) -> Array:
+        """For a front end that learns from states: the words share the whole utterance evenly."""
+        edges = np.linspace(0, data.duration(transcript), len(transcript.words) + 1).tolist()
+        timed = transcript._replace(words=tuple(map(Word, transcript.text, edges, edges[1:])))
+        return data.even_states(transcript if has_times([transcript]) else timed)
+
+    def timer_of(setup: StreamSetup) -> WordTimer:
+        learned = before_lda(data, setup, has_lda=True, finds_delay=False, states_of=first_guess)
+        stream = TrainingStream(setup, *learned)
+        features = store((t.id, data.features(t, stream)) for t in data)
+        return WordTimer(data, lambda transcript: features(transcript.id), limits)
+
+    timer = first = timer_of(streams[0])
+    if len(streams) > 1 and first.information() < LEAST_INFORMATION:
+        others = map(timer_of, streams[1:])
+        timer = next((other for other in others if other.information() >= LEAST_INFORMATION), first)
+    return {transcript.id: transcript.words for transcript in timer.timed()}
+
+
 class WordTimer:
     """Aligns by one stream. frames_of: an utterance's (frames, columns) in that stream."""
 
-    def __init__(self, data: TrainingSet, frames_of: Callable[[Transcript], Array], train: Train) -> None:
+    def __init__(
+        self, data: TrainingSet, frames_of: Callable[[Transcript], Array], train: PassLimits
+    ) -> None:
         self.data, self.frames_of, self.train = data, frames_of, train
         self.transcripts = [transcript for transcript in data if transcript.words]
         finder = SpeechFinder(lambda: map(frames_of, self.transcripts), data.frame_rate)
@@ -63,9 +90,9 @@ class WordTimer:
             for transcript in self.transcripts
         ]
         self._spans = {t.id: (t.words[0].start or 0, t.words[-1].end or 0) for t in self.transcripts}
-        states = data.model.states
+        states = data.settings.topology.states
         fewer = states.model_copy(update={"count": min(states.count, FIRST_STATES), "every": None})
-        self.inventory = self._inventory(data.model.model_copy(update={"states": fewer}))
+        self.inventory = self._inventory(data.settings.topology.model_copy(update={"states": fewer}))
 
     def information(self) -> float:
         """What the stream knows about held-out words, by the first guess at their times."""
@@ -86,7 +113,7 @@ class WordTimer:
                 old if old.id in given else new
                 for old, new in zip(self.transcripts, self._realigned(mean_prior, exponents), strict=True)
             ]
-            self.inventory = self._inventory(self.data.model)
+            self.inventory = self._inventory(self.data.settings.topology)
         return self.transcripts
 
     def _guess(self, transcript: Transcript, finder: SpeechFinder) -> Transcript:
@@ -103,8 +130,8 @@ class WordTimer:
             )
         return transcript._replace(words=tuple(map(Word, transcript.text, starts.tolist(), ends.tolist())))
 
-    def _inventory(self, model: Model) -> Inventory:
-        inventory = make_inventory(self.transcripts, {}, model)
+    def _inventory(self, topology: Topology) -> Inventory:
+        inventory = make_inventory(self.transcripts, {}, topology, self.data.lexicon)
         fits = all(inventory.fewest_frames(t.text) <= len(self.data.times(t)) for t in self.transcripts)
         return inventory if fits else self.data.inventory
 

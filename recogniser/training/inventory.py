@@ -1,22 +1,19 @@
 """Which models there are and how many states each has, from the training side alone."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import accumulate
-from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.words import SILENCE, SILENCE_LABELS, normal_word
-from ...corpus.dictionaries import Dictionary, read_pronunciations
-from ...hmm.search.graph import Pronunciation, whole_words
-from ...recipe.schema import Model
-from ..engine.tasks import content_digest
+from ...base.words import SILENCE
+from ...hmm.search.graph import Lexicon, Pronunciation, whole_words
+from ..state_names import state_name
+from .settings import Topology
 from .transcripts import Transcript
 
 PAUSE = Pronunciation((SILENCE,), "")
@@ -36,6 +33,11 @@ class Inventory:
     @cached_property
     def _first_state(self) -> dict[str, int]:
         return dict(zip(self.states, accumulate(self.states.values(), initial=0), strict=False))
+
+    @cached_property
+    def state_names(self) -> list[str]:
+        """The name of each state, in the order of their numbers."""
+        return [state_name(model, at + 1) for model, count in self.states.items() for at in range(count)]
 
     def fewest_frames(self, words: Iterable[str]) -> int:
         needed = (min(sum(self.states[m] for m in p.models) for p in self.lexicon[word]) for word in words)
@@ -67,7 +69,7 @@ def has_times(transcripts: Iterable[Transcript]) -> bool:
 
 
 def make_inventory(
-    transcripts: Iterable[Transcript], durations: Mapping[str, float], model: Model
+    transcripts: Iterable[Transcript], durations: Mapping[str, float], model: Topology, listed: Lexicon | None
 ) -> Inventory:
     lengths: dict[str, list[float]] = defaultdict(list)
     for transcript in transcripts:
@@ -77,8 +79,7 @@ def make_inventory(
                 (end or 0) - (start or 0) if timed else durations[transcript.id] / len(transcript.words)
             )
 
-    if model.dictionary:
-        listed = pronunciations(model.dictionary)
+    if listed is not None:
         phones = {phone for word in lengths for said in listed.get(word, ()) for phone in said.models}
         states = dict.fromkeys(sorted(phones), model.phone_states) | {SILENCE: model.silence_states}
         sayable = {word: [p for p in ways if states.keys() >= set(p.models)] for word, ways in listed.items()}
@@ -90,37 +91,6 @@ def make_inventory(
     return Inventory(states | {SILENCE: model.silence_states}, whole_words(states) | {SILENCE: [PAUSE]})
 
 
-def _count(seconds: float, model: Model) -> int:
+def _count(seconds: float, model: Topology) -> int:
     count, every, least = model.states.count, model.states.every, model.states.least
     return count if every is None else min(count, max(least, round(seconds / every)))
-
-
-def pronunciations(path: Path) -> dict[str, list[Pronunciation]]:
-    """Without silence models, since a pause is allowed between any two words.
-
-    A word that is only silence has the pronunciation PAUSE. A line with no models at all counts for nothing.
-    """
-    return _pronunciations(path, content_digest(path))
-
-
-def undecoded_lines(path: Path) -> list[int]:
-    """Give the numbers of a dictionary's lines that are left out, as they are not UTF-8."""
-    return _dictionary(path, content_digest(path)).undecoded
-
-
-@cache
-def _dictionary(path: Path, _: str) -> Dictionary:
-    return read_pronunciations(path)
-
-
-@cache
-def _pronunciations(path: Path, digest: str) -> dict[str, list[Pronunciation]]:
-    lexicon: dict[str, dict[tuple[str, ...], Pronunciation]] = defaultdict(dict)
-    for spelled, models, probability in (each for each in _dictionary(path, digest).entries if each.phones):
-        word, phones = normal_word(spelled), tuple(m for m in models if m.lower() not in SILENCE_LABELS)
-        way = Pronunciation(phones, word, math.log(probability)) if phones else PAUSE
-        lexicon[word].setdefault(phones, way)
-    return {
-        word: [way for way in ways.values() if way.output] or [PAUSE]
-        for word, ways in sorted(lexicon.items())
-    }
