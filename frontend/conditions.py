@@ -62,6 +62,11 @@ class Condition(PartSection):
         return any(offered in part.inputs for part in self.named_parts)
 
     @property
+    def unnamed(self) -> "Condition":
+        """The condition without the name that users gave it, which no result depends on."""
+        return self.model_copy(update={"name": None})
+
+    @property
     def degraded_tracks(self) -> set[str]:
         """The tracks that this condition changes: "audio", "video", both, or none where it is clean."""
         on_its_way = {"audio"} if self.voice or self.reverb or self.offset or self.channel else set()

@@ -73,7 +73,7 @@ class Projection:
         return columns > WIDEST_UNREDUCED or self.is_video
 
 
-class Scorer(PartSection):
+class ScorerSection(PartSection):
     """The part that turns a stream's features into its states' scores. scale: the factor of those scores.
 
     The scorer's own settings are further keys.
@@ -88,7 +88,7 @@ class Scorer(PartSection):
         return [part_named(STREAM_SCORERS, "name", given.get("name", GAUSSIANS))]
 
     @model_validator(mode="after")
-    def _densities_are_not_scaled(self) -> "Scorer":
+    def _densities_are_not_scaled(self) -> "ScorerSection":
         if self.scale != 1 and self.name in (GAUSSIANS, COMPENSATED):
             raise fault_at("scale", "Gaussians are weighted by the fusion method alone.\nRemove it.")
         return self
@@ -128,7 +128,7 @@ class Stream(PartSection):
     )
     shrinkage: Annotated[Annotated[float, Field(ge=0)] | Auto, described("Give a share, or auto.")] = "auto"
     mllt: bool = False
-    scorer: Annotated[Scorer | None, shorthand("name")] = None
+    scorer: Annotated[ScorerSection | None, shorthand("name")] = None
 
     @classmethod
     def parts_named(cls, given: Mapping[str, Any]) -> list[Part]:
@@ -215,9 +215,9 @@ class Stream(PartSection):
         return Projection(self.lda, self.shrinkage, self.mllt, self.reads == "video")
 
     @property
-    def scoring(self) -> Scorer:
+    def scoring(self) -> ScorerSection:
         """The stream's scorer, which is its Gaussians unless it names another."""
-        return self.scorer or Scorer(name=COMPENSATED if self.is_compensated else GAUSSIANS)
+        return self.scorer or ScorerSection(name=COMPENSATED if self.is_compensated else GAUSSIANS)
 
     @property
     def is_compensated(self) -> bool:

@@ -1,6 +1,7 @@
 """What a fusion method is given, and what it returns."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -16,7 +17,7 @@ class Fused:
     """scores: (frames, states). exponents: (frames, streams), where the method works through them.
 
     offsets: (frames, streams), the seconds by which the first stream was late against each.
-    apart: lets the streams be in different states, which the search then scores in place of `scores`.
+    asynchronous: lets the streams be in different states, which the search then scores in place of `scores`.
     """
 
     def __init__(
@@ -24,16 +25,16 @@ class Fused:
         scores: Array | Weighted,
         exponents: Array | None = None,
         offsets: Array | None = None,
-        apart: "Apart | None" = None,
+        asynchronous: "Asynchronous | None" = None,
     ) -> None:
-        self.given, self.exponents, self.offsets, self.apart = scores, exponents, offsets, apart
+        self.given, self.exponents, self.offsets, self.asynchronous = scores, exponents, offsets, asynchronous
 
     @cached_property
     def scores(self) -> Array:
         return made(self.given)
 
 
-class Apart(NamedTuple):
+class Asynchronous(NamedTuple):
     """first, others: (frames, states), whose sum is the fused score. limit: in states."""
 
     first: Array
@@ -46,12 +47,26 @@ class Errors(Protocol):
         """The word errors under each row of static exponents (settings, streams), or with other scores."""
 
 
-class HeldOut(NamedTuple):
-    """A training utterance, scored by models that were trained without it. errors: None without labels."""
+@dataclass(frozen=True)
+class HeldOut:
+    """A training utterance, scored by models that were trained without it.
+
+    words: how many its transcript `text` has. errors: counts word errors; None without a transcript.
+    """
 
     scores: StreamScores
     words: int
     errors: Errors | None
+    text: tuple[str, ...] = ()
+    align: Callable[[], Array | None] = lambda: None
+
+    @cached_property
+    def alignment(self) -> Array | None:
+        """The state of each frame (frames,) in a forced alignment, or None if the models cannot say the text.
+
+        The states are numbered as in `scores.state_names`. A degraded utterance has its clean alignment.
+        """
+        return self.align()
 
 
 class LearningMethod(Protocol):
@@ -80,11 +95,25 @@ def family(method: Part) -> str:
     return method.traits["like"] or method.name
 
 
-def by_exponents(scores: StreamScores, exponents: Array) -> Fused:
-    """The weighted sum of the log densities (Gurban et al., eq. 1). exponents: (streams,), or by frame."""
+def by_exponents(
+    scores: StreamScores, exponents: Array | float = 1.0, by_state: Array | None = None
+) -> Fused:
+    """Fuse the streams as the weighted sum of their log densities (Gurban et al., eq. 1).
+
+    exponents: (streams,), or (frames, streams). by_state: (states, streams), a further factor for each state.
+    With `by_state`, the exponents that the result shows are those of each frame's best state.
+    """
     by_frame = np.empty((len(scores), scores.frames)).T
     by_frame[:] = exponents
-    return Fused(Weighted(scores, by_frame), by_frame)
+    if by_state is None:
+        return Fused(Weighted(scores, by_frame), by_frame)
+    if (by_state := np.asarray(by_state)).shape != (shape := (scores.states, len(scores))):
+        raise ValueError(f"by_state has the shape {by_state.shape}, and (states, streams) is {shape}")
+    # Scores count from the frame's best. Else a state would gain by favouring the stream of higher level.
+    best = scores.stacked.max(axis=2)
+    fused = np.einsum("stq,ts,qs->tq", scores.stacked - best[:, :, None], by_frame, by_state)
+    by_frame *= by_state[fused.argmax(axis=1)]
+    return Fused((fused + np.vecdot(by_frame, best.T)[:, None]).astype(best.dtype), by_frame)
 
 
 def alone(scores: StreamScores, stream: int) -> Fused:

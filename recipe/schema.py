@@ -32,7 +32,7 @@ from ..base.settings import (
     unknown_key,
 )
 from ..frontend.conditions import Condition, Conditions, RepeatableConditions
-from ..frontend.settings import HYBRID, Audio, Auto, Scorer, Stream, StreamName, Streams, Video
+from ..frontend.settings import HYBRID, Audio, Auto, ScorerSection, Stream, StreamName, Streams, Video
 from ..fusion.method import family
 from ..fusion.methods.entropy import MAPPINGS
 from ..fusion.weights import Weight
@@ -253,7 +253,7 @@ class Recipe(Streams):
     trained: ExistingPath | None = None
     decode: Decode = Decode()
     conditions: Conditions = (Condition(),)
-    hybrid: dict[StreamName, Annotated[Scorer, BeforeValidator(_named_hybrid)]] = {}
+    hybrid: dict[StreamName, Annotated[ScorerSection, BeforeValidator(_named_hybrid)]] = {}
     neural: Neural | None = None
     methods: Annotated[tuple[Spelling, ...], Listed, Field(min_length=1)] = ("audio", "video", "fixed")
     fusion: dict[Spelling, dict[str, Any]] = {}

@@ -27,19 +27,19 @@ TRACED = 6.0
 WORDS_OF_A_PHRASE = 8
 
 
-class Pace(NamedTuple):
+class BlockSizes(NamedTuple):
     """block: in seconds. ahead, window: the blocks that are waited for, and that are scored together."""
 
     block: float
     ahead: int
     window: int
 
-    def at(self, frame_rate: float) -> "Pace":
+    def at(self, frame_rate: float) -> "BlockSizes":
         """With a whole number of frames in a block."""
         return self._replace(block=max(1, round(self.block * frame_rate)) / frame_rate)
 
 
-LIVE, STORED = Pace(0.2, 3, 18), Pace(0.75, 2, 7)
+LIVE, STORED = BlockSizes(0.2, 3, 18), BlockSizes(0.75, 2, 7)
 
 
 class Scored(NamedTuple):
@@ -59,11 +59,15 @@ class Continuous:
     """
 
     def __init__(
-        self, decoder: Decoder, score: Callable[[Recording], Scored | None], pace: Pace, rejects_noise: bool
+        self,
+        decoder: Decoder,
+        score: Callable[[Recording], Scored | None],
+        sizes: BlockSizes,
+        rejects_noise: bool,
     ) -> None:
         self.left_out, self.weights_from, self._rejects_noise = list[RecognisedWord](), 0, rejects_noise
-        self.decoder, self.pace, self._score = decoder, pace.at(decoder.frame_rate), score
-        self._size, graph = round(self.pace.block * decoder.frame_rate), decoder.search.graph
+        self.decoder, self.sizes, self._score = decoder, sizes.at(decoder.frame_rate), score
+        self._size, graph = round(self.sizes.block * decoder.frame_rate), decoder.search.graph
         self._search = decoder.search.through(
             replace(graph, links=(*graph.links, Link(graph.end, graph.start, SILENCE)))
         )
@@ -77,7 +81,7 @@ class Continuous:
     def hear(self, block: Recording) -> list[RecognisedWord]:
         """The words that have ended before the blocks that are still waited for."""
         self._waiting.append(block)
-        return self._advance(has_ended=False) if len(self._waiting) > self.pace.ahead else []
+        return self._advance(has_ended=False) if len(self._waiting) > self.sizes.ahead else []
 
     def finish(self) -> list[RecognisedWord]:
         return self._advance(has_ended=True) if self._waiting else []
@@ -140,7 +144,7 @@ class Continuous:
     def _keep(self, block: Recording, is_silent: bool) -> None:
         """Long pauses leave the window first. Levels and means are taken over it, and need speech."""
         self._settled.append((block, is_silent))
-        if len(self._settled) + self.pace.ahead >= self.pace.window:
+        if len(self._settled) + self.sizes.ahead >= self.sizes.window:
             silent = [at for at, (_, each) in enumerate(self._settled) if each]
             del self._settled[silent[0] if 3 * len(silent) > len(self._settled) else 0]
 

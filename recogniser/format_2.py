@@ -64,7 +64,7 @@ def _calibration(old: dict[str, Array], streams: list[str]) -> dict[str, Array]:
     usual = np.column_stack([misfit, -change, old["usual"] * (1, 1, -1, -1)])
     spread = np.column_stack([high_misfit - misfit, change - low_change, old["spread"]])
     prior, weights = (
-        prior_calibration(streams, usual, spread, old["agreement"], np.ones(2)),
+        prior_calibration([name == "audio" for name in streams], usual, spread, old["agreement"], np.ones(2)),
         old["weights"].clip(min=_LEAST_WEIGHT) ** _POWER,
     )
     slopes = [_SLOPES.get(name, _SLOPES_OF_OTHER_STREAMS) for name in streams]

@@ -24,7 +24,7 @@ from ..hmm.model.triphones import split_contexts
 from ..hmm.search.lattice import n_best
 from ..hmm.search.paths import BestPath
 from .confidence import phrases
-from .continuous import LIVE, STORED, Continuous, Pace, Scored
+from .continuous import LIVE, STORED, BlockSizes, Continuous, Scored
 from .decoder import RecognisedWord
 from .reader import Reader, name_of
 from .recognition import Alternative, Phone, Recognition
@@ -90,7 +90,7 @@ class Recogniser(Reader):
         is_long = duration > LONGEST_WHOLE and align is None and not nbest
         present, causes = self._usable(recording, wanted, judge_sound=not is_long)
         if not present:
-            return nothing("audio", causes[0], [])
+            return nothing(wanted[0], causes[0], [])
         notes = [f"{name}: {cause}; recognised from the {' and '.join(present)} alone." for cause in causes]
         try:
             if is_long:
@@ -162,7 +162,7 @@ class Recogniser(Reader):
         method, scores = present[0] if len(present) == 1 else method, self.stream_scores(recording, present)
         return Scored(method, scores, self.fuse(scores, method))
 
-    def continuous(self, method: str, pace: Pace) -> Continuous:
+    def continuous(self, method: str, sizes: BlockSizes) -> Continuous:
         wanted = [method] if method in self.streams else self.streams
 
         def score(window: Recording) -> Scored | None:
@@ -170,13 +170,13 @@ class Recogniser(Reader):
             present = self._usable(window, wanted)[0] if has_any else []
             return self._scored(window, present, method) if present else None
 
-        return Continuous(self, score, pace, self.rejects_noise)
+        return Continuous(self, score, sizes, self.rejects_noise)
 
     def _in_blocks(self, recording: Recording, method: str, notes: list[str], reject: float) -> Recognition:
         listener, words = self.continuous(method, STORED), []
         frames = self.manifest.front_end.clock.frame_count(recording.duration)
         weights: dict[str, Array] = defaultdict(lambda: np.zeros(frames))
-        for block in chain(blocks_of(recording, listener.pace.block), [None]):
+        for block in chain(blocks_of(recording, listener.sizes.block), [None]):
             words += listener.hear(block) if block else listener.finish()
             for stream, values in listener.weights.items():
                 part = weights[stream][listener.weights_from :][: len(values)]
@@ -208,7 +208,7 @@ class Recogniser(Reader):
         if not tracks:
             raise UsageError("--live: the model reads ready features, not sound or pictures.\nGive it files.")
         listener = self.continuous(method, LIVE)
-        for block in chain(live_blocks(sources, media, tracks, listener.pace.block), [None]):
+        for block in chain(live_blocks(sources, media, tracks, listener.sizes.block), [None]):
             yield from _finished(listener.hear(block) if block else listener.finish(), np.inf, reject)
             if listener.left_out:
                 note(_left_out("--live", listener.left_out[0].start, listener.left_out[-1].end))

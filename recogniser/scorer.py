@@ -36,7 +36,7 @@ class StreamModel:
         self._streams, self._state_names = decoder.streams, decoder.state_names
         section = self.manifest.front_end.all_streams()[name].scoring
         self._scorer = Instance(section.choice, decoder.learned.get(scorer_file(section.name, name)))
-        self._scale = section.scale
+        self._scale, self._tracks = section.scale, self.manifest.front_end.tracks
 
     def scores(self, features: Array, removed_mean: Array | None) -> StreamScores:
         """Score an utterance's features (frames, width) by the stream's scorer.
@@ -51,11 +51,8 @@ class StreamModel:
             own, found = self._scale * self._checked(found, len(features)), self.densities(features)
             # A network is sure of itself even on garbage. The Gaussians' level keeps a fault visible.
             found.stacked[0] = own + (found.stacked[0].max(axis=1) - own.max(axis=1))[:, None]
-        found.features, found.pauses, found.state_names = (
-            {self.name: features},
-            self.pauses,
-            self._state_names,
-        )
+        found.features, found.tracks = {self.name: features}, self._tracks
+        found.pauses, found.state_names = self.pauses, self._state_names
         return found
 
     def densities(self, features: Array, computed: bool = True) -> StreamScores:

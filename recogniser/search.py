@@ -35,7 +35,7 @@ class Search:
         self.graph, self.lexicon, self.table, self.beam = graph, lexicon, table, beam
         self.network = compile_network(graph, lexicon, table)
         self._width = beam or math.inf
-        self._apart = cache(self._product)
+        self._product_of = cache(self._product)
 
     def through(self, graph: WordGraph) -> "Search":
         """Make a search of another word graph, with the same models and beam."""
@@ -49,10 +49,12 @@ class Search:
         """Give the network, table and scores to search: those of product HMMs if the streams may be out of
         step.
         """
-        if fused.apart is None:
+        if fused.asynchronous is None:
             return Space(self.network, self.table, fused.scores)
-        network, product = self._apart(fused.apart.limit)
-        return Space(network, product.table, product.scores(fused.apart.first, fused.apart.others))
+        network, product = self._product_of(fused.asynchronous.limit)
+        return Space(
+            network, product.table, product.scores(fused.asynchronous.first, fused.asynchronous.others)
+        )
 
     def _product(self, limit: int) -> tuple[Network, Product]:
         product = Product(self.table, limit)
@@ -73,10 +75,12 @@ class Search:
 
     def spans_of(self, fused: Sequence[Fused]) -> list[list[WordSpan] | None]:
         """Find the best words and their frames under each method's scores of one utterance."""
-        plain = [each.given for each in fused if each.apart is None]
+        plain = [each.given for each in fused if each.asynchronous is None]
         found = iter(best_spans(self.network, self.table, plain, self._width))
         return [
-            next(found) if each.apart is None else (path.words() if (path := self.best_path(each)) else None)
+            next(found)
+            if each.asynchronous is None
+            else (path.words() if (path := self.best_path(each)) else None)
             for each in fused
         ]
 

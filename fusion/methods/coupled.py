@@ -6,7 +6,7 @@ import numpy as np
 from annotated_types import Interval
 
 from ...hmm.model.scores import StreamScores
-from ..method import Apart, Fused, fusion_method
+from ..method import Asynchronous, Fused, fusion_method
 from ..weights import Weight
 from .fixed import fixed
 
@@ -19,5 +19,5 @@ def coupled(
     together = fixed(scores, weight)
     assert together.exponents is not None
     first = scores.weighted(together.exponents[0] * np.eye(len(scores))[0])
-    together.apart = Apart(first, together.scores - first, asynchrony)
+    together.asynchronous = Asynchronous(first, together.scores - first, asynchrony)
     return together

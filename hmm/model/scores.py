@@ -90,6 +90,13 @@ class StreamScores(Mapping[str, Array]):
         self.pauses: list[int] = []
         # The name of each state, such as "seven[2]", where they are known.
         self.state_names: Sequence[str] = ()
+        # The track that each stream reads: "audio", "video", or the name of its own ready features.
+        self.tracks: Mapping[str, str] = {name: name for name in self.all_names}
+
+    @property
+    def of_sound(self) -> list[bool]:
+        """For each stream, whether it reads the sound."""
+        return [self.tracks[name] == "audio" for name in self._names]
 
     @classmethod
     def joined(cls, parts: Sequence["StreamScores"]) -> "StreamScores":
@@ -104,7 +111,7 @@ class StreamScores(Mapping[str, Array]):
         )
         whole.streams = [stream for each in parts for stream in each.streams]
         whole.features = {name: frames for each in parts for name, frames in each.features.items()}
-        whole.pauses, whole.state_names = parts[0].pauses, parts[0].state_names
+        whole.pauses, whole.state_names, whole.tracks = parts[0].pauses, parts[0].state_names, parts[0].tracks
         return whole
 
     def rescore(self, name: str, frames: Array, scores: Array, peaks: Array) -> None:
@@ -139,7 +146,7 @@ class StreamScores(Mapping[str, Array]):
     def with_scores(self, stacked: Array) -> "StreamScores":
         """Give the same streams with other scores (streams, frames, states)."""
         changed = StreamScores(stacked, self.peaks, self._names, self.all_names, self.frame_rate)
-        changed.pauses, changed.state_names = self.pauses, self.state_names
+        changed.pauses, changed.state_names, changed.tracks = self.pauses, self.state_names, self.tracks
         return changed
 
     def __getitem__(self, name: str) -> Array:

@@ -79,4 +79,4 @@ def _labelled(own: StreamScores, labels: Sequence[Label], network: Network, tabl
             count_errors(said, words).errors for words in best_words(network, table, scores or own, exponents)
         ]
 
-    return HeldOut(own, len(said), errors)
+    return HeldOut(own, len(said), errors, said)

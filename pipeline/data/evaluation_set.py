@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 SPEAKERS_KEPT = 16
 
 
-class Coded:
+class StreamFeatures:
     """One stream's features, which are scored when that is first asked for.
 
     Scores push all else out of the processor's cache, so it is quicker to code several recordings first.
@@ -35,12 +35,12 @@ class Coded:
         return self._decoder.scores_of(*self._features)
 
 
-def scores_of(streams: Sequence[Coded]) -> StreamScores:
+def scores_of(streams: Sequence[StreamFeatures]) -> StreamScores:
     return StreamScores.joined([stream.scores for stream in streams])
 
 
 # Of one utterance, by stream and by the archive of its recording, as two corpora may have the same ids.
-CleanStreams = dict[tuple[Path, str], Coded]
+CleanStreams = dict[tuple[Path, str], StreamFeatures]
 
 
 @dataclass(frozen=True)
@@ -113,16 +113,16 @@ class EvaluationSet:
         }
 
     def scores(self, utterance: str) -> StreamScores:
-        return scores_of(self.coded(utterance))
+        return scores_of(self.features(utterance))
 
-    def coded(self, utterance: str, clean: CleanStreams | None = None) -> list[Coded]:
+    def features(self, utterance: str, clean: CleanStreams | None = None) -> list[StreamFeatures]:
         """clean: this utterance's streams that other conditions have left alone. Each is scored once."""
         decoder = self._for_speaker(self._speaker_of[utterance]) if self._adapted else self.decoder
         parts, degraded, file = [], self._degrade.degraded_tracks, self._media.file_of(utterance)
         for name, extractor in decoder.extractors.items():
             known = {} if clean is None or extractor.setup.track in degraded else clean
             if (file, name) not in known:
-                known[file, name] = Coded(decoder, *self.frames(utterance, [name]))
+                known[file, name] = StreamFeatures(decoder, *self.frames(utterance, [name]))
             parts.append(known[file, name])
         return parts
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from ...base.arrays import Array
 from ...base.seeds import generator
 from ...frontend.conditions import Condition
+from ...fusion.method import by_exponents
 from ...hmm.model.scores import StreamScores
-from ...recogniser.language import Text
 from ...recogniser.training.transcripts import Transcript
 from ...scoring.alignment import count_errors
 from ..engine.tasks import Bundle
@@ -18,7 +18,7 @@ from .evaluation_set import EvaluationSet, EvaluationSide, scores_of
 if TYPE_CHECKING:
     from ...recogniser.search import Search
 
-CODED_AT_ONCE = 16
+EXTRACTED_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,9 @@ class HeldOutSide:
     seed: int
 
 
-class Scored(NamedTuple):
+class ScoredUtterance(NamedTuple):
     data: EvaluationSet
-    said: Text
+    transcript: Transcript
     scores: StreamScores
 
     def errors(
@@ -48,8 +48,17 @@ class Scored(NamedTuple):
     ) -> list[int]:
         """Under each row of static exponents."""
         heard = (search or self.data.decoder.search).words_under(scores or self.scores, exponents)
-        errors = {words: count_errors(self.said, words).errors for words in set(heard)}
+        errors = {words: count_errors(self.transcript.text, words).errors for words in set(heard)}
         return [errors[words] for words in heard]
+
+    def alignment(self) -> Array | None:
+        """Align the clean utterance with its transcript, under the exponents that training used."""
+        decoder, text = self.data.decoder, self.transcript.text
+        if not all(word in decoder.lexicon for word in text):
+            return None
+        fused = by_exponents(self.data.scores(self.transcript.id), decoder.table.stored_exponents()[:, 0])
+        path = decoder.search.for_words(text).best_path(fused)
+        return path.states() if path else None
 
 
 class HeldOutSet:
@@ -74,10 +83,12 @@ class HeldOutSet:
             count += len(transcript.text) or 1
         return self._shuffled
 
-    def clean(self, words: float) -> Iterator[Scored]:
+    def clean(self, words: float) -> Iterator[ScoredUtterance]:
         return _scored((data, data, transcript) for data, transcript in self.sample(words))
 
-    def degraded(self, words: float, conditions: Sequence[Condition] | None = None) -> Iterator[Scored]:
+    def degraded(
+        self, words: float, conditions: Sequence[Condition] | None = None
+    ) -> Iterator[ScoredUtterance]:
         """The conditions take turns. Where the words are few, an utterance comes in several."""
         conditions, sample = self.conditions if conditions is None else conditions, self.sample(words)
         forms = min(len(conditions), max(1, words / sum(len(each.text) or 1 for _, each in sample)))
@@ -89,9 +100,9 @@ class HeldOutSet:
         )
 
 
-def _scored(wanted: Iterator[tuple[EvaluationSet, EvaluationSet, Transcript]]) -> Iterator[Scored]:
+def _scored(wanted: Iterator[tuple[EvaluationSet, EvaluationSet, Transcript]]) -> Iterator[ScoredUtterance]:
     """wanted: each utterance's part, that part in its condition, and its transcript."""
-    while some := list(islice(wanted, CODED_AT_ONCE)):
-        coded = [heard.coded(transcript.id) for _, heard, transcript in some]
+    while some := list(islice(wanted, EXTRACTED_AT_ONCE)):
+        features = [heard.features(transcript.id) for _, heard, transcript in some]
         for data, _, transcript in some:
-            yield Scored(data, transcript.text, scores_of(coded.pop(0)))
+            yield ScoredUtterance(data, transcript, scores_of(features.pop(0)))

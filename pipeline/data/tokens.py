@@ -30,7 +30,7 @@ def class_numbers(segments: Segments) -> dict[tuple[int, str], int]:
     return {pair: number for number, pair in enumerate(classes)}
 
 
-class Tokens:
+class WordWindows:
     """transcripts: holding only the study's words. A token gives two samples: its first and last window."""
 
     def __init__(

@@ -1,7 +1,7 @@
 """The trials that confidences are learned from: speech, words that the model lacks, taps and babble."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import chain
@@ -18,7 +18,7 @@ from ...hmm.model.scores import StreamScores
 from ...recogniser.confidence import FUSED, USUAL_WEIGHTS, Weights, fit_logistic, phrase_cues, phrases
 from ...recogniser.decoder import Decoder
 from ...scoring.alignment import align
-from .held_out import HeldOutSet, Scored
+from .held_out import HeldOutSet, ScoredUtterance
 
 # Of each, clean and degraded.
 WORDS = 250
@@ -57,25 +57,26 @@ def calibrated_confidence(held_out: HeldOutSet) -> dict[str, Array]:
     """For each stream alone, and for the usual fusion."""
     trials: dict[str, _Trials] = defaultdict(_Trials)
     known = chain(held_out.clean(WORDS), held_out.degraded(WORDS))
-    for data, said, scores in chain(known, _with_unknown_words(held_out)):
+    for data, transcript, scores in chain(known, _with_unknown_words(held_out)):
         for name, words, cues, groups in _heard(data.decoder, scores):
-            right = [spoken == heard for spoken, heard in align(said, words) if heard is not None]
+            right = [spoken == heard for spoken, heard in align(transcript.text, words) if heard is not None]
             trials[name].words.extend(cues)
             trials[name].right += right
             trials[name].speech += [phrase_cues(cues[each]) for each in groups if np.mean(right[each]) >= 0.5]
     for kind, decoder, scores in _with_other_sounds(held_out):
-        for name, _, cues, groups in _heard(decoder, scores, without=("video",)):
+        of_lips = [name for name, track in scores.tracks.items() if track == "video"]
+        for name, _, cues, groups in _heard(decoder, scores, without=of_lips):
             found = [phrase_cues(cues[each]) for each in groups]
             if kind != "speech":
                 trials[name].noises[kind] += found
-            elif decoder.manifest.compensation or name == FUSED:
+            elif name == FUSED or decoder.extractors[name].setup.is_compensated:
                 # Plain Gaussians alone make nothing of it.
                 trials[name].speech += sorted(found, key=lambda cues: cues[1])[-1:]
     return {key: values for name, own in trials.items() for key, values in own.weights().arrays(name).items()}
 
 
 def _heard(
-    decoder: Decoder, scores: StreamScores, without: tuple[str, ...] = ()
+    decoder: Decoder, scores: StreamScores, without: Collection[str] = ()
 ) -> Iterator[tuple[str, tuple[str, ...], Array, list[slice]]]:
     for method in dict.fromkeys([*decoder.streams, decoder.usual_method]):
         if method not in without and (found := decoder.words_with_cues(scores, decoder.fuse(scores, method))):
@@ -83,14 +84,14 @@ def _heard(
             yield name, tuple(span.output for span in spans), cues, phrases(spans, decoder.frame_rate)
 
 
-def _with_unknown_words(held_out: HeldOutSet) -> Iterator[Scored]:
+def _with_unknown_words(held_out: HeldOutSet) -> Iterator[ScoredUtterance]:
     """One word of each utterance loses the states that no other word has. Words of phones have none."""
     sample, own_states = held_out.sample(WORDS), cache(_own_states)
     for data, transcript in sample[: min(UNKNOWN_WORDS, sum(len(each.text) for _, each in sample) // 10)]:
         states = own_states(data.decoder)
         if alone := [word for word in transcript.text if word in states]:
             word, scores = alone[generator(transcript.id).integers(len(alone))], data.scores(transcript.id)
-            yield Scored(data, transcript.text, scores.without(list(states[word])))
+            yield ScoredUtterance(data, transcript, scores.without(list(states[word])))
 
 
 def _own_states(decoder: Decoder) -> dict[str, set[int]]:

@@ -343,7 +343,7 @@ class HmmSplit(SplitPlan):
                 for name in plan.shared
                 if plan.streams[name].track not in condition.degraded_tracks
             },
-            condition=condition.model_copy(update={"name": None}),
+            condition=condition.unnamed,
             seed=self.recipe.seed if condition.degraded_tracks else 0,
             talkers=Bundle(utterance.id for utterance in talkers),
             speakers=Bundle((u.id, u.speaker) for u in test if self._adapts),

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from ...base.conditions import CLEAN, Label
+from ...base.settings import narrowed
 from ...corpus.splits import Split
 from ...corpus.utterances import Utterance
 from ...frontend.conditions import Condition
@@ -45,7 +46,7 @@ class StudyPlan(Plan):
                     TokenFrames(
                         media,
                         self.tokens(group),
-                        condition.model_copy(update={"name": None}),
+                        condition.unnamed,
                         self.recipe.seed,
                     ),
                     "features",
@@ -139,9 +140,9 @@ class StudyFold(SplitPlan):
         assert not isinstance(shape, Combined)
         # One task serves a network under all its names.
         name = next((other for other in ARCHITECTURES if ARCHITECTURES[other] is shape), name)
-        strikes = {"sound": condition.label.noise, "lips": condition.video, "motion": condition.video}
-        goes_on = any(strikes[kind] != CLEAN for kind in shape.inputs)
-        learning = Learning(**{key: getattr(neural, key) for key in Learning.model_fields})
+        faults = {"sound": condition.label.noise, "lips": condition.video, "motion": condition.video}
+        goes_on = any(faults[kind] != CLEAN for kind in shape.inputs)
+        learning = narrowed(neural, Learning)
         used = condition if goes_on else Condition()
         step = FitPerceptron(
             name=name,

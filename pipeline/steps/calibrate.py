@@ -14,7 +14,7 @@ from ...base.parts import Choice, Instance
 from ...fusion.method import HeldOut
 from ...recogniser.folder import FUSION_FILE
 from ...recogniser.language import Language, Text, WordWeights
-from ..data.held_out import HeldOutSet, HeldOutSide, Scored
+from ..data.held_out import HeldOutSet, HeldOutSide, ScoredUtterance
 from ..engine.tasks import Bundle, Step
 from .package import WEIGHTS_FILE
 
@@ -82,7 +82,9 @@ class Calibrate(Step):
 class _Utterances:
     """A method may go through them more than once."""
 
-    scored: Callable[[], Iterator[Scored]]
+    scored: Callable[[], Iterator[ScoredUtterance]]
 
     def __iter__(self) -> Iterator[HeldOut]:
-        return (HeldOut(each.scores, len(each.said), each.errors) for each in self.scored())
+        for each in self.scored():
+            text = each.transcript.text
+            yield HeldOut(each.scores, len(text), each.errors, text, each.alignment)

@@ -47,9 +47,9 @@ class DecodeMethods(JointStep):
             )
         for utterance in step.utterances:
             clean: CleanStreams = {}
-            coded = [decoding.data.coded(utterance, clean) for decoding in decodings]
+            features = [decoding.data.features(utterance, clean) for decoding in decodings]
             for decoding in decodings:
-                decoding.add(utterance, scores_of(coded.pop(0)))
+                decoding.add(utterance, scores_of(features.pop(0)))
         for into, decoding in zip(steps, decodings, strict=True):
             decoding.write(into)
 

@@ -10,7 +10,7 @@ from ...base.seeds import generator
 from ...neural.architectures import ARCHITECTURES, MODULAR, Layered
 from ...recipe.schema import Learning
 from ...recogniser.training.transcripts import Transcript
-from ..data.tokens import Segments, Tokens
+from ..data.tokens import Segments, WordWindows
 from ..engine.tasks import Bundle, Result, Step
 
 PERCEPTRON_FILE = "network.npz"
@@ -39,7 +39,7 @@ class FitPerceptron(Step):
         from ...neural.perceptron import Perceptron
 
         tokens, shape = (
-            Tokens(self.transcripts, self.frames, self.segments),
+            WordWindows(self.transcripts, self.frames, self.segments),
             (MODULAR if self.modular else ARCHITECTURES)[self.name],
         )
         assert isinstance(shape, Layered)

@@ -11,7 +11,7 @@ from ...base.files import write_json, write_whole
 from ...htk.formats.labels import Label, format_mlf
 from ...recogniser.training.transcripts import Transcript
 from ..data.hypotheses import pattern
-from ..data.tokens import Segments, Tokens
+from ..data.tokens import Segments, WordWindows
 from ..engine.tasks import Bundle, Result, Step
 from .perceptrons import load
 
@@ -30,7 +30,9 @@ class TryPerceptrons(Step):
     def run(self, into: Path) -> None:
         from ...neural.perceptron import Perceptron
 
-        train, test = (Tokens(side, self.frames, self.segments) for side in (self.training, self.testing))
+        train, test = (
+            WordWindows(side, self.frames, self.segments) for side in (self.training, self.testing)
+        )
         rates = {}
         for name, folders in self.perceptrons.items():
             on_train, on_test = (
@@ -55,7 +57,7 @@ class TryPerceptrons(Step):
         write_json(into / "rates.json", rates)
 
 
-def _outputs(folders: list[Result], tokens: Tokens, repeats: int) -> Array:
+def _outputs(folders: list[Result], tokens: WordWindows, repeats: int) -> Array:
     """(repeats, classes, windows) log posteriors."""
     from ...neural.combining import by_confusions, joined
     from ...neural.perceptron import Perceptron
@@ -70,7 +72,7 @@ def _outputs(folders: list[Result], tokens: Tokens, repeats: int) -> Array:
     return Perceptron.from_arrays(arrays).log_posteriors(inputs.T)[:repeats]
 
 
-def _words(train: Tokens, test: Tokens, on_train: Array, on_test: Array) -> list[int]:
+def _words(train: WordWindows, test: WordWindows, on_train: Array, on_test: Array) -> list[int]:
     from ...neural.memory import TripleMemory
 
     memory = TripleMemory(

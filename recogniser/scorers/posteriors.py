@@ -18,20 +18,19 @@ from ..scorer import stream_scorer
 class Posteriors:
     """Scores states by features that are log posteriors already, less the log priors of their classes.
 
-    classes: the state, word or phone of each column. Without them, the columns are the states in order.
+    classes: the state, word or phone of each column.
     """
 
-    classes: tuple[str, ...] = ()
+    classes: tuple[str, ...]
 
     def learn(self, features: Sequence[Array], alignments: Sequence[Array], states: Sequence[str]) -> Learned:
         """Find each state's column, and each column's prior from the training side's alignment."""
-        classes = self.classes or states
-        if (width := features[0].shape[1]) != len(classes):
+        if (width := features[0].shape[1]) != len(self.classes):
             raise AvfuseError(
-                f"scorer: the posteriors have {width} columns, for {len(classes)} classes.\n"
-                "Give a column for each state, or name each column's state, word or phone in `classes`."
+                f"scorer.classes: there are {len(self.classes)}, and the posteriors have {width} columns.\n"
+                "Name the state, word or phone of each column."
             )
-        column_of = {name: column for column, name in enumerate(classes)}
+        column_of = {name: column for column, name in enumerate(self.classes)}
         columns = np.array([_column(state, column_of) for state in states])
         counts = sum((np.bincount(columns[each], minlength=width) for each in alignments), np.ones(width))
         return {"columns": columns, "log_priors": np.log(counts / counts.sum())}

@@ -209,3 +209,34 @@ def test_a_script_sees_edits_to_what_its_part_imports_or_declares(toy, lines, jo
     assert right == right_again > 80 and wrong < 30
     Path("deep.py").write_text("LIPS = 1.0")
     assert accuracies()[0] < 30
+
+
+SPY = """
+from avfuse.api import fusion_method
+
+@fusion_method("spy")
+class Spy:
+    def learn(self, held_out, degraded):
+        utterances = [*held_out, *degraded]
+        said, aligned = [], []
+        for each in utterances:
+            assert len(each.alignment) == each.scores.frames
+            names = [each.scores.state_names[state] for state in each.alignment]
+            entered = [name for name, before in zip(names, [None, *names]) if name != before]
+            firsts = [name for name in entered if name.endswith("[1]") and name != "sil[1]"]
+            aligned.append(" ".join(name[:-3] for name in firsts))
+            said.append(" ".join(each.text))
+        return {"said": said, "aligned": aligned}
+
+    def __call__(self, scores):
+        return scores["audio"]
+"""
+
+
+def test_a_method_learns_from_transcripts_and_aligned_states(toy, scored):
+    Path("spy.py").write_text(SPY)
+    options = f"--plugin spy.py --plugin {EXAMPLES}/state_weights.py --set 'methods=[spy, by-state]'"
+    scored(f"{options} --set 'decode.calibrate_under={{noise: white, snr: -10}}'")
+    seen, weights = (np.load(f"out/toy/models/1/fusion-{name}.npz") for name in ("spy", "by-state"))
+    assert len(seen["said"]) > 16 and list(seen["said"]) == list(seen["aligned"])
+    assert weights["information"].shape == (12, 2) and means()["by-state"] > 95

@@ -8,7 +8,7 @@ from scipy.special import log_softmax
 
 from avfuse.base.moments import moving_average
 from avfuse.base.parts import FUSION_METHODS, Instance
-from avfuse.fusion.method import HeldOut, fuse
+from avfuse.fusion.method import HeldOut, by_exponents, fuse
 from avfuse.fusion.methods.agreement import Agreement
 from avfuse.fusion.methods.agreement.calibration import fewest_errors
 from avfuse.fusion.methods.agreement.cues import Cues
@@ -183,3 +183,23 @@ def test_still_lips_overrule_another_voice_as_far_as_they_are_trusted(audio, win
     assert scores.weighted(exponents.T).argmax() == 1
     assert ["pause", "word"][changed.weighted(exponents.T).argmax()] == wins
     np.testing.assert_array_equal(changed.stacked[:, :, 1:], scores.stacked[:, :, 1:])
+
+
+def test_weights_by_state_do_not_depend_on_the_streams_levels():
+    scores, weights = heard(1), np.random.default_rng(0).dirichlet([1, 1], STATES)
+    relative = scores.stacked - scores.stacked.max(axis=2, keepdims=True)
+    expected = relative[0] * weights[:, 0] + relative[1] * weights[:, 1]
+    for level in (0, 500):
+        found = by_exponents(
+            scores.with_scores(scores.stacked + np.array([level, 0])[:, None, None]), by_state=weights
+        )
+        np.testing.assert_allclose(
+            log_softmax(found.scores, axis=1), log_softmax(expected, axis=1), atol=1e-3
+        )
+        np.testing.assert_allclose(found.exponents, weights[expected.argmax(axis=1)])
+
+
+def test_the_same_weights_in_all_states_are_plain_exponents():
+    scores, exponents = heard(1), np.random.default_rng(0).random((FRAMES, 2))
+    found = by_exponents(scores, exponents, by_state=np.tile([0.7, 0.3], (STATES, 1)))
+    np.testing.assert_allclose(found.scores, by_exponents(scores, exponents * [0.7, 0.3]).scores, atol=1e-3)

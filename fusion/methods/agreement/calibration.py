@@ -8,7 +8,7 @@ import numpy as np
 from ....base.arrays import Array
 from ...method import HeldOut
 from ...weights import weight_grid
-from .cues import SOUND, Cues
+from .cues import Cues
 from .settings import Settings
 from .weighting import Calibration, normalised
 
@@ -61,7 +61,7 @@ def _trial(
 def _on_clean_speech(clean: Iterable[HeldOut], settings: Settings) -> Calibration:
     """Medians throughout, since real corpora hold damaged recordings even among the clean."""
     momentary, lasting, agreement, unseen = [], [], [], []
-    for scores, *_ in clean:
+    for scores in (utterance.scores for utterance in clean):
         cues = Cues(scores, settings)
         momentary.append(cues.momentary[:, :, :: max(1, round(settings.moment * scores.frame_rate))].copy())
         lasting.append(cues.lasting)
@@ -70,7 +70,7 @@ def _on_clean_speech(clean: Iterable[HeldOut], settings: Settings) -> Calibratio
     median, decile = np.percentile(np.dstack(momentary), [50, 90], axis=2)
     usual, spread = _centre_and_spread(lasting)
     return prior_calibration(
-        list(scores),
+        scores.of_sound,
         np.hstack([median, usual]),
         np.hstack([decile - median, spread]),
         _centre_and_spread(agreement),
@@ -79,14 +79,14 @@ def _on_clean_speech(clean: Iterable[HeldOut], settings: Settings) -> Calibratio
 
 
 def prior_calibration(
-    names: Sequence[str], usual: Array, spread: Array, agreement: Array, unseen_speech: Array
+    of_sound: Sequence[bool], usual: Array, spread: Array, agreement: Array, unseen_speech: Array
 ) -> Calibration:
     streams = len(usual)
     agreement = np.array([agreement[0], np.maximum(agreement[1], LEAST_SPREAD_OF_AGREEMENT)]) * (
         1 - np.eye(streams)
     )
     spread = spread.clip(LEAST_SPREADS, LARGEST_SPREADS)
-    slopes = np.array([SLOPES_OF_SOUND if name == SOUND else SLOPES_OF_OTHER_STREAMS for name in names])
+    slopes = np.array([SLOPES_OF_SOUND if each else SLOPES_OF_OTHER_STREAMS for each in of_sound])
     return Calibration(
         np.full(streams, 1 / streams), usual, spread, agreement, unseen_speech, slopes, 1.0, 0.0
     )

@@ -19,8 +19,8 @@ MISFIT_FLOOR, CHANGE_FLOOR, AGREEMENT_FLOOR = 0.5, 1e-3, 1e-3
 # Scores move together, so every few states are enough to see them change.
 STATES_WATCHED = 32
 CELLS_IN_A_STRETCH = 12
-# The stream that also hears other speakers. It holds speech where a pause scores so many nats too low.
-SOUND, SPEECHS_LEAD = "audio", 5.0
+# The sound holds speech where a pause scores so many nats below the best state.
+SPEECHS_LEAD = 5.0
 
 
 class Cells:
@@ -96,14 +96,18 @@ _cells = lru_cache(4)(Cells)
 
 def _unseen_speech(scores: StreamScores) -> Array:
     """Give 1 for each frame in which the sound holds speech and all other streams name a pause, else 0."""
-    if SOUND not in scores or not scores.pauses:
+    if not can_doubt_the_sound(scores):
         return np.zeros(scores.frames)
-    leads = {
-        name: stream.best_and_shortfall[0] - stream.scores[:, scores.pauses].max(axis=1)
-        for name, stream in zip(scores, scores.streams, strict=True)
-    }
-    is_heard = leads.pop(SOUND) > SPEECHS_LEAD
-    return (is_heard & np.all([lead <= 0 for lead in leads.values()], axis=0)).astype(float)
+    leads = np.array(
+        [each.best_and_shortfall[0] - each.scores[:, scores.pauses].max(axis=1) for each in scores.streams]
+    )
+    of_sound = np.array(scores.of_sound)
+    return ((leads[of_sound] > SPEECHS_LEAD).any(axis=0) & (leads[~of_sound] <= 0).all(axis=0)).astype(float)
+
+
+def can_doubt_the_sound(scores: StreamScores) -> bool:
+    """Tell whether there is a stream of sound, which hears other speakers too, and another to show pauses."""
+    return bool(scores.pauses) and 0 < sum(scores.of_sound) < len(scores)
 
 
 def _symptoms(stream: OneStream, cells: Cells, moment: float) -> Symptoms:

@@ -1,6 +1,7 @@
 """From cues to exponents and fused scores. docs/fusion.md has the equations."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from ....base.arrays import Array
 from ....base.moments import moving_average
 from ....base.parts import Learned
 from ....hmm.model.scores import StreamScores
-from .cues import LASTING, MOMENTARY, SOUND, Cues
+from .cues import LASTING, MOMENTARY, Cues, can_doubt_the_sound
 
 LEAST_OCCUPANCY, LEAST_SHARE, LEAST_AGREEMENT = 1e-4, 0.01, 0.1
 # It cannot tell which stream is wrong, so it must not outweigh a stream's own symptoms.
@@ -120,11 +121,12 @@ def allowing_other_voices(scores: StreamScores, margin: float) -> StreamScores:
     What is heard may be somebody else, so it never proves that this speaker is talking. Where the lips are
     still, they can then overrule it.
     """
-    if SOUND not in (names := list(scores)) or not scores.pauses:
+    if not can_doubt_the_sound(scores):
         return scores
-    at, stacked = names.index(SOUND), scores.stacked.copy()
-    floor = stacked[at].max(axis=1) - margin
-    stacked[at][:, scores.pauses] = np.maximum(stacked[at][:, scores.pauses], floor[:, None])
+    stacked = scores.stacked.copy()
+    for sound in compress(stacked, scores.of_sound):
+        floor = sound.max(axis=1) - margin
+        sound[:, scores.pauses] = np.maximum(sound[:, scores.pauses], floor[:, None])
     return scores.with_scores(stacked)
 
 
