@@ -64,7 +64,7 @@ def inspect(
     corpus: str | Path | None = None,
     plugins: Iterable[str | Path] = (),
 ) -> Path:
-    """What `avfuse inspect` does: a page about one test utterance of a run. Returns its path."""
+    """What `avfuse inspect` does: a page about one utterance of a run. Returns its path."""
     from ..pipeline.inspecting import inspect_utterance
 
     to, corpus = Path(to) if to else None, Path(corpus) if corpus else None

@@ -27,7 +27,7 @@ def inspect(
     corpus: Path | None,
     plugins: tuple[Path, ...],
 ) -> None:
-    """Write a page that plays one test utterance, with all that was recognised.
+    """Write a page that plays one utterance, with all that was recognised.
 
     OUT is the folder of a run, and ID is from its report or utterances.csv. Prints the page's path.
     """

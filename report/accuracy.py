@@ -99,9 +99,9 @@ def _add_breakdown(
     def table(c: int) -> Table:
         return Table(f"Word accuracy (%) by {unit}: {outcome.conditions[c]}.", header, rows(c))
 
+    section.table(table(0))
     everything = [[str(label), *row] for c, label in enumerate(outcome.conditions) for row in rows(c)]
     section.save(Table(f"Word accuracy (%) by {unit}.", ["condition", *header], everything, 2), f"by-{unit}")
-    section.table(table(0))
     if len(outcome.conditions) > 1:
         with section.folded(f"By {unit}, in the other conditions"):
             for c in range(1, len(outcome.conditions)):

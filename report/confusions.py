@@ -27,8 +27,8 @@ def add_confusions(section: ReportSection, outcome: Outcome) -> None:
     for c, m in np.ndindex(len(outcome.conditions), len(outcome.decoded)):
         listed = sorted((said or "", heard or "", n) for (said, heard), n in outcome.pairs(c, m).items())
         data += [[outcome.decoded[m], *outcome.conditions[c], *row] for row in listed]
-    section.save(Table("", [], [], data=data), "confusions")
     section.heading("Confusions")
+    section.save(Table("", [], [], data=data), "confusions")
     for m in outcome.telling:
         _draw(section, outcome.decoded[m], outcome.pairs(0, m), str(outcome.conditions[0]))
 

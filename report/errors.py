@@ -1,10 +1,11 @@
 """Where the errors are: the commonest ones, the worst utterances, and the accuracy of each word."""
 
-import shlex
 from collections.abc import Sequence
 
+from ..scoring.alignment import align
 from ..scoring.errors import Error, commonest_errors, times_said
 from ..scoring.outcome import Outcome, Trial
+from .inspection import inspect_command
 from .section import ReportSection
 from .tables import Table, number
 from .vocabulary import Vocabulary
@@ -47,13 +48,8 @@ def _add_condition(
     if options:
         section.text("To hear and see the commonest, run these in the folder of this report:")
         chosen = errors[:ERRORS_WITH_A_COMMAND]
-        section.text("\n".join(_command(error.utterances[0], options[c]) for error in chosen), "code")
+        section.text("\n".join(inspect_command(error.utterances[0], options[c]) for error in chosen), "code")
     section.table(_worst_utterances(outcome.trials(c, m), what), "worst-utterances" * save)
-
-
-def _command(utterance: str, options: Sequence[str]) -> str:
-    words = [*options, "--", utterance] if utterance.startswith("-") else [utterance, *options]
-    return shlex.join(["avfuse", "inspect", ".", *words])
 
 
 def _error_table(errors: Sequence[Error], what: str, vocabulary: Vocabulary) -> Table:
@@ -88,7 +84,7 @@ def _error_table(errors: Sequence[Error], what: str, vocabulary: Vocabulary) -> 
 def _worst_utterances(trials: Sequence[Trial], what: str) -> Table:
     wrong = sorted((t for t in trials if t.errors), key=lambda t: (-t.errors, len(t.said), t.id))
     rows = [
-        [t.id, t.speaker, marked_errors(t.said, t.heard), str(t.errors), str(len(t.said))]
+        [t.id, t.speaker, marked_errors(align(t.said, t.heard)), str(t.errors), str(len(t.said))]
         for t in wrong[:UTTERANCES_LISTED]
     ]
     caption = f"The worst utterances of {what}. {len(wrong):,} of {len(trials):,} have an error."
@@ -114,8 +110,8 @@ def _add_words(section: ReportSection, outcome: Outcome, vocabulary: Vocabulary)
         f"Accuracy by word (%), the worst of {outcome.decoded[-1]} first: {outcome.conditions[0]}. "
         f"Insertions do not count here. {vocabulary.legend}"
     )
-    section.save(Table(caption, header, rows, data=data), "by-word")
     section.table(Table(caption, header, rows[:WORDS_SHOWN]))
+    section.save(Table(caption, header, rows, data=data), "by-word")
     if rows[WORDS_SHOWN:]:
         with section.folded("The other words"):
             section.table(Table("", header, rows[WORDS_SHOWN:]))

@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..base.arrays import Array
-from ..scoring.alignment import align
 from .illustration import Illustration
 from .looks import look
 from .section import ReportSection
@@ -20,7 +19,8 @@ PLOT_WIDTH = 2.7
 Span = tuple[float, float]
 
 
-def add_example(section: ReportSection, name: str, example: Illustration) -> None:
+def add_example(section: ReportSection, name: str, title: str, example: Illustration, page: str) -> None:
+    """Draw an utterance's sound, mouths, entropies, weights and words. page: its own, to link to."""
     words = [word for each in (example.said, *example.heard.values()) for word in each]
     is_long = len(example.said) > MOST_WORDS_SHOWN
     end = example.said[MOST_WORDS_SHOWN - 1][2] if is_long else max(end for *_, end in words)
@@ -28,6 +28,9 @@ def add_example(section: ReportSection, name: str, example: Illustration) -> Non
         max(0, min(start for _, start, _ in words) - SECONDS_AROUND),
         min(example.duration, end + SECONDS_AROUND),
     )
+    if span[1] - span[0] < SECONDS_AROUND:
+        # An offset has pushed the words out of the recording.
+        span = 0, example.duration
     panels = [(_draw_sound, 0.6)] * bool(example.sound)
     if example.mouths:
         rows, columns = example.mouths[1].shape[1:]
@@ -36,9 +39,9 @@ def add_example(section: ReportSection, name: str, example: Illustration) -> Non
     panels += [(_draw_entropy, 0.65), *[(_draw_weights, 0.65)] * bool(example.weights)]
     panels.append((_draw_words, 0.17 * (1 + len(example.heard))))
     heights = [height for _, height in panels]
-    caption = f"{example.title} Wrong words are shaded darker. The reference's times are {example.timing}."
+    caption = f"{title} Wrong words are shaded darker. The reference's times are {example.timing}."
     caption += f" These are its first {MOST_WORDS_SHOWN} words." * is_long
-    with section.figure(name, caption, sum(heights) + 0.6) as figure:
+    with section.figure(name, caption, sum(heights) + 0.6, page) as figure:
         grid = figure.subplots(len(heights), height_ratios=heights)
         for axes, (draw, _) in zip(grid, panels, strict=True):
             if axes is not grid[-1]:
@@ -85,9 +88,9 @@ def _draw_lines(axes: Axes, times: Array, lines: Mapping[str, Array], top: int) 
 
 
 def _draw_words(axes: Axes, example: Illustration, span: Span) -> None:
-    rows, said = {"reference": example.said, **example.heard}, [word for word, *_ in example.said]
-    for row, words in enumerate(rows.values()):
-        is_right = [a == b for a, b in align(said, [word for word, *_ in words]) if b is not None]
+    rows = example.rows
+    for row, (name, words) in enumerate(rows.items()):
+        is_right = [a == b for a, b in example.pairs(name) if b is not None]
         boxes, colours = [], []
         for (word, start, end), right in zip(words, is_right, strict=True):
             if (start := max(start, span[0])) < (end := min(end, span[1])):

@@ -1,37 +1,80 @@
 """One utterance on its way through the recogniser, as figures and pages get it."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..base.arrays import Array
+from ..scoring.alignment import Pair, align
+from ..scoring.timed_alignment import Words, align_in_time
 
 DECIBELS_SHOWN = 70
 MOST_COLUMNS = 4000
 
-# Each word with its start and end, in seconds.
-Words = Sequence[tuple[str, float, float]]
+
+@dataclass(frozen=True)
+class Evidence:
+    """What each stream, heard alone, makes of an utterance.
+
+    scores: (frames, states) by stream. best_states: (frames,) by stream. state_names: each state's word or
+    phone, and its number there. spellings: the models that each word is made of.
+    preferences: for each wrong text, by stream, its log likelihood less that of the reference.
+    """
+
+    scores: Mapping[str, Array] = field(default_factory=dict)
+    state_names: Sequence[tuple[str, int]] = ()
+    spellings: Mapping[str, Collection[str]] = field(default_factory=dict)
+    best_states: Mapping[str, Array] = field(default_factory=dict)
+    preferences: Mapping[tuple[str, ...], Mapping[str, float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Illustration:
-    """sound: samples and their rate. mouths: times and crops. heard: by method.
+    """One utterance in one condition: its recording, its reference, and what a recogniser made of it.
 
-    said: the reference, and timing: where its times are from. entropy: (frames,) by stream.
-    weights: (frames, streams), by the methods that work through them. Frames are at `times`.
+    sound: samples and their rate. mouths: times and crops. said: the reference, at its times in that sound.
+    timing: where those times are from. is_timed: they can be trusted. delay: the seconds by which the
+    condition makes the sound late, and with it the streams `delayed`.
+    times: (frames,) in seconds. entropy: (frames,) by stream. weights: (frames, streams), by the methods that
+    work through them. heard: the recognised words, by method.
     """
 
     title: str
     duration: float
     sound: tuple[Array, int] | None
     mouths: tuple[Array, Array] | None
-    times: Array
-    entropy: Mapping[str, Array]
-    weights: Mapping[str, Array]
     said: Words
     timing: str
-    heard: Mapping[str, Words]
+    is_timed: bool
+    delay: float
+    delayed: Collection[str] = ()
+    times: Array = field(default_factory=lambda: np.zeros(0))
+    entropy: Mapping[str, Array] = field(default_factory=dict)
+    weights: Mapping[str, Array] = field(default_factory=dict)
+    heard: Mapping[str, Words] = field(default_factory=dict)
+    evidence: Evidence = Evidence()
+
+    @property
+    def rows(self) -> dict[str, Words]:
+        """The rows of words that are shown, by name: the reference, and then each method's."""
+        return {"reference": self.said, **self.heard}
+
+    def shifts(self, method: str) -> list[float]:
+        """List the seconds by which a method's words may come after those of `said`.
+
+        A stream keeps the time of its own track, and a fusion may follow either track.
+        """
+        if method in self.entropy:
+            return [0.0 if method in self.delayed else -self.delay]
+        return [0.0, -self.delay]
+
+    def pairs(self, row: str) -> list[Pair]:
+        """Align a row's words with the reference: by their times if those can be trusted, or else by text."""
+        said, heard = ([word for word, *_ in words] for words in (self.said, self.rows[row]))
+        if said == heard or not self.is_timed:
+            return align(said, heard)
+        return align_in_time(self.said, self.rows[row], self.shifts(row))
 
     def spectrogram(self, start: float, end: float) -> Array:
         """(frequencies, times) from 0 for silence to 1 for the loudest, the highest frequency first."""
@@ -50,20 +93,3 @@ class Illustration:
         times, images = self.mouths
         wanted = start + (np.arange(count) + 0.5) * (end - start) / count
         return images[np.abs(times[:, None] - wanted).argmin(axis=0)]
-
-
-@dataclass(frozen=True)
-class Inspection:
-    """state_names: each state's word or phone, and its number. spellings: those that each word is made of.
-
-    best_states: (frames,) by stream. preferences: for each wrong text, by stream, its log likelihood less
-    that of the reference.
-    """
-
-    shown: Illustration
-    about: str
-    warnings: Sequence[str]
-    state_names: Sequence[tuple[str, int]]
-    spellings: Mapping[str, Collection[str]]
-    best_states: Mapping[str, Array]
-    preferences: Mapping[tuple[str, ...], Mapping[str, float]]

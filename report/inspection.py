@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import io
+import shlex
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
@@ -11,9 +12,10 @@ import numpy as np
 from PIL import Image
 
 from ..base.arrays import Array
+from ..base.files import file_name
 from ..base.words import SILENCE_LABELS
-from ..scoring.alignment import align, count_errors
-from .illustration import Illustration, Inspection, Words
+from ..scoring.alignment import Pair, count_errors
+from .illustration import Illustration
 from .looks import look
 from .media_files import wav_bytes
 from .page import own_text, rendered
@@ -22,18 +24,30 @@ from .word_errors import marked_errors
 
 # The least scale of the time axis, the least width of the tracks, and the height of the mouths, in pixels.
 PIXELS_PER_SECOND, TRACK_WIDTH, MOUTH_HEIGHT = 250, 950, 48
+LONGEST_NAME = 100
 CROPS_IN_A_ROW = 50
 TICKS_PER_SECOND = 4
 _DASHES = {"-": "", "--": "6 3", ":": "2 2", "-.": "7 2 2 2"}
 
 
-def format_page(inspection: Inspection) -> str:
-    shown, script = inspection.shown, own_text("inspection.js")
-    said = [word for word, *_ in shown.said]
+def page_name(utterance: str, condition: str) -> str:
+    """Name an utterance's page, without the suffix. condition: the name of its folder of hypotheses."""
+    return f"{file_name(utterance)[-LONGEST_NAME:]}-{condition[:LONGEST_NAME]}".lstrip(".-")
+
+
+def inspect_command(utterance: str, options: Sequence[str]) -> str:
+    """Give the shell command that writes an utterance's page, when it is run in OUT."""
+    words = [*options, "--", utterance] if utterance.startswith("-") else [utterance, *options]
+    return shlex.join(["avfuse", "inspect", ".", *words])
+
+
+def format_page(shown: Illustration, about: str, warnings: Sequence[str]) -> str:
+    """Give an utterance's page as HTML that needs no other file. about: the line under its title."""
+    evidence, script = shown.evidence, own_text("inspection.js")
     width = max(TRACK_WIDTH, round(PIXELS_PER_SECOND * shown.duration))
     states = {
-        stream: [inspection.state_names[state] for state in best]
-        for stream, best in inspection.best_states.items()
+        stream: [evidence.state_names[state] for state in best]
+        for stream, best in evidence.best_states.items()
     }
     streams = list(shown.entropy)
     # With two streams, the first weight says it all, as most methods' weights sum to one.
@@ -42,22 +56,22 @@ def format_page(inspection: Inspection) -> str:
         _chart(f"{stream} weight", shown, {name: each[:, s] for name, each in shown.weights.items()})
         for s, stream in enumerate(weighted if shown.weights else ())
     ]
+    if streams:
+        charts.append(_chart("entropy (bits)", shown, shown.entropy))
     return rendered(
         own_text("inspection.html.jinja"),
-        inspection=inspection,
+        about=about,
+        warnings=warnings,
         shown=shown,
         width=width,
         ticks=(np.arange(int(shown.duration * TICKS_PER_SECOND + 0.5)) / TICKS_PER_SECOND).tolist(),
         sound=shown.sound and _encoded(wav_bytes(*shown.sound)),
         spectrogram=shown.sound and _png(255 * (1 - shown.spectrogram(0, shown.duration))),
         mouths=shown.mouths and _mouths(shown, width),
-        words={
-            name: _boxes(words, shown.said)
-            for name, words in {"reference": shown.said, **shown.heard}.items()
-        },
-        charts=[*charts, _chart("entropy (bits)", shown, shown.entropy)],
-        states={stream: _runs(names, inspection) for stream, names in states.items()},
-        verdicts=_verdicts(inspection, said, streams),
+        words={row: _boxes(shown, row) for row in shown.rows},
+        charts=charts,
+        states={stream: _runs(shown, stream, names) for stream, names in states.items()},
+        verdicts=_verdicts(shown, streams),
         streams=streams,
         frames={
             "duration": shown.duration,
@@ -92,25 +106,34 @@ def _mouths(shown: Illustration, width: int) -> dict[str, Any]:
     return {"sheet": _png(sheet), "strip": _png(strip), "rows": rows, "columns": columns}
 
 
-def _boxes(words: Words, said: Words) -> list[tuple[str, float, float, str]]:
+def _boxes(shown: Illustration, row: str) -> list[tuple[str, float, float, str]]:
     """Each word with its times and its kind; and last, to lie on top, the reference's that are deleted."""
-    pairs = align([word for word, *_ in said], [word for word, *_ in words])
+    pairs = shown.pairs(row)
     kinds = ["right" if a == b else "wrong" for a, b in pairs if b is not None]
     found = [b for a, b in pairs if a is not None]
-    deleted = [(*word, "deleted") for word, heard in zip(said, found, strict=True) if heard is None]
-    return [*((*word, kind) for word, kind in zip(words, kinds, strict=True)), *deleted]
+    deleted = [(*word, "deleted") for word, heard in zip(shown.said, found, strict=True) if heard is None]
+    boxes = [*((*word, kind) for word, kind in zip(shown.rows[row], kinds, strict=True)), *deleted]
+    # An offset can push a word out of the recording.
+    return [
+        (word, max(a, 0), min(b, shown.duration), kind)
+        for word, a, b, kind in boxes
+        if b > 0 and a < shown.duration
+    ]
 
 
-def _runs(states: Sequence[tuple[str, int]], inspection: Inspection) -> list[tuple[str, float, float, str]]:
+def _runs(
+    shown: Illustration, stream: str, states: Sequence[tuple[str, int]]
+) -> list[tuple[str, float, float, str]]:
     """Frames in a row whose best states are of one model. A run is right where a word with it is said."""
-    shown, spellings = inspection.shown, inspection.spellings
+    spellings, (shift,) = shown.evidence.spellings, shown.shifts(stream)
     edges = np.concatenate([[0], (shown.times[1:] + shown.times[:-1]) / 2, [shown.duration]])
     runs, first = [], 0
     for model, frames in groupby(name for name, _ in states):
         after = first + len(list(frames))
         start, end = float(edges[first]), float(edges[after])
         is_right = any(
-            model in spellings.get(word, ()) and a < end and start < b for word, a, b in shown.said
+            model in spellings.get(word, ()) and a + shift < end and start < b + shift
+            for word, a, b in shown.said
         )
         runs.append(
             (model, start, end, "pause" if model in SILENCE_LABELS else "right" if is_right else "other")
@@ -131,19 +154,20 @@ def _chart(title: str, shown: Illustration, lines: Mapping[str, Array]) -> dict[
     return {"title": title, "top": top, "lines": drawn}
 
 
-def _verdicts(inspection: Inspection, said: Sequence[str], streams: Sequence[str]) -> list[dict[str, Any]]:
+def _verdicts(shown: Illustration, streams: Sequence[str]) -> list[dict[str, Any]]:
     """A row for each text that was recognised, with the methods that agree on it."""
-    methods: dict[tuple[str, ...], list[str]] = {}
-    for method, words in inspection.shown.heard.items():
-        methods.setdefault(tuple(word for word, *_ in words), []).append(method)
-    rows = []
-    for text, names in methods.items():
-        leads = inspection.preferences.get(text, {})
+    methods: dict[tuple[Pair, ...], list[str]] = {}
+    for method in shown.heard:
+        methods.setdefault(tuple(shown.pairs(method)), []).append(method)
+    rows, said = [], tuple(word for word, *_ in shown.said)
+    for pairs, names in methods.items():
+        text = tuple(word for _, word in pairs if word is not None)
+        leads = shown.evidence.preferences.get(text, {})
         rows.append(
             {
                 "methods": ", ".join(names),
-                "text": marked_errors(said, text),
-                "errors": count_errors(tuple(said), text).errors,
+                "text": marked_errors(pairs),
+                "errors": count_errors(said, text).errors,
                 "votes": [_vote(leads[stream]) if stream in leads else "" for stream in streams],
             }
         )

@@ -2,14 +2,14 @@
 
 import io
 import wave
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from ..base.arrays import Array
-from .illustration import Inspection
+from .illustration import Illustration
 
 USUAL_PICTURE_RATE = 25
 
@@ -36,7 +36,8 @@ def video_bytes(times: Array, images: Array, duration: float) -> bytes:
     file = io.BytesIO()
     with av.open(file, "w", "mp4") as container:
         track: Any = container.add_stream("libx264", rate, {"crf": "10", "threads": "1"})
-        track.height, track.width, track.pix_fmt = *even.shape[1:], "yuv420p"
+        codec = track.codec_context
+        codec.height, codec.width, codec.pix_fmt = *even.shape[1:], "yuv420p"
         for at in shown:
             colours = np.repeat(even[at, ..., None], 3, axis=2)
             container.mux(track.encode(av.VideoFrame.from_ndarray(colours, "rgb24")))
@@ -44,21 +45,21 @@ def video_bytes(times: Array, images: Array, duration: float) -> bytes:
     return file.getvalue()
 
 
-def files_of(inspection: Inspection, scores: Mapping[str, Array], marks: Iterable[str]) -> dict[str, bytes]:
+def files_of(shown: Illustration, marks: Iterable[str]) -> dict[str, bytes]:
     """By suffix. Only the arrays are there for every recording."""
-    shown, files = inspection.shown, {}
+    evidence, files = shown.evidence, {}
     arrays = {"times": shown.times, "marks": np.array(list(marks), str)}
-    arrays["states"] = np.array([f"{model}[{number}]" for model, number in inspection.state_names])
+    arrays["states"] = np.array([f"{model}[{number}]" for model, number in evidence.state_names])
     if shown.sound:
         files["wav"] = wav_bytes(*shown.sound)
         arrays |= {"sound": shown.sound[0], "sound_rate": np.array(shown.sound[1])}
     if shown.mouths:
         files["mp4"] = video_bytes(*shown.mouths, shown.duration)
         arrays |= {"mouths": shown.mouths[1], "mouth_times": shown.mouths[0]}
-    by_name = {"scores": scores, "entropy": shown.entropy, "best_states": inspection.best_states}
+    by_name = {"scores": evidence.scores, "entropy": shown.entropy, "best_states": evidence.best_states}
     for kind, values in (by_name | {"weights": shown.weights}).items():
         arrays |= {f"{kind}.{name}": each for name, each in values.items()}
-    for name, words in {"reference": shown.said, **shown.heard}.items():
+    for name, words in shown.rows.items():
         arrays[f"words.{name}"] = np.array([word for word, *_ in words], str)
         arrays[f"word_times.{name}"] = np.reshape([times for _, *times in words], (-1, 2))
     file = io.BytesIO()

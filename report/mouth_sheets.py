@@ -20,8 +20,11 @@ DOUBTFUL, LEAST_DOUBTFUL = 2.5, 0.3
 
 def add_mouth_sheet(
     section: ReportSection, speaker: str, ids: Sequence[str], crops_of: Callable[[str], Array], rows: int
-) -> None:
-    """crops_of: an utterance's (pictures, rows, columns). Each is shown by its least typical picture."""
+) -> list[str]:
+    """Add a sheet of one speaker's utterances, each at its least typical picture.
+
+    crops_of: gives an utterance's (pictures, rows, columns). Returns the doubtful ids that it names.
+    """
     pictures, distances = _least_typical([crops_of(name)[:, ::4, ::4].copy() for name in ids])
     order = np.argsort(-distances, kind="stable")
     doubtful = order[distances[order] > max(DOUBTFUL * np.median(distances), LEAST_DOUBTFUL)]
@@ -38,6 +41,7 @@ def add_mouth_sheet(
         more = f" and {len(doubtful) - len(worst)} more" * (len(doubtful) > len(worst))
         caption += f" Doubtful, and framed: {', '.join(ids[at] for at in worst)}{more}."
     section.picture(f"mouths-{speaker}", caption, _sheet(tiles, section.marks))
+    return [ids[at] for at in worst]
 
 
 def _least_typical(utterances: Sequence[Array]) -> tuple[list[int], Array]:

@@ -13,7 +13,7 @@ from ..base.files import read_json, write_whole
 
 
 class Chapter(NamedTuple):
-    """Untitled where it is the only one. subfolder: of figures/ and tables/, for its files.
+    """Untitled where it is the only one. subfolder: of figures/, tables/ and inspect/, for its files.
 
     sections: the folders of sections, and single blocks between them.
     """
@@ -32,10 +32,10 @@ def write_page(into: Path, title: str, chapters: Sequence[Chapter]) -> None:
                 blocks.append(section)
                 continue
             blocks += _with_images(read_json(section / "blocks.json"), section)
-            for kind in ("figures", "tables"):
+            for kind in ("figures", "tables", "inspect"):
                 if (section / kind).is_dir():
                     shutil.copytree(section / kind, into / kind / chapter.subfolder, dirs_exist_ok=True)
-        shown.append({"title": chapter.title, "blocks": blocks})
+        shown.append({"title": chapter.title, "subfolder": chapter.subfolder, "blocks": blocks})
     write_whole(into / "report.html", rendered(own_text("page.html.jinja"), title=title, chapters=shown))
 
 
@@ -54,8 +54,6 @@ def rendered(template: str, **values: Any) -> str:
 def _with_images(blocks: list[dict[str, Any]], section: Path) -> list[dict[str, Any]]:
     for block in blocks:
         if block["kind"] == "figure":
-            block["png"] = base64.b64encode(
-                (section / "figures" / f"{block['name']}.png").read_bytes()
-            ).decode()
+            block["png"] = base64.b64encode((section / "figures" / block["names"][0]).read_bytes()).decode()
         _with_images(block.get("blocks", []), section)
     return blocks

@@ -64,26 +64,38 @@ class ReportSection:
             self.save(table, name)
 
     def save(self, table: Table, name: str) -> None:
-        write_whole(self._folder("tables") / f"{name}.csv", table.csv(self.marks))
+        """Write a table into tables/ as CSV, and as LaTeX if it has rows to show, and link to the files."""
+        texts = {"csv": table.csv(self.marks)}
         if table.rows:
             label = f"{self.variant}:{name}" if self.variant else name
-            write_whole(self._folder("tables") / f"{name}.tex", format_latex(table.marked(self.marks), label))
+            texts["tex"] = format_latex(table.marked(self.marks), label)
+        for suffix, text in texts.items():
+            write_whole(self._folder("tables") / f"{name}.{suffix}", text)
+        self._blocks.append({"kind": "files", "folder": "tables", "names": [f"{name}.{s}" for s in texts]})
+
+    def page(self, name: str, html: str) -> None:
+        """Write an utterance's page into inspect/, for a figure to link to."""
+        write_whole(self._folder("inspect") / name, html)
 
     @contextmanager
-    def figure(self, name: str, caption: str, height: float) -> Iterator[Figure]:
-        """As wide as a paper's column. height: in inches."""
-        with drawing(self._figure_path(name, caption), height, self.marks) as figure:
+    def figure(self, name: str, caption: str, height: float, page: str = "") -> Iterator[Figure]:
+        """Give a figure as wide as a paper's column to draw on, and then save it as PNG and PDF.
+
+        height: in inches. page: the name of an utterance's page that the caption links to.
+        """
+        with drawing(self._figure_path(name, caption, ["png", "pdf"], page), height, self.marks) as figure:
             yield figure
 
     def picture(self, name: str, caption: str, image: Image) -> None:
-        image.save(f"{self._figure_path(name, caption)}.png")
+        image.save(f"{self._figure_path(name, caption, ['png'])}.png")
 
-    def _figure_path(self, name: str, caption: str) -> Path:
+    def _figure_path(self, name: str, caption: str, suffixes: list[str], page: str = "") -> Path:
         """Without a suffix. Names hold users' text, so they are made safe, and kept apart."""
         folder, stem = self._folder("figures"), file_name(name.replace(" ", "-"))[:LONGEST_NAME]
         while (folder / f"{stem}.png").exists():
             stem += "+"
-        self._blocks.append({"kind": "figure", "text": caption, "name": stem})
+        names = [f"{stem}.{suffix}" for suffix in suffixes]
+        self._blocks.append({"kind": "figure", "text": caption, "names": names, "page": page})
         return folder / stem
 
     def _folder(self, kind: str) -> Path:

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from ..scoring.alignment import align
+from ..scoring.alignment import Pair
 
 
-def marked_errors(said: Sequence[str], heard: Sequence[str]) -> str:
-    """As in "set [v → p] two [now → ∅]"."""
-    pairs = align(said, heard)
+def marked_errors(pairs: Sequence[Pair]) -> str:
+    """Write aligned words on one line, as in "set [v → p] two [now → ∅]"."""
     return " ".join(str(a) if a == b else f"[{a or '∅'} → {b or '∅'}]" for a, b in pairs)

@@ -7,12 +7,14 @@ import yaml
 
 from ...base.conditions import CLEAN
 from ...base.parts import FUSION_METHODS
+from ...corpus.utterances import Utterance
 from ...frontend.conditions import Condition
 from ...recogniser.training.transcripts import Transcript
 from ...report.vocabulary import fewest_examples
+from ...scoring.utterance_results import UTTERANCE_RESULTS_FILE
 from ..engine.store import Store
 from ..engine.tasks import Bundle, Step, Task
-from ..out.names import variant_folder
+from ..out.names import RECIPE_FILE, UTTERANCES_FILE, variant_folder
 from ..out.provenance import portable, versions
 from ..steps.examples import ReportExample, ReportMouths
 from ..steps.page import Piece, PlannedChapter, WritePage
@@ -44,11 +46,14 @@ SYNTHETIC = (
 def results_tasks(done: Done, store: Store) -> list[Task]:
     """That of results.csv; and of sweep.csv, where there are several variants."""
     outcomes = [outcome for plan, splits in done.items() for outcome in plan.outcomes(splits)]
-    studies = [_study(plan) for plan, splits in done.items() if plan.recipe.neural and splits == plan.splits]
-    tasks = [Task(GatherResults(outcomes, studies), "score", "score all splits")]
+    tasks = [Task(GatherResults(outcomes, _studies(done)), "score", "score all splits")]
     if variants := swept(done, store):
         tasks.append(Task(GatherSweep(variants), "score", "score all variants"))
     return tasks
+
+
+def _studies(done: Done) -> list[Studied]:
+    return [_study(plan) for plan, splits in done.items() if plan.recipe.neural and splits == plan.splits]
 
 
 def _study(plan: Plan) -> Studied:
@@ -61,19 +66,23 @@ def report_task(done: Done, failed: Sequence[str], store: Store) -> Task:
     synthetic = any(plan.experiment.synthetic for plan in done)
     overview: list[Piece] = [_block("warning", SYNTHETIC)] * synthetic
     overview += [_block("warning", f"{name} failed, or is not complete.") for name in failed]
+    tables = ["results.csv", UTTERANCE_RESULTS_FILE, *["sweep.csv"] * (len(done) > 1)]
+    tables += ["networks.csv"] * bool(_studies(done))
+    overview.append({"kind": "files", "folder": "", "names": [*tables, UTTERANCES_FILE, RECIPE_FILE]})
     if variants := swept(done, store):
         overview.append(Task(ReportSweep(variants), "report", "report on all variants"))
 
     chapters = [PlannedChapter("", "", overview)]
     for plan, splits in done.items():
+        variant = [f"--variant={plan.experiment.name}"] * (len(names) + len(failed) > 1)
         if isinstance(plan, HmmPlan):
-            findings = _findings(plan, splits, len(names) + len(failed) > 1)
+            findings = _findings(plan, splits, variant)
         else:
             findings = _study_findings(plan, splits)
         parts: list[Piece] = [
             *_introduction(plan, splits),
             *findings,
-            *_mouths(plan),
+            *_mouths(plan, variant),
             *_provenance(plan.experiment),
         ]
         name = plan.experiment.name if len(names) > 1 else ""
@@ -116,11 +125,11 @@ def _study_findings(plan: Plan, splits: Sequence[SplitPlan]) -> list[Piece]:
     return _sections(plan, steps)
 
 
-def _findings(plan: HmmPlan, done: Sequence[SplitPlan], is_one_of_several: bool) -> list[Piece]:
+def _findings(plan: HmmPlan, done: Sequence[SplitPlan], variant: list[str]) -> list[Piece]:
+    """variant: the option that names it to `avfuse inspect`, where OUT holds several."""
     experiment, (outcome,) = plan.experiment, plan.outcomes(done)
     splits, is_trained_here = [split for split in plan.splits if split in done], not plan.recipe.trained
     words = _lexical(plan, splits, splits[0].word_times if is_trained_here else None)
-    variant = [f"--variant={experiment.name}"] * is_one_of_several
     options = [[f"--condition={c.folder}"] * (at > 0) + variant for at, c in enumerate(experiment.conditions)]
     steps: dict[str, Step] = {
         "diagnosis": ReportDiagnosis(outcome, words),
@@ -130,7 +139,7 @@ def _findings(plan: HmmPlan, done: Sequence[SplitPlan], is_one_of_several: bool)
     if len(experiment.streams) > 1:
         steps["weights"] = ReportWeights(outcome, [split.model for split in splits])
     pieces = _sections(plan, steps)
-    if examples := _examples(splits[0], outcome.marks):
+    if examples := _examples(splits[0]):
         pieces += [_block("heading", "Examples"), *_sections(plan, examples)]
     if is_trained_here:
         training = ReportTraining(
@@ -146,10 +155,10 @@ def _lexical(plan: Plan, splits: Sequence[SplitPlan], found: Task | None) -> Lex
     return Lexical(examples, transcripts, found, plan.recipe.model.dictionary is not None)
 
 
-def _examples(split: HmmSplit, marks: tuple[str, ...]) -> dict[str, Step]:
+def _examples(split: HmmSplit) -> dict[str, Step]:
     """With the streams, the methods whose weights are worth a look, and the last method."""
     experiment, conditions = split.experiment, _telling(split.experiment.conditions)
-    methods = experiment.choices(
+    drawn = tuple(
         name
         for name in experiment.methods
         if name in (*experiment.streams, *EXAMPLE_METHODS, experiment.methods[-1])
@@ -159,24 +168,38 @@ def _examples(split: HmmSplit, marks: tuple[str, ...]) -> dict[str, Step]:
     steps: dict[str, Step] = {}
     for index, utterance in enumerate(spoken[:: max(1, len(spoken) // EXAMPLES)][:EXAMPLES]):
         condition = conditions[index % len(conditions)]
-        name = f"example-{utterance.id[-40:]}-{condition.label}"
-        title = f"{utterance.id}, from the test side of split {split.name}: {condition.label}."
         steps[f"example {index + 1}"] = ReportExample(
-            split.evaluation(condition), name, title, Transcript.of(utterance), methods, marks
+            side=split.evaluation(condition),
+            split=split.name,
+            condition=condition,
+            reference=Transcript.of(utterance),
+            methods=experiment.choices(experiment.methods),
+            drawn=drawn,
+            about=describe_utterance(split, utterance),
+            caveats=experiment.caveats,
         )
     return steps
 
 
-def _mouths(plan: Plan) -> list[Piece]:
+def describe_utterance(split: SplitPlan, utterance: Utterance) -> str:
+    """Give the line of an utterance's page that names its variant, its speaker and the model's split."""
+    side = "tested in" if utterance in split.split.test else "with the model of"
+    return f"{split.experiment.name}; speaker {utterance.speaker}; {side} split {split.name}."
+
+
+def _mouths(plan: Plan, variant: list[str]) -> list[Piece]:
     if not plan.experiment.front_end.lips:
         return []
     speakers = Bundle((utterance.id, utterance.speaker) for utterance in plan.experiment.corpus.utterances)
     marks = (SYNTHETIC_MARK,) * plan.experiment.synthetic
-    return _sections(plan, {"mouths": ReportMouths([*plan.media], speakers, marks)})
+    return _sections(plan, {"mouths": ReportMouths([*plan.media], speakers, marks, variant)})
 
 
 def _telling(conditions: Sequence[Condition]) -> list[Condition]:
-    """The first, one that strikes the sound and one the picture; those that vary in time if there are any."""
+    """Choose the first condition, one that degrades the sound and one that degrades the picture.
+
+    Those that vary in time are preferred, as the weights then have something to show.
+    """
     noisy = sorted(
         (c for c in conditions if c.snr is not None), key=lambda c: (c.noise != "burst", abs(c.snr or 0))
     )

@@ -1,3 +1,4 @@
+import re
 import shutil
 import wave
 from pathlib import Path
@@ -5,7 +6,7 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
-from toy_corpus import read_rows, write_rows
+from toy_corpus import read_rows, utter, word_times, write_clip, write_rows
 
 from avfuse.api import compare, inspect
 from avfuse.htk.formats.labels import read_mlf
@@ -63,33 +64,53 @@ def test_wrong_names_are_explained(toy, avfuse, line, message):
     assert message in avfuse(line, status=2).stderr and not Path("nowhere").exists()
 
 
-def test_the_page_plays_in_a_browser(toy_source, tmp_path):
-    if not (shutil.which("chromium") and shutil.which("chromedriver")):
-        pytest.skip("needs chromium and chromedriver")
-    from selenium import webdriver
-    from selenium.webdriver.support.wait import WebDriverWait
+def test_the_page_that_a_report_links_to_is_that_of_inspect(toy_source, tmp_path):
+    page = inspect(toy_source / "out/toy", "anna0", to=tmp_path)
+    assert page.read_text() == (toy_source / "out/toy/inspect" / page.name).read_text()
 
-    page = inspect(toy_source / "out/toy", "anna1", to=tmp_path)
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for argument in ("headless=new", "no-sandbox", "window-size=1366,768", "disable-background-networking"):
-        options.add_argument(f"--{argument}")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as browser:
-        for path in (toy_source / "out/toy/report.html", page):
-            browser.get(path.as_uri())
-            assert browser.execute_script("return document.documentElement.scrollWidth <= innerWidth")
-            assert browser.execute_script("return [...document.images].every((image) => image.naturalWidth)")
-        mouth = "return document.getElementById('mouth').toDataURL()"
-        at_rest, word = browser.execute_script(mouth), browser.find_elements("css selector", ".words .box")[1]
-        word.click()
-        end = f"{float(word.get_attribute('data-end')):.2f} s"
-        WebDriverWait(browser, 20).until(lambda _: end in browser.find_element("id", "readout").text)
-        played = browser.execute_script("return document.getElementById('sound').played.start(0)")
-        assert played == pytest.approx(float(word.get_attribute("data-start")), abs=0.01)
-        cursor = browser.find_element("id", "cursor").rect["x"]
-        assert cursor == pytest.approx(word.rect["x"] + word.rect["width"], abs=2)
-        assert browser.execute_script(mouth) != at_rest and browser.get_log("browser") == []
+
+@pytest.mark.parametrize("options", ["--split 1", "--set splits=all", "--split 1 --set adapt=speaker"])
+def test_an_utterance_of_a_training_side_is_inspected(toy, avfuse, options):
+    talker = "--set 'conditions=[clean, {noise: talker, snr: 0}]'"
+    avfuse(f"train toy.yaml --out new {options} {talker}")
+    result = avfuse("inspect new ben1 --condition talker_0")
+    assert "was trained on ben1" in result.stderr and "In the run" not in result.stderr
+    page = Path(result.stdout.strip()).read_text()
+    assert "these words are no test" in page and 'id="mouth"' in page
+
+
+def test_the_report_gives_a_command_that_shows_a_doubtful_crop(toy, avfuse, monkeypatch):
+    words = next(row for row in read_rows("list.csv") if row["id"] == "cleo2")["text"].split()
+    pictures = utter(words, 0)[1]
+    pictures[5] = 255 - pictures[5]
+    write_clip(Path("cleo2.mkv"), words, pictures=pictures)
+    avfuse("run toy.yaml --split 1 --out new")
+    crops = Path("new/report.html").read_text().partition("Mouth crops</h2>")[2]
+    (command,) = re.findall(r"These are doubtful:</p>\s*<pre>avfuse (.*)</pre>", crops)
+    monkeypatch.chdir("new")
+    assert avfuse(command).stdout == "inspect/cleo2-clean.html\n"
+
+
+@pytest.mark.parametrize("labels", [True, False])
+def test_the_references_times_are_true_where_every_method_fails(toy, avfuse, labels):
+    rows = read_rows("list.csv")
+    write_rows("list.csv", rows, without=[] if labels else ["labels"])
+    condition = "{noise: talker, snr: -20, video: freeze, offset: 0.1, name: bad}"
+    avfuse(f"train toy.yaml --split 1 --set train.passes=4 --set 'conditions=[{condition}]'")
+    for row in rows[:4]:
+        found = np.load(inspect("out/toy", row["id"], to="look").with_suffix(".npz"))["word_times.reference"]
+        true = [times for _, *times in word_times(row["text"].split())]
+        assert found == pytest.approx(np.add(true, 0.1), abs=0.08 if not labels else 1e-6)
+
+
+def test_a_stream_that_fails_on_the_clean_recording_gives_no_times(toy, avfuse):
+    rows = read_rows("list.csv")
+    write_rows("list.csv", rows, without=["labels"])
+    words = rows[1]["text"].split()
+    write_clip(Path("anna1.mkv"), words, sound=utter(["one"] * 3, 0)[0])
+    avfuse("train toy.yaml --split 1 --set train.passes=4")
+    page = inspect("out/toy", "anna1").read_text()
+    assert "on the clean recording" in page and "aligned by audio" not in page
 
 
 def test_two_runs_are_compared_on_the_utterances_that_both_have_tested(toy, scored, avfuse):

@@ -53,7 +53,8 @@ def test_a_changed_recording_is_another_experiment(before, avfuse):
 def test_scoring_other_cached_settings_brings_their_recipe_and_models(before, avfuse):
     avfuse(f"decode {NEW}")
     avfuse("score toy.yaml")
-    assert top() == {n: c for n, c in before.items() if not n.startswith(("report", "figures", "tables"))}
+    of_report = ("report", "figures", "tables", "inspect")
+    assert top() == {n: c for n, c in before.items() if not n.startswith(of_report)}
     avfuse(CHECK)
 
 

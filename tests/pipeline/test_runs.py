@@ -248,7 +248,7 @@ def test_the_neural_study(toy, avfuse):
     rows = {(row["network"], row["snr"]): row for row in read_rows("out/study/networks.csv")}
     assert (
         ",".join(rows["A", ""])
-        == "variant,network,noise,snr,weights,train,train_sd,test,test_sd,class_rate,word"
+        == "variant,network,noise,snr,weights,train,train_sd,test,test_sd,class_rate,word,test_set"
     )
     assert len(rows) == 13 + 2 * 6 and rows["A", ""]["weights"] == str(160 * 40 + 40 * 5)
     assert float(rows["A", ""]["test"]) > 95 and float(rows["A", ""]["word"]) > 95
@@ -256,6 +256,9 @@ def test_the_neural_study(toy, avfuse):
     assert (
         means("out/study", "N")["A"] == 60 and "from other data" in Path("out/study/report.html").read_text()
     )
+
+    page = Path(avfuse("inspect out/study anna0 --condition white_0 --to look").stdout.strip()).read_text()
+    assert 'id="mouth"' in page and "keeps no recogniser" in page and Path("look/anna0-white_0.mp4").exists()
 
     shutil.copy("out/study/results.csv", "results.csv")
     write_rows("networks.csv", [rows["V", ""] | {"test": "101"}])

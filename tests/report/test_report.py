@@ -2,6 +2,7 @@ import re
 import shutil
 import subprocess
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 import pytest
@@ -13,6 +14,14 @@ from avfuse.report.noise_curves import add_noise_curves
 from avfuse.report.section import ReportSection
 from avfuse.report.tables import Table, p_number, p_text
 from avfuse.scoring.intervals import Estimate
+
+
+def assert_links_to_its_files(out):
+    links = re.findall(r'href="([^#][^"]*)"', (out / "report.html").read_text())
+    linked = {out / unquote(link) for link in links}
+    files = {p for kind in ("figures", "tables", "inspect") for p in (out / kind).rglob("*") if p.is_file()}
+    assert all(path.is_file() for path in linked) and linked >= files | {*out.glob("*.csv")}
+    assert any(path.suffix == ".html" for path in linked)
 
 
 def test_the_report_is_one_offline_page_and_users_text_stays_text(toy, avfuse):
@@ -27,7 +36,8 @@ def test_the_report_is_one_offline_page_and_users_text_stays_text(toy, avfuse):
 
     page = Path("out/toy/report.html").read_text()
     assert not re.search(r"<script|<b>\$|<img src=x", page) and "&lt;script&gt;" in page
-    assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]{1,9})', page))
+    assert set(re.findall(r'src="([^":]*)', page)) == {"data"}
+    assert_links_to_its_files(Path("out/toy"))
     for part in (
         "What looks wrong",
         "Sentence accuracy",
@@ -122,6 +132,7 @@ def test_a_sweep_is_compared_on_the_one_split_that_is_finished(toy, avfuse):
     printed = avfuse("run sweep.yaml --out out/toy --split 2").stdout
     assert printed.split()[:4] == ["condition", "model.states", "audio", "parameters"]
     assert "on split 2 only" in printed and Path("out/toy/figures/sweep-clean.pdf").exists()
+    assert_links_to_its_files(Path("out/toy"))
     small, large = rows = read_rows("out/toy/sweep.csv")
     assert [row["model.states"] for row in rows] == ["3", "4"]
     assert [row["accuracy"] for row in rows] == [row["accuracy"] for row in read_rows("out/toy/results.csv")]
