@@ -110,10 +110,10 @@ def _until_file(words: Iterator[str], valued: str, switches: str) -> tuple[dict[
     """Take the options up to the next file's name, and that name. The patterns are those allowed there."""
     options: dict[str, str] = {}
     for word in words:
-        if word in _PIPES or not word.startswith("-"):
-            return options, word
         if re.fullmatch(switches, word):
             continue
+        if word in _PIPES or not word.startswith("-"):
+            return options, word
         name, value = (word, None) if re.fullmatch(valued, word) else _attached(word)
         if not re.fullmatch(valued, name) or name in options:
             raise ValueError(f'"{word[:40]}" may change the sound where it stands')

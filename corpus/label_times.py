@@ -61,7 +61,9 @@ def header_of(recording: Path) -> Header:
 
     try:
         with opened(recording) as container:
-            rates = [track.rate for track in container.streams.audio if track.codec_context]
+            rates = [
+                track.codec_context.sample_rate for track in container.streams.audio if track.codec_context
+            ]
             return Header((container.duration or 0) / 1e6, rates[0] if rates else 0)
     except (MediaFault, OSError):
         return Header()

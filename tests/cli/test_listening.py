@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from media_files import write_media
+from media_files import write_channels, write_media
 from sklearn.linear_model import LogisticRegression
 from toy_corpus import RATE, WORDS, utter, word_times, write_clip
 
@@ -171,3 +171,15 @@ def test_a_file_whose_sound_is_late_is_put_in_step(avfuse, model):
     assert (
         result.stdout.split()[1:] == said and "audio came 0.1" in result.stderr and "after" in result.stderr
     )
+
+
+def test_a_clip_in_place_of_the_model_is_told_so(avfuse, model):
+    write_clip(Path("clip.mp4"), SAID, audio_codec="aac")
+    assert "the model folder is missing" in avfuse("recognize clip.mp4", status=2).stderr
+
+
+def test_live_keeps_stereo_in_opposite_phase(avfuse, model):
+    sound, _, said, _ = long_recording(2)
+    write_channels(Path("a.wav"), [sound, -sound], "stereo")
+    printed = avfuse(f"recognize {model} --live a.wav").stdout
+    assert [line.split("\t")[2] for line in printed.splitlines()] == said

@@ -4,17 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from corpus_files import heard, read, recordings, write
 from scipy.io import wavfile
 from toy_corpus import means, read_rows, word_times, write_rows
 
-from avfuse.base.errors import AvfuseError
 from avfuse.base.words import Word
-from avfuse.corpus.commands import Source, source_of
-from avfuse.corpus.readers.listing import read_list
-from avfuse.corpus.utterances import Corpus
-from avfuse.frontend.media_settings import MediaSettings
-from avfuse.frontend.reading import read_recordings
-from avfuse.pipeline.data.clips import clip_of
 from avfuse.report.textgrid import format_textgrid
 
 
@@ -25,67 +19,9 @@ def folder(tmp_path, monkeypatch):
         Path(name).touch()
 
 
-def write(**files):
-    for name, text in files.items():
-        Path(name).parent.mkdir(exist_ok=True, parents=True)
-        Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
-
-
-def read(path, **settings):
-    corpus = Corpus()
-    try:
-        read_list(Path(path), corpus, ["audio", "video"], False, **settings)
-    except AvfuseError as error:
-        corpus.faults.append(str(error))
-    return corpus
-
-
 def summary(corpus):
     assert corpus.faults == []
     return [(u.id, u.speaker, u.text, u.sources["audio"].name, u.start, u.end) for u in corpus.utterances]
-
-
-@pytest.mark.parametrize(
-    ("line", "source"),
-    [
-        ("/data/b c.wav", ("/data/b c.wav",)),
-        ("sox a.flac -r 16000 -b 16 -c 1 -t wav - |", ("a.flac",)),
-        ("/usr/bin/sox -t wav 'b c.wav' -t wav - rate -v 8k remix 2 trim 1.5 2|", ("b c.wav", 1.5, 3.5, 1)),
-        ("sox a.wav -b16 --rate=8k --norm=-1 -twav - | sox --vol 0.7 -t wav - -t wav - |", ("a.wav",)),
-        ("sph2pipe -fwav -c2 a.sph |", ("a.sph", 0, None, 1)),
-        ("sox a.wav -t wav - trim 0:01 =4 |", ("a.wav", 1, 4)),
-        ("$KALDI_ROOT/tools/sph2pipe -f wav -p -c 1 a.sph |", ("a.sph", 0, None, 0)),
-        ("sph2pipe -f wav -t 2:9 a.sph | sox -t wav - -t wav - trim 1 |", ("a.sph", 3, 9)),
-        ("ffmpeg -v 8 -i a.mp4 -ar 16000 -ac 1 -f wav -acodec pcm_s16le - 2>/dev/null |", ("a.mp4",)),
-        ("ffmpeg -ss 2 -i a.mp4 -t 3 -f wav pipe:1 |", ("a.mp4", 2, 5)),
-        ("ffmpeg -ss 2 -i a.mp4 -to 3 -f wav - |", ("a.mp4", 2, 5)),
-        ("ffmpeg -i a.mp4 -ss 2 -to 3 -f wav - |", ("a.mp4", 2, 3)),
-        ("ffmpeg -i a.wav -map_channel 0.0.1 -f wav pipe:1 |", ("a.wav", 0, None, 1)),
-        ("flac -c -d -s a.flac |", ("a.flac",)),
-    ],
-)
-def test_the_file_is_taken_from_the_usual_commands(line, source):
-    assert source_of(line, "here") == Source(*source)
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "touch ran |",
-        "sox a.wav -t wav - ; touch ran |",
-        "cat $(touch ran) |",
-        "sox a.wav -t wav - speed 0.9 |",
-        "sox -m a.wav a.wav -t wav - |",
-        "sox a.wav a.wav -t wav - |",
-        "ffmpeg -i a.mp4 -af atempo=2 -f wav - |",
-        "sox 'a.wav -t wav - |",
-        "wavs.ark:17",
-    ],
-)
-def test_a_command_that_makes_other_sound_is_refused_and_none_is_run(line):
-    write(**{"data/wav.scp": f"u1 {line}", "data/text": "u1 one"})
-    (fault,) = read("data").faults
-    assert "wav.scp, line 1" in fault and not Path("ran").exists()
 
 
 KALDI = {
@@ -111,7 +47,7 @@ def test_a_kaldi_folder_with_segments():
         ("utt2spk", "u1 anna\nu2", 'utt2spk has nothing for "u2"'),
         ("segments", "u1 r1 2 1\nu2 r2 0 1", "runs from 2 s to 1 s"),
         ("segments", "u1 r9 0 1\nu2 r2 0 1", 'wav.scp has nothing for "r9"'),
-        ("wav.scp", "r1 sox a.wav -t wav - remix 1,3 |\nr2 a.wav", '"1,3" is not one channel'),
+        ("segments", "u1 r1 0 1 A\nu2 r2 0 1", "is not a recording, a start and an end"),
     ],
 )
 def test_no_utterance_of_a_kaldi_folder_is_dropped_in_silence(name, text, message):
@@ -189,11 +125,50 @@ def test_each_side_of_a_telephone_call_is_heard_alone(toolkit):
     call = {"id": "r", "duration": 1, "sources": [{"type": "file", "channels": [0, 1], "source": "a.wav"}]}
     turns = [SUPERVISION | {"id": side, "start": 0, "channel": at} for at, side in enumerate("AB")]
     write(**{"lhotse/recordings.json": json.dumps([call]), "lhotse/supervisions.json": json.dumps(turns)})
-    utterances = read(toolkit).utterances
-    clips = [*map(clip_of, utterances), clip_of(utterances[0])._replace(channel=2)]
-    *heard, (_, (fault,)) = read_recordings(clips, MediaSettings(rate=8000, mouth="frame", ready={}), None)
-    assert np.array_equal([recording.sound.samples * 2**15 for recording, _ in heard], sides.T)
-    assert "channel 3" in fault.cause
+    assert np.array_equal(heard(read(toolkit)), sides.T)
+
+
+def stereo(seconds=9):
+    sides = np.random.default_rng(0).integers(-9000, 9000, (8000 * seconds, 2), np.int16)
+    for name, samples in {"a.wav": sides, "left.wav": sides[:, 0], "right.wav": sides[:, 1]}.items():
+        wavfile.write(name, 8000, samples)
+    return sides.T
+
+
+def test_kaldi_takes_the_first_channel_or_the_named_one_and_cuts_an_overshoot():
+    left, right = stereo(2)
+    segments = "u1 r 0 1\nu2 r 0.5 1 1\nu3 r 1 2.45\n"
+    write(**{"data/wav.scp": "r a.wav", "data/segments": segments, "data/text": "u1 a\nu2 b\nu3 c"})
+    for ours, kaldis in zip(heard(read("data")), (left[:8000], right[4000:8000], left[8000:]), strict=True):
+        assert np.array_equal(ours, kaldis)
+    write(**{"data/segments": "u1 r 0 1 2\nu2 r 1 2.6\nu3 r 0 1"})
+    (channel,), (end,), none = (faults for _, faults in recordings(read("data")))
+    assert "channel 3" in channel.cause and "2.6" in end.cause and not none
+
+
+def test_a_speaker_is_one_in_any_letter_case(toy, avfuse):
+    rows = read_rows("list.csv")
+    for table, form in {"wav.scp": "{audio}", "text": "{text}", "utt2spk": "{speaker}"}.items():
+        lines = (f"{row['id']} {form.format(**row)}\n" for row in rows)
+        write(**{f"data/{table}": "".join(lines).replace("anna3 anna\n", "anna3 Anna\n")})
+    printed = avfuse("prepare toy.yaml --corpus data")
+    assert "3 speakers" in printed.stdout and '"Anna" is taken to be "anna"' in printed.stderr
+
+
+@pytest.mark.parametrize("files", [{"a.wav": [0, 1]}, {"left.wav": [0], "right.wav": [1]}])
+def test_a_supervision_in_the_cuts_of_two_channels_is_heard_in_each(files):
+    sides = stereo()
+    sources = [{"type": "file", "channels": channels, "source": name} for name, channels in files.items()]
+    # As lhotse's `truncate` and `to_mono` write them, with times from the recording's start.
+    supervision = SUPERVISION | {"start": 1.875, "channel": [0, 1]} | aligned(2)
+    cut = {"start": 0.125, "recording": RECORDING | {"sources": sources}, "supervisions": [supervision]}
+    write(**{"m/cuts.jsonl": "\n".join(json.dumps(cut | {"channel": channel}) for channel in (0, 1))})
+    corpus = read("m")
+    assert np.array_equal(heard(corpus), sides[:, 16_000:24_000])
+    assert {u.words for u in corpus.utterances} == {(Word("one", 0.25, 0.5), Word("two", 0.5, 1))}
+    assert [(u.id, u.take) for u in corpus.utterances] == [("u-0", "u"), ("u-1", "u")]
+    write(**{"m/cuts.jsonl": json.dumps(cut | {"channel": [0, 1]})})
+    np.testing.assert_allclose(heard(read("m"))[0], sides[:, 16_000:24_000].mean(axis=0), atol=1)
 
 
 def short_textgrid(*tiers):
@@ -203,15 +178,48 @@ def short_textgrid(*tiers):
     return "\r\n".join(map(str, lines))
 
 
+LONG_TEXTGRID = """File type = "ooTextFile"
+Object class = "TextGrid"
+
+xmin = -0.5 ! 3 "remarks"
+xmax = 2
+tiers? <exists>
+size = 2
+item []:
+    item [1]:
+        class = "TextTier"
+        name = "bell"
+        xmin = -0.5
+        xmax = 2
+        points: size = 1
+        points [1]:
+            number = 1
+            mark = "say ""x"" ! 3"
+    item [2]:
+        class = "IntervalTier"
+        name = "said"
+        xmin = -0.5
+        xmax = 2
+        intervals: size = 4
+""" + "".join(
+    f'intervals [{at}]:\n xmin = {start}\n xmax = {end}\n text = "{text}"\n'
+    for at, (start, end, text) in enumerate(
+        [(-0.5, 5e-5, ""), (5e-5, 0.5, ""), (0.5, 1, "zwölf"), (1, 2, "")]
+    )
+)
+
+
 @pytest.mark.parametrize(
     ("content", "tier"),
     [
+        (LONG_TEXTGRID, None),
         (format_textgrid({"words": [("Zwölf", 0.5, 1)]}, 2).encode("utf-16"), None),
         (short_textgrid(("phones", "ts"), ("anna - words", "zwölf")).encode("utf-8-sig"), None),
         (short_textgrid(("John", "elf"), ("Mary", "zwölf")), "mary"),
     ],
 )
 def test_textgrids_as_praat_and_aligners_save_them(content, tier):
+    stereo(2)
     write(**{"list.csv": "audio,labels\na.wav,a.TextGrid", "a.TextGrid": content})
     assert [u.words for u in read("list.csv", tier=tier).utterances] == [(Word("zwölf", 0.5, 1),)]
 

@@ -75,8 +75,9 @@ def test_noise_and_hum_are_steady_and_a_faint_syllable_is_not():
     assert not is_steady(noise + syllable, 16_000)
 
 
-def test_a_louder_noisier_copy_is_known_again():
+def test_a_louder_noisier_or_trimmed_copy_is_known_again():
     sounds = {str(n): RANDOM.normal(size=20_000) for n in range(300)}
     sounds["copy"] = np.pad(3 * sounds["7"] + RANDOM.normal(0, 0.1, 20_000), (0, 500))
+    sounds["trimmed"] = sounds["9"][160:-160]
     signatures = {name: sound_signature(sound, 16_000) for name, sound in sounds.items()}
-    assert alike(signatures) == [("7", "copy")]
+    assert alike(signatures) == [("7", "copy"), ("9", "trimmed")]

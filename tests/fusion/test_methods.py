@@ -125,7 +125,7 @@ def test_a_doubted_streams_leaning_to_one_state_is_taken_out():
     assert clean.without_leanings(cues, trusted) is scores
 
 
-@pytest.mark.parametrize("late", [-12, 0, 8])
+@pytest.mark.parametrize("late", [-12, 0, 8, 40, 80, -120])
 def test_an_offset_between_the_streams_is_found(late):
     def shift(frames):
         frames[0] = np.roll(frames[0], late, axis=0)

@@ -73,6 +73,13 @@ def test_parameters_round_trip(file, frames, base, qualifiers):
         np.testing.assert_array_equal(read_parameters(file, (1, 2)).frames, read.frames[1:3])
 
 
+def test_a_header_that_counts_values_in_place_of_frames(file):
+    frames = np.arange(12, dtype=np.float32).reshape(4, 3)
+    write_parameters(file, Parameters(frames, 100_000, Kind("USER")))
+    file.write_bytes((12).to_bytes(4, "big") + file.read_bytes()[4:])
+    np.testing.assert_array_equal(read_parameters(file).frames, frames)
+
+
 @pytest.mark.parametrize(("base", "scale"), [("WAVEFORM", 1), ("DISCRETE", 1), ("IREFC", 1 / 32767)])
 def test_kinds_stored_as_shorts(file, base, scale):
     frames = np.array([[-32767], [5]], np.float32) * scale

@@ -1,6 +1,8 @@
 """Speakers that a model has not seen: adapting to them, fixed lists, and other corpora."""
 
+import errno
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -70,6 +72,22 @@ def test_adapt_makes_a_model_for_one_speaker(toy, unlike, avfuse, with_text):
         "something is there already" in avfuse("adapt out/toy/models/1 anna.csv --to anna", status=2).stderr
     )
     assert "several speakers" in avfuse("adapt out/toy/models/1 list.csv --to all", status=1).stderr
+
+
+def test_adapt_refuses_a_column_that_may_hold_the_words(toy, avfuse):
+    Path("anna.csv").write_text("audio,video,transcript\nanna0.mkv,anna0.mkv,one two")
+    printed = avfuse("adapt out/toy/models/1 anna.csv --to mine", status=1).stderr
+    assert '"transcript"' in printed and not Path("mine").exists()
+
+
+def test_a_full_disk_in_adapt_is_blamed_on_the_target(toy, avfuse, monkeypatch):
+    def fail(source, target):
+        raise OSError(errno.ENOSPC, "No space left on device", str(source), None, str(target))
+
+    Path("anna.csv").write_text("audio,video\nanna0.mkv,anna0.mkv")
+    monkeypatch.setattr(shutil, "copyfile", fail)
+    printed = avfuse("adapt out/toy/models/1 anna.csv --to mine", status=1).stderr
+    assert "--to mine: No space" in printed and "hmmlist" not in printed and not Path("mine").exists()
 
 
 def test_a_model_of_format_1_can_be_adapted(toy, avfuse):
