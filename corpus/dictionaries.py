@@ -15,7 +15,7 @@ from ..htk.formats.strings import unescape
 
 # The aligner follows a pronunciation's probability with three numbers about the pauses around it.
 MOST_NUMBERS = 4
-_COMMENT = re.compile(r"^\s*(;;;|##|//).*|\s#\s+[a-z]{3}.*")
+_COMMENT = re.compile(r"^\s*(;;;|##|//).*|\s#\s(?=.*[a-z]{3}).*")
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 _OUTPUT = re.compile(r"""\[\](?!\S)|(\[[^\]\s]*\]|"\[[^\]]*\]"|'\[[^\]]*\]')(?=\s)""")
 _FRACTION = re.compile(r"[-+]?(\d*[.,]\d+([eE][-+]?\d+)?|\d+[eE][-+]\d+)", re.ASCII)
@@ -89,10 +89,8 @@ def _entry(line: _Line, one_is_a_number: bool, path: Path) -> Entry:
         if not (field.isdecimal() or _FRACTION.fullmatch(field)):
             break
         numbers.append(field)
-    if not numbers:
-        return Entry(line.word, tuple(line.fields), 1.0)
     fractions = [at + 1 for at, field in enumerate(numbers) if not field.isdecimal()]
-    count = max(fractions, default=int(one_is_a_number and numbers[0] == "1"))
+    count = max(fractions, default=int(one_is_a_number and numbers[:1] == ["1"]))
     count = len(numbers) if count > 1 else count
     probability = float(numbers[0].replace(",", ".")) if count else 1.0
     if not 0 < probability <= 1 or any(map(_FRACTION.fullmatch, line.fields[count:])):

@@ -94,4 +94,4 @@ def test_hints_are_sought_only_for_the_faults_that_are_shown(toy, avfuse, monkey
     words = " ".join(f"word{number}" for number in range(567))
     Path("list.csv").write_text(Path("list.csv").read_text() + f"x,anna,anna0.mkv,anna0.mkv,{words},")
     printed = avfuse("prepare toy.yaml --set 'vocabulary=[one, two, three]'", status=1).stderr
-    assert "567 faults" in printed and 0 < len(sought) < 100
+    assert "... and 5" in printed and 0 < len(sought) < 100

@@ -30,6 +30,7 @@ def write(files):
 def listed(text):
     write({"list.csv": text})
     read_list(Path("list.csv"), corpus := Corpus(), ["audio", "video"], False)
+    corpus.unify_speakers()
     return corpus
 
 

@@ -21,6 +21,7 @@ def test_sources_that_start_apart_are_put_on_one_clock(monkeypatch):
 
     def pieces(source, tracks, rate):
         start, held = {"audio": (100.0, 0.0), "video": (100.5, 1.8)}[source]
+        clock.now = start
         yield Arrival(source, 0.0, 0.0, None)
         for tick in range(1, 150):
             all_in_step.wait(30)

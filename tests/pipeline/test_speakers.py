@@ -2,7 +2,6 @@
 
 import errno
 import json
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -81,11 +80,11 @@ def test_adapt_refuses_a_column_that_may_hold_the_words(toy, avfuse):
 
 
 def test_a_full_disk_in_adapt_is_blamed_on_the_target(toy, avfuse, monkeypatch):
-    def fail(source, target):
-        raise OSError(errno.ENOSPC, "No space left on device", str(source), None, str(target))
+    def fail(system, folder):
+        raise OSError(errno.ENOSPC, "No space left on device", "out/toy/models/1/hmmlist")
 
     Path("anna.csv").write_text("audio,video\nanna0.mkv,anna0.mkv")
-    monkeypatch.setattr(shutil, "copyfile", fail)
+    monkeypatch.setattr("avfuse.recogniser.system.System.save", fail)
     printed = avfuse("adapt out/toy/models/1 anna.csv --to mine", status=1).stderr
     assert "--to mine: No space" in printed and "hmmlist" not in printed and not Path("mine").exists()
 
