@@ -112,11 +112,11 @@ class Extractor(FrontEnd):
         return self._front_end.learn(tracks, **self._offered, **labels)
 
     def features(self, recording: Recording) -> Array:
-        """(frames, width) float32, at the clock's times."""
+        """Make the stream's features (frames, width) of a recording, as float32 at the clock's times."""
         return self.reduced(self.unreduced(self.frames(recording), recording.duration))
 
     def frames(self, recording: Recording) -> Frames:
-        """What the front end alone makes of it."""
+        """Give the front end's output for a recording. A pretrained network is first checked, once."""
         if not self._is_checked:
             self._check_response()
         return super().frames(recording)
@@ -139,7 +139,7 @@ class Extractor(FrontEnd):
         self._is_checked = True
 
     def removed_mean(self, made: Frames) -> Array:
-        """(columns,): what is taken from each frame. In cepstra it stands for the channel."""
+        """Give the mean (columns,) that is taken from each frame. In cepstra it stands for the channel."""
         if not self.setup.remove_mean:
             return np.zeros_like(made.values[0])
         return (
@@ -147,7 +147,7 @@ class Extractor(FrontEnd):
         )
 
     def statics(self, made: Frames, duration: float) -> Array:
-        """Normalised within the utterance, and interpolated at the clock's times."""
+        """Normalise the front end's output within its utterance, and interpolate it at the clock's times."""
         values = made.values - self.removed_mean(made)
         if self.setup.unit_variance:
             values = values / np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1)
@@ -155,14 +155,14 @@ class Extractor(FrontEnd):
         return interpolate(times, values, self.setup.clock.times(duration)).astype(np.float32, copy=False)
 
     def unreduced(self, made: Frames, duration: float) -> Array:
-        """The statics with their context."""
+        """Give the statics with their context, which is their derivatives or their spliced neighbours."""
         settings, frames = self.setup, self.statics(made, duration)
         if isinstance(settings.splice, Splice):
             return spliced(frames, settings.splice.offsets(self.setup.clock.frame_rate))
         return with_deltas(frames, settings.delta_window) if settings.deltas else frames
 
     def projected(self, frames: Array) -> Array:
-        """Normalising the speaker, and the LDA."""
+        """Normalise unreduced frames for their speaker, and apply the LDA and MLLT."""
         if MEAN in self.learned:
             check_width(self.setup.name, frames, len(self.learned[MEAN]))
             frames = (frames - self.learned[MEAN]) / self.learned[DEVIATION]
@@ -172,7 +172,7 @@ class Extractor(FrontEnd):
         return frames
 
     def reduced(self, frames: Array) -> Array:
-        """All the steps that were learned."""
+        """Apply to unreduced frames all that was learned: `projected`, and then a speaker's fMLLR."""
         frames = self.projected(frames)
         return transformed(frames, self.learned[TRANSFORM]) if TRANSFORM in self.learned else frames
 
@@ -180,8 +180,9 @@ class Extractor(FrontEnd):
 def speaker_normalisation(
     own: Moments, usual: Learned, prior_frames: float, trust: float = 1.0
 ) -> dict[str, Array]:
-    """With `prior_frames` of their own, a speaker is taken to lie halfway to the usual speaker.
+    """Estimate a speaker's mean and deviation, from their own moments and those of the usual speaker.
 
+    prior_frames: with so many frames of their own, a speaker is taken to lie halfway between the two.
     trust: from 0 to 1, how far their frames are a fair sample of their speech.
     """
     share = trust * own.count / (own.count + prior_frames)
@@ -191,6 +192,7 @@ def speaker_normalisation(
 
 
 def check_width(stream: str, frames: Array, expected: int) -> None:
+    """Refuse a stream's frames unless they have the number of columns that the model expects."""
     if frames.shape[1] != expected:
         raise AvfuseError(
             f"the {stream} comes to {frames.shape[1]} columns, and the model has {expected}.\n"

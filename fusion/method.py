@@ -14,10 +14,11 @@ from ..hmm.model.scores import StreamScores, Weighted, made
 
 
 class Fused:
-    """scores: (frames, states). exponents: (frames, streams), where the method works through them.
+    """The result of a fusion method: one log score for each frame and state.
 
+    exponents: (frames, streams), where the method weights the streams.
     offsets: (frames, streams), the seconds by which the first stream was late against each.
-    asynchronous: lets the streams be in different states, which the search then scores in place of `scores`.
+    asynchronous: is searched in place of `scores`, where the streams may be in different states.
     """
 
     def __init__(
@@ -31,11 +32,15 @@ class Fused:
 
     @cached_property
     def scores(self) -> Array:
+        """The fused log scores (frames, states)."""
         return made(self.given)
 
 
 class Asynchronous(NamedTuple):
-    """first, others: (frames, states), whose sum is the fused score. limit: in states."""
+    """The two parts of a fused score whose streams may be up to `limit` states out of step.
+
+    first, others: (frames, states), the weighted scores of the first stream and of all the others.
+    """
 
     first: Array
     others: Array
@@ -43,6 +48,8 @@ class Asynchronous(NamedTuple):
 
 
 class Errors(Protocol):
+    """Counts the word errors that decoding a held-out utterance makes."""
+
     def __call__(self, exponents: Array, scores: StreamScores | None = None) -> Sequence[int]:
         """The word errors under each row of static exponents (settings, streams), or with other scores."""
 
@@ -62,7 +69,7 @@ class HeldOut:
 
     @cached_property
     def alignment(self) -> Array | None:
-        """The state of each frame (frames,) in a forced alignment, or None if the models cannot say the text.
+        """The state of each frame (frames,) in a forced alignment; None if the models cannot say the text.
 
         The states are numbered as in `scores.state_names`. A degraded utterance has its clean alignment.
         """
@@ -70,28 +77,29 @@ class HeldOut:
 
 
 class LearningMethod(Protocol):
-    """A method that learns nothing needs only `__call__`, or is a plain function of the scores.
+    """The form of a fusion method that learns. One that does not may be a plain function of the scores."""
 
-    `learn` may also name `degraded`: the same speech in noise, and with damaged pictures.
-    """
-
-    def learn(self, held_out: Iterable[HeldOut]) -> Learned: ...
+    def learn(self, held_out: Iterable[HeldOut]) -> Learned:
+        """Learn arrays from held-out utterances. It may also name `degraded`: the same speech, damaged."""
 
     def __call__(self, scores: StreamScores, learned: Learned) -> Array | Fused: ...
 
 
 def fusion_method(name: str, like: str | None = None) -> Callable[[Definition], Definition]:
-    """Registers a fusion method. like: another, whose settings and learned arrays this one shares."""
+    """Register a fusion method, which turns the streams' scores into one (frames, states).
+
+    like: another method, whose settings and learned arrays this one shares.
+    """
     return FUSION_METHODS.register(name, like=like)
 
 
 def needs_arrays(method: Part) -> bool:
-    """Whether it works only with what was learned or trained for it."""
+    """Tell whether a method works only with arrays that were learned or trained for it."""
     return "learned" in method.inputs and (method.learns or method.is_built_in)
 
 
 def family(method: Part) -> str:
-    """The name under which its settings and what it learned are kept."""
+    """Give the name under which a method's settings and learned arrays are stored."""
     return method.traits["like"] or method.name
 
 
@@ -117,13 +125,14 @@ def by_exponents(
 
 
 def alone(scores: StreamScores, stream: int) -> Fused:
+    """Take the scores of the stream with this number as the fused ones."""
     fused = by_exponents(scores, np.arange(len(scores)) == stream)
     fused.scores = scores.stacked[stream]
     return fused
 
 
 def fuse(method: Instance, scores: StreamScores) -> Fused:
-    """The kernels check no bounds, so a plug-in's result is checked here."""
+    """Run a fusion method. A plug-in's result is checked here, as the kernels check no bounds."""
     result = method(scores)
     if method.part.is_built_in:
         return result if isinstance(result, Fused) else Fused(result)

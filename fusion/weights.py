@@ -17,13 +17,17 @@ MOST_GRID_POINTS = 300
 
 
 def named_weights(weight: Weight, streams: Sequence[str]) -> dict[str, float]:
+    """Give a recipe's weights by the streams' names. A single number is the first stream's."""
     if isinstance(weight, Mapping):
         return dict(weight)
     return {} if weight is None else {streams[0]: weight}
 
 
 def exponents_of(named: Mapping[str, float], streams: Sequence[str], worth: Array | None = None) -> Array:
-    """(streams,), summing to one. Streams that are not named share what is left: alike, or by their worth."""
+    """Complete some streams' weights into exponents (streams,) that sum to one.
+
+    The other streams share what is left: in proportion to `worth` (streams,), or else alike.
+    """
     given = np.array([named.get(stream, 0.0) for stream in streams])
     unnamed = np.array([stream not in named for stream in streams], float)
     claims = unnamed if worth is None or not (unnamed * worth).any() else unnamed * worth
@@ -34,7 +38,7 @@ def exponents_of(named: Mapping[str, float], streams: Sequence[str], worth: Arra
 
 @cache
 def weight_grid(streams: int, steps: int) -> Array:
-    """(points, streams): all weights that sum to one in so many steps, or fewer where streams are many."""
+    """List all weights (points, streams) that sum to one in so many steps, or in fewer for many streams."""
     while steps > 1 and math.comb(steps + streams - 1, steps) > MOST_GRID_POINTS:
         steps -= 1
     bars = np.array(

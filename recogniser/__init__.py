@@ -1,1 +1,1 @@
-"""A trained system in memory, and its folder on disk."""
+"""Training a system, scoring and searching with it, and storing it. It knows nothing of recipes or tasks."""

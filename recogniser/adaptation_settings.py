@@ -8,10 +8,10 @@ from ..base.settings import AnyCase, Positive, Section
 
 
 class SpeakerAdaptation(Section):
-    """How a model is adapted to one speaker.
+    """The settings by which a model is adapted to one speaker.
 
-    teacher: a stream learns from the words that all streams found, or from its own. rounds: of MLLR.
-    prior, map_prior: in seconds of speech.
+    teacher: whether a stream learns from the words that all streams found together, or from its own.
+    rounds: how often MLLR is estimated. prior, map_prior: the priors' weights, in seconds of speech.
     """
 
     teacher: Annotated[Literal["all", "own"], AnyCase] = "all"
@@ -23,7 +23,7 @@ class SpeakerAdaptation(Section):
 class Adaptation(SpeakerAdaptation):
     """The section `adapt`. `by: speaker` adapts to each test speaker without labels.
 
-    sat_rounds: of speaker-adaptive training.
+    sat_rounds: the number of rounds of speaker-adaptive training.
     """
 
     by: Annotated[Literal["none", "speaker"], AnyCase] = "none"

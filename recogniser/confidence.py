@@ -27,21 +27,28 @@ USUAL_WEIGHTS = (2.0, 0.7, -2.0, 0.8, 0.0, 1.3)
 
 
 class Weights(NamedTuple):
-    """They give log odds. correct: (cues,). speech: (kinds of noise, cues), against each; or None."""
+    """The weights of the logistic models, which turn cues into log odds.
+
+    correct: (cues,), that a word is right. speech: (kinds of noise, cues), that a phrase is speech and not
+    that kind of noise; None where this was not learned.
+    """
 
     correct: Array
     speech: Array | None
 
     @classmethod
     def of(cls, learned: Mapping[str, Array], name: str) -> "Weights":
+        """Take the weights of a stream, or of `FUSED`, from a model's arrays, or else the usual ones."""
         return cls(learned.get(f"{name}.correct", np.array(USUAL_WEIGHTS)), learned.get(f"{name}.speech"))
 
     def arrays(self, name: str) -> dict[str, Array]:
+        """Give the weights as named arrays, to be stored for a stream or for `FUSED`."""
         return {
             f"{name}.{key}": values.round(6) for key, values in self._asdict().items() if values is not None
         }
 
     def confidences(self, cues: Array) -> Array:
+        """Give the probability (words,) that each word is right, from its cues (words, cues)."""
         return logistic(cues @ self.correct)
 
     def is_noise(self, cues: Array, sound: Sound | None, start: float, end: float) -> bool:
@@ -56,7 +63,10 @@ class Weights(NamedTuple):
 
 
 def misfits(scores: StreamScores, fused: Fused) -> Array:
-    """(frames,): the log of how far even the best state lies below its peak, in the streams that count."""
+    """Measure how badly each frame fits the models, as (frames,).
+
+    That is the log of how far the best state lies below its peak, averaged by the streams' exponents.
+    """
     by_stream = np.log(scores.shortfall.T.clip(min=0) + 0.5)
     if fused.exponents is None:
         return by_stream.mean(axis=1)
@@ -64,7 +74,10 @@ def misfits(scores: StreamScores, fused: Fused) -> Array:
 
 
 def frame_cues(scores: Array, states: Array, misfit: Array, silence: list[int]) -> Array:
-    """(frames, 3): how far the path's state lies below the best of all, and above silence; and the misfit."""
+    """Give three cues (frames, 3) for each frame of a path through these states.
+
+    They are how far its state scores below the best of all, how far above silence, and the frame's misfit.
+    """
     own = scores[np.arange(len(states)), states]
     return np.column_stack([scores.max(axis=1) - own, own - scores[:, silence].max(axis=1), misfit])
 
@@ -77,9 +90,11 @@ def word_cues(
     begin: int,
     frame_rate: float,
 ) -> Array:
-    """(words, 6): a 1, the posterior's log odds, the means of the frames' cues, and the log duration.
+    """Give the cues (words, 6) from which each word's confidence is computed.
 
-    by_frame: `frame_cues`, from the frame `begin` on.
+    They are a 1, the log odds of the word's posterior, the means of its frames' cues, and its log
+    duration.
+    by_frame: the result of `frame_cues`, from the frame `begin` on.
     """
     if not spans:
         return np.zeros((0, len(USUAL_WEIGHTS)))
@@ -95,11 +110,12 @@ def word_cues(
 
 
 def phrase_cues(cues: Array) -> Array:
-    """The mean of its words', by their durations."""
+    """Average the cues (words, cues) of a phrase's words, weighted by the words' durations."""
     return np.average(cues, axis=0, weights=np.exp(cues[:, -1]))
 
 
 def phrases(spans: Sequence[WordSpan], frame_rate: float) -> list[slice]:
+    """Group words into phrases, which long pauses part. Each slice picks one phrase from `spans`."""
     starts = [
         at
         for at, span in enumerate(spans)
@@ -109,11 +125,16 @@ def phrases(spans: Sequence[WordSpan], frame_rate: float) -> list[slice]:
 
 
 def logistic(log_odds: Array) -> Array:
+    """Turn log odds into probabilities."""
     return 0.5 + 0.5 * np.tanh(log_odds / 2)
 
 
 def fit_logistic(cues: Array, labels: Array, prior: Array) -> Array:
-    """By Newton's method, under normal priors about `prior`. That of the first, the intercept, is wide."""
+    """Fit a logistic regression of labels on cues (samples, cues) by Newton's method, and give its
+    weights.
+
+    The weights have normal priors about `prior`. The first is the intercept, whose prior is wide.
+    """
     centre = np.append(0, cues[:, 1:].mean(axis=0))
     cues, precision = cues - centre, np.diag([0.1, *np.ones(len(prior) - 1)])
     weights = prior = np.append(prior[0] + prior @ centre, prior[1:])

@@ -28,14 +28,17 @@ WORDS_OF_A_PHRASE = 8
 
 
 class BlockSizes(NamedTuple):
-    """block: in seconds. ahead, window: the blocks that are waited for, and that are scored together."""
+    """How a long or live recording is cut into blocks.
+
+    block: a block's seconds. ahead: how many blocks are waited for. window: how many are scored together.
+    """
 
     block: float
     ahead: int
     window: int
 
     def at(self, frame_rate: float) -> "BlockSizes":
-        """With a whole number of frames in a block."""
+        """Round the block's length to a whole number of frames."""
         return self._replace(block=max(1, round(self.block * frame_rate)) / frame_rate)
 
 
@@ -43,7 +46,7 @@ LIVE, STORED = BlockSizes(0.2, 3, 18), BlockSizes(0.75, 2, 7)
 
 
 class Scored(NamedTuple):
-    """method: that which fused them."""
+    """A recording's scores by stream, and what the method of that name has fused them into."""
 
     method: str
     scores: StreamScores
@@ -51,10 +54,11 @@ class Scored(NamedTuple):
 
 
 class Continuous:
-    """Whatever the model can recognise may come again and again, with pauses between.
+    """Recognises a recording that arrives in blocks. The model's sentences may repeat, with pauses
+    between.
 
-    score: gives None for a window without speech.
-    weights: by stream, of the last block that was settled, from the frame `weights_from` on.
+    score: scores a window of the recording, or gives None if it holds no speech.
+    weights: each stream's exponents in the last block that was decided, from the frame `weights_from` on.
     left_out: the words that were taken for noise.
     """
 
@@ -79,11 +83,12 @@ class Continuous:
         self.weights: dict[str, Array] = {}
 
     def hear(self, block: Recording) -> list[RecognisedWord]:
-        """The words that have ended before the blocks that are still waited for."""
+        """Take the next block, and give the words that have ended before the look-ahead."""
         self._waiting.append(block)
         return self._advance(has_ended=False) if len(self._waiting) > self.sizes.ahead else []
 
     def finish(self) -> list[RecognisedWord]:
+        """Give the words that remain when the recording has ended."""
         return self._advance(has_ended=True) if self._waiting else []
 
     def _advance(self, has_ended: bool) -> list[RecognisedWord]:

@@ -32,8 +32,9 @@ from .system import System
 
 
 class RecognisedWord(NamedTuple):
-    """Times are in seconds. score: its fused log likelihood, with the penalty.
+    """A word that was recognised, with its start and end in seconds.
 
+    score: its fused log likelihood, with the penalty.
     confidence: the probability that it is right, where that was asked for.
     """
 
@@ -81,10 +82,11 @@ class Decoder:
         return changed
 
     def has_learned(self, method: str) -> bool:
+        """Tell whether the model holds the arrays that a fusion method learns."""
         return FUSION_FILE.format(family(FUSION_METHODS[method])) in self.learned
 
     def stream_scores(self, recording: Recording, streams: Sequence[str] | None = None) -> StreamScores:
-        """Of all the model's streams, or of these."""
+        """Score a recording in all of the model's streams, or only in these."""
         frames = {name: self.extractors[name].frames(recording) for name in streams or self.streams}
         return self.scores_of(*self.features_from(frames, recording.duration))
 
@@ -112,7 +114,9 @@ class Decoder:
         )
 
     def fuse(self, scores: StreamScores, method: str) -> Fused:
-        """method: a fusion method, or the name of one stream."""
+        """Fuse the streams' scores by a method. With a stream's name as the method, that stream counts
+        alone.
+        """
         if method in self.streams:
             return alone(scores, list(scores).index(method))
         if method not in self._methods:
@@ -140,12 +144,12 @@ class Decoder:
         return Instance(choice, self.learned.get(FUSION_FILE.format(family(method))))
 
     def words(self, fused: Fused, search: Search | None = None) -> list[RecognisedWord] | None:
-        """Without pauses. None where the frames are too few for any path."""
+        """Find the best words, without the pauses. Returns None where the frames are too few for any path."""
         path = (search or self.search).best_path(fused)
         return self.timed(path.words()) if path else None
 
     def words_with_cues(self, scores: StreamScores, fused: Fused) -> tuple[list[WordSpan], Array] | None:
-        """Without pauses, and each word's `word_cues`."""
+        """Find the best words as `words` does, and the cues (words, cues) of their confidences."""
         if not (path := self.search.best_path(fused)):
             return None
         space, spans = self.search.space(fused), [span for span in path.words() if span.output]
@@ -157,22 +161,26 @@ class Decoder:
         )
 
     def confidence(self, method: str) -> Weights:
-        """Every fusion method takes those of the usual one."""
+        """Give the confidence weights for a stream or a method. All methods take those of the usual one."""
         return Weights.of(self.learned.get(CONFIDENCE_FILE, {}), method if method in self.streams else FUSED)
 
     @property
     def usual_method(self) -> str:
+        """The method that is used unless another is named: `agreement` if it is calibrated, else `fixed`."""
         if len(self.streams) == 1:
             return self.streams[0]
         return "agreement" if self.has_learned("agreement") else "fixed"
 
     def timed(self, spans: Iterable[WordSpan]) -> list[RecognisedWord]:
+        """Turn a path's word spans, in frames, into words with times in seconds. Pauses are left out."""
         rate = self.frame_rate
         return [RecognisedWord(s.output, s.start / rate, s.end / rate, s.score) for s in spans if s.output]
 
     @property
     def network(self) -> Network:
+        """The network of all word sequences that can be recognised."""
         return self.search.network
 
     def network_of(self, words: Sequence[str]) -> Network:
+        """Compile the network that aligns these words, with optional pauses."""
         return self.search.for_words(list(words)).network

@@ -9,6 +9,6 @@ TICKS_IN_A_SECOND = 1e7
 
 
 def read_htk_features(path: Path) -> tuple[Array, float]:
-    """Its frames (frames, columns), and their rate."""
+    """Read the frames (frames, columns) of an HTK parameter file, and their rate per second."""
     values, period, _ = read_parameters(path)
     return values, TICKS_IN_A_SECOND / period

@@ -31,6 +31,7 @@ AUTO_FILE = "auto.json"
 
 
 def stream_file(stream: str) -> str:
+    """Name the file of the arrays that a stream's features need, such as its LDA."""
     return "lips.npz" if stream == "video" else f"stream-{stream}.npz"
 
 
@@ -46,9 +47,10 @@ def write_model_list(folder: Path, lexicon: Lexicon) -> None:
 
 
 class Manifest(Section):
-    """Every setting is written out, so that a later change of a default does not change a model.
+    """The content of model.json. It has every setting, so that a new default does not change a model.
 
-    fusion: each method's settings. learned: the files of arrays. The penalty is in the network's weights.
+    compensation: the constants for the streams that are compensated. fusion: each method's settings.
+    learned: the names of the files of arrays. The word penalty is not here, but in the network's weights.
     """
 
     format: int = FORMAT
@@ -60,11 +62,12 @@ class Manifest(Section):
     learned: tuple[str, ...] = ()
 
     def save(self, folder: Path) -> None:
+        """Write model.json into a folder."""
         write_json(folder / MANIFEST_FILE, self.model_dump(mode="json"))
 
 
 def load_folder(folder: Path) -> tuple[Manifest, Mapping[str, Mapping[str, Array]]]:
-    """Of any format: the manifest, and the learned arrays by their file's name."""
+    """Read a model folder's manifest, and its arrays by their files' names. Older formats are migrated."""
     path = folder / MANIFEST_FILE
     if not path.is_file():
         raise UsageError(f"{folder}: this is not a model folder.\nGive one such as out/grid/models/1.")

@@ -22,7 +22,7 @@ _CALIBRATION = ("weights", "usual", "spread", "misfit", "change", "agreement")
 
 
 def from_format_1(old: dict[str, Any], folder: Path) -> tuple[dict[str, Any], dict[str, dict[str, Array]]]:
-    """model.json as format 2 has it, and the learned arrays by the name that their file has there."""
+    """Give model.json and the learned arrays as format 2 has them."""
     front_end, decoding = dict(old["front_end"]), old["decoding"]
     arrays = {
         f"hybrid-{name}.npz": read_arrays(folder / f"hybrid-{Path(name).name}.npz") for name in old["hybrid"]

@@ -38,7 +38,7 @@ _TRACKER = {
 
 
 def from_format_2(old: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
-    """model.json and the learned arrays, as format 3 has them."""
+    """Give model.json and the learned arrays as format 3 has them."""
     front_end, fusion, constants = (
         dict(old["front_end"]),
         dict(old["fusion"]),

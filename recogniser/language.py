@@ -1,4 +1,4 @@
-"""The word sequences that a recipe's decoder may recognise."""
+"""The word sequences that a decoder may recognise."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -19,7 +19,10 @@ Text = tuple[str, ...]
 
 
 class WordWeights(NamedTuple):
-    """penalty: the log probability that is added for each word. scale: of a language model's."""
+    """How words are weighted against the acoustic scores.
+
+    penalty: the log probability that is added for each word. scale: the factor of a language model's.
+    """
 
     penalty: float
     scale: float
@@ -30,7 +33,10 @@ USUAL_WEIGHTS = WordWeights(penalty=-10.0, scale=10.0)
 
 
 class Language(Section):
-    """A recipe's network, with files as paths so that tasks are keyed by their contents."""
+    """Where the allowed word sequences come from: a loop, a grammar, a network or a language model.
+
+    Files are paths, and all else is text. first_word_is_free: an empty result costs as much as one word.
+    """
 
     network: str | Path = "loop"
     grammar: str | Path | None = None
@@ -40,12 +46,14 @@ class Language(Section):
 
     @property
     def is_isolated(self) -> bool:
+        """True where each utterance is one choice among single words or whole phrases."""
         return self.network == "isolated" and not self.grammar
 
     def choices(self, texts: Iterable[Text]) -> list[Text]:
-        """What a loop or `isolated` chooses among, given the training side's texts; nothing for a grammar.
+        """Pick from the training texts what `graph` needs: the words of a loop, or the phrases of
+        `isolated`.
 
-        A bigram gets them all, to be learned from.
+        A bigram is estimated from all the texts. A grammar or a file needs none.
         """
         if self.language_model == BIGRAM:
             return sorted(texts)
@@ -59,7 +67,7 @@ class Language(Section):
         return sorted({(word,) for word in words} | nothing)
 
     def given_graph(self) -> WordGraph | None:
-        """From the grammar or network file, if there is one."""
+        """Read the word graph of the grammar or the network file, if there is one."""
         if isinstance(self.grammar, Path):
             graph = parse_grammar(read_text(self.grammar), self.grammar)
         elif self.grammar:
@@ -73,13 +81,17 @@ class Language(Section):
         )
 
     def given_bigram(self) -> Arpa:
-        """From the ARPA file, with its words spelled as transcripts are."""
+        """Read the ARPA file, with its words spelled as transcripts spell them."""
         assert isinstance(self.language_model, Path)
         bigram, order = read_arpa(self.language_model)
         return Arpa(bigram.respelled(normal_word), order)
 
     def graph(self, lexicon: Lexicon, choices: Iterable[Text], weights: WordWeights) -> WordGraph:
-        """With the penalty on each word, and free pauses. Words that have no model are left out."""
+        """Build the word graph to search, with the penalty on each word and with free pauses between
+        words.
+
+        Words that the lexicon lacks are left out.
+        """
         penalty, scale = weights
         speech = {word for word, ways in lexicon.items() if ways[0].output}
         graph = self.given_graph()

@@ -44,24 +44,31 @@ Input = str | Path | Recording
 
 
 class Recogniser(Reader):
-    """rejects_noise: a phrase that is more like taps or babble than speech is left out."""
+    """Recognises and aligns files, arrays and live input with a trained system.
+
+    rejects_noise: if true, a phrase that is more like taps or babble than speech is left out.
+    """
 
     rejects_noise = True
 
     @classmethod
     def load(cls, folder: str | Path, plugins: Iterable[str | Path] = ()) -> "Recogniser":
-        """folder: such as out/grid/models/1. plugins: files with the parts that the model names."""
+        """Open a model folder, such as out/grid/models/1. plugins: files with the parts that the model
+        names.
+        """
         load_plugins(plugins)
         return cls(Path(folder))
 
     def features(self, source: Input) -> dict[str, Array]:
-        """(frames, columns) for each stream that the recording has, as the models see them."""
+        """Give the features (frames, columns) of each stream that the recording has, as the models see
+        them.
+        """
         recording = source if isinstance(source, Recording) else self.read(source)
         present, _ = self._streams_in(recording, self.streams, {})
         return {name: self.extractors[name].features(recording) for name in present}
 
     def scores(self, source: Input) -> StreamScores:
-        """Log densities (frames, states) for each stream that the recording has."""
+        """Give the states' log scores (frames, states) in each stream that the recording has."""
         recording = source if isinstance(source, Recording) else self.read(source)
         return self.stream_scores(recording, self._streams_in(recording, self.streams, {})[0])
 
@@ -73,8 +80,9 @@ class Recogniser(Reader):
         nbest: int = 0,
         reject: float = 0.0,
     ) -> Recognition:
-        """method: a fusion method, or one stream. align: the words that are said, to find their times.
+        """Recognise the words of a recording, or find the times of words that are known.
 
+        method: a fusion method, or one stream. align: the words that are said.
         nbest: how many alternatives to list. reject: a word of less confidence becomes UNKNOWN.
         """
         method, search = self.chosen_method(method), None if align is None else self.alignment(align)
@@ -163,6 +171,7 @@ class Recogniser(Reader):
         return Scored(method, scores, self.fuse(scores, method))
 
     def continuous(self, method: str, sizes: BlockSizes) -> Continuous:
+        """Start recognising a recording that arrives in blocks of these sizes."""
         wanted = [method] if method in self.streams else self.streams
 
         def score(window: Recording) -> Scored | None:
@@ -195,7 +204,7 @@ class Recogniser(Reader):
         mouth: Place | None = None,
         note: Callable[[str], None] = _LOG.warning,
     ) -> Iterator[RecognisedWord]:
-        """Give each word within a second of its end.
+        """Recognise live input, and give each word within a second of its end.
 
         sources: "-" for standard input, devices, or a file. note: is told of what is left out as noise.
         """
@@ -237,7 +246,7 @@ class Recogniser(Reader):
         return self.search.for_words([])
 
     def chosen_method(self, method: str | None) -> str:
-        """`agreement` unless another is named, or the model is not calibrated for it."""
+        """Check the name of a fusion method or a stream. For None, give the model's usual method."""
         if method is None:
             return self.usual_method
         if (method := method.lower()) not in self.streams and not FUSION_METHODS.get(method):
@@ -245,6 +254,7 @@ class Recogniser(Reader):
         return method
 
     def alignment(self, text: str) -> Search:
+        """Make the search that aligns a text. Words that have no model are refused."""
         spelled = {normal_word(word): word for word in self.lexicon} | {word: word for word in self.lexicon}
         said = [word for word in words_in(text) if word not in SILENCE_LABELS]
         hint = Hints(self.lexicon)

@@ -8,13 +8,15 @@ from .decoder import RecognisedWord
 
 
 class Alternative(NamedTuple):
-    """score: its fused log likelihood, with the penalties."""
+    """One text of an n-best list. score: its fused log likelihood, with the penalties."""
 
     text: str
     score: float
 
 
 class Phone(NamedTuple):
+    """A phone of an alignment, with its start and end in seconds."""
+
     phone: str
     start: float
     end: float
@@ -22,9 +24,10 @@ class Phone(NamedTuple):
 
 @dataclass(frozen=True)
 class Recognition:
-    """weights: (frames,) for each stream, where the method works through them. notes: for the user.
+    """The result of recognising one recording: its words, and the method that found them.
 
-    phones: of an alignment, where the model has them.
+    weights: each stream's exponents (frames,), where the method has any. notes: remarks for the user.
+    phones: those of an alignment, where the model has phones.
     """
 
     duration: float
@@ -37,4 +40,5 @@ class Recognition:
 
     @property
     def text(self) -> str:
+        """The words, joined by spaces."""
         return " ".join(word.word for word in self.words)

@@ -35,7 +35,10 @@ Speaker = dict[str, dict[str, Array]]
 
 
 class Sample(NamedTuple):
-    """unreduced: gives each stream's features before the LDA. words: what is said, if that is known."""
+    """One of a speaker's utterances, to adapt from.
+
+    unreduced: gives each stream's features before the LDA. words: what is said, if that is known.
+    """
 
     unreduced: Callable[[], Mapping[str, Array]]
     words: tuple[str, ...] | None
@@ -67,9 +70,10 @@ def for_speaker(decoder: Decoder, speaker: Speaker) -> Decoder:
 
 
 def adapt(decoder: Decoder, samples: Sequence[Sample], settings: SpeakerAdaptation) -> Speaker:
-    """One round of fMLLR, then rounds of MLLR, each from the paths that the last has found.
+    """Estimate the transforms and means that fit a model to the speaker of some samples.
 
-    MAP follows for the samples whose words are known. From guesses, it would learn their errors by heart.
+    One round of fMLLR comes first, then rounds of MLLR, each from the paths that the last has found. MAP
+    follows only for samples whose words are known, as from guesses it would learn their errors by heart.
     """
     decoder.manifest.front_end.check_adaptable()
     prior = settings.prior * decoder.frame_rate

@@ -22,7 +22,7 @@ CONCATENATED = "concatenated"
 @fusion_method(CONCATENATED)
 @dataclass
 class Concatenated:
-    """lda: the most columns that are kept."""
+    """Scores the joined features of all streams by one set of Gaussians. lda: the most columns kept."""
 
     lda: Annotated[int, Ge(1)] = 60
 
@@ -38,6 +38,7 @@ class Concatenated:
 
 
 def joined(streams: Iterable[Array], projection: Array) -> Array:
+    """Put the streams' features (frames, width) side by side, and project them by the LDA."""
     return np.hstack(list(streams)) @ projection
 
 

@@ -15,7 +15,7 @@ from .fixed import fixed
 def coupled(
     scores: StreamScores, weight: Weight = None, asynchrony: Annotated[int, Interval(ge=0, le=8)] = 1
 ) -> Fused:
-    """asynchrony: the states by which the first stream may lead or trail the others."""
+    """Fuse with fixed exponents, and let the first stream lead or trail by up to `asynchrony` states."""
     together = fixed(scores, weight)
     assert together.exponents is not None
     first = scores.weighted(together.exponents[0] * np.eye(len(scores))[0])

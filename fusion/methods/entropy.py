@@ -19,17 +19,17 @@ _TINY = 1e-12
 
 
 def negative_weights(entropy: Array, max_entropy: float) -> Array:
-    """Equation 2: in proportion to the distance from the largest entropy."""
+    """Weight each stream by how far its entropy lies below the largest possible (equation 2)."""
     return _proportions(np.maximum(max_entropy - entropy, _TINY))
 
 
 def inverse_weights(entropy: Array, max_entropy: float) -> Array:
-    """Equation 3: in proportion to one over the entropy."""
+    """Weight each stream in proportion to one over its entropy (equation 3)."""
     return _proportions(1 / np.maximum(entropy, _TINY))
 
 
 def plane_weights(entropy: Array, max_entropy: float) -> Array:
-    """Equation 4: linear in all entropies, reaching 0 where a stream alone has the largest."""
+    """Weight the streams linearly in all entropies; one that alone has the largest gets 0 (equation 4)."""
     streams = entropy.shape[1]
     lead = entropy.mean(axis=1, keepdims=True) - entropy
     return 1 / streams + lead / ((streams - 1) * max(max_entropy, _TINY))

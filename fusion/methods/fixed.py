@@ -7,7 +7,9 @@ from ..weights import Weight, exponents_of, named_weights
 
 @fusion_method("fixed")
 def fixed(scores: StreamScores, weight: Weight = None) -> Fused:
-    """Where a stream is absent, the others keep their proportions."""
+    """Fuse with the same exponents in every frame. If a stream is absent, the others keep their
+    proportions.
+    """
     everyones = exponents_of(named_weights(weight, scores.all_names), scores.all_names)
     return by_exponents(
         scores, exponents_of(dict(zip(scores.all_names, everyones, strict=True)), list(scores))

@@ -13,13 +13,13 @@ from ..weights import weight_grid
 
 @fusion_method("msp")
 def msp(scores: StreamScores) -> Array:
-    """Each state's largest posterior: from one stream alone, or from the product of all."""
+    """Score each state by its largest posterior: from any one stream, or from the product of all."""
     return _largest(scores, np.vstack([np.eye(len(scores)), np.ones(len(scores))]))
 
 
 @fusion_method("mwsp")
 def mwsp(scores: StreamScores, steps: Annotated[int, Interval(ge=1, le=100)] = 10) -> Array:
-    """Each state's largest posterior over a grid of weights."""
+    """Score each state by its largest posterior over a grid of stream weights."""
     return _largest(scores, weight_grid(len(scores), steps))
 
 

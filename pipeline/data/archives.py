@@ -18,7 +18,7 @@ HELD_IN_MEMORY = 150_000_000
 
 
 def write_archive(folder: Path, items: Iterable[tuple[str, dict[str, Array]]]) -> None:
-    """items: each utterance's id, with its arrays by name."""
+    """Write an archive into a folder. items: each utterance's id, with its arrays by name."""
     index: dict[str, dict[str, Any]] = {}
     with (folder / "arrays.bin").open("wb") as file:
         for utterance, arrays in items:
@@ -30,7 +30,7 @@ def write_archive(folder: Path, items: Iterable[tuple[str, dict[str, Array]]]) -
 
 
 class Archive:
-    """What `write_archive` has put into these folders."""
+    """Reads the utterances' arrays that `write_archive` has put into some folders."""
 
     def __init__(self, folders: Iterable[Path | Result]) -> None:
         self._places = {
@@ -43,15 +43,17 @@ class Archive:
         return iter(self._places)
 
     def file_of(self, utterance: str) -> Path:
+        """Give the path of the file that holds an utterance's arrays."""
         return self._places[utterance][0]
 
     def recording(self, utterance: str, tracks: Collection[str] | None = None) -> Recording:
-        """With all its tracks, or with these."""
+        """Read an utterance's recording, with all its tracks or only with these."""
         names = self._places[utterance][1]
         wanted = (n for n in names if tracks is None or n == "duration" or n.partition(".")[0] in tracks)
         return Recording.from_arrays(self.read(utterance, wanted))
 
     def read(self, utterance: str, names: Iterable[str] | None = None) -> dict[str, Array]:
+        """Read an utterance's arrays by name: all, or only these."""
         path, places = self._places[utterance]
         arrays = {}
         with FileIO(path) as file:

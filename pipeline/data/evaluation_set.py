@@ -1,4 +1,4 @@
-"""One model, meeting recordings that it was not trained on, under one condition."""
+"""A model, and recordings that it was not trained on, under one condition."""
 
 import copy
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -22,9 +22,10 @@ SPEAKERS_KEPT = 16
 
 
 class StreamFeatures:
-    """One stream's features, which are scored when that is first asked for.
+    """One stream's features of an utterance, which are scored when that is first asked for.
 
-    Scores push all else out of the processor's cache, so it is quicker to code several recordings first.
+    Scores push all else out of the processor's cache, so it is quicker to extract several utterances
+    first.
     """
 
     def __init__(self, decoder: "Decoder", made: Mapping[str, Frames], duration: float) -> None:
@@ -32,10 +33,12 @@ class StreamFeatures:
 
     @cached_property
     def scores(self) -> StreamScores:
+        """The stream's scores of these features."""
         return self._decoder.scores_of(*self._features)
 
 
 def scores_of(streams: Sequence[StreamFeatures]) -> StreamScores:
+    """Score an utterance's streams, and put their scores together."""
     return StreamScores.joined([stream.scores for stream in streams])
 
 
@@ -45,10 +48,11 @@ CleanStreams = dict[tuple[Path, str], StreamFeatures]
 
 @dataclass(frozen=True)
 class EvaluationSide:
-    """extracted: by stream, what its front end has made already, where the condition leaves it alone.
+    """All that a step may know of a test side. It holds no transcripts.
 
+    extracted: by stream, what its front end has made already, where the condition leaves it alone.
     talkers: the training utterances that a noise is mixed from, where the condition needs them.
-    speakers: each utterance's id and speaker, and adapted: what was learned of each, where that is wanted.
+    speakers: each utterance's id and speaker. adapted: each speaker's transforms, if the recipe adapts.
     """
 
     model: Result
@@ -62,7 +66,10 @@ class EvaluationSide:
 
 
 class EvaluationSet:
-    """beside: another of the same model, whose files are then not read again."""
+    """Reads, degrades and scores the utterances of an `EvaluationSide`.
+
+    beside: another set of the same model, whose files are then not read again.
+    """
 
     def __init__(self, side: EvaluationSide, beside: "EvaluationSet | None" = None) -> None:
         from ...recogniser.decoder import Decoder  # It loads the kernels.
@@ -80,7 +87,7 @@ class EvaluationSet:
         self._for_speaker = lru_cache(SPEAKERS_KEPT)(self._load_speaker)
 
     def under(self, condition: Condition, seed: int) -> "EvaluationSet":
-        """The same model and speakers' transforms, in another condition. This one must be clean."""
+        """Copy a clean set for another condition. It keeps its model and its speakers' transforms."""
         other, extractors = copy.copy(self), self.decoder.extractors
         other._degrade = Degrader(condition, seed, self.talkers)
         other._extracted = {
@@ -91,10 +98,11 @@ class EvaluationSet:
         return other
 
     def recording(self, utterance: str, tracks: Collection[str] | None = None) -> Recording:
+        """Give an utterance's recording as the condition degrades it, with all tracks or only with these."""
         return self._degrade(utterance, self._media.recording(utterance, tracks))
 
     def frames(self, utterance: str, streams: Collection[str] = ()) -> tuple[dict[str, Frames], float]:
-        """What the front end of each stream, or of these, makes of it; and its duration."""
+        """Give the front ends' output for an utterance, in all streams or in these, and its duration."""
         extractors = {name: self.decoder.extractors[name] for name in streams or self.decoder.streams}
         recording = self.recording(
             utterance, [e.setup.track for s, e in extractors.items() if s not in self._extracted]
@@ -108,15 +116,20 @@ class EvaluationSet:
         return frames, recording.duration
 
     def unreduced(self, frames: Mapping[str, Frames], duration: float) -> dict[str, Array]:
+        """Turn the result of `frames` into each stream's features before the LDA."""
         return {
             name: each.unreduced(frames[name], duration) for name, each in self.decoder.extractors.items()
         }
 
     def scores(self, utterance: str) -> StreamScores:
+        """Score an utterance in all streams."""
         return scores_of(self.features(utterance))
 
     def features(self, utterance: str, clean: CleanStreams | None = None) -> list[StreamFeatures]:
-        """clean: this utterance's streams that other conditions have left alone. Each is scored once."""
+        """Give an utterance's features in each stream.
+
+        clean: holds its streams that other conditions have left alone, so that each is scored only once.
+        """
         decoder = self._for_speaker(self._speaker_of[utterance]) if self._adapted else self.decoder
         parts, degraded, file = [], self._degrade.degraded_tracks, self._media.file_of(utterance)
         for name, extractor in decoder.extractors.items():

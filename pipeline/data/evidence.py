@@ -13,12 +13,12 @@ Text = tuple[str, ...]
 
 
 def state_names(decoder: Decoder) -> list[tuple[str, int]]:
-    """Each state's word or phone, and its number there, from 1. One that models share goes by the first."""
+    """Give each state's word or phone, and its number there, from 1. A shared state goes by its first."""
     return [(_unit(model, decoder), number) for model, number in state_owners(decoder.table.models)]
 
 
 def spellings(decoder: Decoder) -> dict[str, set[str]]:
-    """What each word is made of: itself, or its phones."""
+    """Give the units that each word is made of: the word itself, or its phones."""
     return {
         word: {_unit(name, decoder) for way in ways for name in way.models}
         for word, ways in decoder.lexicon.items()
@@ -30,14 +30,17 @@ def _unit(model: str, decoder: Decoder) -> str:
 
 
 def best_states(scores: StreamScores) -> dict[str, Array]:
-    """(frames,) by stream: the likeliest state of each frame on its own, without any search."""
+    """Give each stream's likeliest state (frames,) in each frame on its own, without any search."""
     return {stream: values.argmax(axis=1) for stream, values in scores.items()}
 
 
 def preferences(
     decoder: Decoder, scores: StreamScores, said: Text, heard: Iterable[Text]
 ) -> dict[Text, dict[str, float]]:
-    """For each wrong text, by stream: its log likelihood less the reference's, where both have a path."""
+    """Measure how much each stream prefers each wrong text: its log likelihood less the reference's.
+
+    A stream is left out where either text has no path.
+    """
 
     def likelihoods(text: Text) -> dict[str, float]:
         if not all(word in decoder.lexicon for word in text):

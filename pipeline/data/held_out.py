@@ -31,7 +31,7 @@ class HeldOutPart:
 
 @dataclass(frozen=True)
 class HeldOutSide:
-    """conditions, seed: of the degraded forms."""
+    """All that a step may know of the held-out parts. conditions, seed: these degrade their utterances."""
 
     parts: list[HeldOutPart]
     conditions: tuple[Condition, ...]
@@ -39,6 +39,8 @@ class HeldOutSide:
 
 
 class ScoredUtterance(NamedTuple):
+    """A held-out utterance with its scores. data: the clean set of its part, which has the model."""
+
     data: EvaluationSet
     transcript: Transcript
     scores: StreamScores
@@ -46,7 +48,7 @@ class ScoredUtterance(NamedTuple):
     def errors(
         self, exponents: Array, scores: StreamScores | None = None, search: "Search | None" = None
     ) -> list[int]:
-        """Under each row of static exponents."""
+        """Count the word errors under each row of static exponents, perhaps with other scores or search."""
         heard = (search or self.data.decoder.search).words_under(scores or self.scores, exponents)
         errors = {words: count_errors(self.transcript.text, words).errors for words in set(heard)}
         return [errors[words] for words in heard]
@@ -62,7 +64,7 @@ class ScoredUtterance(NamedTuple):
 
 
 class HeldOutSet:
-    """Scores are made anew each time, so that memory stays flat. A number of words bounds each use's time."""
+    """Scores held-out utterances anew each time that they are asked for, so that memory stays flat."""
 
     def __init__(self, side: HeldOutSide) -> None:
         self.conditions, self.seed = side.conditions, side.seed
@@ -75,7 +77,7 @@ class HeldOutSet:
         self._shuffled = [pairs[index] for index in generator("held out").permutation(len(pairs))]
 
     def sample(self, words: float) -> list[tuple[EvaluationSet, Transcript]]:
-        """A fair one, of so many words if there are that many."""
+        """Give a fair sample of the utterances, with so many words if there are that many."""
         count = 0
         for taken, (_, transcript) in enumerate(self._shuffled):
             if count >= words:
@@ -84,12 +86,15 @@ class HeldOutSet:
         return self._shuffled
 
     def clean(self, words: float) -> Iterator[ScoredUtterance]:
+        """Score a sample of so many words, as they were recorded."""
         return _scored((data, data, transcript) for data, transcript in self.sample(words))
 
     def degraded(
         self, words: float, conditions: Sequence[Condition] | None = None
     ) -> Iterator[ScoredUtterance]:
-        """The conditions take turns. Where the words are few, an utterance comes in several."""
+        """Score so many words under the conditions in turn. If words are few, an utterance comes in
+        several.
+        """
         conditions, sample = self.conditions if conditions is None else conditions, self.sample(words)
         forms = min(len(conditions), max(1, words / sum(len(each.text) or 1 for _, each in sample)))
         degraded = {data: [data.under(each, self.seed) for each in conditions] for data in self.parts}

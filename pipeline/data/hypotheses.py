@@ -13,10 +13,12 @@ if TYPE_CHECKING:
 
 
 def pattern(utterance: str, extension: str) -> str:
+    """Give the file pattern under which an MLF lists an utterance."""
     return f"*/{file_name(utterance)}.{extension}"
 
 
 def as_labels(words: Iterable["RecognisedWord"]) -> list[Label]:
+    """Turn recognised words into HTK labels, with times in HTK's units and rounded scores."""
     return [
         Label(
             word,
@@ -29,4 +31,5 @@ def as_labels(words: Iterable["RecognisedWord"]) -> list[Label]:
 
 
 def format_references(transcripts: Iterable[Transcript]) -> str:
+    """Write the transcripts' words as the text of an MLF."""
     return format_mlf((pattern(t.id, "lab"), [Label(word) for word in t.text]) for t in transcripts)

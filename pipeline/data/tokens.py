@@ -19,19 +19,22 @@ Segments = Mapping[str, tuple[str, str]]
 
 
 def frame_times(start: float, end: float) -> Array:
-    """Of a word's frames, at least one window of them."""
+    """Give the times of a word's frames, which are at least enough for one window."""
     count = max(FRAMES, round((end - start + 2 * MARGIN) / FRAME_SECONDS))
     return (start + end) / 2 + (np.arange(count) - (count - 1) / 2) * FRAME_SECONDS
 
 
 def class_numbers(segments: Segments) -> dict[tuple[int, str], int]:
-    """By (0 for initial or 1 for final, segment)."""
+    """Number the networks' classes. Each is a pair of 0 for initial or 1 for final, and a segment."""
     classes = sorted({pair for both in segments.values() for pair in enumerate(both)})
     return {pair: number for number, pair in enumerate(classes)}
 
 
 class WordWindows:
-    """transcripts: holding only the study's words. A token gives two samples: its first and last window."""
+    """The spoken words (tokens) of a study, as windows of frames for the networks.
+
+    transcripts: these hold only the study's words. A token gives two samples: its first and last window.
+    """
 
     def __init__(
         self, transcripts: Iterable[Transcript], frames: Sequence[Result], segments: Segments
@@ -50,7 +53,7 @@ class WordWindows:
 
     @cached_property
     def ends(self) -> Array:
-        """(tokens,): the row after each token's last window."""
+        """For each token, the row of `windows` after its last window."""
         return np.cumsum([len(sound) - FRAMES + 1 for sound, _ in self._frames])
 
     @property
@@ -59,7 +62,7 @@ class WordWindows:
         return np.column_stack([np.append(0, self.ends[:-1]), self.ends - 1]).ravel()
 
     def windows(self, inputs: Sequence[str], only_samples: bool = False) -> Array:
-        """(windows, width): every position of the window in every token, with these inputs side by side."""
+        """Give the window at every position in every token, as (windows, width), with these inputs joined."""
         rows = []
         for sound, lips in self._frames:
             last = len(sound) - FRAMES

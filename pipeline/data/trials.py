@@ -54,7 +54,7 @@ class _Trials:
 
 
 def calibrated_confidence(held_out: HeldOutSet) -> dict[str, Array]:
-    """For each stream alone, and for the usual fusion."""
+    """Learn the weights of confidence and rejection, for each stream alone and for the usual fusion."""
     trials: dict[str, _Trials] = defaultdict(_Trials)
     known = chain(held_out.clean(WORDS), held_out.degraded(WORDS))
     for data, transcript, scores in chain(known, _with_unknown_words(held_out)):

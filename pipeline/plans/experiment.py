@@ -35,7 +35,10 @@ MANY_VOICES = 30
 
 
 class Experiment:
-    """decisions: what was decided for the user, to be told on standard error and in the report."""
+    """One variant of a recipe with its corpus: the streams, splits, conditions and methods that it runs.
+
+    decisions: what was decided for the user, to be told on standard error and in the report.
+    """
 
     def __init__(self, variant: Variant, corpus_paths: Sequence[Path]) -> None:
         self.name, self.recipe = variant.name, variant.recipe
@@ -107,10 +110,12 @@ class Experiment:
 
     @property
     def notes(self) -> list[str]:
+        """All that the user should be told of the corpus and of the decisions."""
         return [*self.corpus.notes, *self.decisions]
 
     @property
     def summary(self) -> str:
+        """A sentence that gives the corpus's size, the streams and the splits."""
         utterances = self.corpus.utterances
         words = [word for utterance in utterances for word in utterance.text]
         counts = {
@@ -139,7 +144,7 @@ class Experiment:
 
     @cached_property
     def surface(self) -> tuple[tuple[float, ...], ...]:
-        """Static exponents of two streams that need not sum to one."""
+        """The grid of two streams' static exponents, which need not sum to one."""
         grid = self.recipe.static_weights
         if grid is None or len(self.streams) != 2:
             return ()
@@ -148,7 +153,7 @@ class Experiment:
 
     @cached_property
     def diagonal(self) -> tuple[tuple[float, ...], ...]:
-        """Static exponents that sum to one."""
+        """The rows of static exponents that sum to one, among which the oracle chooses."""
         if not (self.wants_oracle or self.surface):
             return ()
         return tuple(map(tuple, weight_grid(len(self.streams), DIAGONAL_STEPS).tolist()))
@@ -167,6 +172,9 @@ class Experiment:
 
     @cached_property
     def calibration_conditions(self) -> tuple[Condition, ...]:
+        """The conditions under which methods are calibrated, as far as this corpus can be degraded by
+        them.
+        """
         given = self.recipe.decode.calibrate_under
         return tuple(
             each for each in given if each.degraded_tracks and each.degraded_tracks <= self._raw_tracks
@@ -180,19 +188,19 @@ class Experiment:
         }
 
     def choices(self, methods: Iterable[str]) -> tuple[str | Choice, ...]:
-        """A stream stays a name, and a fusion method gets its settings."""
+        """Give each fusion method with its settings. A stream's name stays a name."""
         return tuple(name if name in self.streams else self.recipe.method(name) for name in methods)
 
     @cached_property
     def calibrated(self) -> list[Choice]:
-        """The methods that learn. A model of all the data is for `recognize`, whose default is among them."""
+        """The methods that learn. A model of all the data also gets `agreement`, for `recognize`."""
         final = ["agreement"] if self.recipe.splits.by == "all" and len(self.streams) > 1 else []
         methods = (FUSION_METHODS[name] for name in (*self.methods, *final) if name not in self.streams)
         return [self.recipe.method(name) for name in dict.fromkeys(family(m) for m in methods if m.learns)]
 
     @cached_property
     def fusion_settings(self) -> dict[str, dict[str, Any]]:
-        """For the model: of the recipe's methods, and of all built-in ones, as `recognize` may use any."""
+        """The settings that the model stores: of the recipe's methods, and of all built-in ones."""
         named = {*self.methods, *self.recipe.fusion}
         methods = (FUSION_METHODS[name] for name in sorted(FUSION_METHODS.names()))
         families = dict.fromkeys(family(m) for m in methods if m.is_built_in or m.name in named)
@@ -200,7 +208,7 @@ class Experiment:
 
     @property
     def usual_fusion(self) -> dict[str, dict[str, Any]]:
-        """Of the methods that `recognize` takes unless it is told another."""
+        """The settings of the methods that `recognize` takes unless it is told another."""
         return {name: self.fusion_settings[name] for name in ("fixed", "agreement")}
 
     def _possible(self, conditions: Sequence[Condition], key: str) -> tuple[Condition, ...]:
@@ -213,7 +221,7 @@ class Experiment:
         kept = tuple(condition for condition in conditions if condition.degraded_tracks <= set(self.streams))
         if len(kept) < len(conditions):
             lacking = " or ".join(sorted({"audio", "video"} - set(self.streams)))
-            self.decisions.append(f"There is no {lacking}, so the conditions that strike it are left out.")
+            self.decisions.append(f"There is no {lacking}, so the conditions that degrade it are left out.")
         return kept or (Condition(),)
 
     def _check_study(self) -> None:

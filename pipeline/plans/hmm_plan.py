@@ -46,6 +46,11 @@ HELD_OUT_WORDS = 500
 
 
 class HmmPlan(Plan):
+    """The tasks of an experiment with HMMs, for all its splits.
+
+    streams, sections: each stream's setup and settings. shared: those whose front ends serve all splits.
+    """
+
     splits: list["HmmSplit"]
 
     def __init__(self, experiment: Experiment) -> None:
@@ -62,7 +67,7 @@ class HmmPlan(Plan):
         self.splits = [HmmSplit(self, split) for split in experiment.splits]
 
     def _extracted(self, name: str, is_training: bool, copy: Copy | None = None) -> list[Task]:
-        """A task for each group of utterances. It is given only what strikes its track."""
+        """Give a task for each group of utterances. It gets only the conditions that degrade its track."""
         setup, conditions = self.streams[name].front_end, self.experiment.training_conditions
         if not (is_training and any(setup.track in condition.degraded_tracks for condition in conditions)):
             conditions = (Condition(),)
@@ -79,6 +84,7 @@ class HmmPlan(Plan):
         ]
 
     def outcomes(self, done: Sequence[SplitPlan]) -> list[Counted]:
+        """Give the one table of results that the finished splits make."""
         experiment = self.experiment
         counted = self._outcome(done, 0, experiment.conditions, experiment.methods)
         counted = replace(counted, diagonal=experiment.diagonal, surface=experiment.surface)
@@ -86,7 +92,7 @@ class HmmPlan(Plan):
 
 
 class HmmSplit(SplitPlan):
-    """A split; or with `within`, a part held out of that split's training side."""
+    """The tasks of one split; or with `within`, of a part that is held out of that split's training side."""
 
     def __init__(self, plan: HmmPlan, split: Split, within: "HmmSplit | None" = None) -> None:
         super().__init__(plan, split)
@@ -96,6 +102,7 @@ class HmmSplit(SplitPlan):
 
     @cached_property
     def references(self) -> Bundle[Transcript]:
+        """The transcripts of the test side."""
         return Bundle(map(Transcript.of, self.split.test))
 
     @cached_property
@@ -215,7 +222,7 @@ class HmmSplit(SplitPlan):
 
     @cached_property
     def parts(self) -> list["HmmSplit"]:
-        """What the penalty is chosen on, and methods are calibrated on. Each costs a training of its own."""
+        """The held-out parts, on which the penalty is chosen and methods are calibrated. Each is trained."""
         decides_words = self.experiment.calibrated or any(self._chooses)
         if self.within or not (decides_words or self.recipe.decode.confidence):
             return []
@@ -235,6 +242,7 @@ class HmmSplit(SplitPlan):
 
     @property
     def features(self) -> list[Task]:
+        """The tasks that run the front ends, find word times and learn the streams."""
         shared = [task for name in self.plan.shared for task in self.plan.extracted(name, False)]
         if self.recipe.trained:
             return shared
@@ -243,10 +251,12 @@ class HmmSplit(SplitPlan):
 
     @property
     def models(self) -> list[Task]:
+        """The tasks that training ends with, which here is only `model`."""
         return [self.model]
 
     @cached_property
     def model(self) -> Task:
+        """The task that gives the finished model folder, with all its calibrations."""
         if self.recipe.trained:
             return self.plan.task(CopyModel(self.recipe.trained), "package", self.label)
         conditions, calibrations = self.experiment.calibration_conditions, {}
@@ -332,7 +342,7 @@ class HmmSplit(SplitPlan):
     def evaluation(
         self, condition: Condition, model: Task | None = None, with_talkers: bool = False
     ) -> EvaluationSide:
-        """Of this split's model, unless another is given."""
+        """Describe the test side under a condition, for this split's model unless another is given."""
         plan, test = self.plan, self.split.test
         talkers = [u for u in self.split.train if u.words] if with_talkers or condition.needs_talkers else []
         side = EvaluationSide(
@@ -355,6 +365,7 @@ class HmmSplit(SplitPlan):
 
     @cached_property
     def hypotheses(self) -> list[Task]:
+        """The tasks that decode the test side, one for each condition."""
         experiment, utterances = self.experiment, Bundle(utterance.id for utterance in self.split.test)
         methods, static = (
             experiment.choices(experiment.methods),
@@ -371,6 +382,7 @@ class HmmSplit(SplitPlan):
 
     @cached_property
     def static(self) -> list[Task]:
+        """The tasks that count the errors under static exponents, one for each condition."""
         diagonal, surface = self.experiment.diagonal, self.experiment.surface
         return [
             self.plan.task(
@@ -385,6 +397,7 @@ class HmmSplit(SplitPlan):
 
     @cached_property
     def scores(self) -> list[Task]:
+        """The task that counts the split's errors, in a list."""
         step = ScoreSplit(
             self.name, self.references, self.experiment.methods, [*self.hypotheses], [*self.static]
         )

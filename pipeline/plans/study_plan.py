@@ -27,7 +27,10 @@ _PARTS = {
 
 
 class StudyPlan(Plan):
-    """series: the clean condition with its networks, and the others with those that go on training."""
+    """The tasks of a neural study, for all its folds.
+
+    series: the clean condition with its networks, and the other conditions with those that are retrained.
+    """
 
     splits: list["StudyFold"]
 
@@ -59,7 +62,7 @@ class StudyPlan(Plan):
         self.splits = [StudyFold(self, split) for split in experiment.splits]
 
     def tokens(self, utterances: Iterable[Utterance]) -> Bundle[Transcript]:
-        """With only the words that have segments."""
+        """Give the utterances' transcripts with only the words that have segments."""
         kept = (
             Transcript(u.id, u.speaker, tuple(w for w in u.words if w.text in self.neural.segments))
             for u in utterances
@@ -67,26 +70,32 @@ class StudyPlan(Plan):
         return Bundle(transcript for transcript in kept if transcript.words)
 
     def outcomes(self, done: Sequence[SplitPlan]) -> list[Counted]:
+        """Give a table of results for each series."""
         return [self._outcome(done, index, *series) for index, series in enumerate(self.series)]
 
 
 class StudyFold(SplitPlan):
+    """The tasks of one fold of a neural study."""
+
     def __init__(self, plan: StudyPlan, split: Split) -> None:
         super().__init__(plan, split)
         self.plan, self.training, self.testing = plan, plan.tokens(split.train), plan.tokens(split.test)
 
     @property
     def features(self) -> list[Task]:
+        """The tasks that compute the words' frames, under all conditions."""
         return [task for tasks in self.plan.frames.values() for task in tasks]
 
     @property
     def models(self) -> list[Task]:
+        """The tasks that train and combine the fold's perceptrons."""
         return [
             task for networks in self._perceptrons.values() for tasks in networks.values() for task in tasks
         ]
 
     @cached_property
     def hypotheses(self) -> list[Task]:
+        """The tasks that test the perceptrons, one for each condition."""
         return [
             self.plan.task(
                 TryPerceptrons(
@@ -105,6 +114,7 @@ class StudyFold(SplitPlan):
 
     @cached_property
     def scores(self) -> list[Task]:
+        """The tasks that count the word errors, one for each series."""
         by_condition = dict(zip(self.experiment.conditions, self.hypotheses, strict=True))
         return [
             self.plan.task(

@@ -16,7 +16,7 @@ _NOT_TIMED = ("synthesise", "prepare")
 
 
 def swept(done: Done, store: Store) -> list[Swept]:
-    """Nothing where there is only one variant."""
+    """Gather each variant's keys, results, model and times. A batch of one variant gives nothing."""
     if len(done) < 2:
         return []
     several = len({plan.recipe.name for plan in done}) > 1

@@ -14,10 +14,13 @@ from ..engine.tasks import Step
 
 @dataclass(frozen=True)
 class AdaptSpeakers(Step):
+    """Adapt the model to each speaker of a test side."""
+
     side: EvaluationSide
     settings: SpeakerAdaptation
 
     def run(self, into: Path) -> None:
+        """Write an archive of each speaker's transforms and means."""
         from ...recogniser.speakers import Sample, adapt
 
         data, spoken = EvaluationSet(self.side), defaultdict(list)

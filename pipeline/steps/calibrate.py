@@ -26,9 +26,10 @@ CLEAN_WORDS, DEGRADED_WORDS, NOISY_WORDS_FOR_PENALTY = 900, 1700, 400
 
 @dataclass(frozen=True)
 class ChooseWordWeights(Step):
-    """Those with the fewest errors, summed over each stream alone and all alike: the scale, then the penalty.
+    """Choose the language scale, and then the penalty, that make the fewest errors on held-out data.
 
-    choices: each part's. given: what the recipe says, or where to start.
+    Errors are summed over each stream alone and all streams alike.
+    choices: the result of `Language.choices` for each part. given: the recipe's values, or where to start.
     """
 
     held_out: HeldOutSide
@@ -39,6 +40,7 @@ class ChooseWordWeights(Step):
     chooses_penalty: bool
 
     def run(self, into: Path) -> None:
+        """Write the chosen penalty and scale."""
         held_out, weights = HeldOutSet(self.held_out), self.given
         if self.chooses_scale:
             weights = self._best(held_out, [weights._replace(scale=scale) for scale in SCALES])
@@ -66,10 +68,13 @@ class ChooseWordWeights(Step):
 
 @dataclass(frozen=True)
 class Calibrate(Step):
+    """Let a fusion method learn from held-out utterances, clean and degraded."""
+
     held_out: HeldOutSide
     method: Choice
 
     def run(self, into: Path) -> None:
+        """Write the arrays that the method has learned."""
         held_out = HeldOutSet(self.held_out)
         clean = _Utterances(partial(held_out.clean, CLEAN_WORDS))
         degraded = _Utterances(partial(held_out.degraded, DEGRADED_WORDS))

@@ -24,8 +24,9 @@ STATIC_FILE = "static.json"
 
 @dataclass(frozen=True)
 class DecodeMethods(JointStep):
-    """methods: a stream's name, to hear it alone, or a fusion method. static: exponents to try too.
+    """Recognise a test side under one condition, with each method.
 
+    methods: fusion methods, or streams to decode alone. static: rows of exponents to try too.
     Conditions that are run together share the scores of the streams that they leave alone.
     """
 
@@ -36,10 +37,12 @@ class DecodeMethods(JointStep):
 
     @property
     def shared(self) -> Any:
+        """What steps must have in common to run together: the model, the speakers and the utterances."""
         return self.side.model, self.side.adapted, self.utterances
 
     @classmethod
     def run_together(cls, steps: Mapping[Path, "DecodeMethods"]) -> None:
+        """Write into each step's folder an MLF for each method, and the words under the static exponents."""
         decodings: list[_Decoding] = []
         for step in steps.values():
             decodings.append(
@@ -106,4 +109,5 @@ def _heard_alone(_: OneStream) -> dict[tuple[float, ...], Text]:
 
 
 def method_names(methods: Iterable[str | Choice]) -> list[str]:
+    """Give the name of each fusion method or stream."""
     return [method if isinstance(method, str) else method.name for method in methods]

@@ -13,6 +13,10 @@ from ..engine.tasks import Result, Step
 
 @dataclass(frozen=True)
 class ExtractFeatures(Step):
+    """Run a front end on a group of recordings, after the training conditions or a copy's have degraded
+    them.
+    """
+
     media: Result
     stream: FrontEndSetup
     conditions: tuple[Condition, ...]
@@ -20,6 +24,7 @@ class ExtractFeatures(Step):
     seed: int
 
     def run(self, into: Path) -> None:
+        """Write an archive of each utterance's frames."""
         recordings, extractor = Archive([self.media]), FrontEnd(self.stream)
         degrade = training_degrader(self.conditions, self.copy, self.seed)
 

@@ -2,6 +2,7 @@
 
 
 def compile_kernels() -> list[tuple[str, None]]:
+    """Compile the HMMs' kernels into their cache, so that later tasks need not."""
     from ...hmm.warm_up import warm_up
 
     warm_up()

@@ -23,8 +23,9 @@ WEIGHTS_FILE = "weights.json"
 
 @dataclass(frozen=True)
 class PackageModel(Step):
-    """learned: by the streams and the fusion methods. weights: given, or the step that chose them.
+    """Assemble a model folder from the results of training and calibration.
 
+    learned: the results of the streams and fusion methods. weights: given, or the result that chose them.
     settled: by dotted key, what the plan has made of an `auto`. None stands for the value in `weights`.
     """
 
@@ -37,6 +38,7 @@ class PackageModel(Step):
     settled: dict[str, float | str | None]
 
     def run(self, into: Path) -> None:
+        """Copy the models and arrays, and write the word network and the manifest."""
         arrays = sorted(
             file for result in (self.models, *self.learned) for file in result.folder.glob("*.npz")
         )

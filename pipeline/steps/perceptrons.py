@@ -19,9 +19,10 @@ INNER_FOLDS = 5
 
 @dataclass(frozen=True)
 class FitPerceptron(Step):
-    """start: a trained perceptron to go on from.
+    """Train one perceptron on a fold's training side. start: a trained perceptron to go on from.
 
-    A part of a combination has further repeats, each of which leaves out a fifth of the tokens.
+    is_part: it is part of a combination, and gets further repeats that each leave out a fifth of the
+    tokens.
     """
 
     name: str
@@ -35,6 +36,7 @@ class FitPerceptron(Step):
     segments: Segments
 
     def run(self, into: Path) -> None:
+        """Write the perceptron, its inputs' normalisation, and any held-out outputs."""
         from ...neural.descent import Descent, Trainer
         from ...neural.perceptron import Perceptron
 
@@ -76,11 +78,14 @@ class FitPerceptron(Step):
 
 @dataclass(frozen=True)
 class CombinePerceptrons(Step):
+    """Learn to fuse trained perceptrons, by an output layer or by their confusion matrices."""
+
     by: str
     parts: list[Result]
     seed: int
 
     def run(self, into: Path) -> None:
+        """Write the output layer, or the confusion matrices and the priors."""
         from ...neural.combining import confusions, output_layer
 
         held_out, labels = [load(part)["held_out"] for part in self.parts], load(self.parts[0])["labels"]
@@ -93,4 +98,5 @@ class CombinePerceptrons(Step):
 
 
 def load(result: Result) -> dict[str, Array]:
+    """Read the arrays of a trained perceptron or combination."""
     return read_arrays(result.folder / PERCEPTRON_FILE)

@@ -18,7 +18,7 @@ from ..engine.tasks import Bundle, Result, Step
 
 @dataclass(frozen=True)
 class ScoreSplit(Step):
-    """hypotheses, static: one for each condition."""
+    """Compare a split's hypotheses with its references. hypotheses, static: a result for each condition."""
 
     name: str
     references: Bundle[Transcript]
@@ -27,6 +27,7 @@ class ScoreSplit(Step):
     static: list[Result]
 
     def run(self, into: Path) -> None:
+        """Write the counts of errors and confusions, and the references as an MLF."""
         counts = np.zeros((len(self.hypotheses), len(self.methods), len(self.references), 4), np.int32)
         pairs: list[list[Counter[Pair]]] = [[Counter() for _ in self.methods] for _ in self.hypotheses]
         # Most methods and conditions recognise an utterance alike, so each text is kept and aligned once.

@@ -14,7 +14,10 @@ from .decode import STATIC_FILE, Exponents
 
 @dataclass(frozen=True)
 class CountStatic(Step):
-    """diagonal: exponents that sum to one, counted by utterance. surface: any, counted in total."""
+    """Count the errors that were made under each row of static exponents.
+
+    diagonal: exponents that sum to one, counted by utterance. surface: any exponents, counted in total.
+    """
 
     decoded: Result
     references: Bundle[Transcript]
@@ -22,6 +25,7 @@ class CountStatic(Step):
     surface: Exponents
 
     def run(self, into: Path) -> None:
+        """Write the hits, substitutions, deletions and insertions."""
         diagonal, tried = self.diagonal, static_exponents(self.diagonal, self.surface)
         place_of = {exponents: place for place, exponents in enumerate(tried)}
         places = np.array([place_of[exponents] for exponents in (*diagonal, *self.surface)], int)
@@ -38,4 +42,5 @@ class CountStatic(Step):
 
 
 def static_exponents(diagonal: Exponents, surface: Exponents) -> Exponents:
+    """List each row of the diagonal and the surface once, in the order in which they are decoded."""
     return tuple(sorted({*diagonal, *surface}))

@@ -26,6 +26,7 @@ class LearnStream(Step):
     finds_delay: bool
 
     def run(self, into: Path) -> None:
+        """Write the stream's arrays, an archive of the speakers', and what each `auto` became."""
         aligned = self.alignment and Archive([self.alignment])
         alignment = (lambda transcript: aligned.read(transcript.id)["states"]) if aligned else None
         stream, became = learn_stream(

@@ -19,7 +19,7 @@ PRINTED_FILE = "sweep.txt"
 
 @dataclass(frozen=True)
 class Swept:
-    """One variant. The fields are those of `Entry`, but for the model, whose parameters are counted."""
+    """One variant of a sweep. The fields are those of `Entry`, but `model` is the result that holds it."""
 
     keys: dict[str, str]
     outcome: Counted
@@ -30,9 +30,12 @@ class Swept:
 
 @dataclass(frozen=True)
 class GatherSweep(Step):
+    """Compare the variants of a sweep in a table."""
+
     variants: list[Swept]
 
     def run(self, into: Path) -> None:
+        """Write the table as CSV and as text."""
         from ...report.terminal import format_text
 
         table = _load(self.variants).table()
@@ -42,9 +45,12 @@ class GatherSweep(Step):
 
 @dataclass(frozen=True)
 class ReportSweep(Step):
+    """Make the report's section that compares the variants of a sweep."""
+
     variants: list[Swept]
 
     def run(self, into: Path) -> None:
+        """Write the section with its figures."""
         from ...report.section import ReportSection
         from ...report.sweep_section import add_sweep
 

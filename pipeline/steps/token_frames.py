@@ -18,12 +18,15 @@ from ..engine.tasks import Bundle, Result, Step
 
 @dataclass(frozen=True)
 class TokenFrames(Step):
+    """Compute the networks' input frames for the words of a group of recordings, under one condition."""
+
     media: Result
     transcripts: Bundle[Transcript]
     condition: Condition
     seed: int
 
     def run(self, into: Path) -> None:
+        """Write an archive of each word's sound and lip frames."""
         from ...features.video.half_image import half_images
 
         recordings, degrade = Archive([self.media]), Degrader(self.condition, self.seed)

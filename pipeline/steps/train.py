@@ -49,6 +49,7 @@ class AlignStates(Training):
     """Train models, and store only the state that they give each training frame."""
 
     def run(self, into: Path) -> None:
+        """Write an archive of each utterance's states."""
         with self.trainer(into) as trainer:
             trained = trainer.train()
             aligned = trainer.align(trained.models, list(trainer.streams), trained.exponents)
@@ -57,13 +58,14 @@ class AlignStates(Training):
 
 @dataclass(frozen=True)
 class TrainModels(Training):
-    """Train and store the HMMs, and then the scorers that learn. scorers: by stream. seed: for those."""
+    """Train the HMMs, and then the scorers that learn. scorers: by stream. seed: for their random numbers."""
 
     sat_rounds: int
     scorers: dict[str, Choice]
     seed: int
 
     def run(self, into: Path) -> None:
+        """Write the HMMs, their dictionary, the record of the passes, and the scorers' arrays."""
         from ...htk.formats.models import write_mmf
 
         with self.trainer(into) as trainer:
@@ -84,6 +86,7 @@ class TrainConcatenated(Training):
     width: int
 
     def run(self, into: Path) -> None:
+        """Write the method's LDA and Gaussians."""
         from ...htk.formats.models import read_mmf
         from ...recogniser.training.concatenated import train_concatenated
 

@@ -18,7 +18,10 @@ from .perceptrons import load
 
 @dataclass(frozen=True)
 class TryPerceptrons(Step):
-    """perceptrons: each one's result, then those of its parts. The MLFs hold the first repeat's words."""
+    """Test a fold's perceptrons under one condition.
+
+    perceptrons: by name, each one's result and then those of its parts.
+    """
 
     perceptrons: dict[str, list[Result]]
     repeats: int
@@ -28,6 +31,7 @@ class TryPerceptrons(Step):
     segments: Segments
 
     def run(self, into: Path) -> None:
+        """Write each network's recognition rates, and an MLF of its first repeat's words."""
         from ...neural.perceptron import Perceptron
 
         train, test = (

@@ -21,6 +21,7 @@ class FindWordTimes(Step):
     train: PassLimits
 
     def run(self, into: Path) -> None:
+        """Write the timed words by the utterances' ids."""
         from ...recogniser.training.word_times import find_word_times
 
         with TemporaryDirectory(dir=into) as scratch:

@@ -40,11 +40,12 @@ class Inventory:
         return [state_name(model, at + 1) for model, count in self.states.items() for at in range(count)]
 
     def fewest_frames(self, words: Iterable[str]) -> int:
+        """Count the frames that these words need at the least, or a pause if there are no words."""
         needed = (min(sum(self.states[m] for m in p.models) for p in self.lexicon[word]) for word in words)
         return sum(needed) or self.states[SILENCE]
 
     def even_states(self, transcript: Transcript, times: Array) -> Array:
-        """(frames,): each frame's state, were every word and pause shared evenly among its states."""
+        """Label each frame (frames,) with a state, by sharing each word's time evenly among its states."""
         labels, silence = np.full(len(times), UNKNOWN), self._numbers(SILENCE)
         edges = np.searchsorted(times, [(word.start or 0, word.end or 0) for word in transcript.words])
         for word, (first, after) in zip(transcript.words, edges.tolist(), strict=True):
@@ -65,12 +66,18 @@ def _spread(states: list[int], frames: int) -> list[int]:
 
 
 def has_times(transcripts: Iterable[Transcript]) -> bool:
+    """Tell whether every word of these transcripts has times."""
     return all(word.start is not None for transcript in transcripts for word in transcript.words)
 
 
 def make_inventory(
     transcripts: Iterable[Transcript], durations: Mapping[str, float], model: Topology, listed: Lexicon | None
 ) -> Inventory:
+    """Decide the models and their numbers of states from the training transcripts.
+
+    durations: each utterance's seconds, by its id. listed: a dictionary, for models of phones and not of
+    words.
+    """
     lengths: dict[str, list[float]] = defaultdict(list)
     for transcript in transcripts:
         for text, start, end in transcript.words:

@@ -58,7 +58,8 @@ class Trained(NamedTuple):
 class Trainer:
     """Trains the HMMs of a training set by Baum-Welch, and aligns its utterances with them.
 
-    features: by stream, gives an utterance's by its id. lexicon: of the models, which tying renames.
+    features: for each stream, a function from an utterance's id to its features.
+    lexicon: the words' pronunciations, whose models become triphones when those are trained.
     """
 
     def __init__(
@@ -198,11 +199,15 @@ class Trainer:
 
     @property
     def schedule(self) -> Schedule:
+        """The Baum-Welch passes and mixture splits that the settings ask for."""
         most, frames_for_each = self.data.mixtures(self.refinement.mixtures)
         return Schedule(self.settings.passes, most, self.settings.passes_per_split, frames_for_each)
 
     def started(self, like: ModelSet, streams: Sequence[str], states: Iterable[Array]) -> ModelSet:
-        """New models with the ties and transitions of `like`. states: of each utterance's frames."""
+        """Make first estimates of models with the ties and transitions of `like`.
+
+        states: for each utterance, the state of each frame.
+        """
         moments = [mean_and_variance(self._frames(t.id, stream) for t in self.data) for stream in streams]
         models = flattened(like, moments, self.settings.variance_floor)
         frames = (self.frames(t.id, streams) for t in self.data)
@@ -212,6 +217,7 @@ class Trainer:
     def passes(
         self, models: ModelSet, streams: Sequence[str], exponents: Array, schedule: Schedule
     ) -> list[Pass]:
+        """Re-estimate the models in place on these streams, and give each pass's record."""
         examples, transcripts = partial(self._speech_and_pauses, streams), Transcripts(self.lexicon, SILENCE)
         share, beam = VERSIONS_IN_A_PASS / self.data.versions, self.settings.beam
         subsets = Subsets(examples, share) if share <= 0.5 else None
@@ -235,7 +241,7 @@ class Trainer:
     def align(
         self, models: ModelSet, streams: Sequence[str], exponents: Array, only: Iterable[Transcript] = ()
     ) -> Iterator[tuple[str, Array]]:
-        """Give the state of each frame, for all utterances or only for these."""
+        """Align all utterances, or only these. Gives each one's id and the state of each frame (frames,)."""
         table, transcripts = StateTable(models), Transcripts(self.lexicon, SILENCE)
         for transcript in only or self.data:
             name, network = transcript.id, transcripts.network(transcript.text, table)

@@ -117,11 +117,12 @@ class TrainingSet:
         ]
 
     def shuffled(self) -> list[Transcript]:
-        """In an order in which the first few are a fair sample."""
+        """Give all transcripts in a fixed random order, so that the first few are a fair sample."""
         return [self.transcripts[index] for index in generator("order").permutation(len(self.transcripts))]
 
     @cached_property
     def inventory(self) -> Inventory:
+        """The models and their numbers of states, such that every utterance is long enough for its words."""
         inventory = make_inventory(self.originals, self._durations, self.settings.topology, self.lexicon)
         if all(inventory.fewest_frames(t.text) <= len(self.times(t)) for t in self.originals):
             return inventory
@@ -138,7 +139,10 @@ class TrainingSet:
         return asked, None
 
     def variance_prior(self, seconds: float | str) -> float:
-        """In frames. Words that are seldom said also have uncertain means, and need more of it."""
+        """Give the weight, in frames, of the prior on the variances, from its seconds or from `auto`.
+
+        Words that are seldom said also have uncertain means, so `auto` gives them more.
+        """
         if isinstance(seconds, str):
             examples = Counter(word for transcript in self.originals for word in transcript.text)
             seconds = min(1.0, FEW_EXAMPLES / median(examples.values() or [1]))
@@ -169,9 +173,11 @@ class TrainingSet:
         return slice(first, after) if after - first >= inventory.fewest_frames(transcript.text) else whole
 
     def even_states(self, transcript: Transcript) -> Array:
+        """Label an utterance's frames (frames,) by sharing each word's time evenly among its states."""
         return self.inventory.even_states(transcript, self.times(transcript))
 
     def features(self, transcript: Transcript, stream: TrainingStream) -> Array:
+        """Give an utterance's features (frames, width) in a stream, normalised for its speaker."""
         extractor = stream.by_speaker.get(transcript.speaker, stream.usual)
         return extractor.reduced(self.unreduced(transcript, extractor))
 

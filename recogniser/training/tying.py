@@ -20,8 +20,10 @@ def tied_triphones(
     versions: int,
     reestimate: Callable[[ModelSet, Lexicon], Array],
 ) -> tuple[ModelSet, Lexicon]:
-    """With a model for every word of the lexicon. reestimate: in place; it gives each state's frames.
+    """Turn monophones into tied triphones. Gives those for every word of the lexicon, and their lexicon.
 
+    said: the words of the training side. reestimate: trains models in place, and counts each state's
+    frames.
     versions: in how many forms each utterance comes, which adds frames but no evidence.
     """
     in_context = {

@@ -38,7 +38,10 @@ LEAST_INFORMATION = 0.1
 
 
 class Round(NamedTuple):
-    """mean_prior: in seconds, as in `Smoothing`. exponents: of the densities, one for each pass."""
+    """One round of training and realigning.
+
+    mean_prior: in seconds, as in `Smoothing`. exponents: the power of the densities in each pass.
+    """
 
     mean_prior: float
     exponents: tuple[float, ...]
@@ -77,7 +80,7 @@ def find_word_times(
 
 
 class WordTimer:
-    """Aligns by one stream. frames_of: an utterance's (frames, columns) in that stream."""
+    """Finds word times by one stream. frames_of: gives an utterance's features (frames, columns) in it."""
 
     def __init__(
         self, data: TrainingSet, frames_of: Callable[[Transcript], Array], train: PassLimits
@@ -95,7 +98,9 @@ class WordTimer:
         self.inventory = self._inventory(data.settings.topology.model_copy(update={"states": fewer}))
 
     def information(self) -> float:
-        """What the stream knows about held-out words, by the first guess at their times."""
+        """Measure in nats what the stream tells of held-out words' states, by the first guess at the
+        times.
+        """
         words = sum(self.inventory.states.values()) - self.inventory.states[SILENCE]
         spoken = (
             Labelled(fold, frames[states < words], states[states < words])
@@ -105,7 +110,7 @@ class WordTimer:
         return CrossValidation(spoken, words).information()
 
     def timed(self) -> list[Transcript]:
-        """Word times that were given stay as they are. So do those of lone words, which fill the speech."""
+        """Give the transcripts with word times. Given times stay, and a lone word fills the speech."""
         given = {transcript.id for transcript in self.data if has_times([transcript])}
         given |= {transcript.id for transcript in self.transcripts if len(transcript.words) == 1}
         for mean_prior, exponents in ROUNDS if any(t.id not in given for t in self.transcripts) else ():

@@ -24,7 +24,12 @@ LEAST_SUM = 0.5
 @fusion_method("agreement")
 @dataclass(frozen=True)
 class Agreement(Settings):
+    """Weights the streams in each frame by how damaged each looks, and by how well they agree."""
+
     def learn(self, held_out: Iterable[HeldOut], degraded: Iterable[HeldOut] = ()) -> Learned:
+        """Calibrate the method on held-out speech, clean and degraded, and give the fields of
+        `Calibration`.
+        """
         return {
             name: np.round(values, 6) for name, values in vars(calibrate(held_out, degraded, self)).items()
         }
@@ -46,7 +51,7 @@ class Agreement(Settings):
 
 @fusion_method("agreement-sum", like="agreement")
 class AgreementSum(Agreement):
-    """The exponents' sum falls when even the soundest stream is damaged."""
+    """As `agreement`, but the exponents' sum falls when even the soundest stream is damaged."""
 
     def _sum(self, damage: Array) -> Array:
         return np.maximum(np.exp(-damage.min(axis=0)), LEAST_SUM)

@@ -81,6 +81,10 @@ def _on_clean_speech(clean: Iterable[HeldOut], settings: Settings) -> Calibratio
 def prior_calibration(
     of_sound: Sequence[bool], usual: Array, spread: Array, agreement: Array, unseen_speech: Array
 ) -> Calibration:
+    """Make the calibration that holds before any errors are counted: equal weights, and the prior slopes.
+
+    of_sound: for each stream, whether it reads the sound. The arrays are as in `Calibration`.
+    """
     streams = len(usual)
     agreement = np.array([agreement[0], np.maximum(agreement[1], LEAST_SPREAD_OF_AGREEMENT)]) * (
         1 - np.eye(streams)

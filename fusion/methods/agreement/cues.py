@@ -24,7 +24,10 @@ SPEECHS_LEAD = 5.0
 
 
 class Cells:
-    """What lasts is computed for cells of frames, and spread out again. Time is the last axis."""
+    """Groups an utterance's frames into cells of `size` frames, in which slow cues are computed cheaply.
+
+    A stretch is the cells around one. Time is the last axis of all arrays.
+    """
 
     def __init__(self, frames: int, size: int) -> None:
         self.size, self._starts = size, np.arange(0, frames, size)
@@ -32,24 +35,29 @@ class Cells:
         self._stretch_sizes = moving_average(self._sizes, CELLS_IN_A_STRETCH)
 
     def means(self, by_frame: Array) -> Array:
+        """Average values (..., frames) within each cell, as (..., cells)."""
         return np.add.reduceat(by_frame, self._starts, axis=-1) / self._sizes
 
     def by_frame(self, by_cell: Array) -> Array:
+        """Repeat each cell's value (..., cells) for its frames, as (..., frames)."""
         return by_cell.repeat(self._sizes, axis=-1)
 
     def over_a_stretch(self, by_frame: Array) -> Array:
+        """Average values (..., frames) over the stretch around each cell, as (..., cells)."""
         return self.stretches(np.add.reduceat(by_frame, self._starts, axis=-1))
 
     def stretches(self, sums: Array) -> Array:
-        """From the cells' sums to the means over a stretch."""
+        """Turn each cell's sums (..., cells) into means over the stretch around it."""
         return moving_average(sums.T, CELLS_IN_A_STRETCH).T / self._stretch_sizes
 
 
 class Symptoms(NamedTuple):
-    """One stream's. momentary: (2, frames), how far the best state lies below its peak, and how little
-    scores move. spread_out: their highest nearby, as a fault spills over through derivatives and splicing.
+    """The signs of damage in one stream's scores.
 
-    lasting: (4, cells). Sameness is the mean entropy less the entropy of the mean posterior.
+    momentary: (2, frames), how far the best state lies below its peak, and how little the scores move.
+    spread_out: their highest values nearby, as a fault spills over through derivatives and splicing.
+    lasting: (4, cells), as LASTING names them. Sameness is the mean entropy less that of the mean
+    posterior.
     """
 
     momentary: Array
@@ -58,8 +66,9 @@ class Symptoms(NamedTuple):
 
 
 class Cues:
-    """`Symptoms`, with the streams as a further first axis; and how the streams agree.
+    """All signs of damage in an utterance: each stream's `Symptoms`, and how the streams agree.
 
+    The symptoms have the streams as a further first axis.
     unseen_speech: (cells,), the share of a stretch in which speech is heard while the other streams rest.
     """
 
@@ -78,13 +87,13 @@ class Cues:
         self.unseen_speech = self.cells.over_a_stretch(_unseen_speech(scores))
 
     def occupancy(self) -> Array:
-        """(streams, cells, states): the mean posterior over a stretch."""
+        """Give each state's mean posterior over the stretch around each cell, as (streams, cells, states)."""
         return np.array(
             [s.derived(_occupancy, self.cells, self.settings.sharpness) for s in self.scores.streams]
         )
 
     def less(self, by_cell: Array) -> StreamScores:
-        """The scores, less (streams, cells, states)."""
+        """Subtract from each frame's scores the values (streams, cells, states) of its cell."""
         stacked = self.scores.stacked
         by_cell = np.ascontiguousarray(by_cell, stacked.dtype)
         return self.scores.with_scores(kernels.less_by_cell(stacked, by_cell, self.cells.size))
@@ -127,5 +136,8 @@ def _occupancy(stream: OneStream, cells: Cells, sharpness: float) -> Array:
 
 
 def log_agreement(same_state: Array, states: int) -> Array:
-    """same_state: the probability that two streams name one state."""
+    """Give the log of how much likelier than by chance two streams name one state.
+
+    same_state: the probability that they do.
+    """
     return np.log(same_state * states + AGREEMENT_FLOOR)

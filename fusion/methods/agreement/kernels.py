@@ -21,7 +21,7 @@ from ....base.compiler.simd import (
 
 @kernel
 def same_state(first: Array, other: Array) -> Array:
-    """(frames,): the probability that two streams' posteriors (frames, states) name one state."""
+    """Give the probability (frames,) that two streams' posteriors (frames, states) name the same state."""
     frames, states = first.shape
     found = np.empty(frames, first.dtype)
     for frame in range(frames):
@@ -34,9 +34,11 @@ def same_state(first: Array, other: Array) -> Array:
 
 @kernel
 def same_state_shifted(first: Array, other: Array, stride: int, reach: int) -> Array:
-    """(frames / stride, 2 reach + 1): `same_state` in every so many frames.
+    """Compute `same_state` at several shifts, for one frame in `stride`, as (frames / stride, 2 reach +
+    1).
 
-    The other is taken from `reach` strides later to as many earlier. Its first or last frame is held.
+    The other stream is taken from `reach` strides later to as many earlier. Its first or last frame is
+    held.
     """
     (frames, states), shifts = first.shape, 2 * reach + 1
     count, room = -(-frames // stride), -(-states // LANES) * LANES
@@ -80,7 +82,10 @@ def same_state_shifted(first: Array, other: Array, stride: int, reach: int) -> A
 
 @kernel
 def change(scores: Array, best: Array, stride: int) -> Array:
-    """(frames,): how far every so many states' scores move to the next frame, against the best."""
+    """Measure how much the scores (frames, states) change to the next frame, as (frames,).
+
+    Scores count from their frame's best, and only one state in `stride` is looked at.
+    """
     frames, states = scores.shape
     found = np.empty(frames, scores.dtype)
     for frame in range(frames):
@@ -94,7 +99,7 @@ def change(scores: Array, best: Array, stride: int) -> Array:
 
 @kernel
 def cell_sums(values: Array, cell: int) -> Array:
-    """(cells, states): the sums of (frames, states) over so many frames at a time."""
+    """Sum values (frames, states) over `cell` frames at a time, as (cells, states)."""
     frames, states = values.shape
     sums = np.empty((-(-frames // cell), states), values.dtype)
     for frame in range(frames):
@@ -108,7 +113,7 @@ def cell_sums(values: Array, cell: int) -> Array:
 
 @kernel
 def less_by_cell(scores: Array, by_cell: Array, cell: int) -> Array:
-    """The scores, less their cell's (streams, cells, states)."""
+    """Subtract from scores (streams, frames, states) the values (streams, cells, states) of their cells."""
     streams, frames, states = scores.shape
     result = np.empty(scores.shape, scores.dtype)
     for stream in range(streams):

@@ -10,11 +10,13 @@ Seconds = Annotated[float, Interval(gt=0, le=60)]
 
 @dataclass(frozen=True)
 class Settings:
-    """moment, word, stretch: seconds over which cues are averaged. offset: how far to look for one first.
+    """The constants of `agreement`.
 
-    sharpness: frames are not independent, so scores are scaled by this before posteriors are compared.
+    moment, word, stretch: the seconds over which cues are averaged.
+    sharpness: the factor of the scores before posteriors are compared, as frames are not independent.
+    offset: how many seconds the streams are first shifted by, to see whether they are out of step.
     offset_evidence: in nats, how much better the streams must agree when they are shifted.
-    leaning: the share of a damaged stream's leaning that is taken out.
+    leaning: the share that is removed of a damaged stream's bias toward some states.
     pause_margin: in nats, how far the sound may score a pause under its best state; None sets no limit.
     """
 

@@ -38,7 +38,7 @@ class Calibration:
 
     @classmethod
     def of(cls, learned: Learned, scores: StreamScores) -> "Calibration":
-        """For the streams that are there."""
+        """Take the calibration from a model's arrays, for those streams that the scores have."""
         weights, usual, spread, agreement, slopes = (
             learned[name] for name in ("weights", "usual", "spread", "agreement", "slopes")
         )
@@ -49,7 +49,9 @@ class Calibration:
         return cls(normalised(weights), usual, spread, agreement, learned["unseen_speech"], slopes, *numbers)
 
     def excess(self, cues: Cues) -> Array:
-        """(streams, 10, frames): by how many deviations each cue strays further than is tolerated."""
+        """Measure by how many deviations each cue strays beyond what is tolerated, as (streams, 10,
+        frames).
+        """
         brief, (level, spread) = len(MOMENTARY), self.agreement
         usual, deviation = self.usual[:, :, None], self.spread[:, :, None]
         momentary = np.maximum(
@@ -72,25 +74,25 @@ class Calibration:
         return np.concatenate([momentary, cues.cells.by_frame(np.maximum(by_cell, 0))], axis=1)
 
     def damage(self, excess: Array) -> Array:
-        """(streams, frames)."""
+        """Sum each stream's excess cues, weighted by their slopes, into its damage (streams, frames)."""
         return (self.slopes[:, None] @ excess)[:, 0]
 
     def exponents(self, excess: Array) -> Array:
-        """(streams, frames), summing to one."""
+        """Give exponents (streams, frames) that sum to one: the learned weights, lowered by the damage."""
         damage = self.damage(excess)
         return normalised(self.weights[:, None] * np.exp(damage.min(axis=0) - damage))
 
     def accord(self, cues: Cues) -> Array:
-        """(frames,): 1 where the streams agree at least a quarter as well as on clean speech, down to 0."""
+        """Rate the streams' agreement (frames,) from 0 to 1. A quarter of that on clean speech rates 1."""
         found = moving_average(
             cues.agreement.sum(axis=(0, 1)), round(cues.settings.word * cues.scores.frame_rate)
         )
         return (4 * found / max(self.agreement[0].sum(), LEAST_AGREEMENT)).clip(0, 1)
 
     def gain(self, exponents: Array, accord: Array | float) -> Array:
-        """Streams err apart, so where they agree they bear more weight against the penalty and transitions.
+        """Give the factor (frames,) by which streams that agree outweigh the penalty and the transitions.
 
-        It is a power of the number of streams that count.
+        Streams err independently, so it is a power of the number of streams that count.
         """
         return (exponents**2).sum(axis=0) ** (-self.synergy * accord)
 
@@ -101,9 +103,9 @@ class Calibration:
         return scores if margin is None else allowing_other_voices(scores, margin)
 
     def without_leanings(self, cues: Cues, exponents: Array) -> StreamScores:
-        """Noise makes a stream favour the states that sound like it, whatever is said.
+        """Remove from a damaged stream's scores its bias toward the states that resemble the noise.
 
-        So a stream that loses weight also loses what it favours more than the other streams do.
+        As far as a stream has lost weight, it loses what it favours more than the other streams do.
         """
         settings, scores, weights = cues.settings, cues.scores, self.weights[:, None]
         shares = settings.leaning * cues.cells.means((2 * (1 - exponents / weights)).clip(0, 1))
@@ -131,5 +133,5 @@ def allowing_other_voices(scores: StreamScores, margin: float) -> StreamScores:
 
 
 def normalised(weights: Array) -> Array:
-    """Along the first axis."""
+    """Scale weights so that they sum to one along the first axis."""
     return weights / weights.sum(axis=0)
