@@ -239,4 +239,4 @@ def test_a_method_learns_from_transcripts_and_aligned_states(toy, scored):
     scored(f"{options} --set 'decode.calibrate_under={{noise: white, snr: -10}}'")
     seen, weights = (np.load(f"out/toy/models/1/fusion-{name}.npz") for name in ("spy", "by-state"))
     assert len(seen["said"]) > 16 and list(seen["said"]) == list(seen["aligned"])
-    assert weights["information"].shape == (12, 2) and means()["by-state"] > 95
+    assert weights["logits"].shape == (12, 2) and weights["logits"].any() and means()["by-state"] > 95
