@@ -1,6 +1,6 @@
 """What a fusion method is given, and what it returns."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Protocol
@@ -9,7 +9,7 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import AvfuseError
-from ..base.parts import FUSION_METHODS, Definition, Instance, Learned, Part
+from ..base.parts import FUSION_METHODS, Definition, Instance, Part
 from ..hmm.model.scores import StreamScores, Weighted, made
 
 
@@ -76,18 +76,10 @@ class HeldOut:
         return self.align()
 
 
-class LearningMethod(Protocol):
-    """The form of a fusion method that learns. One that does not may be a plain function of the scores."""
-
-    def learn(self, held_out: Iterable[HeldOut]) -> Learned:
-        """Learn arrays from held-out utterances. It may also name `degraded`: the same speech, damaged."""
-
-    def __call__(self, scores: StreamScores, learned: Learned) -> Array | Fused: ...
-
-
 def fusion_method(name: str, like: str | None = None) -> Callable[[Definition], Definition]:
     """Register a fusion method, which turns the streams' scores into one (frames, states).
 
+    A class may also have `learn(held_out)`, which may name `degraded`: the same speech, damaged.
     like: another method, whose settings and learned arrays this one shares.
     """
     return FUSION_METHODS.register(name, like=like)
