@@ -33,13 +33,16 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Results:
-    """out: the run's folder. rows: empty where it tested nothing."""
+    """The results of one run. out: its folder. rows: those of its results.csv, or none if it tested
+    nothing.
+    """
 
     out: Path
     rows: list[Row]
 
     @classmethod
     def load(cls, out: str | Path) -> "Results":
+        """Read the results of a finished run from its folder."""
         if not (path := Path(out) / "results.csv").is_file():
             raise AvfuseError(f"{out}: it holds no results.csv.\nGive the folder of a run that has finished.")
         rows = read_keyed(path, COLUMNS[:6], [name.lower() for name in COLUMNS[6:]])

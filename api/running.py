@@ -26,8 +26,9 @@ def run(
     cluster: str | Path | None = None,
     report: bool = True,
 ) -> Results:
-    """What `avfuse run` does. settings: by dotted key, as `--set` takes them. report: also draw the figures.
+    """Run a recipe and return its results, as `avfuse run` does.
 
+    settings: by dotted key, as `--set` takes them. report: also write the report and its figures.
     Notes and progress go to the logger "avfuse". A fault raises AvfuseError.
     """
     with start_batch(
@@ -47,7 +48,7 @@ def run(
 
 
 def adapt(model: str | Path, listed: str | Path, to: str | Path, picture_rate: float | None = None) -> Path:
-    """What `avfuse adapt` does: a copy of the model for the speaker of a CSV list. Returns its folder."""
+    """Copy a model and adapt it to the speaker of a CSV list, as `avfuse adapt` does. Returns its folder."""
     from ..pipeline.adapting import adapt_model  # It loads the kernels.
 
     _LOG.info(adapt_model(Path(model), Path(listed), Path(to), picture_rate))
@@ -64,7 +65,7 @@ def inspect(
     corpus: str | Path | None = None,
     plugins: Iterable[str | Path] = (),
 ) -> Path:
-    """What `avfuse inspect` does: a page about one utterance of a run. Returns its path."""
+    """Write the page of one utterance of a run, as `avfuse inspect` does. Returns its path."""
     from ..pipeline.inspecting import inspect_utterance
 
     to, corpus = Path(to) if to else None, Path(corpus) if corpus else None
@@ -81,7 +82,7 @@ def compare(
     variant_b: str | None = None,
     condition: str | None = None,
 ) -> Comparison:
-    """What `avfuse compare` does: the paired differences of two runs, given by their folders."""
+    """Compute the paired differences of two runs, given by their folders, as `avfuse compare` does."""
     from ..pipeline.comparing import compare_runs
 
     return compare_runs(Path(a), Path(b), method, method_b, variant, variant_b, condition)

@@ -30,6 +30,7 @@ plugin_option = click.option(
 
 
 def recipe_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Decorate a command with the argument RECIPE and the options that all recipe commands take."""
     path, count = click.Path(path_type=Path), click.IntRange(1, 4096)
     for option in reversed(
         [
@@ -52,11 +53,12 @@ def recipe_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def readable_options(command: click.Command, args: list[str]) -> dict[str, Any]:
-    """Of a wrong command line. Unknown options count as arguments."""
+    """Read as many options as possible from a wrong command line. Unknown options count as arguments."""
     return command.make_context(None, args, resilient_parsing=True, ignore_unknown_options=True).params
 
 
 def batch_of(**options: Any) -> AbstractContextManager["Batch"]:
+    """Start the batch that a command's options describe, with its messages on the terminal."""
     from ..pipeline.starting import start_batch
 
     return start_batch(Terminal(), **options)

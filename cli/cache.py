@@ -15,7 +15,7 @@ def status(**options: Any) -> None:
     """Say what is done, what would run, and why."""
     from ..pipeline.status import status as stages_of
 
-    with batch_of(**options, only_looks=True) as batch:
+    with batch_of(**options, read_only=True) as batch:
         stages = stages_of(batch)
         for stage, tasks, reasons in stages:
             why = [f"{reason} ({count})" for reason, count in reasons.most_common(MOST_REASONS)]
@@ -36,6 +36,6 @@ def clean(**options: Any) -> None:
     from ..pipeline.status import clean as free
 
     options["split"] = None
-    with batch_of(**options, only_looks=True) as batch:
+    with batch_of(**options, read_only=True) as batch:
         count, size = free(batch)
         click.echo(f"Removed {count} cached results, {size / 1e6:,.1f} MB.")

@@ -50,7 +50,7 @@ def check(
 
     A networks.csv beside a baseline named results.csv is compared too.
     """
-    from ..pipeline.out.names import require_answered
+    from ..pipeline.out.names import require_finished
     from ..report import gate
     from ..scoring.gate import compare
 
@@ -66,7 +66,7 @@ def check(
         if refusals:
             raise UsageError(refusals[0])
         _require_inputs(out, against, tolerance)
-        require_answered(out)
+        require_finished(out)
         baselines = dict.fromkeys([*against, *(path for path in beside if path.is_file())])
         verdicts = [verdict for baseline in baselines for verdict in compare(out, baseline, tolerance)]
     except AvfuseError as error:

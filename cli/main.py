@@ -12,7 +12,7 @@ from .export import export
 from .htk import htk
 from .init import init
 from .inspect import inspect
-from .process import faults_told, set_up
+from .process import errors_reported, set_up
 from .recognize import recognize
 from .stages import STAGES, run
 
@@ -22,7 +22,7 @@ class _Program(click.Group):
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with faults_told():
+        with errors_reported():
             return super().invoke(ctx)
 
 

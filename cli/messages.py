@@ -11,11 +11,17 @@ SECONDS_BETWEEN_LOG_LINES = 30
 
 
 class Terminal:
+    """Shows a run's messages on standard error, which leaves standard output to the results."""
+
     def note(self, text: str) -> None:
+        """Print one message."""
         click.echo(text, err=True)
 
     @contextmanager
     def progress(self, title: str, total: int) -> Iterator[Callable[[], None]]:
+        """Show the progress of `total` tasks, as a bar or as lines of a log. Gives a function to call
+        after each.
+        """
         started = time.monotonic()
         with (_bar if sys.stderr.isatty() else _log_lines)(title, total) as advance:
             yield advance

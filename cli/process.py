@@ -1,4 +1,4 @@
-"""What every command needs of its process: the set-up, and faults told without a traceback."""
+"""What every command needs of its process: the set-up, and errors reported without a traceback."""
 
 import signal
 import sys
@@ -10,6 +10,7 @@ from ..base.threads import collect_garbage_seldom, use_one_thread
 
 
 def set_up() -> None:
+    """Keep the numerical libraries to one thread, collect garbage seldom, and treat SIGTERM as Ctrl-C."""
     use_one_thread()
     collect_garbage_seldom()
     # A scheduler's SIGTERM then tidies up as Ctrl-C does. Only the main thread may ask for that.
@@ -18,7 +19,8 @@ def set_up() -> None:
 
 
 @contextmanager
-def faults_told() -> Iterator[None]:
+def errors_reported() -> Iterator[None]:
+    """Turn a fault of the input or the machine into a message on standard error and a non-zero exit."""
     try:
         yield
         return

@@ -28,13 +28,13 @@ class _Stage(click.Command):
         try:
             return super().parse_args(ctx, list(args))
         except click.UsageError:
-            from ..pipeline.out.names import ask
+            from ..pipeline.out.names import mark_pending
             from ..pipeline.request import intended_out
 
             read = readable_options(self, args)
             recipes = list(takewhile(lambda word: not word.startswith("-"), read.get("recipes") or ()))
             if read.get("out") or recipes:
-                ask(read.get("out") or intended_out(recipes, read.get("settings") or ()))
+                mark_pending(read.get("out") or intended_out(recipes, read.get("settings") or ()))
             raise
 
 

@@ -18,7 +18,10 @@ from .data.clips import clip_of
 
 
 def adapt_model(model: Path, listed: Path, to: Path, picture_rate: float | None = None) -> str:
-    """Into a new or empty folder. Rows without text adapt unsupervised. Returns what was done."""
+    """Adapt a copy of a model to the speaker of a list, and save it in the new or empty folder `to`.
+
+    Rows without text adapt unsupervised. Returns a message that says what was done.
+    """
     if to.exists() and (not to.is_dir() or any(to.iterdir())):
         raise UsageError(f"--to {to}: something is there already.\nName a new or empty folder.")
     decoder = Decoder(model)

@@ -27,9 +27,10 @@ from .steps.media import COPIES_FILE, read_survey
 
 
 class Batch:
-    """plans: the variants that have not failed. errors: those that have, by name.
+    """The variants that one command runs into one OUT.
 
-    asked: the notes that keep `check` from trusting OUT until this experiment stands there.
+    plans: those of the variants that have not failed. errors: the others' errors, by variant.
+    pending: the notes that keep `check` from trusting OUT until it holds this experiment.
     """
 
     def __init__(
@@ -37,9 +38,9 @@ class Batch:
         variants: Sequence[Variant],
         runner: Runner,
         only_split: str | None = None,
-        asked: Sequence[Path] = (),
+        pending: Sequence[Path] = (),
     ) -> None:
-        self.variants, self.runner, self.only_split, self.asked = variants, runner, only_split, asked
+        self.variants, self.runner, self.only_split, self.pending = variants, runner, only_split, pending
         self.store, self.outputs = runner.store, Outputs(runner.store)
         self.plans: list[Plan] = []
         self.errors: dict[str, AvfuseError] = {}
@@ -49,17 +50,18 @@ class Batch:
 
     @property
     def key(self) -> str:
-        """What tells this experiment from any other."""
+        """A digest of all variants' inputs, settings and code, which tells this experiment from any other."""
         keys = {plan.experiment.name: key for plan, key in self._keys.items()}
         return digest(sorted((variant.name, keys.get(variant.name)) for variant in self.variants))
 
     def corpus_tasks(self) -> list[Task]:
-        """What must run before the utterances can be listed."""
+        """List the tasks that make a synthetic corpus, which must run before its utterances can be listed."""
         return [
             task for v in self.variants if v.recipe.corpus.format == "demo" for task in demo_tasks(v.recipe)
         ]
 
     def make_plans(self) -> None:
+        """Read each variant's corpus, and plan its tasks. A variant with a fault goes into `errors`."""
         for variant in self.variants:
             with self._for(variant.name):
                 corpus = variant.recipe.corpus
@@ -73,6 +75,7 @@ class Batch:
             raise UsageError(f"--split {self.only_split}: the splits are {', '.join(names)}.\nName one.")
 
     def identify(self) -> None:
+        """Compute the key of each plan whose corpus has no faults. That reads every recording's bytes."""
         for plan in list(self.plans):
             if not plan.experiment.corpus.faults:
                 try:
@@ -82,13 +85,16 @@ class Batch:
                     plan.experiment.corpus.faults.append(str(error))
 
     def chosen(self, plan: Plan) -> list[SplitPlan]:
+        """List the splits of a plan that this command works on: all, or that of --split."""
         return [split for split in plan.splits if self.only_split in (None, split.name)]
 
     def goals(self, plan: Plan, stage: str) -> list[Task]:
+        """List the tasks that bring a plan's chosen splits up to a stage."""
         of_splits = [task for split in self.chosen(plan) for task in split.goals(stage)]
         return [*plan.media, plan.copies, *of_splits]
 
     def plan(self) -> None:
+        """Check that OUT can be written, plan all variants, and tell the user what was decided for them."""
         self.outputs.check(TOP_FILES)
         self.store.require_locks()
         self.runner.run(self.corpus_tasks())
@@ -121,7 +127,7 @@ class Batch:
                 self.runner.messages.note(f"{plan.experiment.name}: auto became: {line}.")
 
     def check_corpora(self) -> None:
-        """Of the plans, whose recordings must have been decoded, those with faults fail."""
+        """Fail each variant whose corpus has faults. Its recordings must have been decoded."""
         for plan in list(self.plans):
             with self._for(plan.experiment.name):
                 survey = read_survey(map(self.store.path, plan.media))
@@ -175,6 +181,7 @@ class Batch:
         return {name: path for task in tasks for name, path in files_in(self.store.path(task)).items()}
 
     def raise_errors(self) -> None:
+        """Raise one error for all the variants that have failed, if there are any."""
         if len(self.variants) == 1 and self.errors:
             raise next(iter(self.errors.values()))
         raise_faults([f"the variant {name} failed.\n{error}" for name, error in self.errors.items()])
@@ -218,7 +225,7 @@ class Batch:
         inputs = paths_in([variant.recipe.model_dump(mode="json") for variant in self.variants])
         described = provenance([plan.experiment for plan in self._keys])
         self.outputs.claim(self.key, described, models, inputs, self.runner.messages.note)
-        for note in self.asked:
+        for note in self.pending:
             note.unlink(missing_ok=True)
 
     def _publish_splits(self, splits: Done, decoded: bool) -> None:

@@ -24,7 +24,10 @@ def compare_runs(
     variant_b: str | None,
     condition: str | None,
 ) -> Comparison:
-    """B takes A's method and variant, unless it is given its own or has only one variant."""
+    """Compare the runs in two OUT folders, A and B, in each method and condition that they share.
+
+    B takes A's method and variant, unless it is given its own or has only one variant.
+    """
     a = FinishedRun(out_a, variant, "--variant")
     if variant_b is None and variants_named(variant, [recipe["name"] for recipe in earlier_recipes(out_b)]):
         variant_b = variant
@@ -51,10 +54,12 @@ def compare_runs(
 
 
 def format_comparison(found: Comparison) -> str:
+    """Give the table that `avfuse compare` prints."""
     return format_text(comparison_table(found, "*").marked(found.marks))
 
 
 def save_comparison(found: Comparison, folder: Path) -> None:
+    """Write a comparison into a folder, as comparison.csv and comparison.tex."""
     table = comparison_table(found, "Bold")
     texts = {"csv": table.csv(found.marks), "tex": format_latex(table.marked(found.marks), "comparison")}
     write_new(folder, {f"comparison.{suffix}": text.encode() for suffix, text in texts.items()})

@@ -37,7 +37,10 @@ COMMANDS = (
 
 
 def export_split(runner: Runner, split: str, to: Path, variant: str | None, condition: str | None) -> None:
-    """Into a new or empty folder. Nothing is trained: the split must be up to date in OUT."""
+    """Write a split's models, test features and references for HTK, into the new or empty folder `to`.
+
+    Nothing is trained: the split must be up to date in OUT.
+    """
     if to.exists() and (not to.is_dir() or any(to.iterdir())):
         raise UsageError(f"--to {to}: something is there already.\nName a new or empty folder.")
     plan, model = _split_plan(runner, stored_variant(runner.store.out, variant), split)
@@ -57,11 +60,14 @@ def export_split(runner: Runner, split: str, to: Path, variant: str | None, cond
 
 
 def htk_name(utterance: str) -> str:
-    """In a script file, an equals sign would start a physical name."""
+    """Turn an id into a file name for HTK's script files, in which an equals sign would start a physical
+    name.
+    """
     return file_name(utterance).replace("=", "~")
 
 
 def write_streams(path: Path, streams: Sequence[Array], frame_rate: float) -> None:
+    """Write the streams' features, each (frames, columns), side by side into one HTK parameter file."""
     write_parameters(
         path, Parameters(np.hstack(streams), round(HTK_UNITS_PER_SECOND / frame_rate), Kind("USER"))
     )

@@ -20,9 +20,11 @@ _WAY_OUT = "Move away what was changed, and run its recipe again with `avfuse ru
 
 
 class FinishedRun:
-    """option: what names its variant to the command. said, split_of, speaker_of: by the tested ids.
+    """One variant's results, read from OUT without its cache or its corpus.
 
     The oracle is not among its methods, as it has no hypotheses.
+    option: the command's option that names the variant, for messages.
+    said, split_of, speaker_of: each tested utterance's words, split and speaker, by its id.
     """
 
     def __init__(self, out: Path, variant: str | None, option: str) -> None:
@@ -53,6 +55,7 @@ class FinishedRun:
 
     @property
     def marks(self) -> list[str]:
+        """What must be said with this run's figures, such as that its corpus is synthetic."""
         rows = keyed_cells(self._results, COLUMNS[:6])
         cells = next(row.cells for key, row in rows.items() if key[0] == self.variant)
         if "marks" in cells:
@@ -68,7 +71,9 @@ class FinishedRun:
         return [mark for mark, is_so in holds.items() if is_so]
 
     def counts(self, methods: Collection[str], conditions: Collection[Label]) -> Tested:
-        """The hypotheses are counted again, and must give what results.csv has."""
+        """Count each utterance's errors from the stored hypotheses. Their sums must be those of
+        results.csv.
+        """
         ids_in = cache(lambda split: [name for name in self.said if self.split_of[name] == split])
         tested: Tested = {}
         for (method, condition, split), expected in self._totals.items():

@@ -10,6 +10,7 @@ from .engine.cluster.profile import Profile
 
 
 def load_profile(name: str) -> Profile:
+    """Read the cluster profile that --cluster names: a file, or a built-in one."""
     known = built_in("configs.cluster")
     path = Path(name) if Path(name).is_file() else known.get(name)
     if path is None:

@@ -13,6 +13,8 @@ from .out.provenance import earlier_recipes
 
 @dataclass(frozen=True)
 class Request:
+    """The variants that a command is to run, their OUT, and notes for the user on what was assumed."""
+
     variants: list[Variant]
     out: Path
     notes: list[str]
@@ -21,6 +23,7 @@ class Request:
 def read_request(
     recipes: Sequence[str], settings: Sequence[str], corpus: Path | None, out: Path | None
 ) -> Request:
+    """Load the recipes with the settings of --set, and choose OUT and the corpus where they are not given."""
     variants = [variant for name in recipes for variant in load_variants(name, settings, corpus)]
     names = [variant.name for variant in variants]
     for name in names:
@@ -36,7 +39,7 @@ def read_request(
 
 
 def intended_out(recipes: Sequence[str], settings: Sequence[str]) -> Path:
-    """The OUT of recipes when none is given, even if they cannot be read."""
+    """Work out the default OUT of some recipes, even if they cannot be read."""
     renamed = [setting.replace("=", ": ", 1) for setting in settings]
     return _usual_out(_name_in(renamed) or _name_in(_lines(Path(r))) or Path(r).stem for r in recipes)
 

@@ -19,7 +19,10 @@ sbatch --dependency=afterany:"${splits%%;*}" "$@" gather.sh
 
 
 def write_array(batch: Batch, profile: Profile, arguments: Sequence[str]) -> Path:
-    """arguments: the recipes and options of the command line. Returns the script that submits the jobs."""
+    """Write a batch's job scripts into OUT/slurm, and return the script that submits them.
+
+    arguments: the recipes and options of the command line.
+    """
     splits = list(dict.fromkeys(split.name for plan in batch.plans for split in batch.chosen(plan)))
 
     def script(stage: str, log: str, *array: str) -> str:

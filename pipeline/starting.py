@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..base.errors import UsageError
 from ..base.plugins import load_plugins
-from .out.names import ask
+from .out.names import mark_pending
 from .steps.kernels import compile_kernels
 
 if TYPE_CHECKING:
@@ -28,11 +28,15 @@ def start_batch(
     jobs: int | None,
     cluster: str | None,
     plugins: Sequence[Path],
-    only_looks: bool = False,
+    read_only: bool = False,
 ) -> Iterator["Batch"]:
-    """only_looks: the command asks for no results, so `check` may still trust those in OUT."""
+    """Load the plug-ins and recipes, start the workers, and give the batch to run.
+
+    At the end of the `with` statement, the workers stop and the variants' errors are raised.
+    read_only: the command asks for no results, so `check` may still trust those in OUT.
+    """
     # Before the slow imports, so that an early kill is noted too.
-    asked = ask(out) if out and not only_looks else []
+    pending = mark_pending(out) if out and not read_only else []
 
     from .batch import Batch
     from .engine.backends import Local
@@ -40,19 +44,19 @@ def start_batch(
     from .engine.store import Store
     from .request import intended_out, read_request
 
-    if not (out or only_looks):
-        asked = ask(intended_out(recipes, settings))
+    if not (out or read_only):
+        pending = mark_pending(intended_out(recipes, settings))
     load_plugins(plugins)
     request = read_request(recipes, settings, corpus, out)
-    if not (asked or only_looks):
+    if not (pending or read_only):
         # An included file may have given the name.
-        asked = ask(request.out)
+        pending = mark_pending(request.out)
     for note in request.notes:
         messages.note(note)
     with ExitStack() as stack:
         store = Store(request.out)
         backend = _on_cluster(cluster, jobs, store, messages, stack) if cluster else Local(jobs)
-        batch = Batch(request.variants, Runner(store, backend, messages, compile_kernels), split, asked)
+        batch = Batch(request.variants, Runner(store, backend, messages, compile_kernels), split, pending)
         yield batch
     batch.raise_errors()
 

@@ -14,7 +14,9 @@ _SHOWN_AS = {"synthesise": "prepare", "calibrate": "train", "package": "train", 
 
 
 class StageStatus(NamedTuple):
-    """reasons: how many tasks would run for each."""
+    """One line of `avfuse status`. tasks: how many the stage has. reasons: how many would run for each
+    reason.
+    """
 
     stage: str
     tasks: int
@@ -22,7 +24,9 @@ class StageStatus(NamedTuple):
 
 
 def final_tasks(batch: Batch) -> list[Task]:
-    """What a whole run leads to. Until the demo corpus is made, nothing beyond that is known."""
+    """List the tasks that a whole run leads to. Until the demo corpus is made, only its own tasks are
+    known.
+    """
     making = batch.corpus_tasks()
     if batch.runner.missing(making):
         return making
@@ -37,6 +41,7 @@ def final_tasks(batch: Batch) -> list[Task]:
 
 
 def status(batch: Batch) -> list[StageStatus]:
+    """Say for each stage how many of a batch's tasks would run, and why."""
     goals = final_tasks(batch)
     totals = Counter(_stage(task) for task in behind(goals))
     missing = batch.runner.missing(goals)
@@ -48,7 +53,7 @@ def status(batch: Batch) -> list[StageStatus]:
 
 
 def clean(batch: Batch) -> tuple[int, int]:
-    """Returns the number of results removed, and their bytes."""
+    """Remove the cached results that a batch does not need. Returns their number and their bytes."""
     if not batch.store.home.is_dir():
         return 0, 0
     needed = behind(final_tasks(batch))

@@ -11,7 +11,10 @@ from .plans.hmm_plan import HmmSplit
 
 
 def trained_model(runner: Runner, plan: HmmSplit) -> Path | None:
-    """From the cache; or if other code made it, from OUT/models, as long as the test side is the same."""
+    """Find the folder of a split's model in the cache, or give None if it is not trained.
+
+    If an earlier avfuse trained it, that in OUT/models is taken, as long as the test side is the same.
+    """
     store, name = runner.store, plan.experiment.name
     if store.has(plan.model):
         return store.path(plan.model)

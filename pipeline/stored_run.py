@@ -1,4 +1,4 @@
-"""Taking up the experiment that stands in OUT, for the commands that look into a finished run."""
+"""Reading the recipe and the utterance list that a run has left in OUT, and choosing among their names."""
 
 import re
 import shlex
@@ -22,6 +22,9 @@ MOST_NAMES_LISTED = 40
 
 
 def chosen(option: str, name: str | None, known: list[str]) -> str:
+    """Check the name that an option gives against the known ones. Where only one is known, it may be left
+    out.
+    """
     if name is None and len(known) == 1:
         return known[0]
     if name not in known:
@@ -32,13 +35,13 @@ def chosen(option: str, name: str | None, known: list[str]) -> str:
 
 
 def folder_of(condition: Label) -> str:
-    """Of its hypotheses, for a condition that is known only from a table."""
+    """Name the folder of a condition's hypotheses, where only its label in a table is known."""
     noise, snr, video = condition
     return file_name("_".join([noise, *([snr] if snr else []), *([video] if video != CLEAN else [])]))
 
 
 def chosen_condition(name: str, labels: Sequence[Label], folders: Sequence[str]) -> int:
-    """Its position. It may be named as tables show it, or as its folder of hypotheses."""
+    """Find the position of a condition that is named as tables show it, or as its folder of hypotheses."""
     for at, (label, folder) in enumerate(zip(labels, folders, strict=True)):
         if name.replace("−", "-").strip().casefold() in (str(label).casefold(), folder.casefold()):
             return at
@@ -46,6 +49,7 @@ def chosen_condition(name: str, labels: Sequence[Label], folders: Sequence[str])
 
 
 def stored_recipe(out: Path, name: str | None, option: str = "--variant") -> dict[str, Any]:
+    """Read one variant's resolved recipe from OUT. option: the one that gave its name, for messages."""
     recipes = {str(recipe["name"]): recipe for recipe in earlier_recipes(out)}
     if not recipes:
         raise UsageError(f"{out}: it holds no readable {RECIPE_FILE}.\nGive the --out folder of a run.")
@@ -60,7 +64,7 @@ def stored_recipe(out: Path, name: str | None, option: str = "--variant") -> dic
 
 
 def variants_named(name: str | None, known: list[str]) -> list[str]:
-    """The one of that name, or else all that have its parts."""
+    """List the variants that a name fits: the one of that name, or else all that have its KEY=VALUE parts."""
     if name in known:
         return [name]
     parts = {part.strip() for part in re.split("[;,]", name)} if name else set()
@@ -68,7 +72,7 @@ def variants_named(name: str | None, known: list[str]) -> list[str]:
 
 
 def stored_variant(out: Path, name: str | None, corpus: Path | None = None) -> Variant:
-    """corpus: where it is now, if it has moved."""
+    """Read one variant from OUT, checked and ready to plan. corpus: where that is now, if it has moved."""
     recipe = stored_recipe(out, name)
     if corpus:
         recipe["corpus"] = recipe.get("corpus", {}) | {"path": str(corpus.absolute())}
@@ -85,7 +89,7 @@ def stored_variant(out: Path, name: str | None, corpus: Path | None = None) -> V
 
 
 def stored_utterances(out: Path, variant: str) -> dict[str, dict[str, str]]:
-    """By id, the cells speaker, tested_in and text."""
+    """Read one variant's rows of utterances.csv: the cells speaker, tested_in and text, by id."""
     if not (out / UTTERANCES_FILE).is_file():
         raise AvfuseError(f"{out}: it holds no {UTTERANCES_FILE}.\nRun its recipe again with `avfuse run`.")
     columns = ("variant", "id", "speaker", "tested_in", "text")

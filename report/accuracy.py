@@ -12,11 +12,12 @@ from .tables import LABEL_COLUMNS, Cell, Table, counted, margin_text, number, wi
 
 
 def bootstrap_of(outcome: Outcome) -> Bootstrap:
-    """Its values are (conditions, methods)."""
+    """Resample a variant's speakers or utterances, for estimates of the shape (conditions, methods)."""
     return Bootstrap(outcome.counts, [split.speakers for split in outcome.splits])
 
 
 def add_accuracies(section: ReportSection, outcome: Outcome, bootstrap: Bootstrap) -> None:
+    """Add the word accuracies with their intervals: as a table, as error rates, by sentence, and as plots."""
     found = bootstrap.accuracies()
     rounded = found.value.round(1)
     best = rounded == rounded[:, : len(outcome.decoded)].max(axis=1, keepdims=True)
@@ -78,6 +79,7 @@ def _add_sentences(section: ReportSection, outcome: Outcome) -> None:
 
 
 def add_splits_and_speakers(section: ReportSection, outcome: Outcome) -> None:
+    """Add the tables of each split's and each speaker's word accuracy."""
     section.heading("Splits and speakers")
     _add_breakdown(section, outcome, "split", [split.name for split in outcome.splits], outcome.totals)
     _add_breakdown(section, outcome, "speaker", *outcome.by_speaker)

@@ -6,7 +6,10 @@ from .tables import LABEL_COLUMNS, Cell, Table, counted, number, p_number, p_tex
 
 
 def comparison_table(found: Comparison, emphasis: str) -> Table:
-    """emphasis: what the reader will see of a strong cell, such as "Bold"."""
+    """Make the table of two runs' accuracies and their paired differences.
+
+    emphasis: how the reader will see that a difference is real, such as "Bold".
+    """
     alike = all(row.method_a == row.method_b for row in found.rows)
     names = ["method"] if alike else ["method A", "method B"]
     figures = ["a", "b", "difference", "low", "high", "p", "real"]

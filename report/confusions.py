@@ -22,14 +22,17 @@ OTHERS, NOTHING = "(other)", "∅"
 
 
 def add_confusions(section: ReportSection, outcome: Outcome) -> None:
-    """Drawn for each stream and the last method in the first condition; the CSV has all."""
+    """Add the confusion matrices of each stream and of the last method, in the first condition.
+
+    The CSV file has the counts of all methods and conditions.
+    """
     data: list[list[object]] = [["method", *LABEL_COLUMNS, "said", "recognised", "count"]]
     for c, m in np.ndindex(len(outcome.conditions), len(outcome.decoded)):
         listed = sorted((said or "", heard or "", n) for (said, heard), n in outcome.pairs(c, m).items())
         data += [[outcome.decoded[m], *outcome.conditions[c], *row] for row in listed]
     section.heading("Confusions")
     section.save(Table("", [], [], data=data), "confusions")
-    for m in outcome.telling:
+    for m in outcome.analysed:
         _draw(section, outcome.decoded[m], outcome.pairs(0, m), str(outcome.conditions[0]))
 
 

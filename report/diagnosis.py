@@ -27,6 +27,7 @@ MANY_ERRORS, SHARE_OF_ERRORS, TIMES_ITS_SHARE = 10, 0.2, 4
 
 
 def add_diagnosis(section: ReportSection, outcome: Outcome, vocabulary: Vocabulary) -> None:
+    """Add the section "What looks wrong", with a warning for each finding."""
     section.heading("What looks wrong")
     found = findings(outcome, vocabulary)
     for text in found:
@@ -39,6 +40,7 @@ def add_diagnosis(section: ReportSection, outcome: Outcome, vocabulary: Vocabula
 
 
 def findings(outcome: Outcome, vocabulary: Vocabulary) -> list[str]:
+    """Describe each sign of a fault in the data or the recipe, with its likely way out."""
     return [
         *_at_chance(outcome),
         *_rare_words(outcome, vocabulary),
@@ -54,7 +56,7 @@ def _listed(items: Sequence[str]) -> str:
 
 
 def _at_chance(outcome: Outcome) -> Iterator[str]:
-    for m in outcome.telling:
+    for m in outcome.analysed:
         method, trials = outcome.decoded[m], outcome.trials(0, m)
         if len({trial.said for trial in trials}) < 2:
             continue
@@ -116,7 +118,7 @@ def _speakers_far_below(outcome: Outcome) -> Iterator[str]:
     speaking = np.flatnonzero(words)
     for s in speaking if len(speaking) > 2 else ():
         shortfalls = []
-        for m in outcome.telling:
+        for m in outcome.analysed:
             percent = accuracy(totals[:, 0, m])
             others = percent[speaking[speaking != s]]
             usual = np.median(others)

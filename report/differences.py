@@ -10,7 +10,9 @@ from .tables import LABEL_COLUMNS, Cell, Table, margin_text, p_number, p_text, w
 
 
 def add_differences(section: ReportSection, outcome: Outcome, bootstrap: Bootstrap) -> None:
-    """The last method against each of the others; the others' tables are folded."""
+    """Add the last method's leads over the others, with a test of each. The other methods' tables are
+    folded.
+    """
     methods, conditions = outcome.methods, list(enumerate(outcome.conditions))
     first, second = np.triu_indices(len(methods), 1)
     # A condition at a time, since each lead holds a number for every utterance.

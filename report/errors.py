@@ -20,7 +20,10 @@ WORDS_SHOWN = 12
 def add_errors(
     section: ReportSection, outcome: Outcome, vocabulary: Vocabulary, options: Sequence[Sequence[str]]
 ) -> None:
-    """Of the last method. options: of `avfuse inspect` for each condition, where that can be used."""
+    """Add the last method's commonest errors and worst utterances, and each word's accuracy.
+
+    options: for each condition, the options with which `avfuse inspect` shows an error. Empty for none.
+    """
     section.heading("Errors")
     _add_condition(section, outcome, 0, vocabulary, options, save=True)
     _add_words(section, outcome, vocabulary)

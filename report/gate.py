@@ -10,6 +10,7 @@ TITLE = "avfuse check"
 
 
 def summary(verdicts: Sequence[Verdict], tolerance: float) -> str:
+    """Say in one sentence how many of the compared figures have failed."""
     if failed := sum(verdict.failed for verdict in verdicts):
         return (
             f"{failed} of {len(verdicts)} figures are missing, are of another test set, "
@@ -19,6 +20,7 @@ def summary(verdicts: Sequence[Verdict], tolerance: float) -> str:
 
 
 def junit(verdicts: Sequence[Verdict]) -> str:
+    """Give the verdicts as JUnit XML, with a test case for each figure."""
     failures = sum(verdict.failed for verdict in verdicts)
     suite = ElementTree.Element("testsuite", name=TITLE, tests=str(len(verdicts)), failures=str(failures))
     for verdict in verdicts:
@@ -31,6 +33,7 @@ def junit(verdicts: Sequence[Verdict]) -> str:
 
 
 def junit_error(message: str) -> str:
+    """Give the JUnit XML of a check that could not be made."""
     suite = ElementTree.Element("testsuite", name=TITLE, tests="1", failures="0", errors="1")
     case = ElementTree.SubElement(suite, "testcase", classname="avfuse.check", name="check")
     ElementTree.SubElement(case, "error", message=_printable(message))
@@ -43,6 +46,7 @@ def _xml(suite: ElementTree.Element) -> str:
 
 
 def markdown(verdicts: Sequence[Verdict], tolerance: float) -> str:
+    """Give the verdicts as a Markdown table, with the failures first."""
     lines = [
         f"## {TITLE}",
         "",
@@ -58,10 +62,12 @@ def markdown(verdicts: Sequence[Verdict], tolerance: float) -> str:
 
 
 def markdown_error(message: str) -> str:
+    """Give the Markdown summary of a check that could not be made."""
     return f"## {TITLE}\n\n**failed**: {_escaped(message)}\n"
 
 
 def is_summary(text: str) -> bool:
+    """Tell whether a text is a JUnit or Markdown summary that `avfuse check` has written."""
     return text.startswith((f"## {TITLE}\n", f'<testsuite name="{TITLE}"'))
 
 

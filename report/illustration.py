@@ -77,7 +77,10 @@ class Illustration:
         return align_in_time(self.said, self.rows[row], self.shifts(row))
 
     def spectrogram(self, start: float, end: float) -> Array:
-        """(frequencies, times) from 0 for silence to 1 for the loudest, the highest frequency first."""
+        """Compute the spectrogram of the sound between two times, in seconds.
+
+        Returns (frequencies, times), the highest frequency first, from 0 for silence to 1 for the loudest.
+        """
         assert self.sound
         samples, rate = self.sound
         size = round(0.02 * rate)
@@ -88,7 +91,7 @@ class Illustration:
         return (1 + (level[::-1] - max(level.max(), -100)) / DECIBELS_SHOWN).clip(0, 1)
 
     def mouths_between(self, start: float, end: float, count: int) -> Array:
-        """(count, rows, columns): the crops in the middle of so many equal stretches."""
+        """Pick mouth crops that are evenly spaced between two times, as (count, rows, columns)."""
         assert self.mouths
         times, images = self.mouths
         wanted = start + (np.arange(count) + 0.5) * (end - start) / count

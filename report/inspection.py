@@ -18,7 +18,7 @@ from ..scoring.alignment import Pair, count_errors
 from .illustration import Illustration
 from .looks import look
 from .media_files import wav_bytes
-from .page import own_text, rendered
+from .page import rendered, template_text
 from .tables import number
 from .word_errors import marked_errors
 
@@ -43,7 +43,7 @@ def inspect_command(utterance: str, options: Sequence[str]) -> str:
 
 def format_page(shown: Illustration, about: str, warnings: Sequence[str]) -> str:
     """Give an utterance's page as HTML that needs no other file. about: the line under its title."""
-    evidence, script = shown.evidence, own_text("inspection.js")
+    evidence, script = shown.evidence, template_text("inspection.js")
     width = max(TRACK_WIDTH, round(PIXELS_PER_SECOND * shown.duration))
     states = {
         stream: [evidence.state_names[state] for state in best]
@@ -59,7 +59,7 @@ def format_page(shown: Illustration, about: str, warnings: Sequence[str]) -> str
     if streams:
         charts.append(_chart("entropy (bits)", shown, shown.entropy))
     return rendered(
-        own_text("inspection.html.jinja"),
+        template_text("inspection.html.jinja"),
         about=about,
         warnings=warnings,
         shown=shown,

@@ -33,7 +33,10 @@ _ACCENTED = re.compile("[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]"
 
 
 def format_latex(table: Table, label: str) -> str:
-    """Too many columns go on below, and too many rows in further floats."""
+    """Give a table as LaTeX, labelled `tab:` and `label`.
+
+    Columns that do not fit the page go on below, and rows that do not fit go on in further floats.
+    """
     header, rows = list(map(Cell, table.header)), table.cells
     widths = [GAP + max(map(_width, column)) for column in zip(header, *rows, strict=True)]
     kinds = [
@@ -57,6 +60,7 @@ def format_latex(table: Table, label: str) -> str:
 
 
 def escaped(text: str) -> str:
+    """Give the LaTeX that prints a text as it is, whatever its signs."""
     return "".join(map(_sign, unicodedata.normalize("NFC", text)))
 
 

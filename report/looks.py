@@ -4,7 +4,11 @@ from typing import NamedTuple
 
 
 class Look(NamedTuple):
-    """Colours are Okabe and Ito's, which colour-blind readers can tell apart. The rest does so in grey."""
+    """The colour, marker and line of one method in a plot.
+
+    The colours are Okabe and Ito's, which colour-blind readers can tell apart. The markers and lines tell
+    the methods apart in grey.
+    """
 
     colour: str
     marker: str
@@ -30,7 +34,9 @@ _OTHER_COLOURS = ("#882255", "#999933", "#44AA99", "#AA4499", "#555555", "#6699C
 
 
 def look(name: str, position: int) -> Look:
-    """Those that have no look of their own go by their position in a list."""
+    """Give a method's or stream's look. One that is not built in gets it by its position among those
+    drawn.
+    """
     colour = _OTHER_COLOURS[position % len(_OTHER_COLOURS)]
     other = Look(colour, "Ps^Dv><"[position % 7], ("-", "--", "-.")[position % 3], position % 2 == 0)
     return _LOOKS.get(name, other)

@@ -15,7 +15,7 @@ USUAL_PICTURE_RATE = 25
 
 
 def wav_bytes(samples: Array, rate: int) -> bytes:
-    """16 bits. Sound that noise has taken past full scale is turned down, not clipped."""
+    """Encode a sound as a 16-bit WAV file. Noise that passes full scale turns it down, and is not clipped."""
     file = io.BytesIO()
     with wave.open(file, "wb") as sound:
         sound.setparams((1, 2, rate, len(samples), "NONE", ""))
@@ -24,7 +24,10 @@ def wav_bytes(samples: Array, rate: int) -> bytes:
 
 
 def video_bytes(times: Array, images: Array, duration: float) -> bytes:
-    """H.264 in MP4, at the crops' usual rate. It starts with the sound, and holds a crop over a gap."""
+    """Encode mouth crops (pictures, rows, columns) as H.264 in MP4, at their usual rate.
+
+    The video starts with the sound, and holds the last crop over a gap in `times`.
+    """
     import av  # Slow to import.
 
     step = float(np.median(np.diff(times))) if len(times) > 1 else 1 / USUAL_PICTURE_RATE
@@ -46,7 +49,10 @@ def video_bytes(times: Array, images: Array, duration: float) -> bytes:
 
 
 def files_of(shown: Illustration, marks: Iterable[str]) -> dict[str, bytes]:
-    """By suffix. Only the arrays are there for every recording."""
+    """Give the files that `avfuse inspect --to` writes beside the page, by their suffixes.
+
+    There is always "npz"; "wav" needs a sound, and "mp4" mouth crops.
+    """
     evidence, files = shown.evidence, {}
     arrays = {"times": shown.times, "marks": np.array(list(marks), str)}
     arrays["states"] = np.array([f"{model}[{number}]" for model, number in evidence.state_names])

@@ -30,6 +30,7 @@ _UNITS = "Segments classified correctly (%), with the deviation over folds and r
 
 
 def add_networks(section: ReportSection, rows: Sequence[NetworkRow]) -> None:
+    """Add a neural study's tables of rates beside the paper's, and its curves in noise."""
     clean = [row for row in rows if not row.condition.snr]
     section.heading("The networks")
     section.text(

@@ -35,9 +35,10 @@ def add_noise_curves(
     found: Estimate,
     measure: str = ACCURACY,
 ) -> None:
-    """found: (conditions, methods). bars: what its margins are.
+    """Plot each method's accuracy in each condition.
 
-    A noise, echo or delay at several levels gets a figure of curves. All other conditions share one of dots.
+    A noise, echo or delay at several levels gets a figure of curves. All other conditions share one of
+    dots. found: (conditions, methods). bars: the caption's sentence on what the error bars are.
     """
     curves = [*_by_snr(conditions), *_by_amount(conditions)]
     for curve in curves:

@@ -13,9 +13,10 @@ from ..base.files import read_json, write_whole
 
 
 class Chapter(NamedTuple):
-    """Untitled where it is the only one. subfolder: of figures/, tables/ and inspect/, for its files.
+    """One variant's part of the report. It has no title where it is the only one.
 
-    sections: the folders of sections, and single blocks between them.
+    subfolder: where its files go in figures/, tables/ and inspect/.
+    sections: the folders that `ReportSection` has filled, and single blocks between them.
     """
 
     title: str
@@ -24,6 +25,7 @@ class Chapter(NamedTuple):
 
 
 def write_page(into: Path, title: str, chapters: Sequence[Chapter]) -> None:
+    """Write report.html into a folder, and gather the sections' figures, tables and pages beside it."""
     shown = []
     for chapter in chapters:
         blocks = []
@@ -36,19 +38,20 @@ def write_page(into: Path, title: str, chapters: Sequence[Chapter]) -> None:
                 if (section / kind).is_dir():
                     shutil.copytree(section / kind, into / kind / chapter.subfolder, dirs_exist_ok=True)
         shown.append({"title": chapter.title, "subfolder": chapter.subfolder, "blocks": blocks})
-    write_whole(into / "report.html", rendered(own_text("page.html.jinja"), title=title, chapters=shown))
+    write_whole(into / "report.html", rendered(template_text("page.html.jinja"), title=title, chapters=shown))
 
 
-def own_text(name: str) -> str:
+def template_text(name: str) -> str:
+    """Read one of this package's templates, style sheets or scripts."""
     return files("avfuse.report").joinpath(name).read_text(encoding="utf-8")
 
 
 def rendered(template: str, **values: Any) -> str:
-    """All values are escaped, so users' text stays text."""
+    """Fill in a Jinja template of a page. All values are escaped, so users' text stays text."""
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    return environment.from_string(template).render(style=own_text("page.css"), **values)
+    return environment.from_string(template).render(style=template_text("page.css"), **values)
 
 
 def _with_images(blocks: list[dict[str, Any]], section: Path) -> list[dict[str, Any]]:

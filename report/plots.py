@@ -35,10 +35,13 @@ def add_curves(
     found: Estimate,
     labels: tuple[str, str],
 ) -> None:
-    """found: (ticks, methods), NaN where one did not run. labels: of the two axes.
+    """Plot accuracies with error bars along an axis, such as the SNR, with a curve for each method.
 
     Of many methods, the single streams get a panel of their own, which leaves the rest a finer scale.
     Where these are still many, their points are not joined, as the lines would cover each other.
+
+    places: (ticks,) along the axis. found: (ticks, methods), NaN where one did not run. labels: of the two
+    axes.
     """
     every = list(range(len(methods)))
     alone = [m for m in every if methods[m] in ("audio", "video")]
@@ -74,7 +77,10 @@ def add_dots(
     found: Estimate,
     measure: str,
 ) -> None:
-    """found: (rows, methods), NaN where one did not run."""
+    """Plot accuracies with error bars in named rows, with a dot for each method.
+
+    found: (rows, methods), NaN where one did not run. measure: the label of the axis.
+    """
     names, places = [wrapped(row, 20, 4) for row in rows], np.arange(len(rows))
     asides = _asides(len(methods), 0.9)
     step = max(INCHES_PER_DOT * (len(methods) + 1), *(0.12 * (name.count("\n") + 1.5) for name in names))

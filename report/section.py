@@ -20,8 +20,9 @@ LONGEST_NAME = 120
 
 
 class ReportSection:
-    """marks: what a reader must know. They go on every figure and table, as those leave the report.
+    """Collects a section's text, tables and figures in a folder. Use it in a `with` statement.
 
+    marks: what a reader must know. They go on every figure and table, as those leave the report.
     variant: starts the labels of LaTeX tables, so that a paper can take in those of several.
     """
 
@@ -36,21 +37,22 @@ class ReportSection:
         write_json(self.folder / "blocks.json", self._blocks, indent=None)
 
     def heading(self, text: str) -> None:
+        """Add a heading, which the page's list of contents links to."""
         self._blocks.append({"kind": "heading", "text": text})
 
     def text(self, text: str, kind: str = "text") -> None:
-        """kind: text, warning or code."""
+        """Add a paragraph. kind: "text", "warning" or "code"."""
         self._blocks.append({"kind": kind, "text": text})
 
     @contextmanager
     def folded(self, title: str) -> Iterator[None]:
-        """What is added inside stays hidden until the reader opens it."""
+        """Hide what is added inside the `with` statement, until the reader opens its title."""
         outer, self._blocks = self._blocks, []
         yield
         self._blocks = [*outer, {"kind": "fold", "text": title, "blocks": self._blocks}]
 
     def table(self, table: Table, name: str | None = None) -> None:
-        """With a name, it is also saved in tables/."""
+        """Show a table on the page. With a name, it is also saved in tables/."""
         self._blocks.append(
             {
                 "kind": "table",
@@ -87,6 +89,7 @@ class ReportSection:
             yield figure
 
     def picture(self, name: str, caption: str, image: Image) -> None:
+        """Show a ready image on the page, and save it in figures/ as PNG."""
         image.save(f"{self._figure_path(name, caption, ['png'])}.png")
 
     def _figure_path(self, name: str, caption: str, suffixes: list[str], page: str = "") -> Path:

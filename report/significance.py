@@ -5,7 +5,11 @@ from .tables import counted
 
 
 def describe_test(unit: str, units: int, comparisons: int, family: str, rule: str = "Holm's") -> str:
-    """family: what the comparisons are, in the plural."""
+    """Say for a caption how a difference was tested, and how the test is corrected for many comparisons.
+
+    unit, units: what was permuted, such as "speaker", and how many there are.
+    family: what the comparisons are, in the plural. rule: whose correction it is.
+    """
     text = f"real at the 5% level, by a paired sign-flip permutation test over {counted(units, unit)}"
     if comparisons > 1:
         text += (

@@ -19,12 +19,16 @@ FALLBACK_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Arial Unicode MS", "M
 
 
 def wrapped(text: str, width: int, lines: int = 3) -> str:
+    """Break a label into lines of at most `width` signs, and cut it off after so many lines."""
     return textwrap.fill(text, width, max_lines=lines, placeholder="…", break_on_hyphens=False)
 
 
 @contextmanager
 def drawing(path: Path, height: float, marks: Sequence[str] = ()) -> Iterator[Figure]:
-    """A figure that is saved as PNG and PDF, under `path` with each suffix. height: in inches."""
+    """Give a figure to draw on, and then save it with the marks on top, as `path`.png and `path`.pdf.
+
+    height: in inches.
+    """
     settings = {
         # A dollar sign in a user's word is not mathematics.
         "text.parse_math": False,

@@ -15,7 +15,10 @@ from .tables import LABEL_COLUMNS, Cell, Table, margin_text, p_number, with_marg
 
 
 class Entry(NamedTuple):
-    """keys: the swept ones, with their values. training, decoding: processor seconds. None is not known."""
+    """One variant of a sweep, with its results and its cost. A cost that is not known is None.
+
+    keys: the swept ones, with their values. training, decoding: in processor seconds.
+    """
 
     keys: dict[str, str]
     outcome: Outcome
@@ -25,7 +28,10 @@ class Entry(NamedTuple):
 
 
 class Sweep:
-    """marks: those of all variants. Each variant is compared with the first that has the same test sides."""
+    """The variants of a batch side by side. Methods that take `v` mean a variant's number.
+
+    marks: those that hold for all variants.
+    """
 
     def __init__(self, entries: Sequence[Entry]) -> None:
         self.entries, self.outcomes = entries, [entry.outcome for entry in entries]
@@ -42,13 +48,18 @@ class Sweep:
         self._remarks, self._legend = self._what_differs()
 
     def values(self, v: int) -> list[str]:
+        """List a variant's value of each swept key, with "" for a key that it lacks."""
         return [self.entries[v].keys.get(key, "") for key in self.keys]
 
     def having(self, condition: Label) -> list[int]:
+        """List the numbers of the variants that were tested in a condition."""
         return [v for v, outcome in enumerate(self.outcomes) if condition in outcome.conditions]
 
     def accuracies(self, condition: Label) -> Estimate:
-        """(the variants that have it, all methods), NaN where a method did not run."""
+        """Gather the accuracies in one condition, as (the variants that have it, all methods).
+
+        A method that a variant did not run has NaN.
+        """
         variants = self.having(condition)
         found = np.full((2, len(variants), len(self.methods)), np.nan)
         for row, v in enumerate(variants):
@@ -59,7 +70,7 @@ class Sweep:
 
     @property
     def basis(self) -> str:
-        """What the figures rest on."""
+        """The words for a caption that say which splits the figures cover, and what their intervals are."""
         units = " or ".join(dict.fromkeys(f"{bootstrap.unit}s" for bootstrap in self._bootstraps))
         if not self.is_partial:
             over = "mean over the splits"
@@ -70,6 +81,7 @@ class Sweep:
         return f"{over}, with 95% intervals from a bootstrap over {units}"
 
     def table(self) -> Table:
+        """Make the table of sweep.csv: each variant's accuracies, parameters and times, by condition."""
         rows: list[list[Cell | str]] = []
         figures = ["accuracy", "low", "high", "parameters", "train_seconds", "decode_seconds"]
         data: list[list[object]] = [
@@ -97,6 +109,7 @@ class Sweep:
         return Table(caption, [*header, *["note"] * len(self._remarks[0])], rows, 1 + len(self.keys), data)
 
     def leads(self) -> Table:
+        """Make the table of each variant's lead over the first that has the same test sides."""
         rows: list[list[Cell | str]] = []
         figures = ["lead", "margin", "p", "real", "marks"]
         data: list[list[object]] = [["variant", "against", *self.keys, "method", *LABEL_COLUMNS, *figures]]

@@ -16,6 +16,7 @@ SIGNS_ALONG_AN_AXIS = 44
 
 
 def add_sweep(section: ReportSection, sweep: Sweep) -> None:
+    """Add the table of a batch's variants, a plot for each condition, and the variants' leads."""
     section.heading("The variants side by side")
     section.table(sweep.table(), "sweep")
     # A figure cannot say which variant a mark is for.

@@ -15,7 +15,7 @@ _METHOD_COLUMNS = ("method", "against", "method_a", "method_b", "method A", "met
 
 
 class Cell(NamedTuple):
-    """aside: set small after the text, as an interval is."""
+    """One cell of a table. aside: set small after the text, as an interval is. strong: it is bold."""
 
     text: str
     aside: str = ""
@@ -24,7 +24,11 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    """labels: how many columns name the row. data: the CSV's rows, where it holds more than the page."""
+    """A caption, a header and rows of text, which can be shown in any format.
+
+    labels: how many columns name the row. data: the CSV's header and rows, where it holds more than the
+    page.
+    """
 
     caption: str
     header: Sequence[str]
@@ -34,16 +38,17 @@ class Table:
 
     @property
     def cells(self) -> list[list[Cell]]:
+        """The rows, with each plain string made into a `Cell`."""
         return [[Cell(cell) if isinstance(cell, str) else cell for cell in row] for row in self.rows]
 
     def marked(self, marks: Sequence[str] = ()) -> "Table":
-        """With the marks in its caption, and the oracle's where it shows one."""
+        """Give a copy whose caption ends with the marks, and explains the oracle if the table shows one."""
         has_oracle = any(_shows_oracle(self.header, row) for row in self.rows)
         notes = [ORACLE_NOTE] * has_oracle + [f"{mark}." for mark in marks]
         return replace(self, caption=" ".join([self.caption, *notes]))
 
     def csv(self, marks: Sequence[str] = ()) -> str:
-        """The last column has the marks, unless the data bring their own."""
+        """Give the table as CSV. A last column is added for the marks, unless `data` has its own."""
         shown = ([cell.text.replace("−", "-") for cell in row] for row in self.cells)
         header, *rows = self.data or [self.header, *shown]
         if header[-1] != "marks":
@@ -59,27 +64,33 @@ def _shows_oracle(header: Sequence[object], row: Sequence[object]) -> bool:
 
 
 def number(value: float, digits: int = 1, signed: bool = False) -> str:
+    """Write a number with so many decimals and a true minus sign. signed: a plus sign shows too."""
     return f"{round(value, digits) + 0:{'+' * signed}.{digits}f}".replace("-", "−")
 
 
 def with_margin(estimate: Estimate, at: tuple[int, ...], strong: bool = False, signed: bool = False) -> Cell:
+    """Make the cell of one value of an estimate, with its margin beside it, as in "92.1 ±0.8"."""
     margin = margin_text(estimate.margin[at], 1)
     return Cell(number(estimate.value[at], signed=signed), f"±{margin}", bool(strong))
 
 
 def margin_text(margin: Any, decimals: int = 2) -> str:
-    """Never rounded to nothing."""
+    """Write the half width of an interval, never rounded down to zero."""
     return f"{max(margin, 10**-decimals):.{decimals}f}"
 
 
 def p_text(p: float) -> str:
+    """Write a p-value for a reader, with three decimals or as "<0.001"."""
     return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def p_number(p: Any) -> str:
-    """For CSV files. No p is zero, even where the test's arithmetic can no longer tell."""
+    """Write a p-value for a CSV file. It is never zero, even where the test's arithmetic can no longer
+    tell.
+    """
     return f"{max(p, 1e-99):.2e}" if p < 0.001 else f"{p:.4f}"
 
 
 def counted(count: int, noun: str) -> str:
+    """Write a count with its noun, as in "1 word" or "1,200 words"."""
     return f"{count:,} {noun}{'s' * (count != 1)}"

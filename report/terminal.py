@@ -11,7 +11,9 @@ NETWORK_RATES = ("weights", "train", "test", "class_rate", "word")
 
 
 def aligned(lines: Sequence[Sequence[str]], names: int) -> list[str]:
-    """The first `names` columns to the left, and the others to the right."""
+    """Pad rows of cells into columns. The first `names` columns are set to the left, and the others to the
+    right.
+    """
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return [
         "  ".join(
@@ -22,14 +24,19 @@ def aligned(lines: Sequence[Sequence[str]], names: int) -> list[str]:
 
 
 def format_text(table: Table) -> str:
-    """A star stands for bold. The caption comes last, where the reader's eye is."""
+    """Give a table as plain text. A star stands for bold, and the caption comes last, where the reader's
+    eye is.
+    """
     rows = [[" ".join(filter(None, [c.text + "*" * c.strong, c.aside])) for c in row] for row in table.cells]
     lines = [line.rstrip() for line in aligned([table.header, *rows], table.labels)]
     return "\n".join([*lines, textwrap.fill(table.caption, 110)]).replace("−", "-").replace("±", "+-")
 
 
 def caveat_lines(caveats: Mapping[str, Sequence[str]], variants: Sequence[str], some: str = "") -> list[str]:
-    """Each once. One that does not hold for all starts with `some`, or else with its variants."""
+    """List the variants' caveats, each once, for the foot of a table.
+
+    One that holds only for some variants starts with the words `some`, or else with those variants' names.
+    """
     holders: dict[str, list[str]] = {}
     for variant in dict.fromkeys(variants):
         for caveat in caveats.get(variant, ()):
@@ -43,7 +50,10 @@ def caveat_lines(caveats: Mapping[str, Sequence[str]], variants: Sequence[str], 
 def format_rates(
     rows: Mapping[tuple[str, ...], Sequence[float]], caveats: Mapping[str, Sequence[str]]
 ) -> str:
-    """rows: NETWORK_RATES, by variant, network, noise and SNR."""
+    """Give the table that a neural study prints.
+
+    rows: the values of NETWORK_RATES, by variant, network, noise and SNR. caveats: by variant.
+    """
     lines = [["variant", "condition", "network", *NETWORK_RATES]]
     for (variant, network, noise, snr), (weights, *rates) in rows.items():
         lines.append([variant, str(Label(noise, snr)), network, f"{weights:g}", *(f"{r:.2f}" for r in rates)])
@@ -52,7 +62,10 @@ def format_rates(
 
 
 def format_accuracies(accuracies: Mapping[Key, float], caveats: Mapping[str, Sequence[str]]) -> str:
-    """A row for each variant and condition: the mean, or while splits are missing, each split."""
+    """Give the table of word accuracies that a run prints, with a column for each method.
+
+    Each variant and condition has a row of the mean or, while splits are missing, a row for each split.
+    """
     complete = {key.variant for key in accuracies if key.split == MEAN}
     shown = {
         key: value for key, value in accuracies.items() if (key.split == MEAN) == (key.variant in complete)

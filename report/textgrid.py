@@ -6,6 +6,7 @@ Span = tuple[str, float, float]
 
 
 def format_textgrid(tiers: Mapping[str, Iterable[Span]], duration: float) -> str:
+    """Give a TextGrid in Praat's long format. tiers: by name, each text with its start and end in seconds."""
     lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', ""]
     lines += ["xmin = 0", f"xmax = {duration:.6f}", "tiers? <exists>", f"size = {len(tiers)}", "item []:"]
     for number, (name, spans) in enumerate(tiers.items(), 1):

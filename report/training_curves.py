@@ -14,6 +14,7 @@ MOST_SPLITS_NAMED = 10
 
 
 def add_training_curves(section: ReportSection, splits: Mapping[str, Curves]) -> None:
+    """Plot the log likelihood before each Baum-Welch pass, with a curve for each split."""
     groups = next(iter(splits.values()))
     if not all(groups.values()):
         return

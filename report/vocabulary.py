@@ -8,10 +8,11 @@ from ..base.words import Word
 
 
 class Vocabulary:
-    """examples: each word's fewest on any training side; empty where the model came from elsewhere.
+    """Each word's number of training examples and its lengths, which explain many errors.
 
-    timed: words by utterance, with times where they are known. were_found: by training, not in labels.
-    has_phones: words share their models, so a rare one is no worry.
+    examples: each word's fewest on any training side; empty where the model came from elsewhere.
+    timed: the words by utterance, with times where they are known. were_found: the times are from
+    training, not from labels. has_phones: words share their models, so a rare one is no worry.
     """
 
     def __init__(
@@ -32,19 +33,24 @@ class Vocabulary:
 
     @property
     def header(self) -> list[str]:
+        """The names of the columns that `cells` adds to a table of words."""
         return ["examples"] * bool(self.examples) + ["ms"] * bool(self.usual)
 
     @property
     def legend(self) -> str:
+        """The sentences that explain those columns in a caption."""
         parts = {"examples": "Examples: the fewest in any split's training.", "ms": "ms: the median length."}
         return " ".join(parts[name] for name in self.header)
 
     def cells(self, word: str) -> list[str]:
+        """Give a word's number of examples and its median length in ms, as far as such figures are known."""
         length = f"{1000 * self.usual[word]:.0f}" if word in self.usual else ""
         return [str(self.examples.get(word, 0))] * bool(self.examples) + [length] * bool(self.usual)
 
 
 def fewest_examples(sides: Iterable[Iterable[str]]) -> dict[str, int]:
-    """sides: the words of each training side."""
+    """Count each word on the training side that has it least often. sides: the words of each training
+    side.
+    """
     counts = [Counter(words) for words in sides]
     return {word: min(each[word] for each in counts) for word in sorted({w for each in counts for w in each})}

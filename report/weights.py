@@ -24,7 +24,10 @@ COLOURS = ("#f7f7f7", "#e1edf3", "#bfd9e8", "#8fbfdb", "#569ac7", "#2a6fad", "#0
 def add_mappings(
     section: ReportSection, streams: list[str], entropies: Array, weights: Mapping[str, Array]
 ) -> None:
-    """entropies: (points,) in bits. weights: the first stream's, (second's entropy, first's entropy)."""
+    """Plot how each method maps the two streams' entropies to the first stream's weight.
+
+    entropies: (points,) in bits. weights: by method, (the second's entropy, the first's entropy).
+    """
     caption = (
         f"From the streams' entropies to the weight of the {streams[0]}, as in the paper's Figure 1. "
         f"The largest entropy of these models is {entropies[-1]:.1f} bits."
@@ -50,6 +53,7 @@ def _panels(figure: Figure, rows: int, columns: int) -> tuple[list[Axes], Axes]:
 
 
 def add_static_weights(section: ReportSection, outcome: Outcome) -> None:
+    """Plot the accuracy over the grid of static exponents, and list each condition's best points."""
     # The diagonal has finer steps than the surface, so the best anywhere may lie on it.
     exponents = np.vstack([outcome.diagonal, outcome.surface])
     percent = np.hstack([outcome.diagonal_accuracy, outcome.surface_accuracy])

@@ -43,7 +43,7 @@ def commonest_errors(outcome: Outcome, c: int, m: int, most: int) -> list[Error]
     """Describe the `most` commonest mistakes of method number m in condition number c."""
     pairs = outcome.pairs(c, m)
     said = times_said(pairs)
-    streams = {outcome.decoded[s]: outcome.trials(c, s) for s in outcome.telling if s != m}
+    streams = {outcome.decoded[s]: outcome.trials(c, s) for s in outcome.analysed if s != m}
     errors = {
         pair: Error(*pair, pairs[pair], said[pair[0] or ""], [], dict.fromkeys(streams, 0), Counter())
         for pair in ranked_errors(pairs)[:most]

@@ -155,10 +155,8 @@ class Outcome:
         return names.tolist(), totals
 
     @property
-    def telling(self) -> list[int]:
-        """The numbers of the methods whose errors the report analyses: each stream alone, and the last
-        method.
-        """
+    def analysed(self) -> list[int]:
+        """The numbers of the methods whose errors the report analyses: each stream, and the last method."""
         last = len(self.decoded) - 1
         return [m for m, method in enumerate(self.decoded) if method in self.streams or m == last]
 

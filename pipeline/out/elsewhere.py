@@ -8,7 +8,7 @@ from ...base.files import write_whole
 
 
 def write_new(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Nothing is written if a file that is there would change."""
+    """Write files, given by name, into a folder. If one that is there would change, nothing is written."""
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"--to {folder}: this is a file.\nName a folder.")
     for name, content in files.items():

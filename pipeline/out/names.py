@@ -1,4 +1,4 @@
-"""The names in OUT, and whether what stands there is the experiment that was last asked for."""
+"""The names in OUT, and whether its results are those of the last command."""
 
 import hashlib
 import json
@@ -19,10 +19,11 @@ FOLDERS = ("figures", "tables", "hypotheses", "models", "inspect")
 _ASKED = "asked"
 
 
-def ask(out: Path) -> list[Path]:
-    """Note that a command wants an experiment in OUT. Whatever then stops the command, the note stays.
+def mark_pending(out: Path) -> list[Path]:
+    """Leave a note in OUT that a command is to put results there. Whatever stops the command, the note
+    stays.
 
-    Returns the notes to remove once that experiment stands there: this one, and those that it overrides.
+    Returns the notes to remove once OUT holds its experiment: this one, and those of earlier commands.
     """
     if not ((out / HOME).is_dir() or (out / RECIPE_FILE).is_file()):
         return []
@@ -35,7 +36,8 @@ def _notes(out: Path) -> list[Path]:
     return list((out / HOME / _ASKED).glob("*"))
 
 
-def require_answered(out: Path) -> None:
+def require_finished(out: Path) -> None:
+    """Raise an error if the last command into OUT has not got as far as its own results."""
     if _notes(out):
         raise AvfuseError(
             f"{out}: the last command into it failed, or has not finished, so its results are an earlier "
@@ -44,7 +46,7 @@ def require_answered(out: Path) -> None:
 
 
 def is_result(path: Path, out: Path) -> bool:
-    """Whether a run writes there: one into this OUT, or into any other folder that has had one."""
+    """Tell whether a path is among those that a run writes, in this OUT or in any other."""
     path = path.resolve()
     return any(
         path.relative_to(folder).parts[0] in (*TOP_FILES, *FOLDERS, EARLIER, HOME)
@@ -54,6 +56,7 @@ def is_result(path: Path, out: Path) -> bool:
 
 
 def variant_folder(name: str) -> str:
+    """Turn a variant's name into the name of its folder under models/, hypotheses/ and the like."""
     readable = ",".join("=".join(map(file_name, part.split("="))) for part in name.split(";"))
     # Names that differ only beyond what a file system takes must not share a folder.
     return (

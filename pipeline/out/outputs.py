@@ -19,9 +19,10 @@ from .names import EARLIER, FOLDERS, PROVENANCE_FILES, RECIPE_FILE, TOP_FILES
 
 
 class Outputs:
-    """Each file written leaves a mark of its path and content first, so a kill cannot disown it.
+    """Copies results from the cache into OUT, and knows which files there are avfuse's own.
 
-    key: of the experiment that this process has claimed OUT for.
+    A file's path and content are recorded before it is written, so it is known as ours even after a kill.
+    key: that of the experiment for which this process has claimed OUT.
     """
 
     def __init__(self, store: Store) -> None:
@@ -32,10 +33,11 @@ class Outputs:
 
     @property
     def standing(self) -> str | None:
-        """The key of the experiment at the top of OUT."""
+        """The key of the experiment whose results are at the top of OUT now."""
         return self._record()["key"]
 
     def check(self, names: Iterable[str]) -> None:
+        """Raise an error if any of these names in OUT is taken by a file that avfuse did not write."""
         raise_faults(
             [
                 f"{self.out / name}: avfuse did not write this, or it was changed since.\n"
@@ -67,7 +69,11 @@ class Outputs:
             self._write_texts(provenance)
 
     def publish(self, files: dict[str, Path], replacing_all_in: Iterable[str] = ()) -> None:
-        """files: by their name in OUT. Own files in the given folders that are not among them go."""
+        """Copy files into OUT, for the experiment that has claimed it.
+
+        files: their sources, by their names in OUT. replacing_all_in: folders of OUT from which avfuse's
+        other files are removed.
+        """
         with self.store.lock("outputs"):
             if self.standing != self.key:
                 raise AvfuseError(
@@ -81,7 +87,7 @@ class Outputs:
                     self._prune(name)
 
     def publish_texts(self, texts: dict[str, str]) -> None:
-        """Scripts, and pages about the experiment that stands there. These need no claim."""
+        """Write texts into OUT without claiming it, as for job scripts and utterances' pages."""
         with self.store.lock("outputs"):
             self._write_texts(texts)
 
@@ -221,6 +227,7 @@ class Outputs:
 
 
 def files_in(folder: Path, prefix: str = "") -> dict[str, Path]:
+    """List all files under a folder, each by its relative path with `prefix` in front."""
     paths = (path for path in sorted(folder.rglob("*")) if path.is_file())
     return {prefix + path.relative_to(folder).as_posix(): path for path in paths}
 

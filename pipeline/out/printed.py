@@ -11,7 +11,10 @@ from ..steps.sweep import PRINTED_FILE
 
 
 def format_tables(files: Mapping[str, Path], caveats: Mapping[str, Sequence[str]]) -> str:
-    """files: those of the results, by name. caveats: by variant."""
+    """Give all that a run prints of its results: the accuracies or a sweep's table, and a study's rates.
+
+    files: the results' files, by name. caveats: by variant.
+    """
     rates = read_networks(files["networks.csv"], NETWORK_RATES) if "networks.csv" in files else {}
     studies = {variant for variant, *_ in rates}
     others = {

@@ -20,6 +20,7 @@ from .names import RECIPE_FILE, UTTERANCES_FILE
 
 
 def versions() -> dict[str, str]:
+    """Give the versions of Python, of avfuse, and of the libraries that results depend on."""
     libraries = libraries_of_package("avfuse.pipeline.steps") | libraries_of_package(FRONT_ENDS.built_in)
     return {
         "python": platform.python_version(),
@@ -29,7 +30,7 @@ def versions() -> dict[str, str]:
 
 
 def resolved(experiment: Experiment) -> dict[str, Any]:
-    """Every key spelled out, as a recipe that gives the same results."""
+    """Give an experiment's recipe with every key spelled out, so that it gives the same results again."""
     recipe = experiment.recipe.model_dump(mode="json")
     if experiment.front_end.sound:
         recipe["audio"]["rate"] = experiment.front_end.sound.rate
@@ -38,7 +39,7 @@ def resolved(experiment: Experiment) -> dict[str, Any]:
 
 
 def portable(experiment: Experiment) -> dict[str, Any]:
-    """The resolved recipe, the same wherever its files are."""
+    """Give the resolved recipe without any folder's name, so that it is the same wherever its files are."""
     recipe = resolved(experiment)
     del recipe["corpus"]["path"]
     return _without_folders(recipe)
@@ -65,12 +66,15 @@ def paths_in(value: Any) -> set[Path]:
 
 
 def plan_key(plan: Plan) -> str:
-    """Covers all that a variant's results depend on, and is the same for every stage and --split."""
+    """Compute a digest of all that a variant's results depend on. It is the same for every stage and
+    --split.
+    """
     goals = [task for split in plan.splits for task in split.goals("score")]
     return digest([portable(plan.experiment), utterance_rows(plan.experiment), plan.media, goals])
 
 
 def utterance_rows(experiment: Experiment) -> list[tuple[str, ...]]:
+    """Give an experiment's rows of utterances.csv: variant, id, speaker, testing split and text."""
     tested = {utterance.id: split.name for split in experiment.splits for utterance in split.test}
     return [
         (experiment.name, u.id, u.speaker, tested.get(u.id, ""), " ".join(u.text))
@@ -79,7 +83,7 @@ def utterance_rows(experiment: Experiment) -> list[tuple[str, ...]]:
 
 
 def provenance(experiments: Sequence[Experiment]) -> dict[str, str]:
-    """The texts that describe a run, by their names in OUT."""
+    """Give the texts of resolved-recipe.yaml, versions.json and utterances.csv, by those names."""
     recipes = [resolved(experiment) | {"name": experiment.name} for experiment in experiments]
     seeds = {experiment.name: experiment.recipe.seed for experiment in experiments}
     rows = [row for experiment in experiments for row in utterance_rows(experiment)]
@@ -92,7 +96,9 @@ def provenance(experiments: Sequence[Experiment]) -> dict[str, str]:
 
 
 def earlier_recipes(out: Path) -> list[dict[str, Any]]:
-    """The resolved recipes of the last run into OUT, one for each variant."""
+    """Read the resolved recipes of the last run into OUT, one for each variant. Without a run there are
+    none.
+    """
     try:
         recipes = list(yaml.safe_load_all(read_text(out / RECIPE_FILE)))
     except (OSError, yaml.YAMLError):

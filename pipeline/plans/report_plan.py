@@ -19,15 +19,15 @@ from ..out.provenance import portable, versions
 from ..steps.examples import ReportExample, ReportMouths
 from ..steps.page import Piece, PlannedChapter, WritePage
 from ..steps.report import (
-    Lexical,
     ReportAccuracies,
     ReportDiagnosis,
     ReportErrors,
     ReportStudy,
     ReportTraining,
     ReportWeights,
+    VocabularyFiles,
 )
-from ..steps.results import GatherResults, Studied
+from ..steps.results import GatherResults, StudyFiles
 from ..steps.sweep import GatherSweep, ReportSweep
 from .caveats import SYNTHETIC_MARK
 from .experiment import Experiment
@@ -44,7 +44,7 @@ SYNTHETIC = (
 
 
 def results_tasks(done: Done, store: Store) -> list[Task]:
-    """That of results.csv; and of sweep.csv, where there are several variants."""
+    """Plan the task that writes results.csv and, where there are several variants, that of sweep.csv."""
     outcomes = [outcome for plan, splits in done.items() for outcome in plan.outcomes(splits)]
     tasks = [Task(GatherResults(outcomes, _studies(done)), "score", "score all splits")]
     if variants := swept(done, store):
@@ -52,16 +52,21 @@ def results_tasks(done: Done, store: Store) -> list[Task]:
     return tasks
 
 
-def _studies(done: Done) -> list[Studied]:
+def _studies(done: Done) -> list[StudyFiles]:
     return [_study(plan) for plan, splits in done.items() if plan.recipe.neural and splits == plan.splits]
 
 
-def _study(plan: Plan) -> Studied:
+def _study(plan: Plan) -> StudyFiles:
     labels = [condition.label for condition in plan.experiment.conditions]
-    return Studied(plan.experiment.name, labels, [[*split.hypotheses] for split in plan.splits])
+    return StudyFiles(plan.experiment.name, labels, [[*split.hypotheses] for split in plan.splits])
 
 
 def report_task(done: Done, failed: Sequence[str], store: Store) -> Task:
+    """Plan the task that writes report.html. It needs a task for each section, so they are drawn in
+    parallel.
+
+    done: each plan's finished splits. failed: the names of the variants that the page must warn of.
+    """
     names = [plan.experiment.name for plan in done]
     synthetic = any(plan.experiment.synthetic for plan in done)
     overview: list[Piece] = [_block("warning", SYNTHETIC)] * synthetic
@@ -121,7 +126,7 @@ def _study_findings(plan: Plan, splits: Sequence[SplitPlan]) -> list[Piece]:
     if splits == plan.splits:
         steps["networks"] = ReportStudy(_study(plan), outcome.marks)
     steps["accuracies"] = ReportAccuracies(outcome)
-    steps["errors"] = ReportErrors(outcome, _lexical(plan, splits, None), [])
+    steps["errors"] = ReportErrors(outcome, _vocabulary(plan, splits, None), [])
     return _sections(plan, steps)
 
 
@@ -129,7 +134,7 @@ def _findings(plan: HmmPlan, done: Sequence[SplitPlan], variant: list[str]) -> l
     """variant: the option that names it to `avfuse inspect`, where OUT holds several."""
     experiment, (outcome,) = plan.experiment, plan.outcomes(done)
     splits, is_trained_here = [split for split in plan.splits if split in done], not plan.recipe.trained
-    words = _lexical(plan, splits, splits[0].word_times if is_trained_here else None)
+    words = _vocabulary(plan, splits, splits[0].word_times if is_trained_here else None)
     options = [[f"--condition={c.folder}"] * (at > 0) + variant for at, c in enumerate(experiment.conditions)]
     steps: dict[str, Step] = {
         "diagnosis": ReportDiagnosis(outcome, words),
@@ -149,15 +154,15 @@ def _findings(plan: HmmPlan, done: Sequence[SplitPlan], variant: list[str]) -> l
     return pieces
 
 
-def _lexical(plan: Plan, splits: Sequence[SplitPlan], found: Task | None) -> Lexical:
+def _vocabulary(plan: Plan, splits: Sequence[SplitPlan], found: Task | None) -> VocabularyFiles:
     examples = fewest_examples((word for u in split.split.train for word in u.text) for split in splits)
     transcripts = Bundle(map(Transcript.of, plan.experiment.corpus.utterances))
-    return Lexical(examples, transcripts, found, plan.recipe.model.dictionary is not None)
+    return VocabularyFiles(examples, transcripts, found, plan.recipe.model.dictionary is not None)
 
 
 def _examples(split: HmmSplit) -> dict[str, Step]:
     """With the streams, the methods whose weights are worth a look, and the last method."""
-    experiment, conditions = split.experiment, _telling(split.experiment.conditions)
+    experiment, conditions = split.experiment, _example_conditions(split.experiment.conditions)
     drawn = tuple(
         name
         for name in experiment.methods
@@ -195,7 +200,7 @@ def _mouths(plan: Plan, variant: list[str]) -> list[Piece]:
     return _sections(plan, {"mouths": ReportMouths([*plan.media], speakers, marks, variant)})
 
 
-def _telling(conditions: Sequence[Condition]) -> list[Condition]:
+def _example_conditions(conditions: Sequence[Condition]) -> list[Condition]:
     """Choose the first condition, one that degrades the sound and one that degrades the picture.
 
     Those that vary in time are preferred, as the weights then have something to show.

@@ -13,9 +13,10 @@ from ...recipe.schema import Recipe
 
 
 class Splitter:
-    """decisions: is added to, for the user. summary: how it was divided, in a few words.
+    """Divides a corpus into training and test sides, and says how it did.
 
-    unit: what the splits go by, where they are not given.
+    decisions: a list to which it adds what the user should be told. summary: the division, in a few words.
+    unit: what the splits go by, such as "speaker", where no lists give them.
     """
 
     def __init__(self, recipe: Recipe, corpus: Corpus, copies: Copies, decisions: list[str]) -> None:
@@ -23,6 +24,7 @@ class Splitter:
         self.summary, self.unit = "all for training", ""
 
     def splits(self) -> list[Split]:
+        """Make the splits that the recipe asks for. No training side keeps a copy of a tested utterance."""
         settings, utterances = self.recipe.splits, self.corpus.utterances
         if self.recipe.trained:
             self.summary = "all tested"

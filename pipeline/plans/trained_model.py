@@ -24,12 +24,13 @@ class TrainedModel(NamedTuple):
 
     @classmethod
     def at(cls, folder: Path) -> "TrainedModel":
+        """Read these facts from a model folder."""
         manifest, learned = load_folder(folder)
         is_adapted = any(TRANSFORM in arrays for arrays in learned.values())
         return cls(manifest, set(read_slf(folder / NETWORK_FILE).words()), is_adapted)
 
     def streams_in(self, recipe: Recipe) -> Recipe:
-        """The recipe with the model's streams. Of its own, only where their files are counts."""
+        """Give the recipe with the model's streams in place of its own, of which only the files are kept."""
         own, settings = recipe.all_streams(), self.manifest.front_end
         streams = {
             name: stream.model_copy(update={"files": own[name].files if name in own else None})
@@ -43,6 +44,9 @@ class TrainedModel(NamedTuple):
         return recipe.model_copy(update=sections | {"frame_rate": settings.frame_rate, "hybrid": {}})
 
     def check(self, streams: Sequence[str], conditions: Iterable[Condition]) -> None:
+        """Raise an error if the corpus lacks one of the model's streams, or a condition needs a training
+        side.
+        """
         for name in self.manifest.front_end.all_streams().keys() - {*streams}:
             raise UsageError(f"trained: the model has the stream {name}, and the corpus lacks it.\nAdd it.")
         if any(condition.needs_talkers for condition in conditions):

@@ -12,6 +12,8 @@ Piece = Result | dict[str, Any]
 
 @dataclass(frozen=True)
 class PlannedChapter:
+    """A `Chapter` of the report whose sections may not be made yet. pieces: sections and blocks, in order."""
+
     title: str
     subfolder: str
     pieces: list[Piece]
@@ -19,6 +21,8 @@ class PlannedChapter:
 
 @dataclass(frozen=True)
 class WritePage(Step):
+    """Writes report.html from the sections, and gathers their figures, tables and pages."""
+
     title: str
     chapters: list[PlannedChapter]
 

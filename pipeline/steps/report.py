@@ -1,4 +1,4 @@
-"""The sections of the report that are made from counts. Matplotlib is slow to import."""
+"""The steps that write the report's sections from counts. Each imports Matplotlib late, as that is slow."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +16,7 @@ from ...report.auto_settings import auto_table
 from ...report.vocabulary import Vocabulary
 from ..data.training_side import TIMES_FILE
 from ..engine.tasks import Bundle, Result, Step
-from .results import Counted, Studied
+from .results import Counted, StudyFiles
 
 if TYPE_CHECKING:
     from ...report.section import ReportSection
@@ -25,8 +25,8 @@ MAPPING_POINTS = 101
 
 
 @dataclass(frozen=True)
-class Lexical:
-    """Where to find what `Vocabulary` holds. found: word times from training, where labels give none."""
+class VocabularyFiles:
+    """What a step needs to load a `Vocabulary`. found: word times from training, where labels give none."""
 
     examples: dict[str, int]
     transcripts: Bundle[Transcript]
@@ -34,6 +34,7 @@ class Lexical:
     has_phones: bool
 
     def load(self) -> Vocabulary:
+        """Read the word times, and make the vocabulary."""
         timed = {transcript.id: transcript.words for transcript in self.transcripts}
         if self.found:
             listed = read_json(self.found.folder / TIMES_FILE)
@@ -49,8 +50,10 @@ def _section(into: Path, outcome: Counted) -> "ReportSection":
 
 @dataclass(frozen=True)
 class ReportDiagnosis(Step):
+    """Writes the section on what looks wrong with an experiment."""
+
     outcome: Counted
-    words: Lexical
+    words: VocabularyFiles
 
     def run(self, into: Path) -> None:
         from ...report.diagnosis import add_diagnosis
@@ -61,6 +64,8 @@ class ReportDiagnosis(Step):
 
 @dataclass(frozen=True)
 class ReportAccuracies(Step):
+    """Writes the sections on accuracy. While splits are missing, there is only that by split and speaker."""
+
     outcome: Counted
 
     def run(self, into: Path) -> None:
@@ -79,10 +84,12 @@ class ReportAccuracies(Step):
 
 @dataclass(frozen=True)
 class ReportErrors(Step):
-    """options: those of `avfuse inspect`, for each condition."""
+    """Writes the sections on errors and confusions. options: those of `avfuse inspect`, for each
+    condition.
+    """
 
     outcome: Counted
-    words: Lexical
+    words: VocabularyFiles
     options: list[list[str]]
 
     def run(self, into: Path) -> None:
@@ -97,7 +104,7 @@ class ReportErrors(Step):
 
 @dataclass(frozen=True)
 class ReportWeights(Step):
-    """Empty where no method that ran has anything to show."""
+    """Writes the section on stream weights, which is empty where no method that ran has any to show."""
 
     outcome: Counted
     models: list[Result]
@@ -133,7 +140,10 @@ class ReportWeights(Step):
 
 @dataclass(frozen=True)
 class ReportTraining(Step):
-    """trained, models: by split, the results of training, and the whole models."""
+    """Writes the sections on the course of training, and on what each `auto` became.
+
+    trained, models: by split, the results of training, and the whole models.
+    """
 
     trained: dict[str, Result]
     models: dict[str, Result]
@@ -154,7 +164,9 @@ class ReportTraining(Step):
 
 @dataclass(frozen=True)
 class ReportStudy(Step):
-    study: Studied
+    """Writes the section on a neural study's networks."""
+
+    study: StudyFiles
     marks: tuple[str, ...]
 
     def run(self, into: Path) -> None:

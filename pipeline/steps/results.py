@@ -18,7 +18,7 @@ from .decode import Exponents
 
 @dataclass(frozen=True)
 class Counted:
-    """Where one variant's counts are. The fields are those of `Outcome`."""
+    """What a step needs to load one variant's `Outcome`: its fields, with each split's scores as a result."""
 
     variant: str
     streams: list[str]
@@ -32,6 +32,7 @@ class Counted:
     marks: tuple[str, ...] = ()
 
     def load(self) -> Outcome:
+        """Read the splits' scores, and make the outcome."""
         splits = [SplitScores.load(split.folder) for split in self.splits]
         loaded: dict[str, Any] = {
             "splits": splits,
@@ -42,14 +43,15 @@ class Counted:
 
 
 @dataclass(frozen=True)
-class Studied:
-    """Where a neural study's rates are. folds: for each, the hypotheses of each condition."""
+class StudyFiles:
+    """What a step needs to load a neural study's rates. folds: for each, the hypotheses of each condition."""
 
     variant: str
     conditions: list[Label]
     folds: list[list[Result]]
 
     def load(self) -> list[NetworkRow]:
+        """Read the folds' rates, and average them into the rows of networks.csv."""
         rows = []
         for index, label in enumerate(self.conditions):
             folds = [read_json(fold[index].folder / "rates.json") for fold in self.folds]
@@ -59,8 +61,10 @@ class Studied:
 
 @dataclass(frozen=True)
 class GatherResults(Step):
+    """Writes results.csv and utterance-results.csv for all variants, and networks.csv for neural studies."""
+
     outcomes: list[Counted]
-    studies: list[Studied]
+    studies: list[StudyFiles]
 
     def run(self, into: Path) -> None:
         outcomes = [counted.load() for counted in self.outcomes]
