@@ -46,12 +46,13 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 class Hints:
     """Gives `did_you_mean` for the faults that will be shown. Each costs a pass over all the known names."""
 
-    def __init__(self, known: Iterable[str]) -> None:
-        self._known, self._given = known, dict[str, str]()
+    def __init__(self, known: Iterable[str], sentence: str = 'Did you mean "{}"? ') -> None:
+        self._known, self._sentence, self._given = known, sentence, dict[str, str]()
 
     def __call__(self, name: str) -> str:
         if name not in self._given and len(self._given) < MOST_FAULTS_SHOWN:
-            self._given[name] = did_you_mean(name, self._known)
+            match = nearest(name, self._known)
+            self._given[name] = self._sentence.format(match) if match else ""
         return self._given.get(name, "")
 
 

@@ -33,6 +33,7 @@ NOTES: dict[str, Any] = {
         "path": "its folder or CSV list; or give --corpus",
         "labels": "an MLF, in place of the corpus's transcripts",
         "label_rate": "units in a second of the labels' times; null tells it from the times",
+        "picture_rate": "pictures in a second, where `video` names a folder of them",
         "tier": "that of the words in TextGrids; null takes the one named words, or the only one",
         "exclude": "ids or file names to leave out",
     },

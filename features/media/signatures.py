@@ -57,10 +57,17 @@ def frames_signature(times: Array, values: Array) -> Array:
 
 
 def coherence(first: Array, second: Array) -> Array:
-    """Measure, from 0 to 1, how well the phases of signatures (pairs, rows, lines) agree at any delay."""
+    """Measure, from 0 to 1, how well the phases of signatures (pairs, rows, lines) agree at any delay.
+
+    The worst quarter of the rows counts. Two takes may move alike at the lips, but not in their corners.
+    """
     turns = first * second.conj()
-    turns = (turns / np.maximum(np.abs(turns), 1e-30)).mean(axis=1)
-    return np.abs(np.fft.fft(turns, 4 * turns.shape[1])).max(axis=1) / turns.shape[1]
+    by_delay = np.fft.fft(turns / np.maximum(np.abs(turns), 1e-30), 4 * turns.shape[2]) / turns.shape[2]
+    best = np.abs(by_delay.sum(axis=1)).argmax(axis=1)
+    by_row = np.sort(np.abs(by_delay[np.arange(len(best)), :, best]))
+    # A row that never changes has no phases, and says nothing.
+    by_row = np.sort(np.where(by_row > 0, by_row, by_row[:, -1:]))
+    return by_row[:, : max(1, turns.shape[1] // 4)].mean(axis=1)
 
 
 def smoothness(lines: Array) -> Array:

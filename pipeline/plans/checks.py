@@ -161,7 +161,7 @@ def _unknown_words(experiment: Experiment) -> Iterator[tuple[tuple[str, str], st
         and [word for word, ways in pronunciations(recipe.model.dictionary).items() if ways != [PAUSE]],
     }
     for kind, listed in lists.items():
-        known, hint = set(listed or ()), Hints(listed or ())
+        known, hint = set(listed or ()), Hints(listed or (), f'The {kind} has "{{}}". ')
         unknown = _first_places(experiment.corpus.utterances if listed is not None else (), known)
         for word, origin in unknown.items():
             yield (

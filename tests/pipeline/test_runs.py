@@ -19,7 +19,7 @@ def test_results_hold_every_split_and_their_mean(toy, scored):
     conditions = "[clean, {noise: white, snr: -15, name: hiss}, {video: freeze, part: [0.33, 0.67]}]"
     scored(f"--set 'conditions={conditions}' --set 'methods=[audio,video,fixed,oracle]'")
     rows = read_rows("out/toy/results.csv")
-    assert ",".join(rows[0]) == "variant,method,noise,snr,video,split,N,H,S,D,I,accuracy,marks"
+    assert ",".join(rows[0]) == "variant,method,noise,snr,video,split,N,H,S,D,I,accuracy,test_set,marks"
     by_key = {tuple(row.values())[:6]: row for row in rows}
     assert len(by_key) == len(rows) == 4 * 3 * 4
     for key, row in by_key.items():
