@@ -1,1 +1,1 @@
-"""The error type, whole-or-nothing writes and seeds."""
+"""What all folders share: errors, files, seeds, words, the registries of parts and the kernels' compiler."""

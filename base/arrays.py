@@ -13,7 +13,7 @@ Array = NDArray[Any]
 
 
 def keep_freed_memory() -> None:
-    """After freeing one large block, glibc keeps such memory, so later arrays cost no page faults."""
+    """Make glibc keep freed memory for later arrays, which it does once a large block has been freed."""
     np.empty(30_000_000, np.uint8)
 
 
@@ -25,6 +25,7 @@ class _FileArrays(dict[str, Array]):
 
 
 def read_arrays(path: Path) -> dict[str, Array]:
+    """Read the named arrays of a .npz file. Asking for one that it lacks is an error naming the file."""
     from zipfile import BadZipFile
 
     try:
@@ -37,7 +38,7 @@ def read_arrays(path: Path) -> dict[str, Array]:
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
-    """As numpy.savez, which cannot take every name."""
+    """Write named arrays to a .npz file. Unlike numpy.savez, this takes any name, even "file"."""
     from zipfile import ZipFile, ZipInfo
 
     with ZipFile(path, "w") as archive:

@@ -6,7 +6,7 @@ CLEAN = "clean"
 
 
 class Label(NamedTuple):
-    """A condition, as results name it."""
+    """A test condition as the results name it: its noise, its SNR in dB and its video fault."""
 
     noise: str = CLEAN
     snr: str = ""

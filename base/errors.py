@@ -8,7 +8,10 @@ MOST_NAMES_COMPARED = 2000
 
 
 class AvfuseError(Exception):
-    """Shown without a traceback. The text reads "place: cause.", then the way out on a new line."""
+    """A fault that the user can mend, which is shown without a traceback.
+
+    Its text reads "place: cause.", and then gives the way out on a new line.
+    """
 
     exit_status = 1
 
@@ -20,11 +23,12 @@ class UsageError(AvfuseError):
 
 
 def place(path: object, line: int | None = None) -> str:
+    """Name a file, or a line in it, for the start of an error message."""
     return str(path) if line is None else f"{path}, line {line}"
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:
-    """The known name that a mistyped one most likely meant."""
+    """Find the known name that a mistyped one most likely meant, or None if no name is near."""
     import difflib
 
     by_folded = {candidate.casefold(): candidate for candidate in known}
@@ -38,13 +42,16 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """A sentence to put before the way out, or nothing where no name is near."""
+    """Suggest the nearest known name in a sentence for an error message, or give "" if none is near."""
     match = nearest(name, known)
     return f'Did you mean "{match}"? ' if match else ""
 
 
 class Hints:
-    """Gives `did_you_mean` for the faults that will be shown. Each costs a pass over all the known names."""
+    """Suggests names as `did_you_mean` does, but only for as many faults as will be shown.
+
+    Each suggestion costs a pass over all the known names.
+    """
 
     def __init__(self, known: Iterable[str], sentence: str = 'Did you mean "{}"? ') -> None:
         self._known, self._sentence, self._given = known, sentence, dict[str, str]()

@@ -43,6 +43,7 @@ def is_undecoded(text: str) -> bool:
 
 
 def _gunzipped(path: Path, most: int) -> bytes:
+    """Unpack a gzipped file, and refuse it if it then has more than `most` bytes."""
     import gzip
     import zlib
 
@@ -62,7 +63,7 @@ def _too_large(path: Path, most: int) -> AvfuseError:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A scratch path beside `path`, which takes its place only if the block ends well."""
+    """Give a scratch path to write to, which replaces `path` only if the block ends without an error."""
     scratch = path.with_name(f".{os.urandom(16).hex()}.part")
     try:
         yield scratch
@@ -76,11 +77,13 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
+    """Write text as UTF-8, or bytes, so that the file appears whole or not at all."""
     with replacing(path) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
 def file_digest(path: Path) -> str:
+    """Compute the SHA-256 of a file's bytes, in hexadecimal."""
     import hashlib
 
     digest = hashlib.sha256()
@@ -91,6 +94,7 @@ def file_digest(path: Path) -> str:
 
 
 def read_json(path: Path) -> Any:
+    """Read a JSON file. If it is damaged, the error names the line."""
     import json
 
     try:
@@ -102,11 +106,12 @@ def read_json(path: Path) -> Any:
 
 
 def write_json(path: Path, content: object, indent: int | None = 1) -> None:
+    """Write a JSON file, whole or not at all."""
     import json
 
     write_whole(path, json.dumps(content, indent=indent, ensure_ascii=False) + "\n")
 
 
 def file_name(text: str) -> str:
-    """A user's text as one file name that is safe in HTK's lists. Different texts stay different."""
+    """Escape a user's text as one file name that is safe in HTK's lists. Different texts stay different."""
     return re.sub(r"^\.|[^A-Za-z0-9_.@,+-]", lambda m: "".join(f"={b:02X}" for b in m[0].encode()), text)

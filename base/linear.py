@@ -8,11 +8,11 @@ SWEEPS = 10
 
 
 def likeliest_rows(squares: Array, products: Array, frames: float, start: Array | None = None) -> Array:
-    """The map W = [A b], or just A, that maximises
+    """Estimate the maximum-likelihood transform of MLLT or fMLLR, one row at a time.
 
-        frames log |A| + sum over the rows of (w[i] products[i] - w[i] squares[i] w[i] / 2).
-
-    squares: (width, size, size). products: (width, size). Each row in turn is the best for the others.
+    The transform W = [A b], or just A, maximises
+    frames log |A| + sum over the rows of (w[i] products[i] - w[i] squares[i] w[i] / 2).
+    squares: (width, size, size). products: (width, size). Returns W, (width, size).
     """
     width, size = products.shape
     rows, inverses = np.eye(width, size) if start is None else start.copy(), np.linalg.inv(squares)
@@ -31,5 +31,5 @@ def likeliest_rows(squares: Array, products: Array, frames: float, start: Array 
 
 
 def transformed(frames: Array, transform: Array) -> Array:
-    """transform: [A b], (width, width + 1)."""
+    """Apply the affine transform [A b], (width, width + 1), to frames (frames, width). Returns float32."""
     return (frames @ transform[:, :-1].T + transform[:, -1]).astype(np.float32)

@@ -8,12 +8,13 @@ from .arrays import Array
 
 
 class Moments:
-    """Of the rows of (frames, width) pieces that arrive one by one. The variance has the divisor N."""
+    """The running mean and variance of each column of frames that arrive piece by piece."""
 
     def __init__(self) -> None:
         self.count, self.mean, self._scatter = 0, np.zeros(1), np.zeros(1)
 
     def add(self, piece: Array) -> None:
+        """Take the frames (frames, width) of one more piece into account."""
         if len(piece):
             centred = piece.astype(float)
             centred -= (mean := centred.mean(axis=0))
@@ -26,10 +27,12 @@ class Moments:
 
     @property
     def variance(self) -> Array:
+        """The variance (width,) of all frames so far, with the divisor N."""
         return self._scatter / max(self.count, 1)
 
 
 def mean_and_variance(pieces: Iterable[Array]) -> tuple[Array, Array]:
+    """Compute each column's mean and variance over all the frames of pieces (frames, width)."""
     moments = Moments()
     for piece in pieces:
         moments.add(piece)
@@ -37,13 +40,16 @@ def mean_and_variance(pieces: Iterable[Array]) -> tuple[Array, Array]:
 
 
 def percentiles(values: Array, percents: Iterable[float]) -> Array:
-    """As numpy.percentile of a flat array, which takes ten times as long on one utterance's frames."""
+    """Compute a flat array's percentiles as numpy.percentile does, but ten times as fast on one utterance."""
     places = [percent / 100 * (len(values) - 1) for percent in percents]
     return np.interp(places, np.arange(len(values)), np.sort(values))
 
 
 def moving_average(values: Array, frames: int) -> Array:
-    """Along the first axis, over a window centred on each frame. Near an end the window stays inside."""
+    """Average along the first axis, over a window of so many frames that is centred on each frame.
+
+    Near an end, the window keeps its length and stays inside the array.
+    """
     frames = min(max(frames, 1), len(values))
     if frames == 1:
         return values
@@ -59,7 +65,7 @@ def moving_average(values: Array, frames: int) -> Array:
 
 
 def moving_maximum(values: Array, reach: int) -> Array:
-    """Along the first axis, over so many frames to each side."""
+    """Give each frame the maximum along the first axis, over `reach` frames to each side of it."""
     found, covered = values.copy("K"), 0
     while covered < reach:
         step = min(covered + 1, reach - covered)

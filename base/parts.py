@@ -34,7 +34,10 @@ _NAME = re.compile(r"[a-z][a-z0-9_-]*")
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """traits: what its decorator was told, such as the track that a front end reads."""
+    """A registered function or class, such as a front end, under the name that recipes use for it.
+
+    traits: what its decorator was told, such as the track that a front end reads.
+    """
 
     registry: "Registry"
     name: str
@@ -46,26 +49,28 @@ class Part:
 
     @property
     def is_built_in(self) -> bool:
+        """True for avfuse's own parts, and False for plug-ins."""
         return self.definition.__module__.startswith(self.registry.built_in)
 
     @property
     def learns(self) -> bool:
+        """True where the part has a method `learn`, to be called on the training data."""
         return hasattr(self.definition, "learn")
 
     @property
     def data_files(self) -> tuple[Path, ...]:
-        """Give the files and folders that it declares with `data_files`."""
+        """The files and folders that the part declares with `data_files`."""
         return getattr(self.definition, "__data_files__", ())
 
     @property
     def inputs(self) -> set[str]:
-        """Those of its kind's that it asks for."""
+        """The names of the further inputs that the part asks for, among those that its kind offers."""
         call = self.definition.__call__ if inspect.isclass(self.definition) else self.definition
         return inspect.signature(call).parameters.keys() & self.registry.inputs
 
     @cached_property
     def settings(self) -> "type[BaseModel]":
-        """The type that checks its settings, made from its signature."""
+        """The pydantic model that checks the part's settings, made from its signature."""
         from pydantic import create_model  # Slow to import, and the HTK tools check no settings.
 
         from .settings import Section, checked_type
@@ -83,12 +88,12 @@ class Part:
         return create_model(self.name, __base__=Section, **settings)
 
     def choose(self, settings: Mapping[str, Any] | None = None) -> "Choice":
-        """With these settings checked, and the defaults for the rest. Raises pydantic's ValidationError."""
+        """Check these settings of the part, and fill in the defaults. Raises pydantic's ValidationError."""
         return Choice(self.registry.kind, self.name, dict(self.settings.model_validate(settings or {})))
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
-        """A plug-in's exception is its author's to mend, so it is shown with its line."""
+        """Turn a plug-in's exception within the block into an error that names the plug-in and its line."""
         try:
             yield
         except (AvfuseError, MemoryError):
@@ -115,6 +120,7 @@ def data_files(*paths: str | Path) -> Callable[[Definition], Definition]:
 
 
 def plug_in_error(error: BaseException, what: str) -> AvfuseError:
+    """Word an exception from a user's code as an error that points to their line. what: names the code."""
     own = (f for f in traceback.extract_tb(error.__traceback__) if not _is_ours_or_a_library(f.filename))
     where = [f"{place(frame.filename, frame.lineno)}: " for frame in own][-1:]
     return AvfuseError(f"{''.join(where)}{what} raised {type(error).__name__}: {error}\nCorrect the plug-in.")
@@ -125,13 +131,18 @@ def _is_ours_or_a_library(file: str) -> bool:
 
 
 class Registry:
-    """built_in: the package that registers avfuse's own parts. inputs: what a part may ask for by name."""
+    """All the parts of one kind, by name.
+
+    built_in: the package that registers avfuse's own parts. inputs: what a part may ask for by name.
+    reserved: names that no part may take.
+    """
 
     def __init__(self, kind: str, built_in: str, inputs: set[str], reserved: tuple[str, ...] = ()) -> None:
         self.kind, self.built_in, self.inputs, self.reserved = kind, built_in, inputs, reserved
         self.parts: dict[str, Part] = {}
 
     def register(self, name: str, **traits: Any) -> Callable[[Definition], Definition]:
+        """Make a decorator that registers a function or class as the part of this name."""
         if not isinstance(name, str) or not _NAME.fullmatch(name) or name in self.reserved:
             raise UsageError(
                 f"{name!r} cannot name a {self.kind}.\n"
@@ -151,11 +162,12 @@ class Registry:
         return add
 
     def names(self) -> list[str]:
-        """Of the built-in parts, and the plug-ins that are loaded."""
+        """List the names of the built-in parts, and of the plug-ins that are loaded."""
         importlib.import_module(self.built_in)
         return list(self.parts)
 
     def get(self, name: str) -> Part | None:
+        """Look up a part, or give None. Installed plug-ins are loaded only for an unknown name."""
         if name not in self.names():
             _load_installed()
         return self.parts.get(name)
@@ -166,6 +178,7 @@ class Registry:
         raise UsageError(self.missing(name))
 
     def missing(self, name: str, *others: str) -> str:
+        """Word the error for a name that no part has. others: further names that the user may have meant."""
         known = [*others, *self.names()]
         return (
             f'"{name}" is not a {self.kind}.\n{did_you_mean(name, known)}There are {", ".join(known)}. '
@@ -215,16 +228,17 @@ class Choice:
 
     @property
     def part(self) -> Part:
+        """The registered part that this choice names."""
         return REGISTRIES[self.kind][self.name]
 
     @property
     def named_parts(self) -> list[Part]:
-        """Whatever has this property is keyed by its parts' code too."""
+        """The chosen part, as a list. A task's cache key covers the code of all parts that are listed so."""
         return [self.part]
 
 
 class Instance:
-    """A part at work. Of the inputs that it is offered, it gets those that it names."""
+    """A part with its settings bound, ready to be called. It gets only the offered inputs that it names."""
 
     def __init__(self, choice: Choice, learned: Learned | None = None) -> None:
         self.part, self._learned = choice.part, learned or {}
@@ -239,7 +253,10 @@ class Instance:
             return self._call(first, **{name: offered[name] for name in self._inputs})
 
     def learn(self, first: Any, **offered: Any) -> dict[str, Array]:
-        """What it returns is stored with the model, and comes back as the input `learned`."""
+        """Let the part learn from training data, and check that it returns arrays by name.
+
+        The arrays are stored with the model, and come back to the part as the input `learned`.
+        """
         learn = self._call.learn  # type: ignore[union-attr]
         asked = inspect.signature(learn).parameters.keys() & offered.keys()
         with self.part.blamed():

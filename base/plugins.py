@@ -15,7 +15,10 @@ _MODULE_PREFIX = "avfuse_plugin_"
 
 
 def load_plugins(files: Iterable[str | Path]) -> None:
-    """Run each file, anew if it ran before. It may import the files beside it."""
+    """Run each plug-in file so that it registers its parts, anew if it ran before.
+
+    A plug-in may import the files beside it.
+    """
     for file in dict.fromkeys(Path(file).resolve() for file in files):
         if not file.is_file():
             raise UsageError(f"--plugin {file}: there is no such file.\nName a Python file.")
@@ -43,7 +46,7 @@ def _folder_of(module: str) -> Path | None:
 
 
 def _forget(module: str) -> None:
-    """With the files beside it that it imported, as they may have been edited too."""
+    """Unload a plug-in, its parts, and the files beside it that it imported, as any may be edited."""
     for name in (module, *getattr(sys.modules.get(module), "__beside__", ())):
         sys.modules.pop(name, None)
         for registry in REGISTRIES.values():
@@ -51,6 +54,7 @@ def _forget(module: str) -> None:
 
 
 def forget_plugins() -> None:
+    """Unload all the plug-ins that were loaded from files, and remove their parts from the registries."""
     for module in [name for name in sys.modules if name.startswith(_MODULE_PREFIX)]:
         _forget(module)
 
@@ -63,14 +67,14 @@ def users_parts() -> list[Part]:
 
 
 def file_of(part: Part) -> Path | None:
-    """None for a part of a notebook or of the running script, which a worker cannot import."""
+    """Find the file that workers import a part from, or None if it is in a notebook or a script."""
     module = part.definition.__module__
     file = getattr(sys.modules.get(module), "__file__", None)
     return Path(file) if file and module != "__main__" else None
 
 
 def pickled(part: Part) -> bytes:
-    """A part that has no file, with all that it uses. It goes to workers, and never into a stored file."""
+    """Pickle a part with all that it uses, to send it to workers. This never goes into a stored file."""
     import cloudpickle
 
     with part.blamed():
@@ -78,19 +82,21 @@ def pickled(part: Part) -> bytes:
 
 
 class PlugIns(NamedTuple):
-    """What another process needs to have the parts that this one has."""
+    """What another process needs in order to have the same plug-ins: their files, and the others' pickles."""
 
     files: tuple[Path, ...]
     others: tuple[bytes, ...]
 
     @classmethod
     def loaded(cls) -> "PlugIns":
+        """Gather the plug-ins that this process has now."""
         modules = [module for name, module in list(sys.modules.items()) if name.startswith(_MODULE_PREFIX)]
         from_files = {name for m in modules for name in (m.__name__, *getattr(m, "__beside__", ()))}
         others = (part for part in users_parts() if part.definition.__module__ not in from_files)
         return cls(tuple(Path(module.__file__ or "") for module in modules), tuple(map(pickled, others)))
 
     def install(self) -> None:
+        """Load these plug-ins into this process, in place of those that it had loaded from files."""
         forget_plugins()
         load_plugins(self.files)
         for kind, name, definition, traits in map(pickle.loads, self.others):

@@ -7,6 +7,6 @@ import numpy as np
 
 
 def generator(*purpose: str | float | None) -> np.random.Generator:
-    """A generator seeded by a hash of, say, the recipe's seed, an utterance's id and a condition."""
+    """Make a random generator seeded by a hash of its purpose, such as a seed, an utterance and a noise."""
     digest = hashlib.sha256(json.dumps(purpose).encode()).digest()
     return np.random.default_rng(int.from_bytes(digest[:16], "big"))

@@ -21,19 +21,25 @@ from .parts import Choice, Part, Registry
 
 
 class Written(str):
-    """origin: a file and line, or a --set option. folder: what a path in it is relative to."""
+    """A setting's text that remembers where the user wrote it.
+
+    origin: a file and line, or a --set option. folder: what a path in the text is relative to.
+    """
 
     origin: str
     folder: Path
 
     @classmethod
     def at(cls, value: str, origin: str, folder: Path) -> "Written":
+        """Attach to a text its origin, and the folder that its paths are relative to."""
         text = cls(value)
         text.origin, text.folder = origin, folder
         return text
 
 
 class Section(BaseModel):
+    """A group of checked settings. It cannot be changed, and refuses unknown keys, NaN and infinity."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
@@ -46,19 +52,19 @@ def narrowed(section: Section, kind: type[Narrow]) -> Narrow:
 
 
 def located(value: Any) -> Any:
-    """A path is relative to the file that names it."""
+    """Make a `Written` path absolute, counting from the file that names it. Other values pass unchanged."""
     if not isinstance(value, Written):
         return value
     return os.path.abspath(value.folder / os.path.expanduser(value))  # noqa: PTH100, PTH111
 
 
 def shorthand(key: str) -> BeforeValidator:
-    """A single value in place of a section stands for this key of it."""
+    """Make a validator by which a single value, in place of a whole section, sets this key of the section."""
     return BeforeValidator(lambda given: {key: given} if isinstance(given, str | int) else given)
 
 
 def described(way_out: str) -> WrapValidator:
-    """One message for a value that may take several forms, in place of one for each."""
+    """Make a validator that gives a value of several possible forms one error, not one for each form."""
 
     def validate(given: Any, handler: Callable[[Any], Any]) -> Any:
         try:
@@ -94,7 +100,10 @@ ExistingFile = Annotated[ExistingPath, AfterValidator(_is_file)]
 
 
 def checked_type(hint: Any, default: Any) -> Any:
-    """Of a part's setting. One without a type has its default's, and a path must exist."""
+    """Choose the type by which a part's setting is checked, from its annotation and its default.
+
+    A setting without an annotation takes its default's type, and a path must exist.
+    """
     if hint is None:
         return type(default) if isinstance(default, bool | int | float | str) else Any
     return {Path: ExistingPath, Path | None: ExistingPath | None}.get(hint, hint)
@@ -107,10 +116,12 @@ class PartSection(Section):
 
     @classmethod
     def parts_named(cls, given: Mapping[str, Any]) -> list[Part]:
+        """Look up the parts that a section's keys and values name. Each subclass says how."""
         raise NotImplementedError
 
     @classmethod
     def is_ignored(cls, key: str, given: Mapping[str, Any]) -> bool:
+        """Tell whether a key that neither the section nor its parts know may be dropped without an error."""
         return False
 
     @model_validator(mode="before")
@@ -133,25 +144,29 @@ class PartSection(Section):
 
     @property
     def named_parts(self) -> list[Part]:
+        """The parts that this section names."""
         return self.parts_named(vars(self))
 
     def choice_of(self, part: Part) -> Choice:
+        """Give one of the section's parts, with the values that its settings have here."""
         return Choice(
             part.registry.kind, part.name, {k: getattr(self, k) for k in part.settings.model_fields}
         )
 
 
 def part_named(registry: Registry, key: str, name: Any) -> Part:
-    """For a section's validator, so that a wrong name is shown at its key."""
+    """Look up a part in a section's validator, so that a wrong name is reported at its own key."""
     if part := registry.get(str(name).lower()):
         return part
     raise fault_at(key, registry.missing(str(name)))
 
 
 def unknown_key(key: str, known: Collection[str]) -> str:
+    """Word the error for a key that is not known, with the nearest known key and a list of them all."""
     return f"this key is not known.\n{did_you_mean(key, known)}The keys are {', '.join(known) or 'none'}."
 
 
 def fault_at(key: str, message: str) -> ValidationError:
+    """Make a validation error that pydantic reports at one key of a section, and not at the whole section."""
     fault: Any = {"type": "value_error", "loc": (key,), "input": key, "ctx": {"error": ValueError(message)}}
     return ValidationError.from_exception_data("settings", [fault])

@@ -19,7 +19,11 @@ _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 
 
 class Row(NamedTuple):
-    """cells: by lower-case column name; a row that ends early lacks the last. surplus: cells after them."""
+    """One row of a table, with the number of its line in the file.
+
+    cells: by lower-case column name; a row that ends early lacks the last columns. surplus: the row has
+    filled cells beyond the last column.
+    """
 
     line: int
     cells: dict[str, str]
@@ -29,7 +33,11 @@ class Row(NamedTuple):
 def read_table(
     path: Path, is_header: Callable[[list[str]], bool], wanted: str
 ) -> tuple[list[str], list[Row]]:
-    """The columns and rows. The header is the first row that passes the test, with any separator."""
+    """Read a CSV table's column names, in lower case, and its rows.
+
+    The header is the first line that passes `is_header` with one of the usual separators. wanted: the
+    columns to ask for if there is no header.
+    """
     lines = io.StringIO(read_text(path, "a table that is saved as CSV", most=LARGEST_TABLE)).readlines()
     for index, line in enumerate(islice(lines, LINES_ABOVE_HEADER)):
         splits = {s: [cell.strip().strip('"').strip().lower() for cell in line.split(s)] for s in SEPARATORS}
@@ -61,11 +69,12 @@ def _rows(lines: list[str], above: int, separator: str, columns: list[str], path
 
 
 def format_table(rows: Iterable[Sequence[object]]) -> str:
-    """A cell that a spreadsheet would run as a formula gets an apostrophe in front."""
+    """Write rows as CSV text, in which no cell can run as a spreadsheet's formula."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([as_text(str(cell)) for cell in row] for row in rows)
     return text.getvalue()
 
 
 def as_text(cell: str) -> str:
+    """Put an apostrophe before a cell that a spreadsheet would run as a formula. Numbers stay as they are."""
     return f"'{cell}" if cell.startswith(_FORMULA_START) and not _NUMBER.fullmatch(cell) else cell

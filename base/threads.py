@@ -9,11 +9,11 @@ THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS",
 
 
 def use_one_thread() -> None:
-    """For the libraries that are loaded from now on."""
+    """Limit to one thread the numerical libraries that are loaded from now on."""
     os.environ.update(dict.fromkeys(THREAD_SETTINGS, "1"))
 
 
 def collect_garbage_seldom() -> None:
-    """Imports make many objects that all stay; looking for garbage among them is slow, also at exit."""
+    """Make Python look for garbage less often, and not at exit. Imports make many objects that all stay."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

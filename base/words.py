@@ -17,7 +17,7 @@ _BETWEEN_WORDS = re.compile(r"[\s\u200b;!?…—–。、，！？；।॥،؛�
 
 
 class Word(NamedTuple):
-    """Times are in seconds from the utterance's start."""
+    """A word of a transcript with its times, if they are known, in seconds from the utterance's start."""
 
     text: str
     start: float | None = None
@@ -26,13 +26,13 @@ class Word(NamedTuple):
 
 @lru_cache(1 << 16)
 def normal_word(text: str) -> str:
-    """Case, punctuation around it, invisible marks and the coding of its signs make no other word."""
+    """Give a word its one spelling: lower case, in one Unicode form, without punctuation around it."""
     word = _plain(text)
     return word if word in SILENCE_LABELS else _stripped(word) or word
 
 
 def words_in(text: str) -> list[str]:
-    """The words of running text, without punctuation that stands alone."""
+    """Split running text into words in their normal spelling. Punctuation that stands alone is dropped."""
     return [normal_word(piece) for piece in _BETWEEN_WORDS.split(text) if _stripped(_plain(piece))]
 
 
@@ -44,7 +44,7 @@ def _plain(text: str) -> str:
 
 
 def _usual_form(sign: str) -> str:
-    """Ligatures, Arabic letter shapes and full-width letters all lie at the end of the first plane."""
+    """Turn a ligature, an Arabic letter shape or a full-width letter into its ordinary letters."""
     return unicodedata.normalize("NFKC", sign) if "\ufb00" <= sign <= "\uffef" else sign
 
 

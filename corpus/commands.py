@@ -107,7 +107,10 @@ def _file(name: str) -> Source:
 
 
 def _until_file(words: Iterator[str], valued: str, switches: str) -> tuple[dict[str, str], str | None]:
-    """Take the options up to the next file's name, and that name. The patterns are those allowed there."""
+    """Read a command's options up to the next file's name, and give them with that name.
+
+    valued, switches: patterns for the options that are allowed there, with a value and without one.
+    """
     options: dict[str, str] = {}
     for word in words:
         if re.fullmatch(switches, word):
@@ -150,7 +153,7 @@ def _require_end(words: Iterator[str]) -> None:
 
 
 def _sox(source: Source, words: Iterator[str]) -> Source:
-    """Before the input, a rate or a number of channels would overrule the file's header."""
+    """Follow a sox command. A rate or channels before its input overrule the header, and are refused."""
     anywhere = r"-[RDGq]|-V\d?|--(no-dither|guard|norm(=.*)?|ignore-length|no-show-progress)"
     given, name = _until_file(words, "-t|--type|-v|--vol(ume)?", anywhere)
     source = _input(source, name, given.get("-t") or given.get("--type"))
@@ -197,7 +200,7 @@ def _sox_mix(text: str) -> Mix:
 
 
 def _ffmpeg(source: Source, words: Iterator[str]) -> Source:
-    """The times before -i cut the input, and those after it cut what is left."""
+    """Follow an ffmpeg command. The times before -i cut the input, and those after it cut what is left."""
     valued = "-(f|v|loglevel|threads|ss|t|to)"
     switches = "-(y|vn|sn|nostdin|nostats|hide_banner|bitexact)"
     given, name = _until_file(words, f"{valued}|-i", switches)

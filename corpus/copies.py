@@ -20,7 +20,7 @@ class Copies:
         self._files = {u.id: {*map(digest, u.sources.values()), *filter(None, [u.take])} for u in utterances}
 
     def purged(self, split: Split) -> Split:
-        """Without the training utterances that copy a tested one. The test side stays whole."""
+        """Remove from a split the training and development utterances that are copies of a test utterance."""
         tested = defaultdict(list)
         for utterance in split.test:
             for file in self._files[utterance.id]:
@@ -35,7 +35,7 @@ class Copies:
 
 
 def _span(utterance: Utterance) -> tuple[float, float]:
-    """The part of its file where the speech is, as far as that is known."""
+    """Give the times in its file between which an utterance's speech lies, as far as they are known."""
     words = utterance.words
     if words and words[0].start is not None and words[-1].end is not None:
         return utterance.start + words[0].start, utterance.start + words[-1].end

@@ -53,7 +53,7 @@ class _Speaker(NamedTuple):
 
 
 def write_speaker(folder: Path, number: int, repetitions: int) -> None:
-    """One video with sound, and its label file."""
+    """Synthesise one speaker's digits, and write them as a video with sound and a label file."""
     random = generator("demo", number)
     high = number % 2 == 0
     speaker = _Speaker(
@@ -72,7 +72,7 @@ def write_speaker(folder: Path, number: int, repetitions: int) -> None:
 
 
 def _articulate(speaker: _Speaker, repetitions: int, random: np.random.Generator) -> tuple[Array, list[str]]:
-    """(steps, 8) values as in PHONES, and the label lines."""
+    """Draw a speaker's movements, as (steps, 8) values like those in PHONES, with the label lines."""
     names, targets = list(PHONES), np.array(list(PHONES.values()))
     spread = np.array([35, 90, 150, 0, 0, 0.09, 0.09, 0.12])
     steps: list[Array] = []
@@ -114,7 +114,7 @@ def _voice(tracks: Array, speaker: _Speaker, random: np.random.Generator) -> Arr
 
 
 def _film(tracks: Array, speaker: _Speaker, random: np.random.Generator) -> Array:
-    """(pictures, ROWS, COLUMNS) uint8: lips, the dark between them, and teeth."""
+    """Draw the lips, the dark between them and the teeth, as (pictures, ROWS, COLUMNS) uint8."""
     shapes = tracks[:: round(1 / (PICTURES_PER_SECOND * STEP)), 5:].clip(0.02, 1.2).astype(np.float32)
     opening, width, teeth = shapes.T[:, :, None, None]
     sway = cv2.GaussianBlur(random.normal(0, 2.5, (len(shapes), 2)), (1, 0), sigmaX=0, sigmaY=8)

@@ -13,7 +13,7 @@ KALDI_TABLES = ("text", "utt2spk", "segments", "wav.scp")
 
 
 def _ids(path: Path) -> list[tuple[str, str]]:
-    """Each with its place. A Kaldi table or a lhotse manifest lists the ids of its set."""
+    """Read the ids that a list, a Kaldi table or a lhotse manifest holds, each with its place in the file."""
     if is_manifest(path):
         return [(segment.id, segment.origin) for segment in read_segments(path)]
     lines = [line.strip() for line in read_text(path).splitlines()]
@@ -25,7 +25,11 @@ def _ids(path: Path) -> list[tuple[str, str]]:
 def split_by_lists(
     utterances: Sequence[Utterance], lists: Mapping[str, Path], excluded: Container[str]
 ) -> Split:
-    """lists: for "train", "test" and perhaps "dev", a file with an id on each line."""
+    """Make the one split that files of ids prescribe.
+
+    lists: for "train", "test" and perhaps "dev", a file with an id on each line. excluded: ids to pass
+    over.
+    """
     by_id = {utterance.id: utterance for utterance in utterances}
     faults, hint = list[str](), Hints(by_id)
     found: dict[str, tuple[str, str]] = {}

@@ -24,9 +24,10 @@ class Header(NamedTuple):
 
 
 def units_per_second(labels: Sequence[Word], path: Path, files: Sequence[Path], origin: str) -> float:
-    """HTK's 100 ns; or else whichever of seconds, milliseconds and samples fits the recording.
+    """Work out how many units of a label file's times make a second.
 
-    labels: with their times as written. path: their file. files: the recording's.
+    The unit is HTK's 100 ns, or else whichever of seconds, milliseconds and samples fits the recording.
+    labels: with their times as written. path: the label file. files: the recording's files.
     """
     if path.suffix.lower() == ".align":
         return GRID_UNITS_PER_SECOND

@@ -29,6 +29,8 @@ class _Entry(BaseModel):
 
 
 class AudioSource(_Entry):
+    """The file or command that gives some channels of a lhotse recording."""
+
     type: str
     channels: Channels
     source: str
@@ -36,6 +38,8 @@ class AudioSource(_Entry):
 
 
 class Recording(_Entry):
+    """A recording as lhotse lists it: its sources, its seconds, and how it is changed on loading."""
+
     id: str
     sources: list[AudioSource] = Field(min_length=1)
     duration: float
@@ -44,6 +48,8 @@ class Recording(_Entry):
 
 
 class Supervision(_Entry):
+    """A stretch of a recording as lhotse lists it, with its text, speaker and word times where known."""
+
     id: str
     recording_id: str
     start: float
@@ -55,6 +61,8 @@ class Supervision(_Entry):
 
 
 class Cut(_Entry):
+    """A piece that lhotse has cut from a recording, with the supervisions in it. start: in the recording."""
+
     start: float
     channel: Channels | None = None
     recording: Recording
@@ -80,21 +88,24 @@ Entry = TypeVar("Entry", bound=_Entry)
 
 
 def is_manifest(path: Path) -> bool:
+    """Tell whether a file has the suffix of a lhotse manifest."""
     return path.name.lower().endswith(SUFFIXES)
 
 
 def kind_of(path: Path) -> str | None:
+    """Tell from a manifest's name whether it holds "recordings", "supervisions" or "cuts", or give None."""
     return next((kind for kind in KINDS if kind in path.name.lower()), None)
 
 
 def manifests_in(path: Path) -> list[Path]:
-    """The file itself, or those of a folder that are named for their kind."""
+    """List the manifests at a path: the file itself, or a folder's files that are named for their kind."""
     if not path.is_dir():
         return [path] * is_manifest(path)
     return sorted(file for file in path.glob("[!.]*") if is_manifest(file) and kind_of(file))
 
 
 def read_recordings(path: Path) -> dict[str, Recording]:
+    """Read a manifest of recordings, and give them by their ids."""
     recordings = (_checked(Recording, entry, origin) for entry, origin in _entries(path))
     return {recording.id: recording for recording in recordings}
 

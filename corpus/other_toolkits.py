@@ -15,7 +15,11 @@ FOLDERS_ABOVE = 4
 
 
 def located(source: Source, listing: Path, origin: str) -> Path:
-    """These toolkits' paths start where their scripts run, which is mostly a little above the listing."""
+    """Find the file that a source names, looking from the listing's folder upwards, then in the working
+    one.
+
+    Kaldi's and lhotse's paths start where their scripts run, which is mostly a little above the listing.
+    """
     name = Path(source.file.replace("\\", "/"))
     bases = [*list(listing.absolute().parents)[:FOLDERS_ABOVE], Path.cwd()]
     for path in (base / name for base in bases):
@@ -49,6 +53,7 @@ class Gathering:
         self._utterances: dict[str, Utterance] = {}
 
     def add(self, utterance: Utterance) -> None:
+        """Keep an utterance, unless it is excluded. Two different utterances with one id are an error."""
         if self.corpus.leaves_out(utterance.id, *utterance.sources.values()):
             return
         # One set may be a part of another.
@@ -60,6 +65,7 @@ class Gathering:
             )
 
     def finish(self, sets: Sequence[str]) -> None:
+        """Put the utterances of the sets of these names into the corpus, with the wanted streams."""
         utterances, notes = list(self._utterances.values()), self.corpus.notes
         if len(sets) > 1:
             notes.append(f"These are read as one corpus, which `splits` divides: {', '.join(sets)}.")

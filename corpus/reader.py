@@ -17,11 +17,16 @@ class CorpusReader(Protocol):
 
 
 def corpus_reader(name: str) -> Callable[[Definition], Definition]:
-    """Registers a corpus reader, which recipes name as `corpus.format`."""
+    """Register a corpus reader, which recipes name as `corpus.format`.
+
+    The reader is given the corpus's path, and returns its utterances. One that names the input `corpus`
+    may add utterances, faults and notes to that instead.
+    """
     return CORPUS_READERS.register(name)
 
 
 def read_into(corpus: Corpus, reader: Choice, path: Path, **offered: Any) -> None:
+    """Run a corpus reader on a path with the offered inputs, and add its utterances to the corpus."""
     with reader.part.blamed():
         for utterance in Instance(reader)(path, corpus=corpus, **offered) or ():
             if not isinstance(utterance, Utterance):

@@ -14,7 +14,11 @@ FEWEST_SPEAKERS_TO_HOLD_OUT = 3
 
 @dataclass(frozen=True)
 class Split:
-    """dev: where lists give it, what settings are chosen on in place of a part of the training side."""
+    """One division of a corpus into a training side and a test side.
+
+    dev: a development set, where lists give one. Settings are then chosen on it, and not on a part of the
+    training side.
+    """
 
     name: str
     train: tuple[Utterance, ...]
@@ -34,7 +38,10 @@ def effective_speakers(utterances: Sequence[Utterance]) -> float:
 
 
 def make_splits(utterances: Sequence[Utterance], by: Unit, count: int) -> list[Split]:
-    """Units are sorted by code point; unit i, counted from 0, is tested in split i mod count + 1."""
+    """Divide utterances into `count` splits for cross-validation, by speaker, utterance or repetition.
+
+    These units are sorted by code point. Unit i, counted from 0, is tested in split i mod count + 1.
+    """
     units = [_unit(utterance, by) for utterance in utterances]
     fold = {unit: index % count for index, unit in enumerate(sorted(set(units)))}
     if len(fold) < count:
@@ -55,7 +62,10 @@ def make_splits(utterances: Sequence[Utterance], by: Unit, count: int) -> list[S
 
 
 def held_out(training: Sequence[Utterance], count: int) -> list[Split]:
-    """Splits of a training side, to see how its models do on speech that they have not heard."""
+    """Split a training side again, to see how its models do on speech that they have not heard.
+
+    Whole speakers are held out where there are enough. There are at most `count` parts.
+    """
     speakers = len({utterance.speaker for utterance in training})
     if speakers >= FEWEST_SPEAKERS_TO_HOLD_OUT:
         return make_splits(training, "speaker", min(count, speakers))
@@ -63,10 +73,11 @@ def held_out(training: Sequence[Utterance], count: int) -> list[Split]:
 
 
 def in_pairs(parts: Sequence[Split], own: int) -> list[Split]:
-    """The parts of split `own`, counted from 0, in the order of a round robin among the splits.
+    """Order a split's held-out parts as a round robin among the splits, so that splits can share models.
 
-    Of six splits, each one's five parts are the others' test sides. Two that hold out each other's at the
-    same turn need the same models, which are then trained once.
+    own: the split's number, from 0. Of six splits, each one's five parts are the others' test sides. Two
+    splits that hold out each other's test side at the same turn need the same models, which are trained
+    once.
     """
 
     def turn(place: int) -> int:

@@ -19,6 +19,7 @@ OVERLAP_TOLERATED = 0.05
 
 
 def parse_timed(lines: Iterable[tuple[int, str]], path: Path, units_per_second: float) -> list[Word]:
+    """Read numbered lines of `start end word` as words with times in seconds, and check their order."""
     words = []
     for number, line in lines:
         fields = line.split()
@@ -39,6 +40,7 @@ def parse_timed(lines: Iterable[tuple[int, str]], path: Path, units_per_second: 
 
 
 def check_order(words: Sequence[Word], origin: str) -> None:
+    """Refuse words that end before they start, or that start well before the previous word ends."""
     clock = 0.0
     for text, start, end in map(_timed, words):
         if end < start or start < max(0.0, clock - OVERLAP_TOLERATED):
@@ -50,11 +52,15 @@ def check_order(words: Sequence[Word], origin: str) -> None:
 
 
 def shifted(words: Iterable[Word], seconds: float) -> tuple[Word, ...]:
+    """Add so many seconds to the times of all the words."""
     return tuple(Word(text, start + seconds, end + seconds) for text, start, end in map(_timed, words))
 
 
 def cut_in_pauses(whole: Utterance, latest: float = math.inf) -> list[Utterance]:
-    """Strings of five to ten words, parted at the middle of the longest pauses. Nothing after `latest`."""
+    """Cut a long utterance into strings of five to ten words, at the middle of its longest pauses.
+
+    A long gap always parts two strings. latest: the time in seconds beyond which no piece may reach.
+    """
     words = [_timed(word) for word in whole.words]
     pauses = [after[1] - before[2] for before, after in pairwise(words)]
     cuts = [0]

@@ -21,9 +21,10 @@ _AUDACITY_LINE = re.compile(r"(\d+[.,]\d+)\t(\d+[.,]\d+)\t(.+)")
 
 
 class Labeller:
-    """rate: the units in a second of the labels' times, or None to tell it from the times.
+    """Gives utterances their words from label files.
 
-    tier: that of the words in TextGrids, or None to tell it from the names.
+    rate: the units in a second of the labels' times, or None to tell it from the times.
+    tier: the name of the words' tier in TextGrids, or None to tell it from the tiers' names.
     """
 
     def __init__(self, rate: float | None, tier: str | None = None) -> None:
@@ -34,7 +35,7 @@ class Labeller:
         self._parts: dict[tuple[object, ...], Utterance] = {}
 
     def label(self, whole: Utterance, path: Path) -> list[Utterance]:
-        """The utterance with its words; or its pieces, if it is long."""
+        """Give an utterance the words of a label file. Returns the utterance, or its pieces if it is long."""
         if path.suffix.lower() == ".textgrid":
             intervals = self._textgrid(path, next(iter(whole.sources.values()), path))
             words = [part for label in intervals for part in _in_seconds(label, 1)]
@@ -70,7 +71,7 @@ class Labeller:
 
 
 def _entry(mlf: Mlf, utterance: Utterance) -> Transcription:
-    """The entry named by the utterance's id, or else by one of its files."""
+    """Find the MLF's entry that is named by the utterance's id, or else by one of its files."""
     by_file = (str(path.with_suffix(".lab")) for path in utterance.sources.values())
     for name in (f"./{utterance.id}.lab", f"{utterance.id}.lab", *by_file):
         if found := mlf.locate(name):
@@ -86,7 +87,11 @@ def _entry(mlf: Mlf, utterance: Utterance) -> Transcription:
 
 
 def _read_audacity(path: Path) -> list[Label] | None:
-    """Seconds and free text between tabs. A line after a backslash gives a label's frequencies."""
+    """Read Audacity's labels, which are seconds and free text between tabs, or give None for another
+    format.
+
+    A line that starts with a backslash gives a label's frequencies, and is passed over.
+    """
     lines = (line.strip() for line in read_text(path).splitlines())
     matches = [_AUDACITY_LINE.fullmatch(line) for line in lines if line and not line.startswith("\\")]
     labels = [Label(m[3], float(m[1].replace(",", ".")), float(m[2].replace(",", "."))) for m in matches if m]
@@ -94,7 +99,10 @@ def _read_audacity(path: Path) -> list[Label] | None:
 
 
 def _text(label: Label, origin: str) -> str:
-    """HTK takes further names on a line as higher levels. Typed by hand, they are further words."""
+    """Give all the words on a label's line.
+
+    HTK takes further names on a line as higher levels. Typed by hand, they are further words.
+    """
     if not label.auxiliary or label.score is not None:
         return label.name
     text = " ".join([label.name, *(name for name, _ in label.auxiliary)])
@@ -111,14 +119,17 @@ def _split(text: str) -> list[str]:
 
 
 def _in_seconds(label: Word, rate: float) -> Iterator[Word]:
-    """The words of a phrase share its time evenly."""
+    """Split a label into words with times in seconds. The words of a phrase share its time evenly."""
     texts, start, end = _split(label.text), (label.start or 0) / rate, (label.end or 0) / rate
     edges = [start + (end - start) * index / len(texts) for index in range(len(texts))] + [end]
     return map(Word, texts, edges, edges[1:])
 
 
 def _timed(whole: Utterance, labels: Sequence[Word]) -> list[Utterance]:
-    """Times count from the start of the recording, unless they only fit the utterance's own part."""
+    """Give an utterance the timed labels that lie in it, and cut it in its pauses if it is long.
+
+    Times count from the start of the recording, unless they only fit the utterance's own part.
+    """
     whole = replace(whole, words=spoken(labels))
     if not whole.words:
         return [whole]

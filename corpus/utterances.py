@@ -49,22 +49,23 @@ class Utterance:
         end: float | None = None,
         **files: str | Path,
     ) -> "Utterance":
-        """From running text, and a file for each stream, as in `audio=path`."""
+        """Make an utterance from running text and a file for each stream, as in `audio=path`."""
         sources = {stream: Path(file) for stream, file in files.items()}
         origin = str(next(iter(sources.values()), id))
         return cls(id, speaker, spoken(map(Word, words_in(text))), sources, origin, None, start, end)
 
     @property
     def text(self) -> tuple[str, ...]:
+        """The words that are said, without their times."""
         return tuple(word.text for word in self.words)
 
 
 @dataclass
 class Corpus:
-    """Faults are gathered, not raised, so that a user sees them all at once.
+    """A corpus as it is read: its utterances, and the faults and notes that the user will see all at once.
 
-    exclude: ids or file names to leave out. excluded: those that were found, with their entry.
-    text_is_optional: a list may lack transcripts, as one to adapt from may.
+    exclude: ids or file names to leave out. excluded: the ids that were left out, each with its entry in
+    `exclude`. text_is_optional: a list may lack transcripts, as one to adapt from may.
     """
 
     exclude: frozenset[str] = frozenset()
@@ -75,6 +76,7 @@ class Corpus:
     text_is_optional: bool = False
 
     def leaves_out(self, id: str, *files: Path) -> bool:
+        """Tell whether an utterance is excluded, by its id or the end of a path, and note it if so."""
         tails = ("/".join(path.parts[-depth:]) for path in files for depth in range(1, len(path.parts) + 1))
         for name in (id, *tails) if self.exclude else ():
             if name in self.exclude:
@@ -97,6 +99,7 @@ class Corpus:
 
     @contextmanager
     def noting_faults(self) -> Iterator[None]:
+        """Add an `AvfuseError` from within the block to the corpus's faults, so that reading can go on."""
         try:
             yield
         except AvfuseError as fault:
@@ -104,12 +107,13 @@ class Corpus:
 
 
 def spoken(words: Iterable[Word]) -> tuple[Word, ...]:
+    """Give the words in their normal spelling, without the labels of silence."""
     normal = (word._replace(text=normal_word(word.text)) for word in words)
     return tuple(word for word in normal if word.text not in SILENCE_LABELS)
 
 
 def files_under(folder: Path, suffixes: Iterable[str]) -> list[Path]:
-    """At any depth and in any letter case, without hidden files such as macOS leaves."""
+    """List the files with these suffixes, at any depth and in any letter case. Hidden files are left out."""
     if not folder.is_dir():
         raise AvfuseError(f"{folder}: this is not a folder.\nGive the corpus's folder as --corpus.")
     endings = tuple(suffixes)

@@ -108,6 +108,7 @@ class Condition(PartSection):
 
 
 def _one_per_item(given: Any) -> Any:
+    """Expand the conditions as written: one that has lists gives a condition for each combination."""
     conditions = []
     for item in given if isinstance(given, list | tuple) else [given]:
         if isinstance(item, str):

@@ -25,9 +25,10 @@ class FileTrack(NamedTuple):
 
 
 class Film(NamedTuple):
-    """A whole file's mouths. sound: its own, where that is needed to tell who speaks.
+    """The mouths of everyone in a whole video, and the seconds that it lasts.
 
-    is_folder: it is a folder of pictures, whose rate the user has given.
+    sound: the video's own, where that is needed to tell who speaks. is_folder: the video is a folder of
+    pictures, whose rate the user has given.
     """
 
     people: list[Mouths]
@@ -37,7 +38,7 @@ class Film(NamedTuple):
 
 
 class Fault(NamedTuple):
-    """The track whose file is at fault. missing: the file is sound, but has no such track."""
+    """Why one track of a clip could not be read. missing: the file is undamaged, but has no such track."""
 
     track: str
     cause: str
@@ -47,7 +48,10 @@ class Fault(NamedTuple):
 def cut_out(
     clip: Clip, files: Mapping[str, FileTrack | Film], settings: MediaSettings
 ) -> tuple[Recording, list[Fault]]:
-    """The first track says how long the recording is."""
+    """Cut a clip's stretch out of its files' tracks, and give the recording with the tracks' faults.
+
+    The first track says how long the whole recording is.
+    """
     lead = next(iter(files))
     length = files[lead].duration
     if isinstance(film := files.get("video"), Film) and film.is_folder:
@@ -99,7 +103,7 @@ def _sound(whole: Sound, start: float, end: float) -> Sound:
 
 
 def _rows(times: Array, rows: Array, start: float, end: float) -> tuple[Array, Array]:
-    """With one more on each side, to interpolate from."""
+    """Cut out the rows between two times, with one more on each side to interpolate from, and their times."""
     first, after = np.searchsorted(times, [start, end], side="right")
     if first == after and np.abs(times - start).min() > 1:
         raise TrackMissing(f"no mouth is seen from {start:g} s to {end:g} s.\nCorrect the times.")

@@ -86,9 +86,7 @@ class Copy(NamedTuple):
 
 
 def numbered_copies(conditions: Sequence[Condition]) -> list[Copy | None]:
-    """List the versions of a training utterance: None for the utterance itself, then a copy for each
-    condition.
-    """
+    """List a training utterance's versions: None for itself, then a copy for each condition."""
     return [None, *(Copy(number, condition) for number, condition in enumerate(conditions, 1))]
 
 

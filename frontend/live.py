@@ -37,7 +37,7 @@ def live_blocks(
 
 
 class _Blocks:
-    """start: of the next block. reached: by track, the time up to which it has come."""
+    """Gathers arrivals into blocks. start: the next block's time. reached: how far each track has come."""
 
     def __init__(self, media: MediaSettings, seconds: float) -> None:
         self.rate, self.seconds, self.start = media.rate, seconds, 0.0

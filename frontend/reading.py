@@ -31,7 +31,10 @@ FeatureReader = Callable[[Path], tuple[Array, float]]
 def read_recordings(
     clips: Iterable[Clip], settings: MediaSettings, read_features: FeatureReader
 ) -> Iterator[tuple[Recording, list[Fault]]]:
-    """A track with a fault is left out. A file that clips in a row share is decoded once."""
+    """Decode each clip's files into a recording, and give it with its faults.
+
+    A track with a fault is left out. A file that consecutive clips share is decoded once.
+    """
     clips = list(clips)
     needed_until: dict[Path, float] = {}
     for clip in clips:
@@ -89,6 +92,7 @@ def _read(
 
 
 def film_of(pictures: Iterable[tuple[float, Array]], settings: MediaSettings, until: float = np.inf) -> Film:
+    """Find and cut out everyone's mouth in a video's (seconds, picture) pairs, up to the time `until`."""
     stamps: list[float] = []
 
     def wanted(picture: tuple[float, Array]) -> bool:
@@ -110,6 +114,7 @@ def _read_npy(path: Path) -> Array:
 
 
 def ready_track(values: Array, rate: float | None, name: str) -> FileTrack:
+    """Check ready features (frames, columns), and make a track of them at `rate` frames a second."""
     if rate is None:
         raise MediaFault(f"a .npy file has no frame rate.\nGive it as frame_rate, in the section {name}.")
     values = values[:, None] if values.ndim == 1 else values

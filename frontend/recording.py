@@ -16,16 +16,18 @@ END_TOLERANCE = 0.1
 
 
 class Sound(NamedTuple):
-    """samples: (samples,) float32, mono, full scale being 1. rate: in Hz."""
+    """A track of sound. samples: (samples,) float32, mono, full scale being 1. rate: in Hz."""
 
     samples: Array
     rate: int
 
 
 class Frames(NamedTuple):
-    """times: (frames,) in seconds, rising. values: (frames, columns).
+    """A track of feature vectors, each with its time.
 
-    loudness: (frames,). With it, the mean that `remove_mean` takes does not depend on the share of silence.
+    times: (frames,) in seconds, rising. values: (frames, columns).
+    loudness: (frames,). With it, the mean that `remove_mean` takes does not depend on the share of
+    silence.
     """
 
     times: Array
@@ -37,7 +39,10 @@ Track = Sound | Mouths | Frames
 
 
 class Clip(NamedTuple):
-    """Where a recording is. sources: a file for each track. The rest is as in `Utterance`."""
+    """The files, and the stretch of them, that hold one utterance's recording.
+
+    sources: a file for each track. The other fields are as in `Utterance`.
+    """
 
     id: str
     sources: dict[str, Path]
@@ -49,20 +54,26 @@ class Clip(NamedTuple):
 
 @dataclass(frozen=True)
 class Recording:
-    """duration: in seconds. tracks: "audio", "video", and further ready features under their names."""
+    """One utterance as it is decoded: its tracks, on one clock.
+
+    duration: in seconds. tracks: "audio", "video", and further ready features under their names.
+    """
 
     duration: float
     tracks: Mapping[str, Track]
 
     @property
     def sound(self) -> Sound | None:
+        """The track "audio", or None if that is missing or is ready features."""
         return track if isinstance(track := self.tracks.get("audio"), Sound) else None
 
     @property
     def mouths(self) -> Mouths | None:
+        """The track "video" as mouth crops, or None if that is missing or is ready features."""
         return track if isinstance(track := self.tracks.get("video"), Mouths) else None
 
     def to_arrays(self) -> dict[str, Array]:
+        """Flatten the recording into named arrays, such as "audio.samples", to store it."""
         arrays = {
             f"{name}.{field}": np.asarray(values)
             for name, track in self.tracks.items()
@@ -73,6 +84,7 @@ class Recording:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> "Recording":
+        """Rebuild a recording from the arrays that `to_arrays` gave."""
         tracks: dict[str, Track] = {}
         for key, values in arrays.items():
             name, _, field = key.partition(".")
@@ -84,5 +96,5 @@ class Recording:
 
 
 def content_of(track: Track) -> Array:
-    """Its samples, crops or frames."""
+    """Give a track's samples, mouth crops or feature vectors, whichever it holds."""
     return track.samples if isinstance(track, Sound) else track[1]

@@ -193,9 +193,7 @@ class Stream(PartSection):
 
     @property
     def is_ready(self) -> bool:
-        """True where the stream's features come ready from files, and are not computed from sound or
-        pictures.
-        """
+        """True where the stream's features come ready from files, and not from sound or pictures."""
         return self.reads == "features"
 
     def settled(self, new_speakers: bool, words: int) -> "Stream":

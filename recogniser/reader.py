@@ -19,14 +19,17 @@ FEATURE_SUFFIXES = (".npy", ".htk", ".mfc", ".mfcc", ".plp", ".fea", ".feat")
 
 @dataclass(frozen=True)
 class FileRecording(Recording):
-    """lacking: why it has not got a track, by the track's name."""
+    """A recording that was read from a file. lacking: for each track that it lacks, the reason."""
 
     path: Path
     lacking: Mapping[str, str]
 
 
 class Reader(Decoder):
+    """A decoder that also turns files and arrays into recordings, as its model's were made in training."""
+
     def check_tracks(self, names: Iterable[str]) -> None:
+        """Refuse any name that is not that of a track which the model's streams read."""
         known = list(dict.fromkeys(map(self._track, self.streams)))
         for name in (name for name in names if name not in known):
             raise UsageError(
@@ -85,8 +88,9 @@ class Reader(Decoder):
         features: Mapping[str, Array] | None = None,
         mouth: Place | None = None,
     ) -> Recording:
-        """From arrays. sound: (samples,) and their rate. pictures: uint8, grey or RGB, and their rate.
+        """Make a recording from arrays in memory, as `read` does from a file.
 
+        sound: (samples,) and their rate. pictures: uint8, grey or RGB, and their rate.
         features: ready ones (frames, columns) by stream, at the rate that they had in training.
         """
         media = self._media(mouth)
@@ -107,7 +111,10 @@ class Reader(Decoder):
     def _streams_in(
         self, recording: Recording, wanted: Sequence[str], useless: Mapping[str, str]
     ) -> tuple[list[str], list[str]]:
-        """Those that it has, and why it has not the others. useless: tracks that it has, with the cause."""
+        """List the wanted streams whose tracks a recording has, and the reasons why it lacks the others.
+
+        useless: tracks that it has but that must not be used, each with the reason.
+        """
         lacking = recording.lacking if isinstance(recording, FileRecording) else {}
         causes = {
             track: useless.get(track) or lacking.get(track) or f"it has no {track}"
@@ -122,7 +129,7 @@ class Reader(Decoder):
     def _usable(
         self, recording: Recording, wanted: Sequence[str], judge_sound: bool = True
     ) -> tuple[list[str], list[str]]:
-        """The streams that may hold speech, and why the others do not."""
+        """List the wanted streams that may hold speech in a recording, and why the others do not."""
         audio, sound = self.manifest.front_end.sound, recording.sound
         speechless = why_speechless(sound, audio, judge_sound) if audio and sound else None
         if speechless and recording.tracks.keys() & set(map(self._track, wanted)) == {"audio"}:
@@ -131,4 +138,5 @@ class Reader(Decoder):
 
 
 def name_of(recording: Recording) -> str:
+    """Name a recording in a message, by its file if it has one."""
     return str(recording.path) if isinstance(recording, FileRecording) else "the recording"

@@ -12,6 +12,7 @@ _NAME = re.compile(r"([a-z])(\d+)_(.+?)(?:-lips)?", re.IGNORECASE)
 
 @corpus_reader("avletters")
 def read_avletters(folder: Path, corpus: Corpus) -> None:
+    """Read AVLetters: each spoken letter is an utterance, with a .mfcc file and a .mat file of its lips."""
     sounds = files_under(folder, [".mfcc"])
     # Full copies keep noisy MFCCs of the same names beside the clean ones.
     clean = [path for path in sounds if path.parent.name.lower() == "clean"] or sounds

@@ -17,6 +17,7 @@ VIDEO_SUFFIXES = (".mpg", ".mpeg", ".mp4", ".m4v", ".avi", ".mov", ".mkv", ".web
 @corpus_reader("demo")
 @corpus_reader("cuave")
 def read_cuave(folder: Path, corpus: Corpus) -> None:
+    """Read the part of each CUAVE video in which the speaker is still, cut in its pauses into utterances."""
     videos, labels = (_by_stem(files_under(folder, suffixes)) for suffixes in (VIDEO_SUFFIXES, [".lab"]))
     for stem in sorted({*videos, *labels}):
         files = [*videos[stem], *labels[stem]]
@@ -49,7 +50,7 @@ def _one(paths: list[Path], kind: str, partner: Path) -> Path:
 
 
 def _still_part(path: Path) -> tuple[tuple[Word, ...], float]:
-    """The words before the line #Moving, and the time up to which nothing else is said."""
+    """Read a label file's words before the line #Moving, and the time up to which nothing else is said."""
     still: list[tuple[int, str]] = []
     moving: list[tuple[int, str]] = []
     part = still

@@ -13,6 +13,7 @@ _NAME = re.compile(r"([0-9])_(.+)_([0-9]+)")
 
 @corpus_reader("fsdd")
 def read_fsdd(folder: Path, corpus: Corpus) -> None:
+    """Read each WAV file as one spoken digit, whose word, speaker and repetition are in the file's name."""
     for path in files_under(folder, [".wav"]):
         if corpus.leaves_out(path.stem, path):
             continue

@@ -19,6 +19,7 @@ Files = dict[str, dict[str, Path]]
 
 @corpus_reader("grid")
 def read_grid(folder: Path, corpus: Corpus) -> None:
+    """Read each GRID video as one utterance, with the words and times of its .align file."""
     videos = _by_speaker(files_under(folder, VIDEO_SUFFIXES), folder, corpus)
     alignments = _by_speaker(files_under(folder, [".align"]), folder, corpus)
     for speaker, clips in sorted(videos.items()):

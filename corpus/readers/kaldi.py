@@ -24,7 +24,7 @@ class _Line(NamedTuple):
 
 
 def data_folders(path: Path) -> list[Path]:
-    """The folder itself, or else those in it, such as train and test."""
+    """Find the Kaldi data folders at a path: the folder itself, or else those in it, such as train."""
     folder = path.parent if path.name == "wav.scp" else path
     return (
         [folder] if (folder / "wav.scp").is_file() else sorted(p.parent for p in folder.glob("[!.]*/wav.scp"))
@@ -33,7 +33,10 @@ def data_folders(path: Path) -> list[Path]:
 
 @corpus_reader("kaldi")
 def read_kaldi(path: Path, corpus: Corpus, streams: Sequence[str], transcribed_elsewhere: bool) -> None:
-    """Any other stream than the audio may have a table of its name, such as video.scp."""
+    """Read one or more Kaldi data folders as one corpus.
+
+    The sound is in wav.scp. Any other stream may have a table of its own name, such as video.scp.
+    """
     if not (folders := data_folders(path)):
         raise AvfuseError(f"{path}: it holds no wav.scp.\nGive a Kaldi data folder, such as data/train.")
     gathering = Gathering(corpus, streams)
@@ -52,7 +55,7 @@ def read_kaldi(path: Path, corpus: Corpus, streams: Sequence[str], transcribed_e
 
 
 class _Folder:
-    """listed: the utterances, from `listing`: segments, or else wav.scp."""
+    """The tables of one data folder. listed: its utterances, from the file `listing`: segments or wav.scp."""
 
     def __init__(self, folder: Path, streams: Sequence[str], transcribed_elsewhere: bool) -> None:
         self.folder = folder
@@ -109,7 +112,7 @@ class _Folder:
 
 
 def _table(path: Path) -> dict[str, _Line]:
-    """An id at the start of each line, and all after it as its value."""
+    """Read a Kaldi table, in which each line has an id and then that id's value."""
     table: dict[str, _Line] = {}
     for number, line in enumerate(read_text(path, most=LARGEST_TABLE).split("\n"), 1):
         if fields := line.split(maxsplit=1):

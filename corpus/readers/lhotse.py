@@ -19,7 +19,10 @@ ROUNDING, OVERRUN = 0.001, 0.1
 
 @corpus_reader("lhotse")
 def read_lhotse(path: Path, corpus: Corpus, streams: Sequence[str], transcribed_elsewhere: bool) -> None:
-    """path: a folder of manifests, or one of cuts or supervisions. Their recordings' lie beside these."""
+    """Read lhotse's supervisions or cuts as a corpus.
+
+    path: a folder of manifests, or one manifest. The manifests of the recordings lie beside it.
+    """
     found = manifests_in(path)
     # Cuts that lie beside supervisions are made of them.
     chosen = [file for file in found if kind_of(file) == "supervisions"]
@@ -45,7 +48,7 @@ def read_lhotse(path: Path, corpus: Corpus, streams: Sequence[str], transcribed_
 
 
 def _recordings_for(supervisions: Path) -> dict[str, Recording]:
-    """From the manifest that is named like this one; or else from all beside it."""
+    """Read the supervisions' recordings from the manifest of like name, or else from all beside it."""
     beside = [file for file in manifests_in(supervisions.parent) if kind_of(file) == "recordings"]
     twin = supervisions.name.lower().replace("supervisions", "recordings")
     files = [file for file in beside if file.name.lower() == twin] or beside
@@ -113,7 +116,7 @@ def _alignment(segment: Segment) -> list[tuple[str, float, float]]:
 
 
 def _words(segment: Segment, start: float) -> tuple[Word, ...]:
-    """With times, if its alignment fits. start: the supervision's in the recording."""
+    """Give a segment's words, with times if its alignment fits. start: the segment's, in the recording."""
     supervision = segment.supervision
     timed = spoken(Word(text, at, at + length) for text, at, length in _alignment(segment) if text.strip())
     text = timed if supervision.text is None else spoken(map(Word, words_in(supervision.text)))

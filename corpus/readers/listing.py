@@ -39,9 +39,10 @@ def read_list(
     label_rate: float | None = None,
     tier: str | None = None,
 ) -> None:
-    """streams: those whose files the list may name, each in the column of its name. tier: of TextGrids.
+    """Read a user's own corpus from a CSV list, or from a folder, whose layout is known by what it holds.
 
-    A folder is known by what it holds, so it needs no format of its own in the recipe.
+    streams: those whose files the list may name, each in the column of its name. transcribed_elsewhere: an
+    MLF gives the words. label_rate, tier: as in `Labeller`.
     """
     if data_folders(path):
         return read_kaldi(path, corpus, streams, transcribed_elsewhere)

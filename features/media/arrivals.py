@@ -44,7 +44,10 @@ class Arrival(NamedTuple):
 
 
 def arrivals(source: str, tracks: Collection[str], rate: int) -> Iterator[Arrival]:
-    """Announce those of the tracks that a source has, and then give their pieces. rate: of the sound."""
+    """Decode a live source: first announce which of the wanted tracks it has, then give their pieces.
+
+    rate: the sampling rate to which the sound is brought.
+    """
     try:
         with _opened(source) as container:
             found = {

@@ -33,15 +33,15 @@ Kind = TypeVar("Kind", bound=Stream)
 
 
 class MediaFault(Exception):
-    """The cause, then the way out on a new line. The caller knows the place."""
+    """A fault in a media file: its cause, then the way out on a new line. The caller adds the place."""
 
 
 class TrackMissing(MediaFault):
-    """The file is sound, but holds no sound, no picture or no face."""
+    """The file is undamaged, but holds no sound, no picture or no face."""
 
 
 class SmallFile:
-    """One that is opened and demultiplexed once, for both its sound and its picture.
+    """A file whose packets are held in memory, so that it is read once for both its sound and its picture.
 
     It stands in for its container. Each track can be decoded once.
     """
@@ -54,6 +54,7 @@ class SmallFile:
             self._packets[packet.stream.index].append(packet)  # type: ignore[union-attr]
 
     def demux(self, track: Stream) -> list[av.Packet]:
+        """Give the packets of one track, as a container's `demux` would."""
         return self._packets[track.index]
 
     def __getattr__(self, name: str) -> Any:
@@ -65,7 +66,10 @@ Source = Path | SmallFile
 
 @contextmanager
 def opened_once(path: Path) -> Iterator[Source]:
-    """Just the path where that gains little, or where the file has a fault for each track to tell of."""
+    """Open a file whose sound and picture are both wanted, as a `SmallFile`.
+
+    Gives just the path if the file is large, or has a fault, which each track then reports for itself.
+    """
     with ExitStack() as stack:
         source: Source = path
         with suppress(MediaFault, av.FFmpegError):
@@ -76,6 +80,7 @@ def opened_once(path: Path) -> Iterator[Source]:
 
 @contextmanager
 def opened(source: Source) -> Iterator[InputContainer]:
+    """Open a media file for decoding. FFmpeg's errors within the block become a `MediaFault`."""
     try:
         with nullcontext(source) if isinstance(source, SmallFile) else _open(source) as container:
             yield cast(InputContainer, container)
@@ -106,18 +111,22 @@ def open_local(path: Path | None, options: dict[str, str]) -> InputContainer:
 
 
 def default_track(tracks: Sequence[Kind]) -> Kind | None:
-    """The one that a player would take."""
+    """Choose the track that a player would take, or None if none can be decoded. Cover art does not count."""
     # Phones add tracks, such as spatial sound, that FFmpeg has no decoder for.
     usable = [t for t in tracks if t.codec_context and not t.disposition & Disposition.attached_pic]
     return max(usable, key=lambda track: bool(track.disposition & Disposition.default), default=None)
 
 
 def still_picture() -> MediaFault:
+    """Make the error for a file that holds one picture where a recording is expected."""
     return MediaFault("it is a still picture, not a recording.\nName a video or a sound file.")
 
 
 def decoded(container: InputContainer, track: Any) -> Iterator[tuple[float | None, Any]]:
-    """The track's frames, each with its time in seconds since the file's first track began."""
+    """Decode a track's frames, each with its time in seconds since the file's first track began.
+
+    A frame without a time stamp has None. A truncated or badly damaged file is refused at its end.
+    """
     origin = (container.start_time or 0) / av.time_base
     packets, damaged, tick = 0, 0, float(track.time_base)
     # AVI stores only the packets' times, in order. FFmpeg's guess at the pictures' own is late or shuffled.
@@ -157,7 +166,10 @@ def _bytes(path: Path) -> Iterator[mmap.mmap]:
 
 
 def _on_one_clock(container: InputContainer, track: Any) -> Iterator[av.Packet]:
-    """The track's packets. At the first jump in their times, the file is searched for all its joins."""
+    """Give a track's packets with time stamps that run on across the joins of recordings.
+
+    The file is searched for all its joins when the times first jump.
+    """
     may_leap = container.format.name in _MAY_LEAP
     tick, before, shift = float(track.time_base), None, 0
     joins: dict[int, float] | None = None

@@ -18,7 +18,7 @@ KNEE = 0.85
 
 @cache
 def ordinary_greys(transfer: int) -> Array:
-    """(65536,) uint8: the grey for each full-range 16-bit value."""
+    """Make the table, (65536,) uint8, from full-range 16-bit HDR values to greys. transfer: PQ or HLG."""
     signal = np.linspace(0, 1, 1 << 16)
     light = _pq_light(signal) if transfer == PQ else _hlg_light(signal)
     grey = (light / REFERENCE_WHITE) ** (1 / GAMMA)

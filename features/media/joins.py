@@ -14,7 +14,7 @@ LONGEST_LEAD = 2.0
 
 @dataclass
 class _Part:
-    """A stretch on one clock. first_packets: the number, within each track, of the one that opens it."""
+    """A stretch of a file on one clock. first_packets: by track, the number of the packet that opens it."""
 
     start: float = float("inf")
     end: float = -float("inf")
@@ -23,18 +23,26 @@ class _Part:
 
 
 def jumps(before: float, now: float, may_leap: bool) -> bool:
+    """Tell whether a time stamp is on a new clock: well before the last, or far after it if `may_leap`."""
     return now < before - LONGEST_STEP_BACK or (may_leap and now > before + LONGEST_GAP)
 
 
 def decoded_at(packet: av.Packet, tick: float) -> float | None:
-    """In seconds. The first picture after a restart may have its decoding time on the old clock."""
+    """Give the time in seconds at which a packet is decoded, or None if it has no stamp.
+
+    The first picture after a restart may have that time on the old clock, so the earlier stamp counts.
+    """
     if packet.dts is None:
         return None
     return (packet.dts if packet.pts is None else min(packet.dts, packet.pts)) * tick
 
 
 def shown_at(packet: av.Packet, tick: float, may_leap: bool) -> int | None:
-    """None for the last picture before a leap, whose time FFmpeg guesses from the first one after it."""
+    """Give the time stamp at which a packet is shown, in ticks.
+
+    The last picture before a leap has None, since FFmpeg guesses its time from the first one after the
+    leap.
+    """
     if may_leap and packet.pts is not None and packet.dts is not None:
         if (packet.pts - packet.dts) * tick > LONGEST_GAP:
             return None
@@ -42,10 +50,11 @@ def shown_at(packet: av.Packet, tick: float, may_leap: bool) -> int | None:
 
 
 def shifts(packets: Iterable[av.Packet], track: int, may_leap: bool) -> dict[int, float] | None:
-    """By the number of the track's packet, the seconds to add from there on.
+    """Work out the shifts in time that put the joined parts of a file on one clock.
 
-    Each part starts where the longest track of the one before ends, so all tracks stay in step.
-    None if one track jumps while another carries on.
+    Each part starts where the longest track of the one before ends, so all tracks stay in step. Returns,
+    by the number of the track's packet, the seconds to add from there on; or None if one track jumps while
+    another carries on.
     """
     parts = [_Part()]
     counts: dict[int, int] = {}

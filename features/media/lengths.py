@@ -22,7 +22,10 @@ _MISCOUNT = 8
 
 
 def ends_early(data: mmap) -> bool:
-    """False too where the format cannot tell, or the writer could not go back to put the size in."""
+    """Tell whether a file is shorter than its own headers say.
+
+    This is False too where the format cannot tell, or the writer could not go back to put the size in.
+    """
     for signature, declared_size in _FORMATS:
         if re.match(signature, data[:400], re.DOTALL):
             return declared_size(data) > len(data)
@@ -30,7 +33,7 @@ def ends_early(data: mmap) -> bool:
 
 
 def states_duration(data: mmap, container: str) -> bool:
-    """Whether the tracks' durations were counted. Otherwise they are guesses, or copies from a source."""
+    """Tell whether a file's durations were counted by its writer, and not guessed or copied from a source."""
     if container == "mp3":
         start = _after_tags(data)
         count = re.search(rb"(?:(?:Xing|Info)\0\0\0.|VBRI.{10})(.{4})", data[start : start + 4096], re.DOTALL)
@@ -41,17 +44,20 @@ def states_duration(data: mmap, container: str) -> bool:
 
 
 def is_unsized_rf64(data: mmap) -> bool:
-    """As written to a pipe. FFmpeg takes its size of 0 at its word."""
+    """Tell whether this is an RF64 file of stated size 0, as written to a pipe. FFmpeg would believe that."""
     return data[12:16] == b"ds64" and not _number(data, 28, 8)
 
 
 def has_end_code(data: mmap) -> bool:
-    """Whether an MPEG program stream was closed by its writer."""
+    """Tell whether an MPEG program stream was closed by its writer."""
     return data[-4096:].rstrip(b"\0\xff").endswith(_PROGRAM_END)
 
 
 def is_part_of_a_frame(packet: bytes, codec: str, sizes: dict[bytes, int]) -> bool:
-    """sizes: of the sound's packets so far, by their headers. In MPEG and AC-3, the header fixes the size."""
+    """Tell whether a packet of compressed sound is shorter than the frame that its header announces.
+
+    sizes: those of the earlier packets, by their headers. In MPEG and AC-3, the header fixes the size.
+    """
     if codec == "aac":
         return packet[:2] in (b"\xff\xf1", b"\xff\xf9") and len(packet) < _number(packet, 3, 3) >> 5 & 0x1FFF
     if codec == "eac3":
@@ -65,7 +71,7 @@ def _number(data: mmap | bytes, at: int, width: int, order: Order = "big") -> in
 
 
 def _size(data: mmap, at: int, width: int, order: Order = "big") -> int:
-    """0 for what programs put there when they write to a pipe: about the largest number that fits."""
+    """Read a size field, or give 0 for the huge number that a program writing to a pipe puts there."""
     size = _number(data, at, width, order)
     return 0 if 0x7F000000 <= size <= 0x80001000 or 0xFFFF0000 <= size < 1 << 32 or size >> 48 else size
 
@@ -78,7 +84,7 @@ def _after_tags(data: mmap) -> int:
 
 
 def _riff(data: mmap) -> int:
-    """WAV, AVI and AIFF. A long AVI file goes on in further chunks."""
+    """Give the stated bytes of a WAV, AVI or AIFF file. A long AVI file goes on in further chunks."""
     end = 8 + _size(data, 4, 4, "little" if data[:4] == b"RIFF" else "big")
     while data[end : end + 4] == b"RIFF" and data[end + 8 : end + 12] == b"AVIX":
         end += 8 + _size(data, end + 4, 4, "little")
@@ -144,7 +150,7 @@ def _ogg(data: mmap) -> int:
 
 
 def _element(data: mmap, at: int) -> tuple[int, int | None]:
-    """Where the content of a Matroska element with a four-byte name starts, and its size if known."""
+    """Find where the content of a Matroska element with a four-byte name starts, and its size if known."""
     width = 9 - _number(data, at + 4, 1).bit_length()
     unknown = (1 << 7 * width) - 1
     size = _number(data, at + 4, width) & unknown

@@ -9,10 +9,11 @@ BLACK, WHITE = 16, 235
 
 
 class Unstretched(np.ndarray):
-    """A picture that is still in those levels, and in its decoder's memory."""
+    """A picture whose greys still run from 16 to 235, and which still lies in its decoder's memory."""
 
 
 def stretched(luma: Array) -> Array:
+    """Stretch a picture's greys from video's range, 16 to 235, to the full range, 0 to 255."""
     gain = 255 / (WHITE - BLACK)
     return cv2.addWeighted(luma, gain, luma, 0, -BLACK * gain)
 

@@ -11,7 +11,7 @@ ROWS, COLUMNS = 60, 80
 
 
 def read_lips(path: Path) -> list[tuple[float, Array]]:
-    """(seconds, picture) pairs."""
+    """Read the mouth pictures of a .mat file, as pairs of seconds and a (ROWS, COLUMNS) uint8 picture."""
     from scipy.io.matlab import MatReadError, loadmat  # Slow to import.
 
     try:

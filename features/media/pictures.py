@@ -58,7 +58,10 @@ class Shown:
 
 
 def read_pictures(source: Source, to_cut: bool = False) -> Iterator[tuple[float, Array]]:
-    """(seconds, (height, width) uint8), as a player shows them. to_cut: some may be `Unstretched`."""
+    """Decode a video's pictures as a player shows them, as pairs of seconds and (height, width) uint8.
+
+    to_cut: the caller only cuts pieces out of them, so they may be left `Unstretched`.
+    """
     with opened(source) as container:
         track = default_track(container.streams.video)
         if not track:
@@ -123,7 +126,10 @@ def _display_matrix(frame: av.VideoFrame) -> tuple[int, ...] | None:
 
 
 def _upright(grey: Array, a: int, b: int, c: int, d: int) -> Array:
-    """The pixel at (x, y) is shown at (ax + cy, bx + dy), here to the nearest quarter turn."""
+    """Turn or mirror a picture by its display matrix, to the nearest quarter turn.
+
+    The pixel at (x, y) is shown at (ax + cy, bx + dy).
+    """
     if abs(b) > abs(a):
         grey, a, d = grey.T, c, b
     return np.ascontiguousarray(grey[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1])
@@ -139,7 +145,7 @@ def _grey(frame: av.VideoFrame, size: tuple[int, int], reformatter: VideoReforma
 
 
 def _first_plane(frame: av.VideoFrame, to_cut: bool) -> Array:
-    """As the reformatter gives it, in a tenth of the time."""
+    """Take a frame's luma plane as the grey picture, in a tenth of the time that the reformatter needs."""
     plane = frame.planes[0]
     luma = Unstretched((frame.height, frame.width), np.uint8, memoryview(plane), strides=(plane.line_size, 1))
     if frame.color_range == ColorRange.JPEG or "j" in frame.format.name:

@@ -30,14 +30,16 @@ SHORTEST_OVERLAP = 0.05
 
 
 def sampling_rate(path: Path) -> int:
+    """Read the sampling rate of a file's default sound track, in Hz."""
     with opened(path) as container:
         return _track(container).codec_context.sample_rate
 
 
 def read_sound(source: Source, rate: int, channels: Sequence[Channel] = ()) -> Array:
-    """Give (samples,) float32: a mix of all the file's channels, or of these.
+    """Decode a file's sound at this rate, as (samples,) float32. It mixes all the channels, or those
+    given.
 
-    A track that starts late, or has gaps, gets zeros there, to stay in step.
+    A track that starts late, or has gaps, gets zeros there, to stay in step with the picture.
     """
     parts = [_mixed(channel.file or source, rate, channel) for channel in channels or [Channel()]]
     if len(parts) == 1:
@@ -141,9 +143,10 @@ def _track(container: InputContainer, number: int | None = None) -> av.AudioStre
 
 
 def _take_custom_layout(track: av.AudioStream) -> dict[str, list[str]]:
-    """PyAV 17 crashes on channels in an order of their own, so these are decoded unnamed.
+    """Have a track whose channels are in an order of their own decoded unnamed, since PyAV 17 crashes on
+    it.
 
-    Returns their names, by the name of the layout that stands in.
+    Returns the channels' names, by the name of the layout that stands in.
     """
     layout = track.codec_context.layout
     if "+" not in layout.name:
@@ -165,7 +168,7 @@ def _chosen(channels: Array, channel: int | None) -> Array:
 
 
 def _channels(frame: av.AudioFrame) -> Array:
-    """(channels, samples) float32."""
+    """Give a frame's samples as (channels, samples) float32, full scale being 1."""
     kind, count = np.dtype(format_dtypes[frame.format.name]), frame.layout.nb_channels
     # PyAV 17's own to_ndarray crashes on eight planes or more.
     planes: list[Any] = [AudioPlane(frame, at) for at in range(count if frame.format.is_planar else 1)]

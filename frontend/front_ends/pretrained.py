@@ -21,7 +21,7 @@ _HUB_NAME = re.compile(r"[\w][\w.-]*(/[\w][\w.-]*)?")
 
 
 def _folder_or_name(given: Any) -> Path | str:
-    """A folder is a path, so that results are keyed by what it holds."""
+    """Check a network's folder or hub name. A folder becomes a path, so that its contents key the results."""
     if isinstance(given, str | Path) and (folder := Path(located(given))).is_dir():
         return folder
     if not isinstance(given, str) or not _HUB_NAME.fullmatch(given):

@@ -23,23 +23,29 @@ class WorkerLost(Exception):
 
 
 class Backend(Protocol):
+    """A place where tasks run: this machine, or a cluster."""
+
     @property
     def workers(self) -> int:
         """How many tasks may run at a time."""
 
     def run(self, calls: Sequence[Any]) -> Iterator[Any]:
-        """The results of joblib's delayed calls, as they come."""
+        """Run joblib's delayed calls, and give their results as they come, or raise `WorkerLost`."""
 
 
 class Local:
+    """Runs tasks in processes on this machine. jobs: how many, or None for one on each usable core."""
+
     def __init__(self, jobs: int | None = None) -> None:
         self.jobs = jobs
 
     @property
     def workers(self) -> int:
+        """How many tasks may run at a time."""
         return self.jobs or usable_cores()
 
     def run(self, calls: Sequence[Any]) -> Iterator[Any]:
+        """Run joblib's delayed calls, each on one thread, and give their results as they come."""
         from joblib import Parallel, parallel_config
         from joblib.externals.loky import BrokenProcessPool
 
@@ -57,7 +63,7 @@ class Local:
 
 
 def usable_cores() -> int:
-    """joblib allows for the affinity mask and the cgroup; a scheduler may set neither."""
+    """Count the cores that this process may use, by its affinity, its cgroup and its scheduler's grant."""
     from joblib import cpu_count
 
     granted = (os.environ.get(name, "") for name in SCHEDULER_CORES)

@@ -30,19 +30,23 @@ _OWN_DATA = ("*.css", "*.jinja", "*.js")
 
 
 class Code(NamedTuple):
-    """sources: the digest of each module with its data, by name. libraries: their versions, by name."""
+    """All the code that a module depends on.
+
+    sources: the digest of each module with its data, by name. libraries: their versions, by name.
+    """
 
     sources: dict[str, str]
     libraries: dict[str, str]
 
     @property
     def digest(self) -> str:
+        """One hash of all the sources and the libraries' versions."""
         listed = json.dumps([self.sources, self.libraries], sort_keys=True)
         return hashlib.sha256(listed.encode()).hexdigest()[:24]
 
 
 class _Module(NamedTuple):
-    """file: None for a namespace package. folders: those of a package's modules."""
+    """Where a module lies. file: None for a namespace package. folders: those of a package's modules."""
 
     name: str
     file: Path | None
@@ -51,14 +55,14 @@ class _Module(NamedTuple):
 
 @cache
 def code_of_module(name: str) -> Code:
-    """name: in full, as `import` takes it."""
+    """Find the code that a module depends on. name: in full, as `import` takes it."""
     if _find(name, None) is None:
         raise ModuleNotFoundError(f"No module named {name!r}", name=name)
     return _reached([name], None)
 
 
 def code_of_file(path: Path) -> Code:
-    """Of a source file anywhere. It may import the files beside it, or the package that it lies in."""
+    """Find the code that a source file depends on. It may import the files beside it, or its own package."""
     path = path.resolve()
     parts, root = [] if path.stem == "__init__" else [path.stem], path.parent
     while (root / "__init__.py").is_file():
@@ -75,7 +79,7 @@ def code_of_modules(names: Iterable[str], root: Path | None = None) -> Code:
 
 @cache
 def libraries_of_package(name: str) -> dict[str, str]:
-    """Those behind any of its modules."""
+    """List the libraries that any module of a package depends on, with their versions."""
     package = _find(name, None)
     modules = pkgutil.iter_modules(map(str, package.folders if package else ()), f"{name}.")
     libraries = _reached((module.name for module in modules), None).libraries
@@ -109,7 +113,7 @@ def _is_source(module: _Module | None) -> bool:
 
 @cache
 def _find(name: str, root: Path | None) -> _Module | None:
-    """None where there is no such module, as for the function in `from module import function`."""
+    """Locate a module without importing it. A name that is no module, such as a function's, gives None."""
     above = name.rpartition(".")[0]
     package = _find(above, root) if above else None
     if above and not (package and package.folders):
@@ -138,7 +142,7 @@ def _in_folders(name: str, folders: Iterable[Path]) -> _Module | None:
 
 @cache
 def _read(module: _Module) -> tuple[str, list[str]]:
-    """The digest of its source and data, and the names of what it imports."""
+    """Give the digest of a module's source and data, and the names of what it imports."""
     assert module.file
     source = module.file.read_bytes()
     digest = hashlib.sha256(source)
@@ -160,7 +164,10 @@ def _read(module: _Module) -> tuple[str, list[str]]:
 
 
 def _as_far_as_imports(source: bytes) -> ast.AST:
-    """Every command plans first, and parsing whole files would add a fifth to one that is up to date."""
+    """Parse a source only as far as its last import.
+
+    Every command plans first, and parsing whole files would add a fifth to a run that is up to date.
+    """
     if after := _DEFINITION.search(source, max(source.rfind(b"import"), 0)):
         with suppress(SyntaxError):  # The cut fell inside a string.
             return ast.parse(source[: after.start()])
@@ -168,7 +175,7 @@ def _as_far_as_imports(source: bytes) -> ast.AST:
 
 
 def _imports(node: ast.AST, package: str) -> Iterator[str]:
-    """At any depth: in functions, classes and branches too."""
+    """Give the full names in import statements at any depth: in functions, classes and branches too."""
     if isinstance(node, ast.Import):
         yield from (alias.name for alias in node.names)
     elif isinstance(node, ast.ImportFrom):

@@ -9,9 +9,10 @@ from importlib.metadata import Distribution, distributions
 
 @cache
 def libraries_providing(package: str) -> dict[str, str]:
-    """Their versions, by name. One installed for editing does not count: its version says nothing.
+    """Find the installed libraries that provide a package, and give their versions by name.
 
-    importlib's packages_distributions takes longer than a run that is up to date.
+    One that is installed for editing does not count, as its version says nothing. importlib's
+    packages_distributions would take longer than a run that is up to date.
     """
     found: dict[str, str] = {}
     named = re.compile(rf"\n{re.escape(package)}[/.\n]")
@@ -30,7 +31,7 @@ def _installed() -> list[tuple[Distribution, str]]:
 
 
 def _listing(library: Distribution) -> str:
-    """Its files, a line each. Debian and conda may leave only its packages' names, or only its own."""
+    """List a library's files, a line each. Debian and conda may leave only its packages or its name."""
     return library.read_text("top_level.txt") or library.read_text("RECORD") or library.name or ""
 
 

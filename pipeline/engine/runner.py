@@ -19,14 +19,20 @@ KERNELS = "avfuse.hmm.kernels"
 
 
 class Messages(Protocol):
-    def note(self, text: str) -> None: ...
+    """Where a run tells its user what is going on."""
+
+    def note(self, text: str) -> None:
+        """Show the user a line of text."""
 
     def progress(self, title: str, total: int) -> AbstractContextManager[Callable[[], None]]:
-        """Gives a function to call after each of the `total` steps."""
+        """Show the progress of `total` steps. The context gives a function to call after each step."""
 
 
 def behind(tasks: Iterable[Task], stop_at: Callable[[Task], bool] = lambda _: False) -> list[Task]:
-    """The tasks and all that they need, each result once, in an order in which they can run."""
+    """List the tasks and all that they need, each result once, in an order in which they can run.
+
+    A task for which `stop_at` holds is left out, with what only it needs.
+    """
     found: dict[str, Task] = {}
     pending = list(tasks)[::-1]
     while pending:
@@ -38,7 +44,7 @@ def behind(tasks: Iterable[Task], stop_at: Callable[[Task], bool] = lambda _: Fa
 
 
 def _levels(missing: list[Task]) -> list[list[Task]]:
-    """Each task waits only for those that are missing too, however deep in the plan it lies."""
+    """Sort the missing tasks into levels that run in turn. A task waits only for others that are missing."""
     levels: dict[int, list[Task]] = {}
     level_of: dict[str, int] = {}
     for task in missing:
@@ -49,7 +55,7 @@ def _levels(missing: list[Task]) -> list[list[Task]]:
 
 
 def _groups(tasks: list[Task], workers: int) -> list[list[Task]]:
-    """Joint steps go together, but in groups small enough to keep all the workers busy."""
+    """Group the joint steps that share work, in groups small enough to keep all the workers busy."""
     alike: dict[str, list[Task]] = {}
     for task in tasks:
         step = task.step
@@ -67,7 +73,11 @@ def _groups(tasks: list[Task], workers: int) -> list[list[Task]]:
 
 
 class Runner:
-    """compile_kernels: run before the first task that uses the KERNELS, so that not every worker does."""
+    """Runs the tasks whose results the store lacks, and keeps the errors of those that fail.
+
+    compile_kernels: is run before the first task that uses the KERNELS, so that not every worker compiles
+    them.
+    """
 
     def __init__(
         self,
@@ -83,12 +93,15 @@ class Runner:
         self._compiled = False
 
     def missing(self, tasks: Iterable[Task]) -> list[Task]:
+        """List what must run to give these tasks their results, in an order in which it can run."""
         return behind(tasks, self.store.has)
 
     def errors(self, tasks: Iterable[Task]) -> list[str]:
+        """List the errors of the failed tasks that keep these tasks from having results."""
         return [self._failures[t.fingerprint] for t in self.missing(tasks) if t.fingerprint in self._failures]
 
     def run(self, tasks: Iterable[Task]) -> None:
+        """Run all that these tasks still lack. Failures are not raised, but kept for `errors`."""
         missing = self.missing(tasks)
         uses_kernels = any(KERNELS in task.code.sources for task in missing)
         for level in _levels(missing):
@@ -116,7 +129,7 @@ class Runner:
             pending = self._attempt([task for task in pending if task not in suspects], advance, False)
 
     def _attempt(self, tasks: list[Task], advance: Callable[[], None], compile_too: bool) -> list[Task]:
-        """Returns the tasks that a lost worker left undone."""
+        """Send tasks to the workers once, and give back those that a lost worker left undone."""
         from joblib import delayed
 
         self.store.folder("cache")

@@ -18,18 +18,22 @@ LONGEST_DELAY = 90.0
 
 
 class Store:
+    """The results of the tasks of one OUT folder, each in a folder that is named by its task's key."""
+
     def __init__(self, out: Path) -> None:
         self.out = out
         self.home = out.absolute() / HOME
 
     def path(self, task: Task) -> Path:
+        """Give the folder of a task's result, whether or not it exists yet."""
         return self.home / "cache" / task.fingerprint
 
     def has(self, task: Task) -> bool:
+        """Tell whether a task's result is there."""
         return self.path(task).is_dir()
 
     def wait_for(self, task: Task) -> str | None:
-        """A network file system shows a worker's result late. Returns an error if it never does."""
+        """Wait for a result, which a network file system shows late. Give an error if it never comes."""
         deadline = time.monotonic() + LONGEST_DELAY
         while not self.has(task):
             if time.monotonic() > deadline:
@@ -38,18 +42,24 @@ class Store:
         return None
 
     def was_begun(self, task: Task) -> bool:
+        """Tell whether a worker has started on a task, and has left its scratch folder."""
         return self.path(task).with_suffix(".part").is_dir()
 
     def folder(self, name: str) -> Path:
+        """Give the store's folder of this name, such as "logs", and make it if need be."""
         (self.home / name).mkdir(parents=True, exist_ok=True)
         return self.home / name
 
     def lock(self, name: str) -> FileLock:
+        """Give the lock of this name, which all processes that use this OUT share."""
         self.require_locks()
         return FileLock(self.home / "locks" / name)
 
     def require_locks(self) -> None:
-        """Without real locks, filelock would wait for ever, or use marker files that a kill leaves locked."""
+        """Refuse a file system that has no locks.
+
+        There filelock would wait for ever, or use marker files that a kill leaves locked.
+        """
         if sys.platform == "win32":
             return
         import fcntl
@@ -65,7 +75,10 @@ class Store:
 
     @contextmanager
     def building(self, key: str) -> Iterator[Path | None]:
-        """An empty folder that becomes the result; or None, if another process has made it meanwhile."""
+        """Give an empty folder that becomes this key's result if the block ends without an error.
+
+        Gives None if another process has made the result meanwhile.
+        """
         result = self.folder("cache") / key
         scratch = result.with_suffix(".part")
         with self.lock(key):
@@ -81,19 +94,20 @@ class Store:
                 shutil.rmtree(scratch, ignore_errors=True)
 
     def note_seconds(self, key: str, seconds: float) -> None:
-        """Beside the results, since it is never the same twice."""
+        """Record a result's processor time. It is kept apart, since it is never the same twice."""
         write_json(self.folder("seconds") / key, seconds)
 
     def seconds(self, task: Task) -> float | None:
-        """The processor time that its result took, if that is known."""
+        """Give the processor time that a task's result took, if that is known."""
         record = self.home / "seconds" / task.fingerprint
         return read_json(record) if record.is_file() else None
 
     def remember(self, task: Task) -> None:
+        """Record a task's inputs under its label, so that a later run can say which of them changed."""
         write_json(self.folder("last") / digest(task.label), task.inputs)
 
     def changes(self, task: Task) -> list[str] | None:
-        """The inputs in which a task differs from the last one under its label, if there was one."""
+        """List the inputs in which a task differs from the last one under its label, or None if none ran."""
         record = self.home / "last" / digest(task.label)
         if not record.is_file():
             return None
@@ -101,13 +115,13 @@ class Store:
         return [name for name in {**task.inputs, **before} if before.get(name) != task.inputs.get(name)]
 
     def why(self, task: Task) -> str:
-        """Why a task has no result."""
+        """Say in a few words why a task has no result."""
         if (changed := self.changes(task)) is None:
             return "not run yet"
         return f"{', '.join(changed)} changed" if changed else "its result was removed"
 
     def free(self, keeping: Iterable[Task]) -> tuple[int, int]:
-        """Remove all other results, but for those being made. Returns their number and bytes."""
+        """Remove all results but those to keep and those being made. Returns their number and their bytes."""
         kept = {task.fingerprint for task in keeping}
         count = size = 0
         for result in sorted(self.folder("cache").iterdir()):

@@ -26,30 +26,32 @@ Value = TypeVar("Value")
 
 
 class Step(ABC):
-    """A frozen dataclass whose fields are all that its work may depend on.
+    """A piece of work that fills a folder. It is a frozen dataclass, whose fields are all that it may
+    depend on.
 
     Its module is imported to plan a run, so what is slow to import is imported in `run`.
     """
 
     @abstractmethod
     def run(self, into: Path) -> None:
-        """Fill that empty folder."""
+        """Do the work, and write its result into this empty folder."""
 
 
 class JointStep(Step):
-    """Each has a result and a key of its own, but several can share work when they are run together."""
+    """A step that can share work with others of its kind, though each keeps its own result and key."""
 
     @property
     @abstractmethod
     def shared(self) -> Any:
-        """The settings and inputs in which those must be alike."""
+        """The settings and inputs in which steps must be alike to be run together."""
 
     @classmethod
     @abstractmethod
     def run_together(cls, steps: Mapping[Path, Any]) -> None:
-        """Fill each folder with the same bytes as its step would alone."""
+        """Run several steps at once, and fill each one's folder with the same bytes as it would get alone."""
 
     def run(self, into: Path) -> None:
+        """Run this step alone."""
         self.run_together({into: self})
 
 
@@ -57,11 +59,14 @@ class Result(Protocol):
     """What an earlier step made. A plan passes that step's `Task`, and `run` finds it `Finished`."""
 
     @property
-    def folder(self) -> Path: ...
+    def folder(self) -> Path:
+        """The folder that holds the earlier step's files."""
 
 
 @dataclass(frozen=True)
 class Finished:
+    """The result of a task that has run, as a later step sees it."""
+
     folder: Path
 
 
@@ -79,21 +84,24 @@ class Bundle(Generic[Item]):
 
     @cached_property
     def fingerprint(self) -> str:
+        """The hash of the items, which stands for them in a task's key."""
         return digest(self.items)
 
 
 class Task:
-    """A step in a plan. label: names it to users, and from one run to the next."""
+    """A step in a plan, with its result's key. label: names it to users, and from run to run."""
 
     def __init__(self, step: Step, stage: str, label: str) -> None:
         self.step, self.stage, self.label = step, stage, label
 
     @property
     def folder(self) -> Path:
+        """Always an error. A task passes for a `Result` in a plan, but only `Finished` has a folder."""
         raise AssertionError("only the store knows where a result lies")
 
     @property
     def code(self) -> Code:
+        """The sources and libraries that the step's module depends on."""
         return code_of_module(type(self.step).__module__)
 
     @cached_property
@@ -103,20 +111,23 @@ class Task:
 
     @cached_property
     def fingerprint(self) -> str:
+        """The key that the result is stored under: the step's name, and a hash of all its inputs."""
         name = re.sub(r"(?<!^)(?=[A-Z])", "_", type(self.step).__name__).lower()
         return f"{name}-{digest(self.inputs)}"
 
     @cached_property
     def needs(self) -> list["Task"]:
+        """The tasks whose results the step takes directly."""
         return [value for value in _walk(self.step) if isinstance(value, Task)]
 
     @cached_property
     def depth(self) -> int:
+        """The length of the longest chain of tasks that ends with this one."""
         return 1 + max((task.depth for task in self.needs), default=0)
 
 
 def finished(value: Value, folder_of: Callable[[Task], Path]) -> Value:
-    """A step, or a part of one, with each task in it replaced by its result."""
+    """Copy a step, or a value within one, with each task in it replaced by its `Finished` result."""
     changed: Any = value
     if isinstance(value, Task):
         changed = Finished(folder_of(value))
@@ -140,7 +151,7 @@ def _fields(value: Any) -> dict[str, Any] | None:
 
 
 def _walk(value: Any) -> Iterator[Any]:
-    """It and all within it, but for what lies in other tasks and in bundles."""
+    """Give a value and all that is nested in it, without looking into other tasks or bundles."""
     yield value
     inner = value if isinstance(value, dict | list | tuple) else _fields(value) or ()
     for item in inner.values() if isinstance(inner, dict) else inner:
@@ -156,9 +167,10 @@ def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
 
 
 def step_code(step: Step, of_files_only: bool = False) -> str:
-    """The digest of its own code, and of the parts that it names. Editing a part reruns just what it feeds.
+    """Hash a step's own code and that of the parts it names, so that editing a part reruns just what it
+    feeds.
 
-    of_files_only: without the parts that are sent to workers whole, and so cannot differ there.
+    of_files_only: leave out the parts that are sent to workers whole, and so cannot differ there.
     """
     named = (part for value in _walk(step) if _names_parts(value) for part in value.named_parts)
     parts = {str(part): part for part in named if not of_files_only or file_of(part)}
@@ -177,6 +189,7 @@ def _module_digest(module: str) -> str:
 
 
 def digest(value: Any) -> str:
+    """Hash settings or other plain values. A path counts by its contents, and a task by its key."""
     return hashlib.sha256(json.dumps(value, default=_plain).encode()).hexdigest()[:24]
 
 
@@ -190,7 +203,7 @@ def _plain(value: Any) -> Any:
 
 
 def content_digest(path: Path) -> str:
-    """Of a file, or of all files in a folder."""
+    """Hash the contents of a file, or the names and contents of all files in a folder."""
     if path.is_dir():
         return digest(
             {str(file.relative_to(path)): file for file in sorted(path.rglob("*")) if file.is_file()}
@@ -201,5 +214,5 @@ def content_digest(path: Path) -> str:
 
 @cache
 def _content_digest(path: Path, *_: int) -> str:
-    """Remembered within one process only, where splits and variants ask for the same files."""
+    """Hash a file once in a process for each size and time, as splits and variants ask for the same files."""
     return file_digest(path)

@@ -28,9 +28,10 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 class Job(NamedTuple):
-    """A task as a worker gets it. code: its digest. driver: the process that sent it.
+    """A task in the form in which it is sent to a worker.
 
-    step: pickled, since the plug-ins must be there before it is unpickled.
+    step: pickled, since the plug-ins must be there before it is unpickled. code: the digest of its code.
+    driver: names the run that sent it.
     """
 
     key: str
@@ -43,7 +44,7 @@ class Job(NamedTuple):
 
 
 class _WrongWorker(Exception):
-    """It cannot do this run's work, and may not be able to write a log."""
+    """A worker cannot do this run's work, and may not be able to write a log."""
 
 
 # The last driver whose plug-ins this process has.
@@ -51,14 +52,17 @@ _installed = {"driver": ""}
 
 
 def new_driver() -> str:
-    """Names a run. Its own process has its plug-ins, and any other loads them with its first job."""
+    """Make a name for a new run, by which workers can tell that they must load its plug-ins.
+
+    The run's own process has them already, and any other loads them with its first job.
+    """
     renew_parts()
     _installed["driver"] = uuid.uuid4().hex
     return _installed["driver"]
 
 
 def execute(jobs: Sequence[Job]) -> list[tuple[str, str | None]]:
-    """Each job's key, and the error to show if it failed. Several are those of joint steps."""
+    """Run one job, or the jobs of joint steps together. Returns each key, with its error or None."""
     if len(jobs) > 1:
         # After a failure they are run one by one, so that it stops only the step at fault.
         with suppress(Exception):
@@ -90,7 +94,7 @@ def _run(jobs: Sequence[Job]) -> None:
 
 @lru_cache(1)
 def _thread_pools(driver: str) -> ThreadpoolController:
-    """Finding them is slow, so it is done once in a run."""
+    """Find the numerical libraries' thread pools. That is slow, so it is done once in a run."""
     return ThreadpoolController()
 
 
@@ -134,7 +138,7 @@ def _error_of(job: Job) -> str | None:
 
 
 def follow_driver(driver: int) -> None:
-    """In a local worker: leave Ctrl-C to the driver, and end when it ends, even if it is killed."""
+    """Set up a local worker to leave Ctrl-C to the driver, and to end when that ends or is killed."""
 
     def watch() -> None:
         while os.getppid() == driver:

@@ -128,7 +128,10 @@ def _without_speech(experiment: Experiment, survey: Mapping[str, Findings]) -> I
 
 
 def _hidden_copies(experiment: Experiment, copies: Iterable[tuple[str, str, str]]) -> Iterator[str]:
-    """Copies with the same bytes are kept apart already. These show only when they are decoded."""
+    """Report the recordings that are on both sides of a split in files of different bytes.
+
+    Copies with the same bytes are kept apart already. These show only when they are decoded.
+    """
     by_id = {utterance.id: utterance for utterance in experiment.corpus.utterances}
     sides = [({u.id for u in split.train}, {u.id for u in split.test}) for split in experiment.splits]
     found = {}

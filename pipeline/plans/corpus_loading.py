@@ -16,6 +16,10 @@ LOWEST_RATE = 4000
 
 
 def read_corpus(recipe: Recipe, paths: Sequence[Path]) -> Corpus:
+    """Read the corpus at these paths as the recipe says, with a file for each track that its streams read.
+
+    The utterances are sorted by id. Their faults are gathered in the corpus, and not raised.
+    """
     settings = recipe.corpus
     streams = {name: stream for name, stream in recipe.all_streams().items() if recipe.tracks[name] == name}
     corpus = Corpus(frozenset(name.replace("\\", "/") for name in settings.exclude))
@@ -100,7 +104,7 @@ def _require_the_same_tracks(corpus: Corpus) -> None:
 
 
 def front_end_for(recipe: Recipe, corpus: Corpus) -> Streams:
-    """The recipe's streams that the corpus has, with the sampling rate settled."""
+    """Give the settings of the recipe's streams that the corpus has, with the sampling rate settled."""
     used = {
         name: stream.model_copy(update={"files": None, "scorer": recipe.hybrid.get(name, stream.scorer)})
         for name, stream in recipe.all_streams().items()
@@ -123,7 +127,10 @@ def front_end_for(recipe: Recipe, corpus: Corpus) -> Streams:
 
 
 def _lowest_rate(corpus: Corpus) -> int:
-    """Sound of a higher rate would have a band that the rest lacks, and so seem another voice."""
+    """Choose the rate for all sound: the lowest among the files, within LOWEST_RATE and USUAL_RATE.
+
+    Sound of a higher rate would have a band that the rest lacks, and so seem another voice.
+    """
     from ...features.media.containers import MediaFault
     from ...features.media.sound import sampling_rate
 

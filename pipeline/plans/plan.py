@@ -24,6 +24,7 @@ SPEAKERS_PER_DEMO_TASK = 3
 
 
 def demo_tasks(recipe: Recipe) -> list[Task]:
+    """Plan the tasks that synthesise the demo corpus, a few speakers in each."""
     demo = recipe.corpus.demo
     numbers = range(1, demo.speakers + 1)
     groups = (
@@ -37,6 +38,12 @@ def demo_tasks(recipe: Recipe) -> list[Task]:
 
 
 class Plan(ABC):
+    """The tasks of one experiment: those that all its splits share, and a `SplitPlan` for each split.
+
+    groups: the utterances of each shard. media: the tasks that decode them. copies: the task that finds
+    recordings that are in the corpus twice.
+    """
+
     splits: Sequence["SplitPlan"]
 
     def __init__(self, experiment: Experiment) -> None:
@@ -54,15 +61,16 @@ class Plan(ABC):
         self.copies = self.task(FindCopies([*self.media]), "prepare", "the search for copies")
 
     def task(self, step: Step, stage: str, label: str) -> Task:
+        """Make a task of a step, with a label that names the experiment and the stage."""
         return Task(step, stage, f"{self.experiment.name}: {stage} {label}")
 
     def shards(self, tasks: Sequence[Task], utterances: Iterable[Utterance]) -> list[Result]:
-        """Of tasks, one for each group of utterances, those that hold these."""
+        """Pick, from tasks that have one shard each, those whose shards hold any of these utterances."""
         return [tasks[index] for index in sorted({self._shard_of[u.id] for u in utterances})]
 
     @abstractmethod
     def outcomes(self, done: Sequence["SplitPlan"]) -> list[Counted]:
-        """One for each set of conditions with the same methods."""
+        """Gather the finished splits' scores: one outcome for each set of conditions and its methods."""
 
     def _outcome(
         self, done: Sequence["SplitPlan"], index: int, conditions: Sequence[Condition], methods: Sequence[str]
@@ -79,12 +87,18 @@ class Plan(ABC):
 
 
 class SplitPlan(ABC):
+    """The tasks that train and test on one split."""
+
     def __init__(self, plan: Plan, split: Split) -> None:
         self.split, self.name, self.label = split, split.name, f"split {split.name}"
         self.experiment, self.recipe = plan.experiment, plan.recipe
 
     def goals(self, stage: str) -> list[Task]:
-        """Of this stage and those before it, but for the features, which matter only until it is trained."""
+        """List the tasks whose results must exist for the split to have reached a stage.
+
+        Earlier stages' results count too, but for the features, which are needed only until the split is
+        trained.
+        """
         if stage in ("prepare", "features"):
             return self.features if stage == "features" else []
         later = [] if stage == "train" else [*self.hypotheses, *self.static]
@@ -92,29 +106,35 @@ class SplitPlan(ABC):
 
     @property
     @abstractmethod
-    def features(self) -> list[Task]: ...
+    def features(self) -> list[Task]:
+        """The tasks that the stage `features` runs."""
 
     @property
     @abstractmethod
-    def models(self) -> list[Task]: ...
+    def models(self) -> list[Task]:
+        """The tasks that give the split's trained models."""
 
     @property
     @abstractmethod
     def hypotheses(self) -> list[Task]:
-        """One for each condition."""
+        """The tasks that recognise the test side, one for each condition."""
 
     @property
     @abstractmethod
     def scores(self) -> list[Task]:
-        """One for each of the plan's outcomes."""
+        """The tasks that count the hypotheses' errors, one for each of the plan's outcomes."""
 
     @property
     def static(self) -> list[Task]:
+        """The tasks that count the errors under static stream weights, if there are any."""
         return []
 
 
 def _shards(utterances: Sequence[Utterance]) -> list[list[Utterance]]:
-    """Within a speaker, so that a new one redoes no other. A file's utterances stay together."""
+    """Divide the utterances into the shards that are decoded as one task each.
+
+    A shard has one speaker, so that a new speaker redoes no other. A file's utterances stay together.
+    """
     shards: list[list[Utterance]] = []
     for _, spoken in groupby(sorted(utterances, key=lambda u: u.speaker), lambda u: u.speaker):
         by_file: dict[object, list[Utterance]] = {}

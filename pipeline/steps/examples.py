@@ -36,6 +36,7 @@ class ReportExample(Step):
     caveats: dict[str, str]
 
     def run(self, into: Path) -> None:
+        """Recognise the utterance with each method, and write its figure and its page."""
         from ...report.examples import add_example
         from ...report.inspection import format_page, page_name
         from ...report.section import ReportSection
@@ -70,6 +71,7 @@ class ReportMouths(Step):
     options: list[str]
 
     def run(self, into: Path) -> None:
+        """Write a sheet of crops for each speaker, and the commands that play the doubtful ones."""
         from ...report.inspection import inspect_command
         from ...report.mouth_sheets import add_mouth_sheet
         from ...report.section import ReportSection

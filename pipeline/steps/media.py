@@ -53,6 +53,7 @@ class DecodeMedia(Step):
     settings: MediaSettings
 
     def run(self, into: Path) -> None:
+        """Write the archive of recordings, the findings in survey.json, and the archive of signatures."""
         from ...frontend.reading import read_recordings
         from ...recogniser.feature_files import read_htk_features
 
@@ -83,6 +84,7 @@ class FindCopies(Step):
     media: list[Result]
 
     def run(self, into: Path) -> None:
+        """Compare the signatures of each track across all shards, and write the pairs to copies.json."""
         archive = Archive(each.folder / SIGNATURES_FOLDER for each in self.media)
         ready = {
             name for found in read_survey(m.folder for m in self.media).values() for name in found.widths

@@ -27,6 +27,7 @@ class WritePage(Step):
     chapters: list[PlannedChapter]
 
     def run(self, into: Path) -> None:
+        """Put the finished sections together, chapter by chapter."""
         from ...report.page import Chapter, write_page
 
         chapters = [

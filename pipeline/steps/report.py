@@ -56,6 +56,7 @@ class ReportDiagnosis(Step):
     words: VocabularyFiles
 
     def run(self, into: Path) -> None:
+        """Load the counts and the vocabulary, and write the findings about them."""
         from ...report.diagnosis import add_diagnosis
 
         with _section(into, self.outcome) as section:
@@ -69,6 +70,7 @@ class ReportAccuracies(Step):
     outcome: Counted
 
     def run(self, into: Path) -> None:
+        """Write the accuracies, the differences between methods, and the results by split and speaker."""
         from ...report.accuracy import add_accuracies, add_splits_and_speakers, bootstrap_of
         from ...report.differences import add_differences
 
@@ -84,8 +86,9 @@ class ReportAccuracies(Step):
 
 @dataclass(frozen=True)
 class ReportErrors(Step):
-    """Writes the sections on errors and confusions. options: those of `avfuse inspect`, for each
-    condition.
+    """Writes the sections on errors and confusions.
+
+    options: for each condition, the options that `avfuse inspect` needs to show it.
     """
 
     outcome: Counted
@@ -93,6 +96,7 @@ class ReportErrors(Step):
     options: list[list[str]]
 
     def run(self, into: Path) -> None:
+        """Load the counts and the vocabulary, and write the errors and the confusions."""
         from ...report.confusions import add_confusions
         from ...report.errors import add_errors
 
@@ -110,6 +114,7 @@ class ReportWeights(Step):
     models: list[Result]
 
     def run(self, into: Path) -> None:
+        """Write the calibrated weights, the maps from entropy to weight, and static weights' results."""
         from ...htk.formats.models import read_mmf
         from ...report.tables import PARTIAL_MARK
         from ...report.weights import add_mappings, add_static_weights
@@ -150,6 +155,7 @@ class ReportTraining(Step):
     marks: tuple[str, ...]
 
     def run(self, into: Path) -> None:
+        """Draw each split's training curves, and list the automatic settings if there are any."""
         from ...report.section import ReportSection
         from ...report.training_curves import add_training_curves
 
@@ -170,6 +176,7 @@ class ReportStudy(Step):
     marks: tuple[str, ...]
 
     def run(self, into: Path) -> None:
+        """Load the networks' recognition rates, and write their section."""
         from ...report.networks import add_networks
         from ...report.section import ReportSection
 

@@ -67,6 +67,7 @@ class GatherResults(Step):
     studies: list[StudyFiles]
 
     def run(self, into: Path) -> None:
+        """Load every variant's counts, and write the tables."""
         outcomes = [counted.load() for counted in self.outcomes]
         write_whole(into / "results.csv", format_results(row for each in outcomes for row in each.results()))
         write_utterance_results(into / UTTERANCE_RESULTS_FILE, outcomes)

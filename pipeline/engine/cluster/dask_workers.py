@@ -30,18 +30,21 @@ SETTINGS = {"distributed.scheduler.allowed-failures": 1}
 
 
 class _Backend(DaskDistributedBackend):
-    """failure: gets the error if no worker will ever come."""
+    """joblib's Dask backend, made to wait for queued workers. failure: gets the error if none will come."""
 
     def __init__(self, client: Client, failure: Future[Exception]) -> None:
         super().__init__(client=client)
         self._failure = failure
 
     def effective_n_jobs(self, n_jobs: int) -> int:
-        """Workers may be hours away. With none joblib gives up, and with one it runs the tasks itself."""
+        """Always claim two workers, though they may be hours away.
+
+        With none joblib gives up, and with one it runs the tasks itself.
+        """
         return 2
 
     def submit(self, func: Any, callback: Any = None) -> Any:
-        """joblib's own waits for ever for a task that Dask has given up on."""
+        """Submit a task, and pass on its failure. joblib would wait for ever for one that Dask gave up on."""
         future = super().submit(func, callback)
         future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
         self._failure.add_done_callback(lambda failed: future.done() or callback(failed.result()))
@@ -49,7 +52,7 @@ class _Backend(DaskDistributedBackend):
 
 
 class DaskWorkers:
-    """Nothing is started until there is a task to run."""
+    """Runs tasks on a cluster's Dask workers. Nothing is started until there is a task to run."""
 
     def __init__(self, profile: Profile, store: Store, note: Callable[[str], None], stack: ExitStack) -> None:
         self.profile, self.store, self.note, self.stack = profile, store, note, stack
@@ -58,6 +61,7 @@ class DaskWorkers:
         self._jobs: WorkerJobs | None = None
 
     def run(self, calls: Sequence[Any]) -> Iterator[Any]:
+        """Run joblib's delayed calls on the workers, and give their results as they come."""
         if self._client is None:
             logging.getLogger("distributed").setLevel(logging.CRITICAL)
             self._client = self.stack.enter_context(
@@ -118,7 +122,7 @@ class DaskWorkers:
                     yield client
 
     def _listening(self, security: Security) -> SpecCluster:
-        """Dask's scheduler alone."""
+        """Start Dask's scheduler without any workers, for the jobs to connect to."""
         profile = self.profile
         options = {
             "protocol": "tls",
@@ -139,7 +143,7 @@ class DaskWorkers:
 
 
 def _new_keys(folder: Path) -> tuple[Security, list[str]]:
-    """For this run alone, and the flags that give them to a worker."""
+    """Make TLS keys for this run alone in a folder, and give them with the flags that a worker needs."""
     made = Security.temporary()
     cert, key = str(folder / "cert.pem"), str(folder / "key.pem")
     Path(cert).write_text(made.tls_ca_file)

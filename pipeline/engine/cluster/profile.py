@@ -17,12 +17,16 @@ _OWN_TIMES = {"lsf": r"(\d+:)?\d+(/.+)?", "pbs": r"(\d+:)?\d+", "sge": r"\d+"}
 
 
 class Keys(Section):
+    """The TLS files for connecting to a running Dask scheduler: the authority, certificate and key."""
+
     ca: ExistingFile
     cert: ExistingFile
     key: ExistingFile
 
 
 class Profile(Section):
+    """A cluster's settings: its scheduler, the number of worker jobs, and what each job asks for."""
+
     scheduler: Annotated[Literal["slurm", "pbs", "sge", "lsf", "dask", "slurm-array"], AnyCase]
     workers: int = Field(default=12, ge=1, le=10_000)
     cores: int = Field(default=1, ge=1, le=1024)
@@ -77,9 +81,10 @@ class Profile(Section):
 
     @property
     def megabytes(self) -> int:
+        """The memory of one job, in MiB."""
         return int(self.memory_amount[:-1]) * 1024 ** "MGT".index(self.memory_amount[-1])
 
     @property
     def memory_amount(self) -> str:
-        """As Slurm spells it, such as 4G."""
+        """The memory of one job as Slurm spells it, such as 4G."""
         return self.memory.replace(" ", "").removesuffix("B")

@@ -26,16 +26,18 @@ _ENDED = {
 
 
 class SchedulerFault(Exception):
-    """One of its commands failed. The text is what the command said."""
+    """A command of the batch scheduler failed. The text is what the command said."""
 
 
 class Scheduler:
+    """Writes, submits, lists and cancels jobs for the profile's batch scheduler: Slurm, PBS, SGE or LSF."""
+
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
         self._job = getattr(dask_jobqueue, f"{profile.scheduler.upper()}Cluster").job_cls
 
     def script(self, address: str, name: str, first: Sequence[str], **worker: Any) -> str:
-        """Of a job that runs the lines `first`, the profile's setup, and a Dask worker on each core."""
+        """Write a job's script: the lines `first`, the profile's setup, and a worker on each core."""
         profile = self.profile
         account = "account" if profile.scheduler in ("slurm", "pbs") else "project"
         directives, skipped = self._resources()
@@ -59,9 +61,10 @@ class Scheduler:
         return job.job_script()
 
     def _resources(self) -> tuple[list[str], list[str]]:
-        """Directives that dask-jobqueue leaves out, and marks of those of its own that must go.
+        """Give the directives to add to dask-jobqueue's, and the patterns of those of its own to drop.
 
-        Sites name resources as they like, so a request in the profile's directives takes the place of ours.
+        Sites name resources as they like, so a request in the profile's directives takes the place of
+        ours.
         """
         profile, given = self.profile, " ".join(self.profile.directives)
         if profile.scheduler == "sge":
@@ -79,7 +82,7 @@ class Scheduler:
         return [], []
 
     def submit(self, script: Path) -> str:
-        """Returns the job's id."""
+        """Put a job's script in the queue, and give the job's id."""
         # bsub reads the header only from its input.
         if self.profile.scheduler == "lsf":
             said = _call([self._job.submit_command], script.read_text(encoding="utf-8"))
@@ -90,12 +93,13 @@ class Scheduler:
         return found[1]
 
     def cancel(self, job: str) -> None:
+        """Cancel the job of this id, if it is still there."""
         # It may have ended.
         with suppress(SchedulerFault):
             _call([self._job.cancel_command, *self._elsewhere(), job])
 
     def alive(self) -> set[str]:
-        """The ids of the jobs that wait or run."""
+        """Ask the scheduler for the ids of the jobs that wait or run."""
         scheduler, (_, at, server) = self.profile.scheduler, (self.profile.queue or "").partition("@")
         mine = ["--noheader", "--all", f"--user={os.getuid()}", "--format=%i %T %r"]
         command = {
@@ -114,7 +118,7 @@ class Scheduler:
         return {found[1] for found in listed if found}
 
     def _elsewhere(self) -> list[str]:
-        """A job sent to another of Slurm's clusters is known only there."""
+        """Give the option that names another Slurm cluster, as a job sent there is known only there."""
         found = re.search(r"(?:^| )(?:-M ?|--clusters?[= ])(\S+)", " ".join(self.profile.directives))
         return [f"--clusters={found[1]}"] if found and self.profile.scheduler == "slurm" else []
 

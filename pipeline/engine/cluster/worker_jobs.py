@@ -32,7 +32,10 @@ SECONDS_BETWEEN_QUERIES = (1.0, 30.0)
 
 @dataclass
 class _Job:
-    """last_seen: when it last had a worker. unlisted: how often in a row the queue has not shown it."""
+    """A job that was submitted.
+
+    last_seen: when it last had a worker. unlisted: how often in a row the queue has not shown it.
+    """
 
     name: str
     id: str
@@ -55,7 +58,10 @@ class _Place:
 
 
 class Connections(SchedulerPlugin):
-    """now: the job of each worker, by its address. ever: the jobs that have had one."""
+    """Keeps track of which jobs have workers that are connected to Dask's scheduler.
+
+    now: the job of each worker, by the worker's address. ever: the jobs that have had a worker.
+    """
 
     def __init__(self) -> None:
         self.now: dict[str, str] = {}
@@ -63,22 +69,25 @@ class Connections(SchedulerPlugin):
 
     @property
     def jobs(self) -> set[str]:
-        """Of a copy, since Dask's thread changes them."""
+        """The names of the jobs that have a worker now. Dask's thread changes them, so a copy is read."""
         return set(self.now.copy().values())
 
     def add_worker(self, scheduler: Any, worker: str) -> None:
+        """Note the job of a worker that has connected. Dask calls this."""
         # Dask numbers the workers of one job after a hyphen.
         self.now[worker] = str(scheduler.workers[worker].name).partition("-")[0]
         self.ever.add(self.now[worker])
 
     def remove_worker(self, scheduler: Any, worker: str, **_: Any) -> None:
+        """Forget a worker that has gone. Dask calls this."""
         self.now.pop(worker, None)
 
 
 class WorkerJobs:
-    """script: of a job, from its name and its first lines. folder: this run's own, which the jobs can see.
+    """Keeps the profile's number of worker jobs in the queue, and replaces those that end.
 
-    failure: gets the error when no job is left.
+    script: writes a job's script, from its name and its first lines. folder: this run's own, which the
+    jobs can see. failure: gets the error when no job is left.
     """
 
     def __init__(
@@ -100,7 +109,10 @@ class WorkerJobs:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Jobs are submitted in a thread, where no interrupt can lose the id of one."""
+        """Keep the jobs going while the block runs, and cancel them at its end.
+
+        They are submitted in a thread, where no interrupt can lose a job's id.
+        """
         thread = threading.Thread(target=self._supervise)
         thread.start()
         try:
@@ -110,6 +122,7 @@ class WorkerJobs:
             thread.join()
 
     def progressed(self) -> None:
+        """Note that the run has moved on, so that the jobs lost so far no longer count towards giving up."""
         for place in self._places:
             place.losses = 0
 
@@ -161,7 +174,7 @@ class WorkerJobs:
                 self._next_query = time.monotonic() + self._pause
 
     def _query(self) -> None:
-        """A job that is cancelled in the queue, or killed outright, cannot remove its mark."""
+        """Ask the queue about jobs without a worker, since a killed job cannot report its own end."""
         connected = self.connections.jobs
         waiting = [place.job for place in self._places if place.job and place.job.name not in connected]
         if not waiting or time.monotonic() < self._next_query:
