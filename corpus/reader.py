@@ -1,19 +1,13 @@
 """What a corpus reader is given, and what it returns."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from ..base.errors import AvfuseError
 from ..base.parts import CORPUS_READERS, Choice, Definition, Instance
 from .utterances import Corpus, Utterance, spoken
-
-
-class CorpusReader(Protocol):
-    """One that names the input `corpus` may add utterances, faults and notes to that instead."""
-
-    def __call__(self, path: Path) -> Iterable[Utterance] | None: ...
 
 
 def corpus_reader(name: str) -> Callable[[Definition], Definition]:

@@ -13,24 +13,11 @@ from numpy.random import Generator
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
 from ...features.audio import noise
+from ...features.media.suffixes import SOUND_SUFFIXES
 from ..degradation import degradation
 from ..recording import Sound
 
-SOUND_SUFFIXES = (
-    ".wav",
-    ".flac",
-    ".mp3",
-    ".ogg",
-    ".opus",
-    ".m4a",
-    ".aac",
-    ".aif",
-    ".aiff",
-    ".au",
-    ".sph",
-    ".wma",
-    ".mp4",
-)
+NOISE_SUFFIXES = (*SOUND_SUFFIXES, ".wma", ".mp4")
 NOISES_KEPT = 32
 # Of the power's logarithm over the frequency's: from rumble to hiss.
 SLOPES = (-2.0, 0.5)
@@ -78,7 +65,7 @@ class Recorded:
     def _files(self) -> list[Path]:
         if not self.source.is_dir():
             return [self.source]
-        named = (path for path in self.source.rglob("*") if path.suffix.lower() in SOUND_SUFFIXES)
+        named = (path for path in self.source.rglob("*") if path.suffix.lower() in NOISE_SUFFIXES)
         if files := sorted(path for path in named if path.is_file() and not path.name.startswith(".")):
             return files
         raise AvfuseError(

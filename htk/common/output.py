@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
+from typing import Any
 
 from ...base.errors import AvfuseError
 from ...base.files import replacing
@@ -62,14 +63,6 @@ def listed(names: Iterable[str]) -> str:
     return ", ".join(names[:MOST_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
 
 
-def as_written(text: str, raw_bytes: bool) -> bytes:
-    """Encode text for a file. raw_bytes: do not write bytes beyond ASCII in octal (NONUMESCAPES)."""
-    content = as_bytes(text)
-    return (
-        _HIGH_OCTAL.sub(lambda m: bytes([int(m[1], 8)]) if m[1] else m[0], content) if raw_bytes else content
-    )
-
-
 def check_folder(folder: Path) -> None:
     """Raise an error unless a folder exists. Call it before the work, so that none is wasted."""
     if not folder.is_dir():
@@ -86,3 +79,13 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
             # Scripts write to /dev/null and /dev/stdout, which must not be replaced.
             is_device = path.exists() and not path.is_file()
             (path if is_device else written.enter_context(replacing(path.resolve()))).write_bytes(content)
+
+
+def write_texts(texts: Mapping[Any, str], raw_bytes: bool) -> None:
+    """Write texts by their files' names. raw_bytes: bytes beyond ASCII are not in octal (NONUMESCAPES)."""
+
+    def unescaped(content: bytes) -> bytes:
+        return _HIGH_OCTAL.sub(lambda m: bytes([int(m[1], 8)]) if m[1] else m[0], content)
+
+    contents = {Path(name): as_bytes(text) for name, text in texts.items()}
+    write_files({path: unescaped(content) if raw_bytes else content for path, content in contents.items()})

@@ -19,7 +19,7 @@ from ..formats.labels import (
 from ..formats.scripts import renamed
 from ..formats.strings import place_of
 from .command import Call
-from .output import as_written, check_folder, write_files
+from .output import check_folder, write_texts
 
 TIMIT_PERIOD = 625
 
@@ -152,4 +152,4 @@ class LabelWriter:
             self._write(self._mlf, format_mlf(self._entries, quote_numbers=self._quote_numbers))
 
     def _write(self, name: str, text: str) -> None:
-        write_files({Path(name): as_written(text, self._raw_bytes)})
+        write_texts({name: text}, self._raw_bytes)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...base.errors import AvfuseError, did_you_mean
 from ..common.command import TEXT_FLAG, Call, Flag, Tool
-from ..common.output import as_written, warn, write_files
+from ..common.output import warn, write_texts
 from ..formats.arpa import read_arpa
 from ..formats.matrix_bigram import read_matrix
 from ..formats.slf import NULL_WORD, format_network, format_slf, read_slf
@@ -33,7 +33,7 @@ def run(call: Call) -> None:
         build = _back_off if call.has("-n") else _matrix if call.has("-m") else _loop
         nodes, arcs = build(call, words)
         text = format_network(nodes, sorted(arcs, key=lambda arc: (arc[1], arc[0])), ".2f")
-    write_files({target: as_written(text, call.settings.get("NONUMESCAPES"))})
+    write_texts({target: text}, call.settings.get("NONUMESCAPES"))
     call.trace(f"Saving lattice to file {target}")
 
 

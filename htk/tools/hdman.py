@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...hmm.model.triphones import split_contexts
 from ..common.command import Call, Flag, Tool
-from ..common.output import as_written, listed, warn, write_files
+from ..common.output import listed, warn, write_texts
 from ..editing.dictionaries import DictionaryEditor, Entries
 from ..formats.dictionary import entry_in
 from ..formats.scripts import renamed
@@ -118,9 +118,7 @@ def run(call: Call) -> None:
             "New", [p for p in phones if p not in known], phones
         )
         outputs[log] = "\n".join([*report, "", f"Dictionary {target} created", ""])
-    write_files(
-        {Path(name): as_written(text, call.settings.get("NONUMESCAPES")) for name, text in outputs.items()}
-    )
+    write_texts(outputs, call.settings.get("NONUMESCAPES"))
     call.trace(f"Dictionary {target} created - {len(wanted)} words processed, {len(missing)} missing")
 
 

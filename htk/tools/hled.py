@@ -5,7 +5,7 @@ from pathlib import Path
 from ...hmm.model.parameters import distinct
 from ...hmm.model.triphones import split_contexts
 from ..common.command import Call, Flag, Tool
-from ..common.output import as_written, check_folder, show, write_files
+from ..common.output import check_folder, show, write_texts
 from ..common.transcriptions import LabelFinder, LabelWriter, check_labels
 from ..editing.labels import LabelEditor
 from ..formats.dictionary import read_dictionary
@@ -42,7 +42,7 @@ def run(call: Call) -> None:
             label.name for _, labels in edited for some in alternatives(labels) for label in some
         )
         text = "".join(escape(name) + "\n" for name in names)
-        write_files({Path(listing): as_written(text, call.settings.get("NONUMESCAPES"))})
+        write_texts({listing: text}, call.settings.get("NONUMESCAPES"))
     if editor.found:
         show("Find Totals:\n" + "".join(f"{count:5}  {name}\n" for name, count in editor.found.items()))
 

@@ -10,7 +10,7 @@ import numpy as np
 from ...base.arrays import Array
 from ...hmm.search.bigram import count_pairs, estimate_bigram
 from ..common.command import Call, Flag, Tool
-from ..common.output import as_written, show, write_files
+from ..common.output import show, write_texts
 from ..common.transcriptions import LabelFinder
 from ..formats.arpa import format_arpa
 from ..formats.labels import Label
@@ -53,9 +53,7 @@ def run(call: Call) -> None:
         outputs[name] = format_matrix(words, _matrix(words, pairs, call.number("-f", 0, least=0)))
     if name := call.text("-l"):
         outputs[name] = "".join(f"{escape(word)}\n" for word in words if counts[word])
-    write_files(
-        {Path(name): as_written(text, call.settings.get("NONUMESCAPES")) for name, text in outputs.items()}
-    )
+    write_texts(outputs, call.settings.get("NONUMESCAPES"))
 
     by_model: Counter[str] = Counter()
     for word, model in physical.items():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...hmm.search.graph import Link, WordGraph
 from ..common.command import TEXT_FLAG, Call, Flag, Tool
-from ..common.output import as_written, write_files
+from ..common.output import write_texts
 from ..formats.grammar import parse_grammar
 from ..formats.slf import format_slf
 from ..formats.strings import text_of
@@ -17,7 +17,7 @@ def run(call: Call) -> None:
     grammar, network = map(Path, call.operands)
     graph = parse_grammar(text_of(grammar), grammar)
     text = format_slf(_with_even_odds(graph) if call.has("-l") else graph)
-    write_files({network: as_written(text, call.settings.get("NONUMESCAPES"))})
+    write_texts({network: text}, call.settings.get("NONUMESCAPES"))
     call.trace(f"Writing Word Lattice to {network}")
 
 

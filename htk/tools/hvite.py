@@ -21,7 +21,7 @@ from ..common.command import Call, Flag, Tool
 from ..common.cores import by_shards
 from ..common.data import StreamLoader
 from ..common.model_files import BINARY_FLAG, FOLDER_FLAGS, TRANSFORM_FLAGS, ModelFiles
-from ..common.output import as_written, warn, write_files
+from ..common.output import warn, write_texts
 from ..common.transcriptions import LabelWriter
 from ..decoding.networks import Networks, with_empty_model
 from ..decoding.path_labels import STYLE_LETTERS, Style
@@ -142,8 +142,8 @@ class _Decoder:
             )
             if self.most > 1:
                 return Labels.of(alternatives.lists(self.most, self.style, period))
-            text = as_written(alternatives.lattice_text(source, period), call.settings.get("NONUMESCAPES"))
-            write_files({Path(renamed(source.name, call.text("-l"), call.text("-z"))): text})
+            name = renamed(source.name, call.text("-l"), call.text("-z"))
+            write_texts({name: alternatives.lattice_text(source, period)}, call.settings.get("NONUMESCAPES"))
         return self.style.labels(path, self.table, period)
 
 
