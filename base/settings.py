@@ -19,6 +19,9 @@ from pydantic import (
 from .errors import did_you_mean
 from .parts import Choice, Part, Registry
 
+# At the start of a recipe's path, this stands for the corpus's folder.
+CORPUS_FOLDER = "{corpus}"
+
 
 class Written(str):
     """A setting's text that remembers where the user wrote it.
@@ -53,9 +56,14 @@ def narrowed(section: Section, kind: type[Narrow]) -> Narrow:
 
 def located(value: Any) -> Any:
     """Make a `Written` path absolute, counting from the file that names it. Other values pass unchanged."""
-    if not isinstance(value, Written):
+    if not isinstance(value, Written) or awaits_corpus(Path(value)):
         return value
     return os.path.abspath(value.folder / os.path.expanduser(value))  # noqa: PTH100, PTH111
+
+
+def awaits_corpus(path: Path) -> bool:
+    """Tell whether a path is in the folder of a corpus that is not named yet, and cannot be checked."""
+    return path.parts[:1] == (CORPUS_FOLDER,)
 
 
 def shorthand(key: str) -> BeforeValidator:
@@ -76,7 +84,7 @@ def described(way_out: str) -> WrapValidator:
 
 
 def _exists(path: Path) -> Path:
-    if not path.exists():
+    if not (path.exists() or awaits_corpus(path)):
         siblings = [sibling.name for sibling in path.parent.iterdir()] if path.parent.is_dir() else []
         raise ValueError(
             f"{path} does not exist.\n{did_you_mean(path.name, siblings)}"
@@ -86,7 +94,7 @@ def _exists(path: Path) -> Path:
 
 
 def _is_file(path: Path) -> Path:
-    if not path.is_file():
+    if not (path.is_file() or awaits_corpus(path)):
         raise ValueError(f"{path} is not a file.\nName one.")
     return path
 

@@ -9,6 +9,7 @@ from ..base.files import read_json
 from ..recipe.variants import Variant
 from ..recogniser.folder import AUTO_FILE, MANIFEST_FILE, MODELS_FILE
 from ..report.auto_settings import auto_line
+from ..scoring.classes import CLASSES_FILE
 from ..scoring.results import read_accuracies
 from .engine.runner import Runner
 from .engine.tasks import Task, digest
@@ -16,7 +17,7 @@ from .out.names import RESULT_FILES, TOP_FILES, variant_folder
 from .out.outputs import Outputs, files_in
 from .out.printed import format_tables
 from .out.provenance import paths_in, plan_key, provenance
-from .plans.checks import corpus_faults
+from .plans.checks import list_faults, recording_faults
 from .plans.experiment import Experiment
 from .plans.hmm_plan import HmmPlan, HmmSplit
 from .plans.plan import STAGES, Plan, SplitPlan, demo_tasks
@@ -46,6 +47,7 @@ class Batch:
         self.errors: dict[str, AvfuseError] = {}
         # The variants whose corpus could be read, even if they fail later, and their keys.
         self._keys: dict[Plan, str] = {}
+        self._list_faults: dict[Plan, list[str]] = {}
         self._published: set[str] = set()
 
     @property
@@ -69,6 +71,8 @@ class Batch:
                 raise_faults(self.runner.errors(made))
                 paths = [self.store.path(task) for task in made] or [corpus.path or Path()]
                 plan = (StudyPlan if variant.recipe.neural else HmmPlan)(Experiment(variant, paths))
+                self._list_faults[plan] = list_faults(plan.experiment)
+                plan.experiment.corpus.faults = [*self._list_faults[plan]]
                 self.plans.append(plan)
         names = list(dict.fromkeys(split.name for plan in self.plans for split in plan.splits))
         if names and self.only_split not in (None, *names):
@@ -106,6 +110,10 @@ class Batch:
     def run(self, stage: str) -> None:
         """Bring the chosen splits up to a stage, running whatever earlier work is missing."""
         self.plan()
+        for plan in list(self.plans):
+            # Decoding a corpus may take hours, so what is wrong with its lists is said first.
+            with self._for(plan.experiment.name):
+                raise_faults(self._list_faults[plan])
         self._reach("prepare")
         self.check_corpora()
         if not self.plans:
@@ -132,7 +140,7 @@ class Batch:
             with self._for(plan.experiment.name):
                 survey = read_survey(map(self.store.path, plan.media))
                 copies = read_json(self.store.path(plan.copies) / COPIES_FILE)
-                raise_faults(corpus_faults(plan.experiment, survey, copies))
+                raise_faults(recording_faults(plan.experiment, survey, copies))
 
     def gather(self, with_report: bool, show: Callable[[str], None] | None = None) -> bool:
         """Score the splits that are decoded, by any process. Returns whether there were any.
@@ -142,11 +150,7 @@ class Batch:
         noted: set[str] = set()
         with self.store.lock("gather"):
             done = {
-                plan: [
-                    s
-                    for s in plan.splits
-                    if s.hypotheses and all(map(self.store.has, [*s.hypotheses, *s.static]))
-                ]
+                plan: [s for s in plan.splits if s.hypotheses and all(map(self.store.has, s.hypotheses))]
                 for plan in self.plans
             }
             for plan, splits in done.items():
@@ -164,9 +168,7 @@ class Batch:
             else:
                 self.outputs.publish({name: path for name, path in files.items() if name in RESULT_FILES})
             if show:
-                caveats = {
-                    plan.experiment.name: list(plan.experiment.caveats.values()) for plan in self.plans
-                }
+                caveats = {plan.experiment.name: plan.experiment.caveats for plan in self.plans}
                 show(format_tables(files, caveats))
             self._publish_splits(done, True)
             if with_report and not is_less:
@@ -237,8 +239,9 @@ class Batch:
                 folder = self._folder("hypotheses", plan, split)
                 for condition, task in zip(plan.experiment.conditions, split.hypotheses, strict=True):
                     files |= files_in(self.store.path(task), f"{folder}/{condition.folder}/")
-                if (references := self.store.path(split.scores[0]) / "references.mlf").is_file():
-                    files[f"{folder}/references.mlf"] = references
+                for name in ("references.mlf", CLASSES_FILE):
+                    if (path := self.store.path(split.scores[0]) / name).is_file():
+                        files[f"{folder}/{name}"] = path
         self.outputs.publish({name: path for name, path in files.items() if name not in self._published})
         self._published |= files.keys()
 

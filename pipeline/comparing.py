@@ -105,7 +105,7 @@ def _shared(a: FinishedRun, b: FinishedRun) -> tuple[list[list[str]], list[str]]
         texts = [" ".join(run.said[name]) for run in (a, b)]
         raise AvfuseError(
             f'{name} says "{texts[0]}" in {a.out}, and "{texts[1]}" in {b.out}.\n'
-            "Run both with the same transcripts."
+            "Run both with the same transcripts, units and scoring.map."
         )
     notes = [
         f"Left out, as only {side} has tested them: {counted(len(run.said) - len(ids), 'utterance')}."
@@ -115,7 +115,10 @@ def _shared(a: FinishedRun, b: FinishedRun) -> tuple[list[list[str]], list[str]]
     if any(a.speaker_of[name] != b.speaker_of[name] for name in ids):
         notes.append("The runs name other speakers; those of A are used.")
     if any(a.split_of[name] != b.split_of[name] for name in ids):
-        return [ids], [*notes, "The runs are split differently, so the accuracies are of all words together."]
+        return [ids], [
+            *notes,
+            "The runs are split differently, so the accuracies are of all splits together.",
+        ]
     groups: dict[str, list[str]] = {}
     for name in ids:
         groups.setdefault(a.split_of[name], []).append(name)

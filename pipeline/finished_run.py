@@ -6,7 +6,9 @@ from pathlib import Path
 
 from ..base.conditions import Label
 from ..base.errors import AvfuseError
+from ..base.files import read_json
 from ..scoring.alignment import Counts, count_errors, total
+from ..scoring.classes import CLASSES_FILE, folded
 from ..scoring.paired import Tested
 from ..scoring.results import COLUMNS, MEAN, ORACLE, ORACLE_MARK, keyed_cells, read_keyed
 from .data.heard import read_hypotheses, read_words
@@ -24,7 +26,8 @@ class FinishedRun:
 
     The oracle is not among its methods, as it has no hypotheses.
     option: the command's option that names the variant, for messages.
-    said, split_of, speaker_of: each tested utterance's words, split and speaker, by its id.
+    said, split_of, speaker_of: each tested utterance's words, split and speaker, by its id. The words are
+    folded into classes, if the run's were.
     """
 
     def __init__(self, out: Path, variant: str | None, option: str) -> None:
@@ -45,8 +48,10 @@ class FinishedRun:
 
         listed, splits = stored_utterances(out, self.variant), {split for _, _, split in self._totals}
         references = {split: read_words(self._file(split, "references.mlf")) for split in splits}
+        is_folded = (self._recipe.get("scoring") or {}).get("map")
+        self._classes = read_json(self._file(min(splits), CLASSES_FILE)) if is_folded else {}
         self.said = {
-            name: references[row["tested_in"]][pattern(name, "lab")]
+            name: folded(references[row["tested_in"]][pattern(name, "lab")], self._classes)
             for name, row in listed.items()
             if pattern(name, "lab") in references.get(row["tested_in"], ())
         }
@@ -79,7 +84,8 @@ class FinishedRun:
         for (method, condition, split), expected in self._totals.items():
             if method in methods and condition in conditions:
                 path, ids = self._file(split, folder_of(condition), f"{method}.mlf"), ids_in(split)
-                counts = list(map(count_errors, map(self.said.get, ids), read_hypotheses(path, ids)))
+                heard = (folded(words, self._classes) for words in read_hypotheses(path, ids))
+                counts = list(map(count_errors, map(self.said.get, ids), heard))
                 if total(counts) != expected:
                     raise AvfuseError(f"{path}: it does not give the counts of results.csv.\n{_WAY_OUT}")
                 tested.setdefault((method, condition), {}).update(zip(ids, counts, strict=True))

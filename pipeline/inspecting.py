@@ -63,12 +63,13 @@ def inspect_utterance(
     if isinstance(plan, HmmPlan):
         split, model = _model(runner, plan, out / "models" / subfolder, utterance)
         data = _evaluation(runner, split, model, condition, utterance)
-        shown = illustrate(data, Transcript.of(utterance), condition, experiment.methods)
+        shown = illustrate(data, experiment.units.reference(utterance), condition, experiment.methods)
         about, hypotheses = describe_utterance(split, utterance), out / "hypotheses" / subfolder / split.name
         if utterance in split.split.test:
             notes = _changes(shown, hypotheses / condition.folder, utterance.id)
         else:
             notes = _untested(split, utterance)
+        shown = shown.in_classes(experiment.classes)
     else:
         shown, notes = _recording(runner, plan, condition, utterance), []
         about = f"{experiment.name}; speaker {utterance.speaker}. A neural study keeps no recogniser."
@@ -178,8 +179,9 @@ def _changes(shown: Illustration, hypotheses: Path, utterance: str) -> list[str]
 
 def _untested(split: HmmSplit, utterance: Utterance) -> list[str]:
     """Warn that a page is no test, where the split does not test its utterance."""
+    unit = split.experiment.units.name
     if utterance in split.split.train:
-        note = f"The model of split {split.name} was trained on {utterance.id}, so these words are no test."
+        note = f"The model of split {split.name} was trained on {utterance.id}, so these {unit}s are no test."
     else:
-        note = f"Split {split.name} does not test {utterance.id}, so these words are in no score."
+        note = f"Split {split.name} does not test {utterance.id}, so these {unit}s are in no score."
     return [note + " The model is not adapted to its speaker." * (split.recipe.adapt.by == "speaker")]

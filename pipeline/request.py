@@ -1,7 +1,7 @@
 """What a command line asks for: which variants, and into which folder."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..base.errors import UsageError
@@ -24,7 +24,8 @@ def read_request(
     recipes: Sequence[str], settings: Sequence[str], corpus: Path | None, out: Path | None
 ) -> Request:
     """Load the recipes with the settings of --set, and choose OUT and the corpus where they are not given."""
-    variants = [variant for name in recipes for variant in load_variants(name, settings, corpus)]
+    loaded = [(source, load_variants(source, settings, corpus)) for source in recipes]
+    variants = [variant for _, own in loaded for variant in own]
     names = [variant.name for variant in variants]
     for name in names:
         if names.count(name) > 1:
@@ -33,9 +34,10 @@ def read_request(
     if out.exists() and not out.is_dir():
         raise UsageError(f"--out {out}: this is a file.\nName a folder.")
     notes: list[str] = []
-    return Request(
-        [_with_corpus(variant, out, notes) for variant in variants], out, list(dict.fromkeys(notes))
-    )
+    variants = [
+        variant for source, own in loaded for variant in _with_corpus(source, own, settings, out, notes)
+    ]
+    return Request(variants, out, list(dict.fromkeys(notes)))
 
 
 def intended_out(recipes: Sequence[str], settings: Sequence[str]) -> Path:
@@ -60,21 +62,23 @@ def _name_in(texts: Sequence[str]) -> str | None:
     return next(filter(None, (name_in(text) for text in reversed(texts) if "name" in text)), None)
 
 
-def _with_corpus(variant: Variant, out: Path, notes: list[str]) -> Variant:
-    """Stage after stage in a shell, the corpus need be named only once."""
-    corpus = variant.recipe.corpus
-    if corpus.format == "demo" and corpus.path:
-        raise UsageError(
-            f"{variant.name}: it makes its own corpus.\nFor recordings in that layout, run cuave."
-        )
-    if corpus.format == "demo" or corpus.path:
-        return variant
-    for earlier in earlier_recipes(out):
-        path = earlier.get("corpus", {}).get("path")
-        if path and str(earlier["name"]).partition(";")[0] == variant.recipe.name and Path(path).exists():
-            notes.append(f"The corpus is {path}, as in the last run into {out}.")
-            recipe = variant.recipe.model_copy(
-                update={"corpus": corpus.model_copy(update={"path": Path(path)})}
+def _with_corpus(
+    source: str, variants: list[Variant], settings: Sequence[str], out: Path, notes: list[str]
+) -> list[Variant]:
+    """Give a recipe's variants the corpus of the last run, so that in a shell it need be named only once."""
+    for variant in variants:
+        if variant.recipe.corpus.format == "demo" and variant.recipe.corpus.path:
+            raise UsageError(
+                f"{variant.name}: it makes its own corpus.\nFor recordings in that layout, run cuave."
             )
-            return replace(variant, recipe=recipe)
-    raise UsageError(f"{variant.recipe.name}: corpus.path is not given.\nGive it with --corpus PATH.")
+    lacking = [
+        v.recipe.name for v in variants if v.recipe.corpus.format != "demo" and not v.recipe.corpus.path
+    ]
+    if not lacking:
+        return variants
+    for earlier in earlier_recipes(out) if len(lacking) == len(variants) else ():
+        path = earlier.get("corpus", {}).get("path")
+        if path and str(earlier["name"]).partition(";")[0] == lacking[0] and Path(path).exists():
+            notes.append(f"The corpus is {path}, as in the last run into {out}.")
+            return load_variants(source, settings, Path(path))
+    raise UsageError(f"{lacking[0]}: corpus.path is not given.\nGive it with --corpus PATH.")

@@ -84,7 +84,7 @@ NOTES: dict[str, Any] = {
         "word_states": "exceptions, as {seven: 10}",
         "silence_states": "of the one silence model",
         "mixtures": "Gaussians for each state and stream; auto follows the frames that each state has",
-        "dictionary": "an HTK dictionary: phone models in place of whole words",
+        "dictionary": "a file of pronunciations, or letters: phone models in place of whole words",
         "phone_states": "of each phone model",
         "triphones": "true, or {gain: 350, frames: 100, questions: FILE}: phones in context, tied by trees",
     },
@@ -112,7 +112,7 @@ NOTES: dict[str, Any] = {
     "trained": "a model folder to test on the whole corpus, in place of training",
     "hybrid": "streams that a network scores, as {video: {hidden: 256}}",
     "decode": {
-        "network": "loop, isolated (one of the training texts), or an SLF file",
+        "network": "loop, isolated (one of the training texts), phones, or an SLF file",
         "grammar": "an HParse grammar, or its file, in place of the network",
         "language_model": "an ARPA file, or bigram to learn one from the training transcripts",
         "language_scale": "of its log probabilities; auto chooses it on held-out training data",
@@ -123,6 +123,10 @@ NOTES: dict[str, Any] = {
         "compensation": "the constants of audio.compensate",
         "confidence": "calibrate word confidences and rejection, for `avfuse recognize`",
         "calibrate_under": "the conditions in which held-out training data calibrates fusion and confidences",
+    },
+    "scoring": {
+        "map": "a file with a word or phone and its class on each line; the classes are scored",
+        "others": "refuse units that the map lacks, or keep them as they are",
     },
     "conditions": "for testing; also {noise: white, snr: [10, 0]} and {video: freeze}",
     "methods": f"of: audio, video, {', '.join(FUSION_METHODS.names())}, oracle",

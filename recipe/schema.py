@@ -24,6 +24,7 @@ from ..base.settings import (
     PartSection,
     Positive,
     Section,
+    awaits_corpus,
     described,
     fault_at,
     located,
@@ -41,6 +42,9 @@ from ..neural.architectures import ARCHITECTURES
 from ..recogniser.adaptation_settings import Adaptation
 from ..recogniser.training.settings import BIGRAM, Reestimation, Refinement, Spelling, Topology
 from ..scoring.results import ORACLE
+
+# As a dictionary: each word is spelled by its letters. As a network: a loop of phones.
+LETTERS, PHONES = "letters", "phones"
 
 GivenWeight = Annotated[
     Weight, described("Give the audio's share from 0 to 1, or each stream's, as {audio: 0.7, video: 0.3}.")
@@ -113,13 +117,14 @@ class Splits(Section):
 class Model(Refinement, Topology):
     """The section `model`: the HMMs' units, which are words or phones, and their states and Gaussians."""
 
-    dictionary: ExistingFile | None = None
+    dictionary: Literal["letters"] | Path | None = None
 
-    @model_validator(mode="after")
-    def _triphones_have_phones(self) -> "Model":
-        if self.triphones and not self.dictionary:
-            raise fault_at("triphones", "they are made of a dictionary's phones.\nGive model.dictionary.")
-        return self
+    @field_validator("dictionary", mode="before")
+    @classmethod
+    def _a_dictionary(cls, given: Any) -> Any:
+        if given is None or str(given).lower() == LETTERS:
+            return given and LETTERS
+        return Path(_existing(given, "Give the path of a pronouncing dictionary, or letters."))
 
 
 class Train(Reestimation):
@@ -149,9 +154,9 @@ class Decode(Section):
     @field_validator("network", mode="before")
     @classmethod
     def _a_network(cls, given: Any) -> Any:
-        if isinstance(given, str) and given.lower() in ("loop", "isolated"):
+        if isinstance(given, str) and given.lower() in ("loop", "isolated", PHONES):
             return given.lower()
-        return _existing(given, "Give loop, isolated, or the path of an SLF network.")
+        return _existing(given, "Give loop, isolated, phones, or the path of an SLF network.")
 
     @field_validator("language_model", mode="before")
     @classmethod
@@ -164,12 +169,19 @@ class Decode(Section):
 
     @model_validator(mode="after")
     def _one_source_of_sentences(self) -> "Decode":
-        if self.language_model and (self.grammar or self.network != "loop"):
+        if self.grammar and self.network == PHONES:
+            raise fault_at("grammar", "it is of words, and the network is phones.\nSet grammar to null.")
+        if self.language_model and (self.grammar or self.network not in ("loop", PHONES)):
             raise fault_at(
                 "language_model",
                 "it takes the place of a grammar or network.\nSet grammar to null, and network to loop.",
             )
         return self
+
+    @property
+    def language_model_in_use(self) -> str | None:
+        """The language model that is named, or else for a loop of phones their bigram."""
+        return self.language_model or (BIGRAM if self.network == PHONES else None)
 
     @field_validator("grammar", mode="before")
     @classmethod
@@ -185,9 +197,20 @@ def is_grammar_text(value: str) -> bool:
 
 
 def _existing(given: Any, way_out: str) -> str:
-    if not isinstance(given, str) or not Path(located(given)).is_file():
+    path = Path(located(given)) if isinstance(given, str | Path) else None
+    if path is None or not (path.is_file() or awaits_corpus(path)):
         raise ValueError(f'there is no file "{given}".\n{way_out}')
-    return located(given)
+    return str(path)
+
+
+class Scoring(Section):
+    """The section `scoring`: the classes that words or phones are folded into before errors are counted.
+
+    others: what becomes of units that the map lacks.
+    """
+
+    map: ExistingFile | None = None
+    others: Annotated[Literal["refuse", "keep"], AnyCase] = "refuse"
 
 
 class StaticWeights(Section):
@@ -252,6 +275,7 @@ class Recipe(Streams):
     adapt: Annotated[Adaptation, shorthand("by")] = Adaptation()
     trained: ExistingPath | None = None
     decode: Decode = Decode()
+    scoring: Scoring = Scoring()
     conditions: Conditions = (Condition(),)
     hybrid: dict[StreamName, Annotated[ScorerSection, BeforeValidator(_named_hybrid)]] = {}
     neural: Neural | None = None
@@ -305,6 +329,22 @@ class Recipe(Streams):
         if self.model.triphones and self.train.streams == "separate":
             raise ValueError(
                 "model.triphones: streams that are trained apart would be tied apart.\nTrain them jointly."
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _triphones_have_phones(self) -> "Recipe":
+        if self.model.triphones and not (self.model.dictionary or self.decode.network == PHONES):
+            raise ValueError(
+                "model.triphones: they are made of a dictionary's phones.\nGive model.dictionary."
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _a_study_counts_words(self) -> "Recipe":
+        if self.neural and (self.scoring.map or self.decode.network == PHONES):
+            raise ValueError(
+                "neural: a study counts its own classes.\nRemove scoring.map and decode.network."
             )
         return self
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..base.errors import UsageError, did_you_mean
-from ..base.settings import Written
+from ..base.settings import CORPUS_FOLDER, Written, awaits_corpus, located
 from .schema import Recipe
 from .text import load_file, load_setting, merged, nested
 from .validation import origin_of, validated, written
@@ -62,10 +62,29 @@ def load_variants(name: str, settings: Sequence[str] = (), corpus: Path | None =
         swept = raw
         for key, value in choice.items():
             swept = merged(swept, _with_includes(nested(key, value), []))
-        recipe = validated(Recipe, swept, path)
+        recipe = validated(Recipe, _beside_corpus(swept), path)
         suffix = "".join(f";{key}={written(value)}" for key, value in choice.items())
         variants.append(Variant(recipe.name + suffix, recipe))
     return variants
+
+
+def _beside_corpus(raw: dict[str, Any]) -> dict[str, Any]:
+    """Put the corpus's folder in place of {corpus} in a recipe's paths, once the corpus is named."""
+    named = raw["corpus"].get("path") if isinstance(raw.get("corpus"), dict) else None
+    if not isinstance(named, Written) or not (corpus := Path(located(named))).exists():
+        return raw
+    folder = corpus if corpus.is_dir() else corpus.parent
+
+    def filled(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: filled(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(filled, value))
+        if isinstance(value, Written) and awaits_corpus(Path(value)):
+            return Written.at(value.replace(CORPUS_FOLDER, str(folder), 1), value.origin, value.folder)
+        return value
+
+    return filled(raw)
 
 
 def _file(path: Path, loaded: list[Path]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import ValidationError
 
@@ -51,6 +51,7 @@ class Manifest(Section):
 
     compensation: the constants for the streams that are compensated. fusion: each method's settings.
     learned: the names of the files of arrays. The word penalty is not here, but in the network's weights.
+    unit: what the model recognises.
     """
 
     format: int = FORMAT
@@ -60,6 +61,7 @@ class Manifest(Section):
     compensation: Compensation | None = None
     fusion: dict[str, dict[str, Any]]
     learned: tuple[str, ...] = ()
+    unit: Literal["word", "phone"] = "word"
 
     def save(self, folder: Path) -> None:
         """Write model.json into a folder."""

@@ -43,6 +43,7 @@ class Language(Section):
     vocabulary: tuple[str, ...] | None = None
     first_word_is_free: bool = False
     language_model: str | Path | None = None
+    of_phones: bool = False
 
     @property
     def is_isolated(self) -> bool:
@@ -84,7 +85,7 @@ class Language(Section):
         """Read the ARPA file, with its words spelled as transcripts spell them."""
         assert isinstance(self.language_model, Path)
         bigram, order = read_arpa(self.language_model)
-        return Arpa(bigram.respelled(normal_word), order)
+        return Arpa(bigram if self.of_phones else bigram.respelled(normal_word), order)
 
     def graph(self, lexicon: Lexicon, choices: Iterable[Text], weights: WordWeights) -> WordGraph:
         """Build the word graph to search, with the penalty on each word and with free pauses between

@@ -256,7 +256,9 @@ class Recogniser(Reader):
     def alignment(self, text: str) -> Search:
         """Make the search that aligns a text. Words that have no model are refused."""
         spelled = {normal_word(word): word for word in self.lexicon} | {word: word for word in self.lexicon}
-        said = [word for word in words_in(text) if word not in SILENCE_LABELS]
+        # Letter case and punctuation tell phones apart.
+        pieces = text.split() if self.manifest.unit == "phone" else words_in(text)
+        said = [word for word in pieces if word not in SILENCE_LABELS]
         hint = Hints(self.lexicon)
         raise_faults(
             [

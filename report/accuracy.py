@@ -32,15 +32,17 @@ def add_accuracies(section: ReportSection, outcome: Outcome, bootstrap: Bootstra
         values = (f"{column[c, m]:.2f}" for column in (found.value, low, high))
         data.append([outcome.methods[m], *outcome.conditions[c], *values])
     which = "in each row" + ", apart from the oracle," * (ORACLE in outcome.methods)
-    caption = f"Word accuracy (%){_mean(outcome)}, with {_intervals(bootstrap)}. The best {which} is bold."
+    measure = f"{section.unit} accuracy (%)"
+    caption = f"{measure.capitalize()}{_mean(outcome)}, with {_intervals(bootstrap)}. "
+    caption += f"The best {which} is bold."
     section.heading("Accuracy")
     section.table(Table(caption, ["condition", *outcome.methods], rows, data=data), "accuracy")
-    with section.folded("As word error rates, with substitutions, deletions and insertions"):
+    with section.folded(f"As {section.unit} error rates, with substitutions, deletions and insertions"):
         _add_error_rates(section, outcome, bootstrap)
     with section.folded("Sentence accuracy"):
         _add_sentences(section, outcome)
     bars = f"The bars are {_intervals(bootstrap)}."
-    add_noise_curves(section, "accuracy", bars, outcome.conditions, outcome.methods, found)
+    add_noise_curves(section, "accuracy", bars, outcome.conditions, outcome.methods, found, measure)
 
 
 def _mean(outcome: Outcome) -> str:
@@ -56,17 +58,18 @@ def _add_error_rates(section: ReportSection, outcome: Outcome, bootstrap: Bootst
     found = found._replace(value=100 - found.value)
     kinds = (100 * totals[..., 1:] / np.maximum(totals[..., :3].sum(axis=-1, keepdims=True), 1)).mean(axis=0)
     rows: list[list[Cell | str]] = []
-    data: list[list[object]] = [["method", *LABEL_COLUMNS, "WER", "margin", "S", "D", "I"]]
+    short = f"{section.unit[0].upper()}ER"
+    data: list[list[object]] = [["method", *LABEL_COLUMNS, short, "margin", "S", "D", "I"]]
     for c, m in np.ndindex(found.value.shape):
         condition, method = outcome.conditions[c], outcome.methods[m]
         rows.append([str(condition), method, with_margin(found, (c, m)), *map(number, kinds[c, m])])
         rate = f"{found.value[c, m]:.2f}", margin_text(found.margin[c, m])
         data.append([method, *condition, *rate, *(f"{share:.2f}" for share in kinds[c, m])])
     caption = (
-        f"Word error rate (%){_mean(outcome)}, with {_intervals(bootstrap)}. "
+        f"{section.unit.capitalize()} error rate (%){_mean(outcome)}, with {_intervals(bootstrap)}. "
         "It is the sum of substitutions (S), deletions (D) and insertions (I)."
     )
-    section.table(Table(caption, ["condition", "method", "WER", "S", "D", "I"], rows, 2, data), "wer")
+    section.table(Table(caption, ["condition", "method", short, "S", "D", "I"], rows, 2, data), "wer")
 
 
 def _add_sentences(section: ReportSection, outcome: Outcome) -> None:
@@ -90,7 +93,8 @@ def _add_breakdown(
 ) -> None:
     """totals: (names, conditions, methods, 4). A speaker who says nothing has no accuracy."""
     percent, words = accuracy(totals), totals[:, 0, 0, :3].sum(axis=1)
-    header = [unit, "words", *outcome.methods]
+    header = [unit, f"{section.unit}s", *outcome.methods]
+    title = f"{section.unit.capitalize()} accuracy (%) by {unit}"
 
     def rows(c: int) -> list[list[str]]:
         return [
@@ -99,11 +103,11 @@ def _add_breakdown(
         ]
 
     def table(c: int) -> Table:
-        return Table(f"Word accuracy (%) by {unit}: {outcome.conditions[c]}.", header, rows(c))
+        return Table(f"{title}: {outcome.conditions[c]}.", header, rows(c))
 
     section.table(table(0))
     everything = [[str(label), *row] for c, label in enumerate(outcome.conditions) for row in rows(c)]
-    section.save(Table(f"Word accuracy (%) by {unit}.", ["condition", *header], everything, 2), f"by-{unit}")
+    section.save(Table(f"{title}.", ["condition", *header], everything, 2), f"by-{unit}")
     if len(outcome.conditions) > 1:
         with section.folded(f"By {unit}, in the other conditions"):
             for c in range(1, len(outcome.conditions)):

@@ -1,6 +1,7 @@
 """The table of two runs that are compared."""
 
 from ..scoring.paired import Comparison
+from ..scoring.results import unit_of
 from .significance import describe_test
 from .tables import LABEL_COLUMNS, Cell, Table, counted, number, p_number, p_text
 
@@ -24,7 +25,8 @@ def comparison_table(found: Comparison, emphasis: str) -> Table:
         data.append([*methods, *row.condition, *values, p_number(row.p), "yes" if row.real else "no"])
     most = max(sum(other.condition == row.condition for other in found.rows) for row in found.rows)
     caption = (
-        f"Word accuracy (%) of A and B on the same {counted(found.utterances, 'utterance')}, and their "
+        f"{unit_of(found.marks).capitalize()} accuracy (%) of A and B on the same "
+        f"{counted(found.utterances, 'utterance')}, and their "
         f"paired difference with its 95% bootstrap interval. {emphasis}: "
         f"{describe_test(found.unit, found.units, most, 'methods in a condition')}"
     )

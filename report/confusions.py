@@ -67,7 +67,9 @@ def _draw(section: ReportSection, method: str, pairs: Counter[Pair], condition: 
         f"Confusions of {method}: {condition}. Cells have counts; {NOTHING} is a deletion or an insertion."
     )
     if OTHERS in words:
-        caption += f" These are the words of its commonest errors; {OTHERS} has the errors of the rest."
+        caption += (
+            f" These are the {section.unit}s of its commonest errors; {OTHERS} has the errors of the rest."
+        )
     labels = [word[:LONGEST_LABEL] for word in words] + [NOTHING]
     points = 72 * (WIDTH - 0.3 - 0.06 * max(map(len, labels))) / len(labels)
     with section.figure(f"confusions-{method}", caption, WIDTH + 0.55) as figure:
@@ -89,7 +91,7 @@ def _draw(section: ReportSection, method: str, pairs: Counter[Pair], condition: 
         axes.set(xticks=[], yticks=[], title=wrapped(f"{method}: {condition}", 50, 1))
         axes.set_xlabel("recognised", labelpad=gap)
         axes.set_ylabel("said", labelpad=gap)
-        label = "share of the word that was said (%)"
+        label = f"share of the {section.unit} that was said (%)"
         figure.colorbar(
             shades, scale, orientation="horizontal", label=label, ticks=[0, 1, 5, 10, 25, 50, 100]
         )

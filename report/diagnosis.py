@@ -9,6 +9,7 @@ import numpy as np
 from ..scoring.chance import against_chance
 from ..scoring.errors import times_said
 from ..scoring.outcome import Outcome, accuracy
+from ..scoring.results import unit_of
 from .section import ReportSection
 from .tables import counted, number
 from .vocabulary import Vocabulary
@@ -34,17 +35,18 @@ def add_diagnosis(section: ReportSection, outcome: Outcome, vocabulary: Vocabula
         section.text(text, "warning")
     if not found:
         section.text(
-            "Nothing was found. The checks are for a stream at chance, words with too few examples, "
-            "implausible word durations, a speaker far below the rest, and a word that is in many errors."
+            "Nothing was found. The checks are for a stream at chance, "
+            + "words with too few examples, implausible word durations, " * (section.unit == "word")
+            + f"a speaker far below the rest, and a {section.unit} that is in many errors."
         )
 
 
 def findings(outcome: Outcome, vocabulary: Vocabulary) -> list[str]:
     """Describe each sign of a fault in the data or the recipe, with its likely way out."""
+    of_words = [*_rare_words(outcome, vocabulary), *_implausible_durations(vocabulary)]
     return [
         *_at_chance(outcome),
-        *_rare_words(outcome, vocabulary),
-        *_implausible_durations(vocabulary),
+        *(of_words if unit_of(outcome.marks) == "word" else ()),
         *_speakers_far_below(outcome),
         *_troublesome_words(outcome, vocabulary),
     ]
@@ -66,8 +68,8 @@ def _at_chance(outcome: Outcome) -> Iterator[str]:
             look_at = "Look at the mouth crops, and check" if method == "video" else "Check"
             yield (
                 f"{method} is at chance ({outcome.conditions[0]}): it has {number(own)}% accuracy, and its "
-                f"words would get about {number(own - lead)}% on other utterances. {look_at} that the files "
-                "belong to their transcripts, and that there is enough training data."
+                f"{unit_of(outcome.marks)}s would get about {number(own - lead)}% on other utterances. "
+                f"{look_at} that the files belong to their transcripts, and that there is enough training data."
             )
 
 
@@ -153,7 +155,8 @@ def _troublesome_words(outcome: Outcome, vocabulary: Vocabulary) -> Iterator[str
                 f"inserted {counted(pairs[None, word], 'time')}."
             )
             is_short = word in usual and usual[word] < 0.6 * median(usual.values())
-            if is_short and pairs[word, None] + pairs[None, word] > count / 2:
+            is_lost = pairs[word, None] + pairs[None, word] > count / 2
+            if is_short and is_lost and unit_of(outcome.marks) == "word":
                 text += (
                     f" It lasts only {1000 * usual[word]:.0f} ms. So short a word merges with its "
                     "neighbours, and its model fits stray noises. With decode.grammar, its place is known."

@@ -35,7 +35,8 @@ def add_differences(section: ReportSection, outcome: Outcome, bootstrap: Bootstr
         }
 
     def caption(m: int) -> str:
-        return f"Points of word accuracy by which {methods[m]} leads each other method, with 95% intervals."
+        points = f"Points of {section.unit} accuracy"
+        return f"{points} by which {methods[m]} leads each other method, with 95% intervals."
 
     def against(m: int, more: str) -> Table:
         rows: list[list[Cell | str]] = [

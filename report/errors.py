@@ -52,7 +52,7 @@ def _add_condition(
         section.text("To hear and see the commonest, run these in the folder of this report:")
         chosen = errors[:ERRORS_WITH_A_COMMAND]
         section.text("\n".join(inspect_command(error.utterances[0], options[c]) for error in chosen), "code")
-    section.table(_worst_utterances(outcome.trials(c, m), what), "worst-utterances" * save)
+    section.table(_worst_utterances(outcome.trials(c, m), what, section.unit), "worst-utterances" * save)
 
 
 def _error_table(errors: Sequence[Error], what: str, vocabulary: Vocabulary) -> Table:
@@ -84,14 +84,14 @@ def _error_table(errors: Sequence[Error], what: str, vocabulary: Vocabulary) -> 
     return Table(f"{caption} {vocabulary.legend}", [*header, *vocabulary.header], rows, 3 + has_places)
 
 
-def _worst_utterances(trials: Sequence[Trial], what: str) -> Table:
+def _worst_utterances(trials: Sequence[Trial], what: str, unit: str) -> Table:
     wrong = sorted((t for t in trials if t.errors), key=lambda t: (-t.errors, len(t.said), t.id))
     rows = [
         [t.id, t.speaker, marked_errors(align(t.said, t.heard)), str(t.errors), str(len(t.said))]
         for t in wrong[:UTTERANCES_LISTED]
     ]
     caption = f"The worst utterances of {what}. {len(wrong):,} of {len(trials):,} have an error."
-    return Table(caption, ["utterance", "speaker", "said → recognised", "errors", "words"], rows, 3)
+    return Table(caption, ["utterance", "speaker", "said → recognised", "errors", f"{unit}s"], rows, 3)
 
 
 def _add_words(section: ReportSection, outcome: Outcome, vocabulary: Vocabulary) -> None:
@@ -105,16 +105,16 @@ def _add_words(section: ReportSection, outcome: Outcome, vocabulary: Vocabulary)
         [word, str(said[word]), *vocabulary.cells(word), *map(number, first[word])]
         for word in sorted(said, key=lambda word: (first[word][-1], word))
     ]
-    data: list[list[object]] = [["condition", "word", "said", *outcome.decoded]]
+    data: list[list[object]] = [["condition", section.unit, "said", *outcome.decoded]]
     for c, condition in enumerate(outcome.conditions):
         data += [[condition, w, said[w], *(f"{x:.2f}" for x in row)] for w, row in sorted(percent(c).items())]
-    header = ["word", "said", *vocabulary.header, *outcome.decoded]
+    header = [section.unit, "said", *vocabulary.header, *outcome.decoded]
     caption = (
-        f"Accuracy by word (%), the worst of {outcome.decoded[-1]} first: {outcome.conditions[0]}. "
+        f"Accuracy by {section.unit} (%), the worst of {outcome.decoded[-1]} first: {outcome.conditions[0]}. "
         f"Insertions do not count here. {vocabulary.legend}"
     )
     section.table(Table(caption, header, rows[:WORDS_SHOWN]))
-    section.save(Table(caption, header, rows, data=data), "by-word")
+    section.save(Table(caption, header, rows, data=data), f"by-{section.unit}")
     if rows[WORDS_SHOWN:]:
-        with section.folded("The other words"):
+        with section.folded(f"The other {section.unit}s"):
             section.table(Table("", header, rows[WORDS_SHOWN:]))

@@ -39,8 +39,8 @@ def add_example(section: ReportSection, name: str, title: str, example: Illustra
     panels += [(_draw_entropy, 0.65), *[(_draw_weights, 0.65)] * bool(example.weights)]
     panels.append((_draw_words, 0.17 * (1 + len(example.heard))))
     heights = [height for _, height in panels]
-    caption = f"{title} Wrong words are shaded darker. The reference's times are {example.timing}."
-    caption += f" These are its first {MOST_WORDS_SHOWN} words." * is_long
+    caption = f"{title} Wrong {section.unit}s are shaded darker. The reference's times are {example.timing}."
+    caption += f" These are its first {MOST_WORDS_SHOWN} {section.unit}s." * is_long
     with section.figure(name, caption, sum(heights) + 0.6, page) as figure:
         grid = figure.subplots(len(heights), height_ratios=heights)
         for axes, (draw, _) in zip(grid, panels, strict=True):

@@ -1,12 +1,13 @@
 """One utterance on its way through the recogniser, as figures and pages get it."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..base.arrays import Array
 from ..scoring.alignment import Pair, align
+from ..scoring.classes import folded
 from ..scoring.timed_alignment import Words, align_in_time
 
 DECIBELS_SHOWN = 70
@@ -37,7 +38,7 @@ class Illustration:
     timing: where those times are from. is_timed: they can be trusted. delay: the seconds by which the
     condition makes the sound late, and with it the streams `delayed`.
     times: (frames,) in seconds. entropy: (frames,) by stream. weights: (frames, streams), by the methods that
-    work through them. heard: the recognised words, by method.
+    work through them. heard: the recognised words, by method. unit: "phone" where those are phones.
     """
 
     title: str
@@ -54,11 +55,31 @@ class Illustration:
     weights: Mapping[str, Array] = field(default_factory=dict)
     heard: Mapping[str, Words] = field(default_factory=dict)
     evidence: Evidence = Evidence()
+    unit: str = "word"
 
     @property
     def rows(self) -> dict[str, Words]:
         """The rows of words that are shown, by name: the reference, and then each method's."""
         return {"reference": self.said, **self.heard}
+
+    def in_classes(self, classes: Mapping[str, str]) -> "Illustration":
+        """Fold the reference and all that was recognised into classes, as the score does."""
+
+        def fold(words: Words) -> Words:
+            return [(name, start, end) for word, start, end in words for name in folded([word], classes)]
+
+        spellings: dict[str, set[str]] = {}
+        for word, models in self.evidence.spellings.items():
+            spellings.setdefault(classes.get(word, word), set()).update(models)
+        said = folded((word for word, *_ in self.said), classes)
+        preferences = {folded(text, classes): leads for text, leads in self.evidence.preferences.items()}
+        preferences.pop(said, None)
+        return replace(
+            self,
+            said=fold(self.said),
+            heard={method: fold(words) for method, words in self.heard.items()},
+            evidence=replace(self.evidence, spellings=spellings, preferences=preferences),
+        )
 
     def shifts(self, method: str) -> list[float]:
         """List the seconds by which a method's words may come after those of `said`.

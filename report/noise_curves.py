@@ -9,7 +9,7 @@ import numpy as np
 
 from ..base.conditions import CLEAN, Label
 from ..scoring.intervals import Estimate
-from .plots import ACCURACY, add_curves, add_dots
+from .plots import add_curves, add_dots
 from .section import ReportSection
 
 MOST_ROWS_OF_DOTS = 10
@@ -33,7 +33,7 @@ def add_noise_curves(
     conditions: Sequence[Label],
     methods: Sequence[str],
     found: Estimate,
-    measure: str = ACCURACY,
+    measure: str,
 ) -> None:
     """Plot each method's accuracy in each condition.
 

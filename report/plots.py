@@ -18,7 +18,6 @@ from .looks import look
 from .section import ReportSection
 from .style import wrapped
 
-ACCURACY = "word accuracy (%)"
 SIGNS_IN_A_LEGEND_ROW = 56
 INCHES_PER_DOT = 0.052
 MOST_IN_ONE_PANEL, MOST_JOINED = 5, 6

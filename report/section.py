@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from PIL.Image import Image
 
 from ..base.files import file_name, write_json, write_whole
+from ..scoring.results import unit_of
 from .latex import format_latex
 from .style import drawing
 from .tables import Table
@@ -29,6 +30,11 @@ class ReportSection:
     def __init__(self, folder: Path, marks: Sequence[str] = (), variant: str = "") -> None:
         self.folder, self.marks, self.variant = folder, marks, variant
         self._blocks: list[dict[str, Any]] = []
+
+    @property
+    def unit(self) -> str:
+        """What the section's figures count: "word" or "phone"."""
+        return unit_of(self.marks)
 
     def __enter__(self) -> "ReportSection":
         return self

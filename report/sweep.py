@@ -9,7 +9,7 @@ import numpy as np
 from ..base.conditions import Label
 from ..scoring.intervals import Bootstrap, Estimate, interval, is_real
 from ..scoring.outcome import Outcome
-from ..scoring.results import marks_of
+from ..scoring.results import marks_of, unit_of
 from .significance import describe_test
 from .tables import LABEL_COLUMNS, Cell, Table, margin_text, p_number, with_margin
 
@@ -30,7 +30,7 @@ class Entry(NamedTuple):
 class Sweep:
     """The variants of a batch side by side. Methods that take `v` mean a variant's number.
 
-    marks: those that hold for all variants.
+    marks: those that hold for all variants. unit: what they count, such as "word".
     """
 
     def __init__(self, entries: Sequence[Entry]) -> None:
@@ -39,6 +39,7 @@ class Sweep:
         self.methods = list(dict.fromkeys(method for each in self.outcomes for method in each.methods))
         self.conditions = list(dict.fromkeys(label for each in self.outcomes for label in each.conditions))
         self.marks = [m for m in self.outcomes[0].marks if all(m in each.marks for each in self.outcomes)]
+        self.unit = unit_of(*(outcome.marks for outcome in self.outcomes))
         self._bootstraps = [
             Bootstrap(o.counts, [split.speakers for split in o.splits]) for o in self.outcomes
         ]
@@ -102,7 +103,8 @@ class Sweep:
                     data.append([*names, *percent, *cost, marks_of(method, outcome.marks)])
         header = ["condition", *self.keys, *self.methods, "parameters", "train (s)", "decode (s)"]
         caption = (
-            f"Word accuracy (%), {self.basis}. The parameters are those of the first split's model. Times "
+            f"{self.unit.capitalize()} accuracy (%), {self.basis}. "
+            "The parameters are those of the first split's model. Times "
             "are processor seconds for all splits, conditions and methods shown; they vary from run to run."
             + self._legend
         )

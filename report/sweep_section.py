@@ -4,7 +4,7 @@ import numpy as np
 
 from ..base.conditions import Label
 from ..scoring.intervals import Estimate
-from .plots import ACCURACY, add_curves, add_dots
+from .plots import add_curves, add_dots
 from .section import ReportSection
 from .sweep import Sweep
 from .tables import PARTIAL_MARK
@@ -43,7 +43,8 @@ def _add_plot(section: ReportSection, sweep: Sweep, condition: Label) -> None:
     found = Estimate(*(column[: len(variants), ran] for column in every))
     names = [", ".join(filter(None, sweep.values(v))) for v in variants]
     methods, name, keys = [sweep.methods[m] for m in ran], f"sweep-{condition}", ", ".join(sweep.keys)
-    caption = f"Word accuracy by {keys}: {condition}; {sweep.basis}."
+    measure = f"{sweep.unit} accuracy (%)"
+    caption = f"{sweep.unit.capitalize()} accuracy by {keys}: {condition}; {sweep.basis}."
     caption += f" These are the first {len(variants)} variants." * (len(every.value) > len(variants))
     are_numbers = all(text.lstrip("-").replace(".", "", 1).isdecimal() for text in names)
     if are_numbers and len(names) * (1 + max(map(len, names))) <= SIGNS_ALONG_AN_AXIS:
@@ -57,11 +58,11 @@ def _add_plot(section: ReportSection, sweep: Sweep, condition: Label) -> None:
             np.arange(len(ticks)),
             methods,
             found,
-            (f"{keys} ({condition})", ACCURACY),
+            (f"{keys} ({condition})", measure),
         )
     else:
         rows = [_row_name(sweep, v) for v in variants]
-        add_dots(section, name, caption, rows, methods, found, f"{ACCURACY}: {condition}")
+        add_dots(section, name, caption, rows, methods, found, f"{measure}: {condition}")
 
 
 def _row_name(sweep: Sweep, v: int) -> str:

@@ -61,8 +61,10 @@ def format_rates(
     return "\n".join([title, *aligned(lines, 3), *caveat_lines(caveats, [key[0] for key in rows])])
 
 
-def format_accuracies(accuracies: Mapping[Key, float], caveats: Mapping[str, Sequence[str]]) -> str:
-    """Give the table of word accuracies that a run prints, with a column for each method.
+def format_accuracies(
+    accuracies: Mapping[Key, float], caveats: Mapping[str, Sequence[str]], unit: str = "word"
+) -> str:
+    """Give the table of word or phone accuracies that a run prints, with a column for each method.
 
     Each variant and condition has a row of the mean or, while splits are missing, a row for each split.
     """
@@ -85,6 +87,6 @@ def format_accuracies(accuracies: Mapping[Key, float], caveats: Mapping[str, Seq
         )
         lines.append([*names, *("" if value is None else f"{value:.2f}" for value in values)])
     table = aligned(lines, sum(columns.values()))
-    title = "Word accuracy (%)" + ("" if columns["split"] else ", mean over the splits")
+    title = f"{unit.capitalize()} accuracy (%)" + ("" if columns["split"] else ", mean over the splits")
     notes = [ORACLE_NOTE] * (ORACLE in methods) + caveat_lines(caveats, variants)
     return "\n".join([title if columns["variant"] else f"{variants[0]}: {title}", *table, *notes])

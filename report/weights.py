@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from ..base.arrays import Array
 from ..scoring.outcome import Outcome
-from ..scoring.results import ORACLE, marks_of
+from ..scoring.results import ORACLE, marks_of, unit_of
 from .section import ReportSection
 from .style import wrapped
 from .tables import Table, number
@@ -66,8 +66,9 @@ def add_static_weights(section: ReportSection, outcome: Outcome) -> None:
         rows.append([str(condition), *cells[0], *cells[1], number(row[free] - row[bound], 2)])
     header = ["condition", "sum 1", *outcome.streams, "any sum", *outcome.streams, "gain"]
     caption = (
-        "The best word accuracy (%) with static exponents that sum to one, and with any, each followed by "
-        "its exponents, as in the paper's Table 1. These are oracles: they were chosen on the test data."
+        f"The best {unit_of(outcome.marks)} accuracy (%) with static exponents that sum to one, and with any, "
+        "each followed by its exponents, as in the paper's Table 1. "
+        "These are oracles: they were chosen on the test data."
     )
     names = [
         f"{kind}{name}" for kind in ("sum_1", "any_sum") for name in ["", *("_" + s for s in outcome.streams)]

@@ -12,6 +12,7 @@ MEAN = "mean"
 ORACLE = "oracle"
 TEST_SET = "test_set"
 ORACLE_MARK = "Oracle: chosen on the test data"
+PHONES_MARK = "Phones, not words"
 COLUMNS = ("variant", "method", "noise", "snr", "video", "split", "N", "H", "S", "D", "I", "accuracy")
 
 
@@ -41,6 +42,11 @@ class ResultRow(NamedTuple):
 def marks_of(method: str, marks: Sequence[str]) -> str:
     """Join an experiment's marks into one cell. The oracle's rows also say that it saw the test data."""
     return "; ".join([*marks, ORACLE_MARK] if method == ORACLE else marks)
+
+
+def unit_of(*marks: Sequence[str]) -> str:
+    """Name what is counted in the results that have these marks: "word", "phone", or "word or phone"."""
+    return " or ".join(sorted({"phone" if PHONES_MARK in own else "word" for own in marks}, reverse=True))
 
 
 def format_results(results: Iterable[ResultRow]) -> str:

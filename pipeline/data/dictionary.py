@@ -6,10 +6,23 @@ from functools import cache
 from pathlib import Path
 
 from ...base.words import SILENCE_LABELS, normal_word
-from ...corpus.dictionaries import Dictionary, read_pronunciations
+from ...corpus.dictionaries import Dictionary as DictionaryFile
+from ...corpus.dictionaries import read_pronunciations
 from ...hmm.search.graph import Pronunciation
 from ...recogniser.training.inventory import PAUSE
-from ..engine.tasks import content_digest
+from ..engine.tasks import Bundle, content_digest
+
+# A file, or words that a plan has spelled itself, each with its models.
+Dictionary = Path | Bundle[tuple[str, tuple[str, ...]]]
+
+
+def lexicon_of(dictionary: Dictionary | None) -> dict[str, list[Pronunciation]] | None:
+    """Give the pronunciations of a dictionary of either kind, by word."""
+    if isinstance(dictionary, Path):
+        return pronunciations(dictionary)
+    return (
+        None if dictionary is None else {word: [Pronunciation(models, word)] for word, models in dictionary}
+    )
 
 
 def pronunciations(path: Path) -> dict[str, list[Pronunciation]]:
@@ -26,7 +39,7 @@ def undecoded_lines(path: Path) -> list[int]:
 
 
 @cache
-def _dictionary(path: Path, _: str) -> Dictionary:
+def _dictionary(path: Path, _: str) -> DictionaryFile:
     return read_pronunciations(path)
 
 

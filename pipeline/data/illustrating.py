@@ -52,6 +52,7 @@ def illustrate(
             if each.exponents is not None and method not in scores
         },
         heard=heard,
+        unit=decoder.manifest.unit,
         evidence=Evidence(
             scores=scores,
             state_names=state_names(decoder),

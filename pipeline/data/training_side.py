@@ -1,7 +1,6 @@
 """A split's training side as the cache holds it, and its loading for `recogniser.training`."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from ...base.files import read_json
 from ...base.words import Word
@@ -10,7 +9,7 @@ from ...recogniser.training.training_set import DataSettings, TrainingSet
 from ...recogniser.training.transcripts import Transcript
 from ..engine.tasks import Bundle, Result
 from .archives import Archive
-from .dictionary import pronunciations
+from .dictionary import Dictionary, lexicon_of
 
 TIMES_FILE = "times.json"
 
@@ -27,7 +26,7 @@ class TrainingSide:
     media: list[Result]
     extracted: dict[str, list[list[Result]]]
     times: Result | None
-    dictionary: Path | None
+    dictionary: Dictionary | None
     settings: DataSettings
 
     def load(self) -> TrainingSet:
@@ -42,7 +41,7 @@ class TrainingSide:
             self.transcripts.items,
             Archive(self.media).recording,
             self.settings,
-            pronunciations(self.dictionary) if self.dictionary else None,
+            lexicon_of(self.dictionary),
             {name: tuple(Word(*word) for word in words) for name, words in found.items()},
             frames,
         )

@@ -1,9 +1,12 @@
 """What must be said wherever an experiment's figures show."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
+from ...base.words import SILENCE
 from ...frontend.settings import Streams
 from ...recipe.schema import Recipe
+from ...scoring.results import PHONES_MARK
 from .trained_model import TrainedModel
 
 SYNTHETIC_MARK = "Synthetic demo corpus"
@@ -41,4 +44,19 @@ def caveats(
                 f"The {name} goes through {model.name if isinstance(model, Path) else model}, so its "
                 "figures rest on outside training data."
             )
+    return found
+
+
+def scoring_caveats(recipe: Recipe, counts_phones: bool, classes: Mapping[str, str]) -> dict[str, str]:
+    """Say, as `caveats` does, where the figures do not count plain words. classes: by word or phone."""
+    found = {PHONES_MARK: "These figures count phones, not words."} if counts_phones else {}
+    if recipe.scoring.map:
+        count = len({*classes.values()} - {SILENCE})
+        size = f"{count} class{'es' * (count != 1)}"
+        found[
+            f"Folded into {size}" if recipe.scoring.others == "refuse" else "Partly folded into classes"
+        ] = (
+            f"Before they are scored, {len(classes)} {'phone' if counts_phones else 'word'}s are folded "
+            f"into {size} by {recipe.scoring.map.name}."
+        )
     return found

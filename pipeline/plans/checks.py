@@ -1,29 +1,54 @@
 """All that can be wrong with a corpus, found before any training."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from statistics import fmean
 
-from ...base.errors import Hints
+from ...base.errors import AvfuseError, Hints
 from ...base.words import SILENCE
 from ...corpus.label_times import LONGEST_OVERRUN
 from ...corpus.splits import Split
 from ...corpus.utterances import Utterance
 from ...frontend.recording import END_TOLERANCE
 from ...htk.formats.trees import read_questions
-from ...recogniser.training.inventory import PAUSE, Inventory, has_times, make_inventory
+from ...recipe.schema import LETTERS
+from ...recogniser.training.inventory import Inventory, has_times, make_inventory
 from ...recogniser.training.transcripts import Transcript
-from ..data.dictionary import pronunciations
+from ..data.dictionary import lexicon_of
 from ..steps.media import Findings
 from .experiment import Experiment
 
 SHORTEST_MEAN_WORD = 0.02
 
 
-def corpus_faults(
+def list_faults(experiment: Experiment) -> list[str]:
+    """List the faults of the lists, labels, dictionary and recipe, which show without any decoding."""
+    faults = [*experiment.corpus.faults, *_hasty_words(experiment.corpus.utterances)]
+    if experiment.recipe.neural:
+        faults += _against_study(experiment, experiment.recipe.neural.segments)
+    elif experiment.trained:
+        faults += _against_model(experiment, experiment.trained.words)
+    else:
+        # Words that were to be rewritten as phones have been checked on the way.
+        words = () if experiment.units.are_phones else experiment.corpus.utterances
+        about_words = {("", word): fault for word, fault in experiment.units.unknown_words(words).items()}
+        no_durations: dict[str, float] = defaultdict(float)
+        # A row that could not be read shifts the splits, and may be the one that holds a word.
+        for split in () if experiment.corpus.faults else experiment.splits:
+            for key, fault in _unseen_words(experiment, split, _inventory(experiment, split, no_durations)):
+                about_words.setdefault(key, fault)
+        faults += about_words.values()
+        try:
+            faults += _against_recipe(experiment)
+        except AvfuseError as unreadable:
+            faults.append(str(unreadable))
+    return list(dict.fromkeys(faults))
+
+
+def recording_faults(
     experiment: Experiment, survey: Mapping[str, Findings], copies: Iterable[tuple[str, str, str]]
 ) -> list[str]:
-    """List every fault of the corpus, each as a message for the user.
+    """List the faults that decoding the recordings has shown, after those that the corpus had before.
 
     survey: what decoding found out about each utterance. copies: a track, and two utterances that share it.
     """
@@ -31,26 +56,28 @@ def corpus_faults(
     durations = {utterance.id: survey[utterance.id].duration for utterance in utterances}
     faults = [*experiment.corpus.faults, *_media(utterances, survey), *_widths(utterances, survey)]
     faults += [*_without_speech(experiment, survey), *_hidden_copies(experiment, copies)]
-    if experiment.recipe.neural:
-        return list(dict.fromkeys([*faults, *_against_study(experiment, experiment.recipe.neural.segments)]))
-    if experiment.trained:
-        return list(dict.fromkeys([*faults, *_against_model(experiment, experiment.trained.words)]))
-    about_words = dict(_unknown_words(experiment))
-    model = experiment.recipe.model
-    lexicon = pronunciations(model.dictionary) if model.dictionary else None
-    for split in experiment.splits:
-        inventory = make_inventory(map(Transcript.of, split.train), durations, model, lexicon)
-        # A row that could not be read shifts the splits, and may be the one that holds a word.
-        for key, fault in () if experiment.corpus.faults else _unseen_words(experiment, split, inventory):
-            about_words.setdefault(key, fault)
-        for key, fault in _too_short(experiment, split, inventory, durations):
-            about_words.setdefault(key, fault)
-    faults += [*about_words.values(), *_against_recipe(experiment)]
-    return list(dict.fromkeys(faults))
+    too_short: dict[str, str] = {}
+    for split in () if experiment.recipe.neural or experiment.trained else experiment.splits:
+        for name, fault in _too_short(experiment, split, _inventory(experiment, split, durations), durations):
+            too_short.setdefault(name, fault)
+    return list(dict.fromkeys([*faults, *too_short.values()]))
+
+
+def _inventory(experiment: Experiment, split: Split, durations: Mapping[str, float]) -> Inventory:
+    lexicon = lexicon_of(experiment.units.dictionary(split.train))
+    return make_inventory(map(Transcript.of, split.train), durations, experiment.recipe.model, lexicon)
 
 
 def _against_model(experiment: Experiment, known: Collection[str]) -> Iterator[str]:
     hint, refuses = Hints(known), experiment.recipe.splits.unseen_words == "refuse"
+    if experiment.units.are_phones and not experiment.recipe.model.dictionary:
+        said = {word for utterance in experiment.corpus.utterances for word in utterance.text}
+        if 2 * len(said.intersection(known)) < len(said):
+            yield (
+                "trained: the model recognises phones, and most of the labels are none of them.\n"
+                "Give the model.dictionary that it was trained with."
+            )
+            return
     for word, origin in _first_places(experiment.corpus.utterances if refuses else (), known).items():
         yield (
             f'{origin}: the trained model cannot recognise "{word}".\n{hint(word)}'
@@ -100,6 +127,10 @@ def _media(utterances: list[Utterance], survey: Mapping[str, Findings]) -> Itera
                     f"its labels go on to {utterance.labelled_until:g} s ({utterance.origin}).\n"
                     "It may be truncated: copy it again, or correct the labels."
                 )
+
+
+def _hasty_words(utterances: list[Utterance]) -> Iterator[str]:
+    for utterance in utterances:
         lengths = [end - start for _, start, end in utterance.words if start is not None and end is not None]
         if lengths and fmean(lengths) < SHORTEST_MEAN_WORD:
             yield (
@@ -156,25 +187,6 @@ def _widths(utterances: list[Utterance], survey: Mapping[str, Findings]) -> Iter
                 )
 
 
-def _unknown_words(experiment: Experiment) -> Iterator[tuple[tuple[str, str], str]]:
-    recipe = experiment.recipe
-    lists = {
-        "vocabulary": recipe.vocabulary,
-        "dictionary": recipe.model.dictionary
-        and [word for word, ways in pronunciations(recipe.model.dictionary).items() if ways != [PAUSE]],
-    }
-    for kind, listed in lists.items():
-        known, hint = set(listed or ()), Hints(listed or (), f'The {kind} has "{{}}". ')
-        unknown = _first_places(experiment.corpus.utterances if listed is not None else (), known)
-        for word, origin in unknown.items():
-            yield (
-                ("", word),
-                f'{origin}: the word "{word}" has no model.\n'
-                f"{hint(word)}Correct the label, or add the word to the {kind}"
-                f"{', with its phones' * (kind == 'dictionary')}.",
-            )
-
-
 def _unseen_words(
     experiment: Experiment, split: Split, inventory: Inventory
 ) -> Iterator[tuple[tuple[str, str], str]]:
@@ -188,20 +200,24 @@ def _unseen_words(
         offered = {*(experiment.arpa.bigram.words() if experiment.arpa else inventory.lexicon)}
     otherwise = "or set splits.unseen_words to score, which counts it as an error."
     tested = split.test if experiment.recipe.splits.unseen_words == "refuse" else ()
-    known, dictionary = offered & inventory.lexicon.keys(), experiment.recipe.model.dictionary
-    hint, listed = Hints(known), pronunciations(dictionary) if dictionary else {}
+    known, units = offered & inventory.lexicon.keys(), experiment.units
+    hint, listed = Hints(known), lexicon_of(units.dictionary(split.train)) or {}
+    is_spelled = experiment.recipe.model.dictionary == LETTERS and not units.are_phones
     for word, origin in _first_places(tested, known).items():
         if word in listed and word not in inventory.lexicon:
             phone = next(name for name in listed[word][0].models if name not in inventory.states)
             cause = f'has the phone "{phone}", which no training word of split {split.name} has'
             way_out = "Record more words with that phone, spell it with another, "
-        elif experiment.arpa and word in inventory.lexicon:
+        elif experiment.arpa and (word in inventory.lexicon or (is_spelled and word not in units.given)):
+            if units.are_phones:
+                continue  # All such phones make one fault of the recipe.
             cause, way_out = "is not in the language model", "Add it there, "
         else:
             cause = f"is tested in split {split.name}, but never seen in its training"
-            way_out = "List all words in vocabulary, " if word in listed else f"{hint(word)}Correct it, "
+            can_be_listed = is_spelled or word in listed
+            way_out = "List all words in vocabulary, " if can_be_listed else f"{hint(word)}Correct it, "
             way_out += "record it more often, "
-        yield ("", word), f'{origin}: the word "{word}" {cause}.\n{way_out}{otherwise}'
+        yield ("", word), f'{origin}: the {units.name} "{word}" {cause}.\n{way_out}{otherwise}'
     for utterance in tested if language.is_isolated else ():
         if utterance.words and known.issuperset(utterance.text) and utterance.text not in choices:
             yield (
@@ -214,13 +230,13 @@ def _unseen_words(
 
 def _too_short(
     experiment: Experiment, split: Split, inventory: Inventory, durations: Mapping[str, float]
-) -> Iterator[tuple[tuple[str, str], str]]:
+) -> Iterator[tuple[str, str]]:
     for utterance in split.train:
         if durations[utterance.id] and inventory.lexicon.keys() >= set(utterance.text):
             frames = experiment.front_end.clock.frame_count(durations[utterance.id])
             if frames < (needed := inventory.fewest_frames(utterance.text)):
                 yield (
-                    (utterance.id, ""),
+                    utterance.id,
                     f"{utterance.origin}: {utterance.id} is shorter than its models: it has {frames} "
                     f"frames, and they have {needed} states.\n"
                     "Lower model.states, or list it in corpus.exclude.",
@@ -230,23 +246,17 @@ def _too_short(
 def _against_recipe(experiment: Experiment) -> Iterator[str]:
     recipe, utterances = experiment.recipe, experiment.corpus.utterances
     said = {word for utterance in utterances for word in utterance.text}
-    known = {
-        SILENCE,
-        *said,
-        *(recipe.vocabulary or ()),
-        *(pronunciations(recipe.model.dictionary) if recipe.model.dictionary else ()),
-    }
+    listed = lexicon_of(experiment.units.dictionary(utterances)) or {}
+    known = {SILENCE, *said, *(recipe.vocabulary or ()), *listed, *experiment.units.listed}
+    if experiment.units.are_phones and experiment.arpa:
+        if lacking := sorted(said.difference(experiment.units.given)):
+            yield (
+                f"{experiment.language.language_model}: it lacks {len(lacking)} of the {len(said)} phones, "
+                f'such as "{lacking[0]}".\n'
+                f"Give a language model of phones, or set decode.language_model to bigram."
+            )
     if recipe.model.triphones:
-        phones = (
-            {
-                phone
-                for ways in pronunciations(recipe.model.dictionary).values()
-                for way in ways
-                for phone in way.models
-            }
-            if recipe.model.dictionary
-            else set()
-        )
+        phones = {phone for ways in listed.values() for way in ways for phone in way.models}
         for phone in sorted(phone for phone in phones if {"-", "+"} & {*phone})[:1]:
             yield f'model.triphones: the phone "{phone}" has a - or +, which mark contexts.\nRename it.'
         if recipe.model.triphones.questions:

@@ -9,6 +9,7 @@ from typing import Any
 from ...base.conditions import CLEAN
 from ...base.errors import UsageError, place, raise_faults
 from ...base.parts import FUSION_METHODS, Choice
+from ...base.words import SILENCE_LABELS
 from ...corpus.copies import Copies
 from ...corpus.splits import Split, effective_speakers
 from ...frontend.conditions import Condition
@@ -17,17 +18,18 @@ from ...frontend.media_settings import MediaSettings
 from ...frontend.settings import AUTO
 from ...fusion.method import family
 from ...fusion.weights import weight_grid
-from ...recipe.schema import Decode, is_grammar_text
+from ...recipe.schema import PHONES, Decode, is_grammar_text
 from ...recipe.variants import Variant
 from ...recogniser.language import Language
 from ...recogniser.training.settings import BIGRAM
 from ...scoring.results import ORACLE
 from ..data.dictionary import undecoded_lines
 from ..engine.tasks import content_digest
-from .caveats import caveats
+from .caveats import caveats, scoring_caveats
 from .corpus_loading import front_end_for, read_corpus
 from .splitting import Splitter
 from .trained_model import TrainedModel
+from .units import Units
 
 DIAGONAL_STEPS = 20
 # A training side with so many speakers has enough real voices, and gains nothing by made-up ones.
@@ -55,11 +57,15 @@ class Experiment:
             self.decisions.append(
                 f"The search holds one word of history, so of the {self.arpa.order}-gram it uses the bigram."
             )
-        if (dictionary := self.recipe.model.dictionary) and (lines := undecoded_lines(dictionary)):
+        if isinstance(dictionary := self.recipe.model.dictionary, Path) and (
+            lines := undecoded_lines(dictionary)
+        ):
             self.corpus.notes.append(
                 f"{place(dictionary, lines[0])} is not UTF-8 text, and is left out ({len(lines)} in all). "
                 "Save the dictionary as UTF-8 if you need such words."
             )
+        word_counts = {utterance.id: len(utterance.words) for utterance in self.corpus.utterances}
+        self._settle_units()
         self.synthetic = self.recipe.corpus.format == "demo"
         self.front_end = front_end_for(self.recipe, self.corpus)
         self.streams = list(self.front_end.all_streams())
@@ -85,13 +91,14 @@ class Experiment:
         self._check_weights()
         self.copies = Copies(self.corpus.utterances, content_digest)
         self.caveats = caveats(self.recipe, self.front_end, self.synthetic, self.trained)
+        self.caveats |= scoring_caveats(self.recipe, self.units.are_phones, self.classes)
         self.splits: list[Split] = []
         self._splitter = Splitter(self.recipe, self.corpus, self.copies, self.decisions)
         with self.corpus.noting_faults():
             self.splits = self._splitter.splits()
         self.front_end = self.front_end.settled(
             new_speakers=all(split.tests_new_speakers for split in self.splits),
-            words=min((sum(len(u.words) for u in split.train) for split in self.splits), default=0),
+            words=min((sum(word_counts[u.id] for u in split.train) for split in self.splits), default=0),
         )
         if silent := [utterance.id for utterance in self.corpus.utterances if not utterance.words]:
             self.decisions.append(
@@ -102,6 +109,23 @@ class Experiment:
             self.decisions.append(
                 f"The recipe excludes {len(self.corpus.excluded)} of the corpus's recordings."
             )
+
+    def _settle_units(self) -> None:
+        """Decide whether words or phones are counted, rewrite the transcripts, and read the classes."""
+        given: set[str] = {*(self.language.vocabulary or ())}
+        with self.corpus.noting_faults():
+            graph = self.language.given_graph()
+            given.update(graph.words() if graph else self.arpa.bigram.words() if self.arpa else ())
+        self.units = Units(self.recipe, self.trained, given - SILENCE_LABELS - {"<unk>"})
+        self.units.rewrite(self.corpus)
+        if self.units.are_phones and not self.recipe.model.dictionary:
+            self.decisions.append(
+                "There is no model.dictionary, so the labels are taken to be phones. They are read as words "
+                "are: in lower case, and without punctuation around them."
+            )
+        self.classes: dict[str, str] = {}
+        with self.corpus.noting_faults():
+            self.classes = self.units.classes(self.corpus)
 
     @cached_property
     def media(self) -> MediaSettings:
@@ -121,7 +145,7 @@ class Experiment:
         counts = {
             "utterance": len(utterances),
             "speaker": len({u.speaker for u in utterances}),
-            "word": len(words),
+            self.units.name: len(words),
         }
         sizes = ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
         kind = "synthetic " * self.synthetic
@@ -260,11 +284,15 @@ class Experiment:
 
 def _language(decode: Decode, vocabulary: tuple[str, ...] | None) -> Language:
     """Give a recipe's language, with its files as paths, so that tasks are keyed by their contents."""
-    network, grammar, model = decode.network, decode.grammar, decode.language_model
+    network, grammar, model = decode.network, decode.grammar, decode.language_model_in_use
+    of_phones = network == PHONES
+    if of_phones:
+        network, vocabulary = "loop", None
     return Language.model_construct(
         network=network if network in ("loop", "isolated") else Path(network),
         grammar=grammar if grammar is None or is_grammar_text(grammar) else Path(grammar),
         vocabulary=vocabulary,
+        of_phones=of_phones,
         first_word_is_free=decode.penalty == AUTO,
         language_model=model if model in (None, BIGRAM) else Path(str(model)),
     )

@@ -20,6 +20,7 @@ from ...recogniser.training.inventory import has_times
 from ...recogniser.training.settings import PassLimits, Reestimation, Refinement, Topology
 from ...recogniser.training.training_set import DataSettings
 from ...recogniser.training.transcripts import Transcript
+from ..data.dictionary import Dictionary
 from ..data.evaluation_set import EvaluationSide
 from ..data.held_out import HeldOutPart, HeldOutSide
 from ..data.training_side import TrainingSide
@@ -63,6 +64,7 @@ class HmmPlan(Plan):
             for name, stream in self.sections.items()
             if not (stream.is_ready or stream.choice.part.learns)
         ]
+        self.classes = Bundle(experiment.classes.items())
         self.extracted = cache(self._extracted)
         self.splits = [HmmSplit(self, split) for split in experiment.splits]
 
@@ -113,6 +115,10 @@ class HmmSplit(SplitPlan):
         return Bundle(transcripts)
 
     @cached_property
+    def _dictionary(self) -> Dictionary | None:
+        return self.experiment.units.dictionary(self.split.train)
+
+    @cached_property
     def _meets_new_speakers(self) -> bool:
         return (self.within or self).split.tests_new_speakers
 
@@ -145,9 +151,7 @@ class HmmSplit(SplitPlan):
             if name in plan.shared
         }
         media = plan.shards(plan.media, train)
-        return TrainingSide(
-            self._transcripts, media, extracted, times, self.recipe.model.dictionary, settings
-        )
+        return TrainingSide(self._transcripts, media, extracted, times, self._dictionary, settings)
 
     @cached_property
     def word_times(self) -> Task | None:
@@ -216,7 +220,7 @@ class HmmSplit(SplitPlan):
         """Whether the language model's scale, and the penalty, are left to held-out data."""
         decode = self.recipe.decode
         return (
-            bool(decode.language_model) and decode.language_scale == AUTO,
+            bool(self.experiment.language.language_model) and decode.language_scale == AUTO,
             decode.penalty == AUTO and not self.experiment.language.is_isolated,
         )
 
@@ -322,6 +326,7 @@ class HmmSplit(SplitPlan):
             beam=self.recipe.decode.beam,
             compensation=self.recipe.decode.compensation if experiment.front_end.compensated_tracks else None,
             fusion=fusion,
+            unit=experiment.units.name,
         )
         learned: list[Result] = [*self.learned.values(), *calibrations]
         settled = {} if self.within else self._settled
@@ -386,8 +391,8 @@ class HmmSplit(SplitPlan):
         diagonal, surface = self.experiment.diagonal, self.experiment.surface
         return [
             self.plan.task(
-                CountStatic(decoded, self.references, diagonal, surface),
-                "decode",
+                CountStatic(decoded, self.references, diagonal, surface, self.plan.classes),
+                "score",
                 f"static weights, {self.label}, {condition.label}",
             )
             for decoded, condition in zip(
@@ -399,6 +404,11 @@ class HmmSplit(SplitPlan):
     def scores(self) -> list[Task]:
         """The task that counts the split's errors, in a list."""
         step = ScoreSplit(
-            self.name, self.references, self.experiment.methods, [*self.hypotheses], [*self.static]
+            self.name,
+            self.references,
+            self.experiment.methods,
+            [*self.hypotheses],
+            [*self.static],
+            self.plan.classes,
         )
         return [self.plan.task(step, "score", self.label)]

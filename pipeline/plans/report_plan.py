@@ -9,8 +9,8 @@ from ...base.conditions import CLEAN
 from ...base.parts import FUSION_METHODS
 from ...corpus.utterances import Utterance
 from ...frontend.conditions import Condition
-from ...recogniser.training.transcripts import Transcript
 from ...report.vocabulary import fewest_examples
+from ...scoring.classes import folded
 from ...scoring.utterance_results import UTTERANCE_RESULTS_FILE
 from ..engine.store import Store
 from ..engine.tasks import Bundle, Step, Task
@@ -155,9 +155,12 @@ def _findings(plan: HmmPlan, done: Sequence[SplitPlan], variant: list[str]) -> l
 
 
 def _vocabulary(plan: Plan, splits: Sequence[SplitPlan], found: Task | None) -> VocabularyFiles:
-    examples = fewest_examples((word for u in split.split.train for word in u.text) for split in splits)
-    transcripts = Bundle(map(Transcript.of, plan.experiment.corpus.utterances))
-    return VocabularyFiles(examples, transcripts, found, plan.recipe.model.dictionary is not None)
+    experiment = plan.experiment
+    sides = ((word for u in split.split.train for word in u.text) for split in splits)
+    examples = fewest_examples(folded(side, experiment.classes) for side in sides)
+    transcripts = Bundle(map(experiment.units.reference, experiment.corpus.utterances))
+    has_phones = plan.recipe.model.dictionary is not None
+    return VocabularyFiles(examples, transcripts, found, has_phones, Bundle(experiment.classes.items()))
 
 
 def _examples(split: HmmSplit) -> dict[str, Step]:
@@ -177,11 +180,12 @@ def _examples(split: HmmSplit) -> dict[str, Step]:
             side=split.evaluation(condition),
             split=split.name,
             condition=condition,
-            reference=Transcript.of(utterance),
+            reference=experiment.units.reference(utterance),
             methods=experiment.choices(experiment.methods),
             drawn=drawn,
             about=describe_utterance(split, utterance),
             caveats=experiment.caveats,
+            classes=split.plan.classes,
         )
     return steps
 

@@ -118,7 +118,14 @@ class StudyFold(SplitPlan):
         by_condition = dict(zip(self.experiment.conditions, self.hypotheses, strict=True))
         return [
             self.plan.task(
-                ScoreSplit(self.name, self.testing, names, [by_condition[each] for each in conditions], []),
+                ScoreSplit(
+                    self.name,
+                    self.testing,
+                    names,
+                    [by_condition[each] for each in conditions],
+                    [],
+                    Bundle(()),
+                ),
                 "score",
                 f"{self.label}, from {conditions[0].label}",
             )

@@ -24,6 +24,7 @@ class ReportExample(Step):
 
     methods: all that the page shows. drawn: those of them that the figure shows.
     about: the page's line on the utterance. caveats: each mark with its sentence.
+    classes: the units that are folded, each with its class.
     """
 
     side: EvaluationSide
@@ -34,6 +35,7 @@ class ReportExample(Step):
     drawn: tuple[str, ...]
     about: str
     caveats: dict[str, str]
+    classes: Bundle[tuple[str, str]]
 
     def run(self, into: Path) -> None:
         """Recognise the utterance with each method, and write its figure and its page."""
@@ -45,7 +47,7 @@ class ReportExample(Step):
         name, label = self.reference.id, self.condition.label
         shown = illustrate(
             EvaluationSet(self.side), self.reference, self.condition, method_names(self.methods)
-        )
+        ).in_classes(dict(self.classes))
         drawn = replace(
             shown,
             heard={method: shown.heard[method] for method in self.drawn},

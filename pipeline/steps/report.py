@@ -14,6 +14,7 @@ from ...recogniser.folder import AUTO_FILE, FUSION_FILE, MODELS_FILE
 from ...recogniser.training.transcripts import Transcript
 from ...report.auto_settings import auto_table
 from ...report.vocabulary import Vocabulary
+from ...scoring.classes import folded
 from ..data.training_side import TIMES_FILE
 from ..engine.tasks import Bundle, Result, Step
 from .results import Counted, StudyFiles
@@ -32,6 +33,7 @@ class VocabularyFiles:
     transcripts: Bundle[Transcript]
     found: Result | None
     has_phones: bool
+    classes: Bundle[tuple[str, str]]
 
     def load(self) -> Vocabulary:
         """Read the word times, and make the vocabulary."""
@@ -39,6 +41,13 @@ class VocabularyFiles:
         if self.found:
             listed = read_json(self.found.folder / TIMES_FILE)
             timed = {name: tuple(Word(*word) for word in words) for name, words in listed.items()}
+        if classes := dict(self.classes):
+            timed = {
+                name: tuple(
+                    word._replace(text=text) for word in words for text in folded([word.text], classes)
+                )
+                for name, words in timed.items()
+            }
         return Vocabulary(self.examples, timed, self.found is not None, self.has_phones)
 
 
