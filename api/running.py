@@ -93,6 +93,8 @@ class _Log:
         _LOG.warning(text)
 
     @contextmanager
-    def progress(self, title: str, total: int) -> Iterator[Callable[[], None]]:
+    def progress(
+        self, title: str, total: int, running: Callable[[], list[str]]
+    ) -> Iterator[Callable[[], None]]:
         _LOG.info("%s: %d tasks", title, total)
         yield lambda: None

@@ -42,6 +42,7 @@ _HYBRID = {"name": "hybrid", "splice": {"frames": 5, "step": 0.08}, "hidden": 25
 
 def from_format_3(old: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
     """Give model.json and the learned arrays as format 4 has them."""
+    old = old | {"unit": "word"}
     front_end, compensation = dict(old["front_end"]), old["compensation"]
     if front_end["audio"]:
         front_end["audio"] = _as_trained(front_end["audio"])

@@ -69,7 +69,8 @@ def _at_chance(outcome: Outcome) -> Iterator[str]:
             yield (
                 f"{method} is at chance ({outcome.conditions[0]}): it has {number(own)}% accuracy, and its "
                 f"{unit_of(outcome.marks)}s would get about {number(own - lead)}% on other utterances. "
-                f"{look_at} that the files belong to their transcripts, and that there is enough training data."
+                f"{look_at} that the files belong to their transcripts, "
+                "and that there is enough training data."
             )
 
 

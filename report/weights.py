@@ -66,8 +66,8 @@ def add_static_weights(section: ReportSection, outcome: Outcome) -> None:
         rows.append([str(condition), *cells[0], *cells[1], number(row[free] - row[bound], 2)])
     header = ["condition", "sum 1", *outcome.streams, "any sum", *outcome.streams, "gain"]
     caption = (
-        f"The best {unit_of(outcome.marks)} accuracy (%) with static exponents that sum to one, and with any, "
-        "each followed by its exponents, as in the paper's Table 1. "
+        f"The best {unit_of(outcome.marks)} accuracy (%) with static exponents that sum to one, "
+        "and with any, each followed by its exponents, as in the paper's Table 1. "
         "These are oracles: they were chosen on the test data."
     )
     names = [

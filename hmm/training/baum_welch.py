@@ -9,6 +9,7 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
+from ...base.progress import tell_progress
 from ..model.mixtures import grow
 from ..model.parameters import ModelSet
 from ..model.state_table import StateTable
@@ -135,6 +136,7 @@ def baum_welch(
             for mixture in state.mixtures:
                 grow(mixture, size)
         for remaining in reversed(range(passes)):
+            tell_progress(f"pass {len(history) + 1}")
             subset = subsets if remaining else None
             table = StateTable(models)
             statistics = Statistics.empty(table)

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...base.arrays import Array
+from ...base.progress import tell_progress
 from ...base.seeds import generator
 from ...frontend.conditions import Condition
 from ...fusion.method import by_exponents
@@ -107,7 +108,10 @@ class HeldOutSet:
 
 def _scored(wanted: Iterator[tuple[EvaluationSet, EvaluationSet, Transcript]]) -> Iterator[ScoredUtterance]:
     """wanted: each utterance's part, that part in its condition, and its transcript."""
+    done = 0
     while some := list(islice(wanted, EXTRACTED_AT_ONCE)):
         features = [heard.features(transcript.id) for _, heard, transcript in some]
         for data, _, transcript in some:
+            done += 1
+            tell_progress(f"held-out utterance {done}")
             yield ScoredUtterance(data, transcript, scores_of(features.pop(0)))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import Protocol
 
@@ -24,8 +24,13 @@ class Messages(Protocol):
     def note(self, text: str) -> None:
         """Show the user a line of text."""
 
-    def progress(self, title: str, total: int) -> AbstractContextManager[Callable[[], None]]:
-        """Show the progress of `total` steps. The context gives a function to call after each step."""
+    def progress(
+        self, title: str, total: int, running: Callable[[], list[str]]
+    ) -> AbstractContextManager[Callable[[], None]]:
+        """Show the progress of `total` tasks. The context gives a function to call after each of them.
+
+        running: describes the tasks that are being worked on. Any thread may call it.
+        """
 
 
 def behind(tasks: Iterable[Task], stop_at: Callable[[Task], bool] = lambda _: False) -> list[Task]:
@@ -110,8 +115,14 @@ class Runner:
             ]
             if ready:
                 title = " and ".join(dict.fromkeys(task.stage for task in ready))
-                with self.messages.progress(title, len(ready)) as advance:
+                with self.messages.progress(title, len(ready), partial(self._running, ready)) as advance:
                     self._run_level(ready, advance, uses_kernels and not self._compiled)
+
+    def _running(self, tasks: list[Task]) -> list[str]:
+        """Describe those of the tasks that a worker has in hand, as in "grid: train split 1 (pass 3)"."""
+        told = self.store.running()
+        in_hand = ((task.label, told[task.fingerprint]) for task in tasks if task.fingerprint in told)
+        return [f"{label} ({text})" if text else label for label, text in in_hand]
 
     def _run_level(self, tasks: list[Task], advance: Callable[[], None], compile_first: bool) -> None:
         if compile_first and any(KERNELS in task.code.sources for task in tasks):

@@ -3,8 +3,8 @@
 import shutil
 import sys
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -15,6 +15,7 @@ from . import HOME
 from .tasks import Task, digest
 
 LONGEST_DELAY = 90.0
+SECONDS_BETWEEN_NOTES = 0.25
 
 
 class Store:
@@ -92,6 +93,32 @@ class Store:
                 scratch.rename(result)
             finally:
                 shutil.rmtree(scratch, ignore_errors=True)
+
+    @contextmanager
+    def working_on(self, key: str) -> Iterator[Callable[[str], None]]:
+        """Show other processes that a task is running. Gives a function that notes how far it has come."""
+        record, last = self.folder("running") / key, time.monotonic()
+
+        def note(text: str) -> None:
+            nonlocal last
+            if time.monotonic() - last > SECONDS_BETWEEN_NOTES:
+                last = time.monotonic()
+                record.write_text(text, encoding="utf-8")
+
+        record.write_bytes(b"")
+        try:
+            yield note
+        finally:
+            record.unlink(missing_ok=True)
+
+    def running(self) -> dict[str, str]:
+        """Give how far each task that is running has come, by its key. The text may be empty."""
+        found = {}
+        for record in sorted((self.home / "running").glob("*")):
+            # It may have finished since the folder was listed.
+            with suppress(OSError):
+                found[record.name] = record.read_text(encoding="utf-8", errors="replace")
+        return found
 
     def note_seconds(self, key: str, seconds: float) -> None:
         """Record a result's processor time. It is kept apart, since it is never the same twice."""

@@ -18,6 +18,7 @@ from threadpoolctl import ThreadpoolController
 from ...base.arrays import keep_freed_memory
 from ...base.errors import AvfuseError, system_fault
 from ...base.plugins import PlugIns
+from ...base.progress import listening
 from ...base.threads import collect_garbage_seldom, use_one_thread
 from .part_code import renew_parts
 from .store import Store
@@ -83,6 +84,8 @@ def _run(jobs: Sequence[Job]) -> None:
         keep_freed_memory()
         stack.enter_context(_thread_pools(jobs[0].driver).limit(limits=1))
         folders = {key: folder for key in steps if (folder := stack.enter_context(store.building(key)))}
+        if folders:
+            stack.enter_context(listening(stack.enter_context(store.working_on(next(iter(folders))))))
         started, missing = time.process_time(), {folder: steps[key] for key, folder in folders.items()}
         if isinstance(step := steps[jobs[0].key], JointStep) and missing:
             step.run_together(missing)

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...base.files import write_whole
 from ...base.parts import Choice
+from ...base.progress import counting
 from ...hmm.model.scores import OneStream, StreamScores
 from ...htk.formats.labels import MLF_HEADER, format_entry
 from ..data.evaluation_set import CleanStreams, EvaluationSet, EvaluationSide, scores_of
@@ -48,7 +49,7 @@ class DecodeMethods(JointStep):
             decodings.append(
                 _Decoding(step, EvaluationSet(step.side, decodings[0].data if decodings else None))
             )
-        for utterance in step.utterances:
+        for utterance in counting(step.utterances.items, "utterance"):
             clean: CleanStreams = {}
             features = [decoding.data.features(utterance, clean) for decoding in decodings]
             for decoding in decodings:
