@@ -57,6 +57,9 @@ def _read(listed: Path, decoder: Decoder) -> Corpus:
         faults.append(f"{listed}: it has several speakers: {', '.join(speakers[:5])}.\nList one speaker's.")
     for track in (track for track in tracks if utterances and track not in utterances[0].sources):
         faults.append(f'{listed}: it has no column "{track}", and the model has that stream.\nAdd it.')
+    if any(u.words for u in utterances) and decoder.manifest.unit == "phone":
+        # A list's text is read as words, which would merge such phones as S and s.
+        raise AvfuseError(f"{listed}: it has text, and the model recognises phones.\nRemove that column.")
     faults += [
         f'{utterance.origin}: the word "{word}" has no model.\n{hint(word)}Correct it.'
         for utterance in utterances

@@ -168,11 +168,11 @@ def _verdicts(shown: Illustration, streams: Sequence[str]) -> list[dict[str, Any
                 "methods": ", ".join(names),
                 "text": marked_errors(pairs),
                 "errors": count_errors(said, text).errors,
-                "votes": [_vote(leads[stream]) if stream in leads else "" for stream in streams],
+                "votes": [_vote(leads[stream], shown.unit) if stream in leads else "" for stream in streams],
             }
         )
     return rows
 
 
-def _vote(lead: float) -> str:
-    return f"{'these words' if lead > 0 else 'the reference'} by {number(abs(lead))}"
+def _vote(lead: float, unit: str) -> str:
+    return f"{f'these {unit}s' if lead > 0 else 'the reference'} by {number(abs(lead))}"

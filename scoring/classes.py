@@ -3,16 +3,17 @@
 import csv
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from ..base.errors import AvfuseError, place, raise_faults
 from ..base.files import read_text
-from ..base.tables import SEPARATORS
+from ..base.tables import SEPARATORS, read_table
 from ..base.words import SILENCE, SILENCE_LABELS, normal_word
 
 # In a split's folder of hypotheses: the class of each unit, as it was scored.
 CLASSES_FILE = "classes.json"
-_HEADER = re.compile(r"(unit|word|phone|phoneme|from)s? (class|classes|visemes?|to)", re.IGNORECASE)
+_UNIT_COLUMN, _CLASS_COLUMN = "(unit|word|phone|phoneme)s?", "(class|classes|visemes?)"
 _STRESS = re.compile(r"(?<=[A-Za-z])[012]$")
 
 
@@ -66,8 +67,12 @@ def _read_lines(path: Path) -> list[tuple[int, str, str]]:
     lines = {number: line for number, line in numbered if not line.startswith(("#", "sep="))}
     readings = [{number: _cells(line, s) for number, line in lines.items()} for s in (*SEPARATORS, " ")]
     best = max(readings, key=lambda reading: sum(len(cells) == 2 for cells in reading.values()))
-    rows = [(number, cells) for number, cells in best.items() if cells]
-    if rows and _HEADER.fullmatch(" ".join(rows[0][1])):
+    rows = [
+        (number, cells)
+        for number, cells in (_named_columns(path) or best).items()
+        if cells and number in lines
+    ]
+    if rows and _columns([cell.lower() for cell in rows[0][1]]):
         del rows[0]
     raise_faults(
         [
@@ -80,6 +85,21 @@ def _read_lines(path: Path) -> list[tuple[int, str, str]]:
     if not rows:
         raise AvfuseError(f"{path}: it is empty.\nWrite a unit and its class on each line.")
     return [(number, unit, name) for number, (unit, name) in rows]
+
+
+def _named_columns(path: Path) -> dict[int, list[str]]:
+    """Give each line's unit and class where a header names their columns, which may be among others."""
+    with suppress(AvfuseError):
+        header, rows = read_table(path, lambda names: bool(_columns(names)), "unit, class")
+        columns = _columns(header)
+        return {row.line: [*filter(None, map(row.cells.get, columns))] for row in rows}
+    return {}
+
+
+def _columns(header: list[str]) -> list[str]:
+    """Find the names of the units' and the classes' columns. A line that is no header has none."""
+    found = [[name for name in header if re.fullmatch(kind, name)] for kind in (_UNIT_COLUMN, _CLASS_COLUMN)]
+    return [names[0] for names in found] if all(len(names) == 1 for names in found) else []
 
 
 def _cells(line: str, separator: str) -> list[str]:

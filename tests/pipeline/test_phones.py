@@ -42,6 +42,10 @@ def test_a_run_counts_phones_and_says_so_everywhere(avfuse, sampa):
 
     said = next(row["text"] for row in read_rows("phones/utterances.csv") if row["id"] == "anna0").lstrip("'")
     assert said in avfuse("recognize phones/models/1 anna0.mkv").stdout
+    assert "S s" in avfuse("recognize phones/models/1 anna0.mkv --align 'S s'").stdout
+
+    write_rows("anna.csv", read_rows("list.csv")[:2], without=["labels"])
+    assert "recognises phones" in avfuse("adapt phones/models/1 anna.csv --to adapted", status=1).stderr
 
     tested = f"run toy.yaml {SOUND} --set trained=phones/models/1 --out tested"
     assert "Give the model.dictionary" in avfuse(tested, status=1).stderr
@@ -123,6 +127,7 @@ def test_units_that_a_map_lacks_are_refused_or_kept(avfuse, toy):
         ("phone\tviseme\nAA\tV\nAA1\tW\n", "AA1 AA0", "W V"),
         ('# note\n"p";"lips shut";\n;\nq;SIL\n', "p q p", "lips shut lips shut"),
         ('s A\n"a V\n', 's S "a', "A S V"),
+        ("My map\nviseme,note,phone\nE,shut,p\nG,,f\n", "p f", "E G"),
         ("S A\ns B\n", "S s", "A B"),
         ("ao aa\n", "AO AA", "AA AA"),
     ],

@@ -97,7 +97,7 @@ def test_echoes_and_delays_are_at_several_levels_are_drawn_as_curves(tmp_path):
     names = ["clean", "offset@0.1", "offset@-0.1", "reverb@0.3", "telephone"]
     found = Estimate(np.full((5, 1), 50.0), np.ones((5, 1)))
     with ReportSection(tmp_path) as section:
-        add_noise_curves(section, "accuracy", "", list(map(Label, names)), ["coupled"], found)
+        add_noise_curves(section, "accuracy", "", list(map(Label, names)), ["coupled"], found, "accuracy")
     assert {path.stem for path in tmp_path.glob("figures/*")} == {"accuracy-offset", "accuracy-by-condition"}
 
 
