@@ -193,29 +193,36 @@ def test_an_export_decodes_to_the_words_of_the_method_fixed(toy, avfuse, scored,
     assert ours == theirs and "WORD: %Corr" in printed
 
 
-def test_prepare_lists_all_faults_at_once(toy, avfuse):
+def test_prepare_lists_all_faults_of_the_list_and_then_all_of_the_recordings(toy, avfuse):
     rows = read_rows("list.csv")
     Path("anna0.mkv").write_bytes(b"")
     Path("anna1.mkv").write_bytes(Path("anna1.mkv").read_bytes()[:9000])
     Path("anna2.lab").unlink()
     rows[3]["id"] = "anna4"
-    for row in rows:
-        row |= {"end": "", "probe": "good.npy" if row["id"] != "ben2" else "bad.npy"}
+    for at, row in enumerate(rows):
+        row |= {"end": "", "probe": f"{at}.npy" if row["id"] != "ben2" else "bad.npy"}
+        np.save(f"{at}.npy", np.random.default_rng(at).normal(size=(130, 2)))
     rows[8] |= {"end": 9, "labels": ""}
     rows[9] |= {"text": "one for", "labels": ""}
     rows[11] |= {"text": "one " * 60, "labels": ""}
-    np.save("good.npy", np.ones((130, 2)))
     np.save("bad.npy", np.full((130, 2), np.nan))
     write_rows("list.csv", rows)
     options = "--set streams.probe.frame_rate=100 --set 'vocabulary=[one, two, three, four]'"
     printed = avfuse(f"prepare toy.yaml {options}", status=1).stderr
     for message in (
-        "anna0.mkv: the file is empty",
-        "anna1.mkv: the file is truncated",
         "line 4: there is no file",
         'the id "anna4" is a duplicate',
-        "the time 9 s is outside",
         'line 11: the word "for" has no model.\nThe vocabulary has "four"',
+    ):
+        assert message in printed
+    assert "prepare:" not in printed
+
+    write_rows("list.csv", [row for at, row in enumerate(rows) if at not in (2, 3, 9)])
+    printed = avfuse(f"prepare toy.yaml {options}", status=1).stderr
+    for message in (
+        "anna0.mkv: the file is empty",
+        "anna1.mkv: the file is truncated",
+        "the time 9 s is outside",
         "bad.npy: frame 0 holds NaN",
         "ben3 is shorter than its models",
     ):
