@@ -10,17 +10,23 @@ import numpy as np
 from ..base.arrays import Array
 from ..base.errors import AvfuseError, UsageError
 from ..base.files import file_name, write_whole
+from ..base.words import SILENCE
 from ..corpus.timed_labels import HTK_UNITS_PER_SECOND
 from ..frontend.conditions import Condition
 from ..frontend.settings import COMPENSATED, GAUSSIANS
 from ..fusion.weights import exponents_of, named_weights
 from ..hmm.model.parameters import Parameter
+from ..hmm.search.graph import Lexicon, Pronunciation, WordGraph
+from ..htk.formats.dictionary import format_dictionary
 from ..htk.formats.labels import Label, format_mlf
 from ..htk.formats.models import write_mmf
 from ..htk.formats.parameters import Kind, Parameters, write_parameters
+from ..htk.formats.slf import format_slf
 from ..htk.formats.strings import quote
 from ..recipe.variants import Variant
-from ..recogniser.folder import DICTIONARY_FILE, LIST_FILE, MODELS_FILE, NETWORK_FILE
+from ..recogniser.folder import DICTIONARY_FILE, LIST_FILE, MODELS_FILE, NETWORK_FILE, write_model_list
+from ..recogniser.language import LanguageModel
+from ..recogniser.system import System
 from .batch import Batch
 from .data.evaluation_set import EvaluationSet
 from .engine.runner import Runner
@@ -54,7 +60,7 @@ def export_split(runner: Runner, split: str, to: Path, variant: str | None, cond
     to.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=to) as name:
         data = EvaluationSet(finished(replace(side, model=Finished(model), extracted={}), runner.store.path))
-        _write(Path(name), plan, data, model)
+        _write(Path(name), plan, data)
         for path in sorted(Path(name).iterdir()):
             path.rename(to / path.name)
 
@@ -81,6 +87,11 @@ def _split_plan(runner: Runner, variant: Variant, name: str) -> tuple[HmmSplit, 
         raise UsageError(
             f"{variant.name}: HTK cannot run its networks.\nExport a recipe without `neural` and scorers."
         )
+    if (triphones := variant.recipe.model.triphones) and triphones.across_words:
+        raise UsageError(
+            f"{variant.name}: its trees ask where a word ends, which HTK's triphones cannot say.\n"
+            "Export a recipe with model.triphones.across_words: false."
+        )
     batch = Batch([variant], runner, name)
     runner.run(batch.corpus_tasks())
     batch.make_plans()
@@ -98,10 +109,34 @@ def _split_plan(runner: Runner, variant: Variant, name: str) -> tuple[HmmSplit, 
     return plan, model
 
 
-def _write(into: Path, plan: HmmSplit, data: EvaluationSet, model: Path) -> None:
+def _for_hvite(system: System) -> tuple[Lexicon, WordGraph]:
+    """Give a system's words as HVite takes them: spelled in models, and with all weights in one network."""
+    lexicon, graph, scale = system.lexicon, system.graph, 1.0
+    if graph is None:
+        ngram, (penalty, scale), pauses = LanguageModel.of(system.learned)
+        if pauses or len(ngram.orders) > 2:
+            raise UsageError(
+                "HVite takes no trigrams or probabilities of pauses.\nExport a recipe without them."
+            )
+        graph = (
+            ngram.bigram().graph().weighted(scale=scale, penalty=penalty).simplified().with_optional(SILENCE)
+        )
+    tying = system.tying
+
+    def spelled(way: Pronunciation) -> Pronunciation:
+        around = ["", *way.models, ""]
+        names = tuple(map(tying.name, around, way.models, around[2:])) if tying else way.models
+        return Pronunciation(names, way.output, scale * way.weight)
+
+    return {word: list(map(spelled, ways)) for word, ways in lexicon.items()}, graph
+
+
+def _write(into: Path, plan: HmmSplit, data: EvaluationSet) -> None:
     decoder = data.decoder
-    for name in (LIST_FILE, DICTIONARY_FILE, NETWORK_FILE):
-        write_whole(into / name, (model / name).read_bytes())
+    lexicon, graph = _for_hvite(decoder.system)
+    write_whole(into / DICTIONARY_FILE, format_dictionary(lexicon))
+    write_whole(into / NETWORK_FILE, format_slf(graph))
+    write_model_list(into, decoder.table.models.models)
     # The stored exponents are those of training; HVite is to use those of the method `fixed`.
     weights = named_weights(decoder.manifest.fusion["fixed"]["weight"], decoder.streams)
     for state in decoder.table.states if len(decoder.streams) > 1 else ():

@@ -86,7 +86,7 @@ NOTES: dict[str, Any] = {
         "mixtures": "Gaussians for each state and stream; auto follows the frames that each state has",
         "dictionary": "a file of pronunciations, or letters: phone models in place of whole words",
         "phone_states": "of each phone model",
-        "triphones": "true, or {gain: 350, frames: 100, questions: FILE}: phones in context, tied by trees",
+        "triphones": "true, or {gain: 500, across_words: false, ...}: phones in context, tied by trees",
     },
     "train": {
         "start": "times, or flat to find them from the text; auto finds those that are missing",
@@ -114,10 +114,10 @@ NOTES: dict[str, Any] = {
     "decode": {
         "network": "loop, isolated (one of the training texts), phones, or an SLF file",
         "grammar": "an HParse grammar, or its file, in place of the network",
-        "language_model": "an ARPA file, or bigram to learn one from the training transcripts",
+        "language_model": "an ARPA file, or bigram or trigram to learn one from the training transcripts",
         "language_scale": "of its log probabilities; auto chooses it on held-out training data",
         "penalty": "log probability added for each word; auto chooses it on held-out training data",
-        "beam": "null searches in full",
+        "beam": "null searches in full, but under a language model takes a beam that loses nothing",
         "weight": "in fixed and coupled: the audio's exponent, or each stream's by name; null: all alike",
         "window": "seconds over which the entropy methods average",
         "compensation": "the constants of audio.compensate",

@@ -40,7 +40,7 @@ from ..fusion.weights import Weight
 from ..hmm.compensation.settings import Compensation
 from ..neural.architectures import ARCHITECTURES
 from ..recogniser.adaptation_settings import Adaptation
-from ..recogniser.training.settings import BIGRAM, Reestimation, Refinement, Spelling, Topology
+from ..recogniser.training.settings import BIGRAM, ORDERS, Reestimation, Refinement, Spelling, Topology
 from ..scoring.results import ORACLE
 
 # As a dictionary: each word is spelled by its letters. As a network: a loop of phones.
@@ -161,10 +161,10 @@ class Decode(Section):
     @field_validator("language_model", mode="before")
     @classmethod
     def _a_language_model(cls, given: Any) -> Any:
-        if given is None or str(given).lower() == BIGRAM:
-            return given and BIGRAM
+        if given is None or str(given).lower() in ORDERS:
+            return given and given.lower()
         return _existing(
-            given, "Give the path of an ARPA file, or bigram to learn one from the training side."
+            given, "Give the path of an ARPA file, or bigram or trigram to learn one from the training side."
         )
 
     @model_validator(mode="after")

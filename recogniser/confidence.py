@@ -1,6 +1,6 @@
 """How likely a recognised word is to be right, and a phrase to be speech: two logistic models of its cues."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +10,7 @@ from ..frontend.recording import Sound
 from ..frontend.speechless import holds_a_syllable
 from ..fusion.method import Fused
 from ..hmm.model.scores import StreamScores
-from ..hmm.search.network import Network
 from ..hmm.search.paths import WordSpan
-from ..hmm.search.word_posteriors import NodePosteriors, word_posteriors
 
 # Stored weights hold for these constants, so a change of one needs a new model format.
 SCALE = 0.05
@@ -24,6 +22,14 @@ LONGEST_PAUSE = 0.5
 FUSED = "all streams"
 # For a model that is not calibrated, and as the prior's mean. They were learned on GRID's training side.
 USUAL_WEIGHTS = (2.0, 0.7, -2.0, 0.8, 0.0, 1.3)
+
+
+class Heard(NamedTuple):
+    """Recognised words, each with the sum of its frames' scores and its posterior. Both are (words,)."""
+
+    spans: list[WordSpan]
+    scores: Array
+    posteriors: Array
 
 
 class Weights(NamedTuple):
@@ -73,36 +79,32 @@ def misfits(scores: StreamScores, fused: Fused) -> Array:
     return (by_stream * fused.exponents).sum(axis=1) / fused.exponents.sum(axis=1).clip(min=1e-6)
 
 
-def frame_cues(scores: Array, states: Array, misfit: Array, silence: list[int]) -> Array:
-    """Give three cues (frames, 3) for each frame of a path through these states.
+def scores_along(scores: Array, states: Array, spans: Sequence[WordSpan], begin: int) -> Array:
+    """Sum, for each word, the scores (frames, states) of a path's states. Both start at the frame `begin`."""
+    return _sums(scores[np.arange(len(states)), states], spans, begin)
 
-    They are how far its state scores below the best of all, how far above silence, and the frame's misfit.
-    """
-    own = scores[np.arange(len(states)), states]
-    return np.column_stack([scores.max(axis=1) - own, own - scores[:, silence].max(axis=1), misfit])
+
+def _sums(by_frame: Array, spans: Sequence[WordSpan], begin: int) -> Array:
+    return np.array([by_frame[max(s.start - begin, 0) : s.end - begin].sum(dtype=float) for s in spans])
 
 
 def word_cues(
-    network: Network,
-    posteriors: Iterable[NodePosteriors],
-    spans: Sequence[WordSpan],
-    by_frame: Array,
-    begin: int,
-    frame_rate: float,
+    heard: Heard, scores: Array, misfit: Array, silence: list[int], begin: int, frame_rate: float
 ) -> Array:
     """Give the cues (words, 6) from which each word's confidence is computed.
 
-    They are a 1, the log odds of the word's posterior, the means of its frames' cues, and its log
-    duration.
-    by_frame: the result of `frame_cues`, from the frame `begin` on.
+    They are a 1; the log odds of the word's posterior; how far its frames score below the best state, and
+    above silence; their misfit; and its log duration. scores, misfit: by frame, from the frame `begin` on.
     """
-    if not spans:
+    if not (spans := heard.spans):
         return np.zeros((0, len(USUAL_WEIGHTS)))
-    posterior = word_posteriors(network, posteriors, spans).clip(LEAST_POSTERIOR, 1 - LEAST_POSTERIOR)
+    posterior = heard.posteriors.clip(LEAST_POSTERIOR, 1 - LEAST_POSTERIOR)
     lengths = np.array([max(span.end - span.start, 1) for span in spans])
-    gap, contrast, misfit = (
-        np.array([by_frame[max(s.start - begin, 0) : s.end - begin].sum(axis=0) for s in spans]).T / lengths
+    best, silent, misfit = (
+        _sums(each, spans, begin) / lengths
+        for each in (scores.max(axis=1), scores[:, silence].max(axis=1), misfit)
     )
+    gap, contrast = best - heard.scores / lengths, heard.scores / lengths - silent
     odds = np.log(posterior / (1 - posterior))
     return np.column_stack(
         [np.ones(len(spans)), odds, np.log1p(gap), np.arcsinh(contrast), misfit, np.log(lengths / frame_rate)]

@@ -5,22 +5,20 @@ Each block is scored within a window of recent speech, just as an utterance woul
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..base.arrays import Array
-from ..base.words import SILENCE
 from ..frontend.blocks import joined
 from ..frontend.recording import Recording, Sound
 from ..fusion.method import Fused
 from ..hmm.model.scores import StreamScores
-from ..hmm.search.graph import Link
-from ..hmm.search.online import OnlineSearch
-from ..hmm.search.paths import BestPath, WordSpan
-from .confidence import LONGEST_PAUSE, SCALE, frame_cues, misfits, phrases, word_cues
+from ..hmm.model.state_table import StateTable
+from ..hmm.search.paths import WordSpan
+from .confidence import LONGEST_PAUSE, misfits, phrases, word_cues
 from .decoder import Decoder, RecognisedWord
+from .online import OnlineGraph, OnlineTree, repeating, start_online
 
 # In seconds: no word lasts longer.
 TRACED = 6.0
@@ -71,11 +69,9 @@ class Continuous:
     ) -> None:
         self.left_out, self.weights_from, self._rejects_noise = list[RecognisedWord](), 0, rejects_noise
         self.decoder, self.sizes, self._score = decoder, sizes.at(decoder.frame_rate), score
-        self._size, graph = round(self.sizes.block * decoder.frame_rate), decoder.search.graph
-        self._search = decoder.search.through(
-            replace(graph, links=(*graph.links, Link(graph.end, graph.start, SILENCE)))
-        )
-        self._online: OnlineSearch | None = None
+        self._size, self._search = round(self.sizes.block * decoder.frame_rate), repeating(decoder.search)
+        self._online: OnlineGraph | OnlineTree | None = None
+        self._table: StateTable | None = None
         self._kept = round(TRACED * decoder.frame_rate)
         self._settled, self._waiting = list[tuple[Recording, bool]](), list[Recording]()
         self._recent = deque[tuple[Array, Array]]()
@@ -97,13 +93,13 @@ class Continuous:
         taken = self._waiting.pop(0)
         if scored is None or scored.scores.frames < first + (1 if has_ended else self._size + 1):
             return self._pass_over(taken)
-        network, table, scores = self._search.space(scored.fused)
-        # The streams of `coupled` have another network than one of them alone.
-        if self._online is None or self._online.network is not network:
+        table, scores = self.decoder.speller.scored(scored.fused)
+        # The streams of `coupled` have other states than one of them alone.
+        if self._online is None or self._table is not table:
             self._restart()
-            self._online, self._silence = (
-                OnlineSearch(network, table, self._kept),
-                self._search.silence(table),
+            self._online, self._table = (
+                start_online(self._search, table, self._kept, self.decoder.frame_rate),
+                table,
             )
         online = self._online
         scores, misfit = scores[first:], misfits(scored.scores, scored.fused)[first:]
@@ -119,18 +115,18 @@ class Continuous:
         self.weights = (
             {} if exponents is None else dict(zip(scored.scores, exponents[settled].T, strict=True))
         )
-        if not (path := online.best_path(scores[size:], has_ended)):
+        if (words := online.words(scores[size:], has_ended)) is None:
             return []
-        self._keep(taken, is_silent=self._is_silent(path, online.frames - size, online.frames))
+        self._keep(taken, is_silent=online.is_silent(online.frames - size, online.frames))
         spans = [
             span._replace(start=max(span.start, self._last_end))
-            for span in path.words()
+            for span in words
             if span.output
             and span.start + span.end > 2 * self._last_end
             and span.end > online.frames - self._kept // 2
         ]
         ended = sum(has_ended or span.end <= online.frames for span in spans)
-        cues = self._cues(path, spans, scores[size:], misfit[size:]) if ended else None
+        cues = self._cues(spans, scores[size:], misfit[size:]) if ended else None
         origin = online.frames - size - first
         return [] if cues is None else self._judged(scored.method, spans, cues, ended, window.sound, origin)
 
@@ -153,19 +149,16 @@ class Continuous:
             silent = [at for at, (_, each) in enumerate(self._settled) if each]
             del self._settled[silent[0] if 3 * len(silent) > len(self._settled) else 0]
 
-    @staticmethod
-    def _is_silent(path: BestPath, start: int, end: int) -> bool:
-        within = path.network.arc_instance[path.arcs[(path.frames > start) & (path.frames <= end)]]
-        return not any(path.network.instances[at].pronunciation.output for at in set(within.tolist()) - {-1})
-
-    def _cues(self, path: BestPath, spans: list[WordSpan], ahead: Array, misfit: Array) -> Array:
-        assert self._online
-        states, posteriors = path.states(), self._online.posteriors(ahead, spans[0].start - 1, SCALE)
-        recent = zip(*self._recent, (ahead, misfit), strict=True)
-        scores, misfit = (np.concatenate(each)[-len(states) :] for each in recent)
-        by_frame = frame_cues(scores, states[-len(scores) :], misfit, self._silence)
-        begin = self._online.frames + len(ahead) - len(scores)
-        return word_cues(path.network, posteriors, spans, by_frame, begin, self.decoder.frame_rate)
+    def _cues(self, spans: list[WordSpan], ahead: Array, misfit: Array) -> Array:
+        assert self._online and self._table
+        scores, misfit = map(np.concatenate, zip(*self._recent, (ahead, misfit), strict=True))
+        begin, silence = (
+            self._online.frames + len(ahead) - len(scores),
+            self.decoder.speller.silence(self._table),
+        )
+        return word_cues(
+            self._online.heard(spans, scores), scores, misfit, silence, begin, self.decoder.frame_rate
+        )
 
     def _judged(
         self, method: str, spans: list[WordSpan], cues: Array, ended: int, sound: Sound | None, origin: int

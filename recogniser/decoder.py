@@ -21,12 +21,12 @@ from ..hmm.model.scores import StreamScores
 from ..hmm.model.state_table import StateTable
 from ..hmm.search.network import Network
 from ..hmm.search.paths import WordSpan
-from ..hmm.search.word_posteriors import node_posteriors
 from . import scorers  # noqa: F401  (A task's cache key covers the code that it imports.)
-from .confidence import FUSED, SCALE, Weights, frame_cues, misfits, word_cues
+from .confidence import FUSED, Weights, misfits, word_cues
 from .folder import CONFIDENCE_FILE, FUSION_FILE, MANIFEST_FILE, stream_file
+from .language import LanguageModel
 from .scorer import StreamModel
-from .search import Search
+from .search import GraphSearch, LanguageModelSearch, Search, Speller
 from .state_names import state_names
 from .system import System
 
@@ -58,8 +58,13 @@ class Decoder:
         settings = self.manifest.front_end
         self.streams, self.frame_rate = list(settings.all_streams()), settings.frame_rate
         self.state_names, table = state_names(system.models), StateTable(system.models)
-        self.search = Search(system.graph.simplified(), self.lexicon, table, self.manifest.beam)
-        self.pauses = self.search.silence(table)
+        self.speller, beam = Speller(self.lexicon, table, system.tying), self.manifest.beam
+        self.search: Search = (
+            GraphSearch(system.graph.simplified(), self.speller, beam)
+            if system.graph
+            else LanguageModelSearch(LanguageModel.of(system.learned), self.speller, beam)
+        )
+        self.pauses = self.speller.silence(table)
         self._methods: dict[str, Instance] = {}
         self._take(system, table)
 
@@ -145,20 +150,16 @@ class Decoder:
 
     def words(self, fused: Fused, search: Search | None = None) -> list[RecognisedWord] | None:
         """Find the best words, without the pauses. Returns None where the frames are too few for any path."""
-        path = (search or self.search).best_path(fused)
-        return self.timed(path.words()) if path else None
+        (spans,) = (search or self.search).spans_of([fused])
+        return None if spans is None else self.timed(spans)
 
     def words_with_cues(self, scores: StreamScores, fused: Fused) -> tuple[list[WordSpan], Array] | None:
         """Find the best words as `words` does, and the cues (words, cues) of their confidences."""
-        if not (path := self.search.best_path(fused)):
+        if not (heard := self.search.heard(fused)):
             return None
-        space, spans = self.search.space(fused), [span for span in path.words() if span.output]
-        by_frame = frame_cues(
-            space.scores, path.states(), misfits(scores, fused), self.search.silence(space.table)
-        )
-        return spans, word_cues(
-            space.network, node_posteriors(*space, SCALE), spans, by_frame, 0, self.frame_rate
-        )
+        table, searched = self.speller.scored(fused)
+        misfit, silence = misfits(scores, fused), self.speller.silence(table)
+        return heard.spans, word_cues(heard, searched, misfit, silence, 0, self.frame_rate)
 
     def confidence(self, method: str) -> Weights:
         """Give the confidence weights for a stream or a method. All methods take those of the usual one."""
@@ -175,11 +176,6 @@ class Decoder:
         """Turn a path's word spans, in frames, into words with times in seconds. Pauses are left out."""
         rate = self.frame_rate
         return [RecognisedWord(s.output, s.start / rate, s.end / rate, s.score) for s in spans if s.output]
-
-    @property
-    def network(self) -> Network:
-        """The network of all word sequences that can be recognised."""
-        return self.search.network
 
     def network_of(self, words: Sequence[str]) -> Network:
         """Compile the network that aligns these words, with optional pauses."""

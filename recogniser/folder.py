@@ -1,6 +1,6 @@
 """The files of models/<split>/, and model.json, which says how to use them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,7 +12,6 @@ from ..base.files import read_json, write_json, write_whole
 from ..base.settings import Section
 from ..frontend.settings import HYBRID, Streams
 from ..hmm.compensation.settings import Compensation
-from ..hmm.search.graph import Lexicon
 from ..htk.formats.strings import quote
 from .format_1 import from_format_1
 from .format_2 import from_format_2
@@ -25,6 +24,9 @@ LIST_FILE = "hmmlist"
 DICTIONARY_FILE = "dict"
 NETWORK_FILE = "network.slf"
 FUSION_FILE = "fusion-{}.npz"
+LANGUAGE_FILE = "language-model.npz"
+TYING_FILE = "triphones.npz"
+PAUSES_FILE = "pauses.npz"
 CONFIDENCE_FILE = "confidence.npz"
 # For the reader alone: what each `auto` of the recipe became.
 AUTO_FILE = "auto.json"
@@ -40,9 +42,8 @@ def scorer_file(scorer: str, stream: str) -> str:
     return f"hybrid-{stream}.npz" if scorer == HYBRID else f"scorer-{stream}.npz"
 
 
-def write_model_list(folder: Path, lexicon: Lexicon) -> None:
-    """Write the list of the HMMs that a lexicon uses, which HTK's tools need."""
-    names = {name for ways in lexicon.values() for way in ways for name in way.models}
+def write_model_list(folder: Path, names: Iterable[str]) -> None:
+    """Write the list of the HMMs, which HTK's tools need."""
     write_whole(folder / LIST_FILE, "".join(f"{quote(name)}\n" for name in sorted(names)))
 
 

@@ -1,19 +1,23 @@
 """The word sequences that a decoder may recognise."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from ..base.files import read_text
+from ..base.parts import Learned
 from ..base.settings import Section
 from ..base.words import SILENCE, SILENCE_LABELS, normal_word
-from ..hmm.search.bigram import estimate_bigram
 from ..hmm.search.graph import Lexicon, Link, WordGraph, one_phrase, word_loop
-from ..htk.formats.arpa import Arpa, read_arpa
+from ..hmm.search.ngram import NGram, kneser_ney, uniform_loop
+from ..htk.formats.arpa import read_arpa
 from ..htk.formats.grammar import parse_grammar
 from ..htk.formats.slf import read_slf
-from .training.settings import BIGRAM
+from .folder import LANGUAGE_FILE, PAUSES_FILE
+from .training.settings import ORDERS
 
 Text = tuple[str, ...]
 
@@ -30,6 +34,47 @@ class WordWeights(NamedTuple):
 
 # Where there is too little to choose them by, or only whole texts are chosen among.
 USUAL_WEIGHTS = WordWeights(penalty=-10.0, scale=10.0)
+# A longer loop is searched as a tree, as one of triphones is.
+LONGEST_SMALL_LOOP = 1000
+
+
+class Pauses(NamedTuple):
+    """The probability that a pause follows a word: the usual one, and that of each word that was heard."""
+
+    usual: float
+    by_word: Mapping[str, float]
+
+    def after(self, word: str) -> float:
+        """Give the probability of a pause after a word."""
+        return self.by_word.get(word, self.usual)
+
+    def to_arrays(self) -> Learned:
+        """Give the probabilities as named arrays, to be stored. The usual one comes last."""
+        return {
+            "words": np.array([*self.by_word], str),
+            "probabilities": np.array([*self.by_word.values(), self.usual]),
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Learned) -> "Pauses":
+        """Make the probabilities that `to_arrays` has stored."""
+        *own, usual = arrays["probabilities"].tolist()
+        return cls(usual, dict(zip(arrays["words"].tolist(), own, strict=True)))
+
+
+class LanguageModel(NamedTuple):
+    """A system's n-gram model, with its weights, and the probabilities of pauses if they were learned."""
+
+    ngram: NGram
+    weights: WordWeights
+    pauses: Pauses | None
+
+    @classmethod
+    def of(cls, learned: Mapping[str, Learned]) -> "LanguageModel":
+        """Take it from a system's arrays."""
+        arrays, pauses = learned[LANGUAGE_FILE], learned.get(PAUSES_FILE)
+        weights = WordWeights(*arrays["weights"].tolist())
+        return cls(NGram.from_arrays(arrays), weights, Pauses.from_arrays(pauses) if pauses else None)
 
 
 class Language(Section):
@@ -54,9 +99,9 @@ class Language(Section):
         """Pick from the training texts what `graph` needs: the words of a loop, or the phrases of
         `isolated`.
 
-        A bigram is estimated from all the texts. A grammar or a file needs none.
+        A language model is estimated from all the texts. A grammar or a file needs none.
         """
-        if self.language_model == BIGRAM:
+        if self.language_model in ORDERS:
             return sorted(texts)
         said = set(texts)
         if self.grammar or isinstance(self.network, Path) or self.language_model:
@@ -81,30 +126,45 @@ class Language(Section):
             graph, links=tuple(link._replace(word=link.word and _word(link.word)) for link in graph.links)
         )
 
-    def given_bigram(self) -> Arpa:
+    def given_ngram(self) -> NGram:
         """Read the ARPA file, with its words spelled as transcripts spell them."""
         assert isinstance(self.language_model, Path)
-        bigram, order = read_arpa(self.language_model)
-        return Arpa(bigram if self.of_phones else bigram.respelled(normal_word), order)
+        ngram = read_arpa(self.language_model)
+        return ngram if self.of_phones else ngram.respelled(normal_word)
 
-    def graph(self, lexicon: Lexicon, choices: Iterable[Text], weights: WordWeights) -> WordGraph:
-        """Build the word graph to search, with the penalty on each word and with free pauses between
-        words.
+    def sentences(
+        self, lexicon: Lexicon, choices: Iterable[Text], weights: WordWeights, has_triphones: bool
+    ) -> tuple[WordGraph | None, dict[str, Learned]]:
+        """Give what a system searches: a word graph, or else the arrays of a language model by their file.
 
         Words that the lexicon lacks are left out.
         """
-        penalty, scale = weights
+        speech = {word for word, ways in lexicon.items() if ways[0].output}
+        known = speech.intersection(self.vocabulary or speech)
+        if isinstance(self.language_model, Path):
+            ngram = self.given_ngram().restricted(known)
+        elif self.language_model:
+            ngram = kneser_ney(choices, known, ORDERS[self.language_model])
+        else:
+            choices = list(choices)
+            if (
+                self.grammar
+                or self.network != "loop"
+                or not (has_triphones or len(choices) > LONGEST_SMALL_LOOP)
+            ):
+                return self.graph(lexicon, choices, weights.penalty), {}
+            words = [word for (word,) in choices if word in speech]
+            ngram, weights = (
+                uniform_loop(words, weights.penalty * self.first_word_is_free),
+                weights._replace(scale=1),
+            )
+        return None, {LANGUAGE_FILE: ngram.to_arrays() | {"weights": np.array(weights, float)}}
+
+    def graph(self, lexicon: Lexicon, choices: Iterable[Text], penalty: float) -> WordGraph:
+        """Build the graph of a grammar, network or loop, with the penalty on each word and free pauses."""
         speech = {word for word, ways in lexicon.items() if ways[0].output}
         graph = self.given_graph()
-        if self.language_model:
-            known = speech.intersection(self.vocabulary or speech)
-            bigram = (
-                self.given_bigram()[0]
-                if isinstance(self.language_model, Path)
-                else estimate_bigram(choices, known)
-            )
-            graph = bigram.graph(known).weighted(scale=scale)
-        elif graph is None:
+        if graph is None:
             sayable = [text for text in choices if speech.issuperset(text)]
             words = (word for text in sayable for word in text)
             if self.is_isolated:

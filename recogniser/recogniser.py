@@ -21,7 +21,6 @@ from ..frontend.speechless import holds_a_syllable
 from ..fusion.method import Fused
 from ..hmm.model.scores import StreamScores
 from ..hmm.model.triphones import split_contexts
-from ..hmm.search.lattice import n_best
 from ..hmm.search.paths import BestPath
 from .confidence import phrases
 from .continuous import LIVE, STORED, BlockSizes, Continuous, Scored
@@ -128,7 +127,7 @@ class Recogniser(Reader):
         )
 
     def _alternatives(self, fused: Fused, count: int) -> list[Alternative]:
-        found = n_best(*self.search.space(fused), count, self.search.beam or np.inf)
+        found = self.search.alternatives(fused, count)
         return [
             Alternative(" ".join(span.output for span in spans if span.output), score)
             for score, spans in found
@@ -140,7 +139,7 @@ class Recogniser(Reader):
             return []
         return [
             Phone(
-                split_contexts(model.hmm.name)[1],
+                split_contexts(model.pronunciation.models[model.position])[1],
                 start / self.frame_rate,
                 min(end / self.frame_rate, duration),
             )
@@ -232,7 +231,7 @@ class Recogniser(Reader):
         speech, silence = (search.best_path(fused) for search in (self.search, self._silence))
         if speech is None or silence is None:
             return True
-        scores = self.search.space(fused).scores
+        scores = self.speller.scored(fused)[1]
         with_words, without = (
             scores[np.arange(len(scores)), path.states()].sum() for path in (speech, silence)
         )

@@ -1,7 +1,6 @@
 """Adapting a model to one speaker: normalisation, fMLLR, MLLR and MAP, each for every stream."""
 
 import copy
-import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -11,10 +10,10 @@ from ..base.arrays import Array
 from ..base.linear import transformed
 from ..base.moments import Moments
 from ..frontend.extractor import MEAN, TRANSFORM, speaker_normalisation
+from ..fusion.method import Fused
 from ..hmm.adaptation.fmllr import FmllrStatistics
 from ..hmm.adaptation.gaussians import Gaussians
 from ..hmm.adaptation.mllr import MeanStatistics, map_means
-from ..hmm.search.viterbi import best_path
 from .adaptation_settings import SpeakerAdaptation
 from .decoder import Decoder
 
@@ -98,7 +97,7 @@ def adapt(decoder: Decoder, samples: Sequence[Sample], settings: SpeakerAdaptati
             counts = np.bincount(np.concatenate(heard or [np.zeros(0, int)]), minlength=len(own.first) - 1)
             shares = saturation / np.maximum(counts, saturation)
             # The pauses show the room and its noise, which are the same for every word.
-            shares[decoder.search.silence(decoder.table)] = 1
+            shares[decoder.pauses] = 1
             for sample, streams, path in zip(samples, features, paths, strict=True):
                 if (states := path.get(name)) is not None:
                     owners = own.likeliest(streams[name], states)
@@ -150,10 +149,10 @@ def _states(
 ) -> dict[str, Array]:
     """Each stream's states (frames,): on the best path of all streams together, or on its own."""
     scores = decoder.scores_of(features)
-    network = decoder.network if words is None else decoder.network_of(words)
+    search = decoder.search if words is None else decoder.search.for_words(words)
 
     def states_by(fused: Array) -> Array | None:
-        path = best_path(network, decoder.table, fused, decoder.manifest.beam or math.inf)
+        path = search.best_path(Fused(fused))
         return path.states() if path else None
 
     if teacher == "own" or len(scores) == 1:

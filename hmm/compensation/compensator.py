@@ -68,7 +68,7 @@ class Compensator:
         for numbers in np.array_split(np.arange(len(frames)), stretches):
             stretch = frames[numbers].astype(np.float32).reshape(len(numbers), -1, self._cepstra)
             if len(stretch) >= FEWEST_FRAMES and (found := self._environment(stretch, usual_channel)):
-                for chosen, noisy in self._gaussians(*found):
+                for chosen, noisy in self._gaussians(*found, is_last=numbers[-1] == len(frames) - 1):
                     yield self._rescored(numbers[chosen], stretch[chosen], noisy)
 
     def _environment(self, frames: Array, usual: Array | None) -> tuple[Environment, Array] | None:
@@ -118,11 +118,17 @@ class Compensator:
     def _near_a_switch(self, loud: Array, share: float = 1.0) -> Array:
         return moving_maximum(np.diff(loud, prepend=loud[0]), self._frames_in(share * self._settings.switch))
 
-    def _gaussians(self, environment: Environment, loud: Array) -> Iterator[tuple[Array, Diagonal]]:
-        """Each group of frames with its own. Derivatives that span a switch show only that switch."""
-        near = self._near_a_switch(loud)
+    def _gaussians(
+        self, environment: Environment, loud: Array, is_last: bool
+    ) -> Iterator[tuple[Array, Diagonal]]:
+        """Each group of frames with its own. Derivatives that span a switch show only that switch.
+
+        The recording's end is a switch too: the last window reaches past it, and a tone that stops clicks.
+        """
+        sides = np.append(loud[:-1], loud[-1] ^ (is_last and self._settings.ends_in_a_switch))
+        near = self._near_a_switch(sides)
         # A window that holds both noises says nothing.
-        mixed = self._near_a_switch(loud, 1 / 3)
+        mixed = self._near_a_switch(sides, 1 / 3)
         for number, noise in enumerate(environment.noises):
             noisy = self._mismatch(self._clean, noise, environment.channel)[0]
             for chosen, orders in ((~near, None), (near & ~mixed, 1), (mixed, 0)):

@@ -24,3 +24,5 @@ class Compensation(Section):
     stretch: float = Field(default=4.0, ge=1)
     steady: float = Field(default=0.3, gt=0, le=10)
     switch: float = Field(default=0.06, ge=0, le=1)
+    # The recording's end counts as a switch of noises.
+    ends_in_a_switch: bool = True

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -33,33 +33,6 @@ class Bigram:
     def log_probability(self, before: str, word: str) -> float:
         """Give log P(word | before), backing off if the pair is not listed."""
         return self.pairs.get((before, word), self.back_offs.get(before, 0.0) + self.unigrams[word])
-
-    def respelled(self, spell: Callable[[str], str]) -> "Bigram":
-        """Give the same model over new spellings, in which words such as "The" and "the" become one.
-
-        The probabilities of a word's spellings are summed. As histories, they count by their unigrams.
-        """
-        new = {word: word if word in (self.start, self.end) else spell(word) for word in self.unigrams}
-        spellings: dict[str, list[str]] = defaultdict(list)
-        for old, word in new.items():
-            spellings[word].append(old)
-        unigrams = {word: _log_sum([self.unigrams[old] for old in olds]) for word, olds in spellings.items()}
-        share = {
-            old: self.unigrams[old] - unigrams[word] if unigrams[word] > -math.inf else -math.log(len(olds))
-            for word, olds in spellings.items()
-            for old in olds
-        }
-        back_offs = {
-            word: _log_sum([share[old] + self.back_offs.get(old, 0.0) for old in olds])
-            for word, olds in spellings.items()
-        }
-        pairs = {
-            (first, second): _log_sum(
-                [share[a] + self.log_probability(a, b) for a in spellings[first] for b in spellings[second]]
-            )
-            for first, second in dict.fromkeys((new[a], new[b]) for a, b in self.pairs)
-        }
-        return Bigram(unigrams, back_offs, pairs, self.start, self.end)
 
     def graph(self, known: Collection[str] | None = None) -> WordGraph:
         """Make the word graph of the known words, or of all. The start and end symbols are not spoken.
@@ -128,10 +101,6 @@ def estimate_bigram(
         start,
         end,
     )
-
-
-def _log_sum(logarithms: Sequence[float]) -> float:
-    return logarithms[0] if len(logarithms) == 1 else _log(sum(map(math.exp, logarithms)))
 
 
 def _log(probability: float) -> float:

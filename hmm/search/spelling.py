@@ -6,6 +6,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from ..model.parameters import Hmm
+from ..model.tying import ACROSS, Tying
 from .graph import Lexicon, Link, Pronunciation, WordGraph
 
 # (a junction of the word graph, 1, 0), or (the one that a word ends in, 0, serial) inside that word.
@@ -43,10 +44,17 @@ class Contexts(NamedTuple):
     name: the model of (left, phone, right), where a context is empty at the utterance's ends.
 
     skipped: phones that are their own model and no context, such as a short pause.
+    across: stands before a context that belongs to another word.
     """
 
     name: Callable[[str, str, str], str]
     skipped: Collection[str] = ()
+    across: str = ""
+
+
+def contexts_of(tying: Tying | None) -> Contexts | None:
+    """Give the rule of contexts that a tying of triphones makes, if there is one."""
+    return Contexts(tying.name, across=ACROSS) if tying else None
 
 
 def ends_of(graph: WordGraph, contexts: Contexts | None) -> tuple[Junction, Junction]:
@@ -158,9 +166,10 @@ class _ContextSpeller(_Speller):
         """places: those of the phones that count as contexts."""
         phones = [form.models[at] for at in places]
         lefts, rights, last = self.lefts[link.source], self.rights[link.target], places[-1]
+        across = self.contexts.across
 
         def names(left: str, right: str, begin: int, end: int) -> list[str]:
-            spelled, around = list(form.models), [left, *phones, right]
+            spelled, around = list(form.models), [across + left, *phones, across + right]
             for index, at in enumerate(places):
                 if begin <= at < end:
                     spelled[at] = self.contexts.name(*around[index : index + 3])

@@ -57,6 +57,8 @@ def backward_pass(
 
 def word_posteriors(network: Network, found: Iterable[NodePosteriors], spans: Sequence[WordSpan]) -> Array:
     """Compute each word's posterior (spans,), as the mean over its frames. The spans are in order."""
+    if not spans:
+        return np.zeros(0)
     numbers: dict[str, int] = {}
     by_instance = [numbers.setdefault(each.pronunciation.output, len(numbers)) for each in network.instances]
     word_of_node = np.zeros(len(network.node_state), int)

@@ -13,8 +13,10 @@ from ...base.progress import tell_progress
 from ..model.mixtures import grow
 from ..model.parameters import ModelSet
 from ..model.state_table import StateTable
+from ..model.tying import Tying
 from ..search.graph import Lexicon, transcript
 from ..search.network import Network, compile_network
+from ..search.spelling import contexts_of
 from .smoothing import Smoothing, smooth
 from .statistics import Statistics, accumulate, accumulate_labelled
 from .update import UpdateRule, update
@@ -85,8 +87,8 @@ class Subsets(NamedTuple):
 class Transcripts:
     """The networks of word sequences. The pause, if any, is allowed at both ends and between words."""
 
-    def __init__(self, lexicon: Lexicon, pause: str | None) -> None:
-        self.lexicon, self.pause = lexicon, pause
+    def __init__(self, lexicon: Lexicon, pause: str | None, tying: Tying | None = None) -> None:
+        self.lexicon, self.pause, self.tying = lexicon, pause, tying
         self._kept: dict[tuple[str, ...], Network] = {}
 
     def network(self, words: tuple[str, ...], table: StateTable) -> Network:
@@ -94,7 +96,7 @@ class Transcripts:
         if words in self._kept:
             return self._kept[words]
         graph = transcript(words).with_optional(self.pause) if self.pause else transcript(words)
-        network = compile_network(graph, self.lexicon, table)
+        network = compile_network(graph, self.lexicon, table, contexts_of(self.tying))
         if len(self._kept) < NETWORKS_KEPT:
             self._kept[words] = network
         return network

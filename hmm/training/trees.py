@@ -4,7 +4,6 @@ A tree asks about a model's name, so it also finds states for triphones that tra
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import translate
@@ -87,22 +86,19 @@ class Limits(NamedTuple):
 
 
 def grow_tree(
-    names: Sequence[str],
-    states: Sequence[State],
-    occupancy: Array,
+    moments: Array,
+    answers: Array,
     questions: Sequence[Question],
     limits: Limits,
     merge: bool = True,
 ) -> tuple[Node, list[Array]]:
-    """Grow a decision tree over states that have one Gaussian in each stream.
+    """Grow a decision tree over one state of a phone in its contexts.
 
-    names: of the states' models. occupancy: (states,) frames. merge: join the leaves whose joining loses less
-    than a split must gain. Returns the root, whose leaves have no states yet, and each cluster's members.
+    moments: (contexts, 2 * width + 1), the sums of [x * x, x, 1]. answers: (questions, contexts).
+    merge: join the leaves whose joining loses less than a split must gain.
+    Returns the root, whose leaves have no states yet, and each cluster's members.
     """
-    moments = _moments(states, occupancy)
-    answers = np.array([[question.holds(name) for name in names] for question in questions], bool)
-    answers = answers.reshape(len(questions), len(names))
-    root = Node(members=np.arange(len(names)))
+    root = Node(members=np.arange(len(moments)))
     best = {root: _best_split(moments, answers, limits.occupancy)}
     while best[node := max(root.leaves(), key=lambda leaf: best[leaf][0])][0] > max(limits.gain, 0):
         question = best[node][1]
@@ -131,8 +127,8 @@ def grow_tree(
     return root, members
 
 
-def _moments(states: Sequence[State], occupancy: Array) -> Array:
-    """(states, 2 * width + 1): the sums of [x * x, x, 1] that their Gaussians stand for."""
+def moments_of(states: Sequence[State], occupancy: Array) -> Array:
+    """Give the sums of [x * x, x, 1] that states' single Gaussians stand for, as (states, 2 * width + 1)."""
     means, variances = pooled_columns(states)
     return occupancy[:, None] * np.column_stack([variances + means**2, means, np.ones(len(states))])
 
@@ -160,46 +156,18 @@ def _best_split(moments: Array, answers: Array, least: float) -> tuple[float, in
     return float(gains[first]), int(allowed[first])
 
 
-def pooled_state(states: Sequence[State], occupancy: Array, floors: Mapping[int, Array]) -> State:
-    """Make a state with the mean and variance of all these states' frames. occupancy: (states,)."""
-    pooled = copy_of(states[0])
-    if occupancy.sum() > 0:
+def state_of(moments: Array, like: State, floors: Mapping[int, Array]) -> State:
+    """Copy the state `like`, with the mean and variance that some sums of [x * x, x, 1] give."""
+    pooled = copy_of(like)
+    if moments[-1] > 0:
         edges = np.cumsum([len(mixture.gaussians[0].mean.values) for mixture in pooled.mixtures])[:-1]
-        means, variances = (
-            np.split(part, edges) for part in _gaussian(_moments(states, occupancy).sum(axis=0))
-        )
+        means, variances = (np.split(part, edges) for part in _gaussian(moments))
         for stream, mixture in enumerate(pooled.mixtures):
             gaussian = mixture.gaussians[0] = copy_of(mixture.gaussians[0])
             gaussian.mean, gaussian.variance = copy_of(gaussian.mean), copy_of(gaussian.variance)
             gaussian.mean.values = means[stream]
             gaussian.variance.values = np.maximum(variances[stream], floors.get(stream, 0.0))
     return pooled
-
-
-def tie_states(
-    models: ModelSet, occupancy: Mapping[State, float], questions: Sequence[Question], limits: Limits
-) -> Trees:
-    """Tie triphones' states in place, with a tree for each state of each centre phone, and return the trees.
-
-    The states must have one Gaussian in each stream.
-    """
-    groups = defaultdict(list)
-    for hmm in models.hmms():
-        for place in range(len(hmm.states)):
-            groups[split_contexts(hmm.name)[1], place].append(hmm)
-    trees = {}
-    for (phone, place), hmms in groups.items():
-        states = [hmm.states[place] for hmm in hmms]
-        frames = np.array([occupancy[state] for state in states])
-        root, clusters = grow_tree([hmm.name for hmm in hmms], states, frames, questions, limits)
-        for members in clusters:
-            tied = pooled_state([states[at] for at in members], frames[members], models.floors)
-            for at in members:
-                hmms[at].states[place] = tied
-        for leaf in root.leaves():
-            leaf.state = hmms[leaf.members[0]].states[place]
-        trees[phone, place] = root
-    return trees
 
 
 def add_unseen(models: ModelSet, trees: Trees, names: Iterable[str]) -> None:

@@ -11,7 +11,7 @@ from ...hmm.adaptation.class_tree import grow_class_tree
 from ...hmm.model.parameters import Gaussian, State, distinct
 from ...hmm.model.triphones import copy_of, split_contexts
 from ...hmm.training.clustering import Clusters
-from ...hmm.training.trees import Limits, Question, Trees, add_unseen, grow_tree, pooled_state
+from ...hmm.training.trees import Limits, Question, Trees, add_unseen, grow_tree, moments_of, state_of
 from ..common.output import listed, warn
 from ..formats.model_lists import read_model_list
 from ..formats.occupancies import read_occupancies
@@ -75,11 +75,17 @@ class Tying:
             script.fail("a state has several Gaussians in a stream", "Tie the states first, and then use MU.")
         names, frames = [item.owner for item in items], self.occupancy(states)
         questions = list(self.questions.values())
+        answers = np.array([[question.holds(name) for name in names] for question in questions], bool)
+        moments = moments_of(states, frames)
         root, clusters = grow_tree(
-            names, states, frames, questions, limits, self.settings.get("TREEMERGE", True)
+            moments,
+            answers.reshape(len(questions), len(names)),
+            questions,
+            limits,
+            self.settings.get("TREEMERGE", True),
         )
         for number, members in enumerate(reversed(clusters), start=1):
-            pooled = pooled_state([states[at] for at in members], frames[members], self.models.floors)
+            pooled = state_of(moments[members].sum(axis=0), states[members[0]], self.models.floors)
             tied = self._tie(f"{name}{number}", [items[at] for at in members])
             if self.settings.get("USELEAFSTATS", True):
                 # In place, as models outside the list may share the state.

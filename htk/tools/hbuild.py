@@ -59,8 +59,9 @@ def _kept(call: Call, modelled: Collection[str], words: Collection[str], path: P
 
 def _back_off(call: Call, words: Collection[str]) -> Nodes:
     path, (start, end) = call.paths("-n")[-1], sentence_ends(call)
-    bigram, order = read_arpa(path, (start, end), escapes=not call.settings.get("RAWMITFORMAT"))
-    if order > 2:
+    model = read_arpa(path, (start, end), escapes=not call.settings.get("RAWMITFORMAT"))
+    bigram = model.bigram()
+    if len(model.orders) > 2:
         warn(f"{path}: only its unigrams and bigrams are used.")
     node = {word: at for at, word in enumerate(_kept(call, bigram.unigrams, words, path), start=1)}
     arcs = [(at, 0, bigram.back_offs.get(word, 0.0)) for word, at in node.items() if word != end]

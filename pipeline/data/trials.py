@@ -96,6 +96,8 @@ def _with_unknown_words(held_out: HeldOutSet) -> Iterator[ScoredUtterance]:
 
 def _own_states(decoder: Decoder) -> dict[str, set[int]]:
     """Of the words that share none."""
+    if decoder.speller.tying:
+        return {}
     table = decoder.table
     states = {
         word: {

@@ -197,7 +197,7 @@ def _unseen_words(
     choices = set(language.choices(utterance.text for utterance in split.train))
     offered = {word for text in choices for word in text} if choices else {*inventory.lexicon}
     if language.language_model:
-        offered = {*(experiment.arpa.bigram.words() if experiment.arpa else inventory.lexicon)}
+        offered = {*(experiment.arpa.words() if experiment.arpa else inventory.lexicon)}
     otherwise = "or set splits.unseen_words to score, which counts it as an error."
     tested = split.test if experiment.recipe.splits.unseen_words == "refuse" else ()
     known, units = offered & inventory.lexicon.keys(), experiment.units

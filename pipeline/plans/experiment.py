@@ -21,7 +21,7 @@ from ...fusion.weights import weight_grid
 from ...recipe.schema import PHONES, Decode, is_grammar_text
 from ...recipe.variants import Variant
 from ...recogniser.language import Language
-from ...recogniser.training.settings import BIGRAM
+from ...recogniser.training.settings import ORDERS
 from ...scoring.results import ORACLE
 from ..data.dictionary import undecoded_lines
 from ..engine.tasks import content_digest
@@ -52,11 +52,7 @@ class Experiment:
         if not self.corpus.utterances:
             raise_faults(list(dict.fromkeys(self.corpus.faults)))
         self.decisions: list[str] = []
-        self.arpa = self.language.given_bigram() if isinstance(self.language.language_model, Path) else None
-        if self.arpa and self.arpa.order > 2:
-            self.decisions.append(
-                f"The search holds one word of history, so of the {self.arpa.order}-gram it uses the bigram."
-            )
+        self.arpa = self.language.given_ngram() if isinstance(self.language.language_model, Path) else None
         if isinstance(dictionary := self.recipe.model.dictionary, Path) and (
             lines := undecoded_lines(dictionary)
         ):
@@ -115,7 +111,7 @@ class Experiment:
         given: set[str] = {*(self.language.vocabulary or ())}
         with self.corpus.noting_faults():
             graph = self.language.given_graph()
-            given.update(graph.words() if graph else self.arpa.bigram.words() if self.arpa else ())
+            given.update(graph.words() if graph else self.arpa.words() if self.arpa else ())
         self.units = Units(self.recipe, self.trained, given - SILENCE_LABELS - {"<unk>"})
         self.units.rewrite(self.corpus)
         if self.units.are_phones and not self.recipe.model.dictionary:
@@ -294,5 +290,5 @@ def _language(decode: Decode, vocabulary: tuple[str, ...] | None) -> Language:
         vocabulary=vocabulary,
         of_phones=of_phones,
         first_word_is_free=decode.penalty == AUTO,
-        language_model=model if model in (None, BIGRAM) else Path(str(model)),
+        language_model=model if model in (None, *ORDERS) else Path(str(model)),
     )

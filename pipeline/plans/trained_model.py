@@ -7,9 +7,10 @@ from typing import NamedTuple
 from ...base.errors import UsageError
 from ...frontend.conditions import Condition
 from ...frontend.extractor import TRANSFORM
+from ...hmm.search.ngram import NGram
 from ...htk.formats.slf import read_slf
 from ...recipe.schema import Recipe
-from ...recogniser.folder import NETWORK_FILE, Manifest, load_folder
+from ...recogniser.folder import LANGUAGE_FILE, NETWORK_FILE, Manifest, load_folder
 
 
 class TrainedModel(NamedTuple):
@@ -27,7 +28,8 @@ class TrainedModel(NamedTuple):
         """Read these facts from a model folder."""
         manifest, learned = load_folder(folder)
         is_adapted = any(TRANSFORM in arrays for arrays in learned.values())
-        return cls(manifest, set(read_slf(folder / NETWORK_FILE).words()), is_adapted)
+        language = NGram.from_arrays(learned[LANGUAGE_FILE]) if LANGUAGE_FILE in learned else None
+        return cls(manifest, set((language or read_slf(folder / NETWORK_FILE)).words()), is_adapted)
 
     def streams_in(self, recipe: Recipe) -> Recipe:
         """Give the recipe with the model's streams in place of its own, of which only the files are kept."""

@@ -1,32 +1,36 @@
 """Choosing the word penalty and language scale, and calibrating fusion methods, on held-out training data."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
-from itertools import chain
+from functools import cache, partial
+from itertools import chain, product
 from pathlib import Path
 
 import numpy as np
 
-from ...base.arrays import write_arrays
+from ...base.arrays import Array, write_arrays
 from ...base.files import write_json
+from ...base.moments import moving_average
 from ...base.parts import Choice, Instance
-from ...fusion.method import HeldOut
+from ...fusion.method import Fused, HeldOut
 from ...recogniser.folder import FUSION_FILE
 from ...recogniser.language import Language, Text, WordWeights
+from ...scoring.alignment import count_errors
 from ..data.held_out import HeldOutSet, HeldOutSide, ScoredUtterance
 from ..engine.tasks import Bundle, Step
 from .package import WEIGHTS_FILE
 
 PENALTIES = (0.0, -5.0, -10.0, -20.0, -40.0, -80.0, -160.0)
-SCALES = (2.0, 5.0, 10.0, 20.0, 40.0)
+LATTICE_PENALTIES = (20.0, 10.0, *PENALTIES)
+SCALES = (2.0, 4.0, 6.0, 8.0, 10.0, 12.0, 15.0, 18.0, 22.0, 28.0)
 # So many words are used, of those that are held out.
 CLEAN_WORDS, DEGRADED_WORDS, NOISY_WORDS_FOR_PENALTY = 900, 1700, 400
 
 
 @dataclass(frozen=True)
 class ChooseWordWeights(Step):
-    """Choose the language scale, and then the penalty, that make the fewest errors on held-out data.
+    """Choose the language scale and the penalty that make the fewest errors on held-out data.
 
     Errors are summed over each stream alone and all streams alike.
     choices: the result of `Language.choices` for each part. given: the recipe's values, or where to start.
@@ -41,29 +45,58 @@ class ChooseWordWeights(Step):
 
     def run(self, into: Path) -> None:
         """Write the chosen penalty and scale."""
-        held_out, weights = HeldOutSet(self.held_out), self.given
-        if self.chooses_scale:
-            weights = self._best(held_out, [weights._replace(scale=scale) for scale in SCALES])
-        if self.chooses_penalty:
-            weights = self._best(held_out, [weights._replace(penalty=penalty) for penalty in PENALTIES])
-        write_json(into / WEIGHTS_FILE, weights)
+        held_out = HeldOutSet(self.held_out)
+        is_graph = held_out.parts[0].decoder.system.graph is not None
+        write_json(
+            into / WEIGHTS_FILE, self._by_searching(held_out) if is_graph else self._by_rescoring(held_out)
+        )
 
-    def _best(self, held_out: HeldOutSet, tried: list[WordWeights]) -> WordWeights:
-        errors = np.zeros(len(tried))
-        searches = {
-            data: [
-                data.decoder.search.through(self.language.graph(data.decoder.lexicon, choices, each))
-                for each in tried
-            ]
-            for data, choices in zip(held_out.parts, self.choices, strict=True)
-        }
+    def _trials(self, held_out: HeldOutSet) -> Iterator[tuple[ScoredUtterance, Array]]:
+        """Give each utterance with the rows of exponents under which it is tried."""
         for scored in chain(held_out.clean(CLEAN_WORDS), held_out.degraded(NOISY_WORDS_FOR_PENALTY)):
             count = len(scored.scores)
-            exponents = np.unique(np.vstack([np.eye(count), np.full(count, 1 / count)]), axis=0)
+            yield scored, np.unique(np.vstack([np.eye(count), np.full(count, 1 / count)]), axis=0)
+
+    def _by_searching(self, held_out: HeldOutSet) -> WordWeights:
+        """Search the word graph again under each penalty."""
+        from ...recogniser.search import GraphSearch  # It loads the kernels.
+
+        errors = np.zeros(len(PENALTIES))
+        searches = {
+            data: [
+                GraphSearch(
+                    self.language.graph(decoder.lexicon, choices, each), decoder.speller, decoder.search.beam
+                )
+                for each in PENALTIES
+            ]
+            for data, choices in zip(held_out.parts, self.choices, strict=True)
+            for decoder in [data.decoder]
+        }
+        for scored, exponents in self._trials(held_out):
             errors += [sum(scored.errors(exponents, search=search)) for search in searches[scored.data]]
         # Few words leave several tied, and the middle one is the safest.
         tied = np.flatnonzero(errors <= errors.min() + 1)
-        return tried[tied[(len(tied) - 1) // 2]]
+        return self.given._replace(penalty=PENALTIES[tied[(len(tied) - 1) // 2]])
+
+    def _by_rescoring(self, held_out: HeldOutSet) -> WordWeights:
+        """Search once, and find the best words in the lattices under each scale and penalty."""
+        from ...recogniser.search import LanguageModelSearch
+
+        given = self.given if self.language.language_model else self.given._replace(scale=1)
+        penalties = LATTICE_PENALTIES if self.chooses_penalty else (given.penalty,)
+        tried = list(product(penalties, SCALES if self.chooses_scale else (given.scale,)))
+        errors = np.zeros(len(tried))
+        for scored, exponents in self._trials(held_out):
+            search, count = scored.data.decoder.search, cache(partial(count_errors, scored.transcript.text))
+            assert isinstance(search, LanguageModelSearch)
+            for row in exponents:
+                lattice = search.trace(Fused(scored.scores.weighted(row))).lattice()
+                errors += [count(lattice.best_words(scale, penalty)).errors for penalty, scale in tried]
+        # Chance moves each count by a few words, so it is judged together with its neighbours.
+        grid = errors.reshape(len(penalties), -1)
+        judged = (grid + moving_average(moving_average(grid, 3).T, 3).T).ravel()
+        best = (tried[at] for at in np.flatnonzero(judged <= judged.min() + 1))
+        return WordWeights(*min(best, key=lambda each: math.dist(each, given)))
 
 
 @dataclass(frozen=True)

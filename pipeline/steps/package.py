@@ -4,16 +4,18 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...base.arrays import write_arrays
 from ...base.files import read_json, write_json, write_whole
 from ...htk.formats.dictionary import read_dictionary
 from ...htk.formats.slf import format_slf
 from ...recogniser.folder import (
     AUTO_FILE,
     DICTIONARY_FILE,
+    LIST_FILE,
     MODELS_FILE,
     NETWORK_FILE,
+    TYING_FILE,
     Manifest,
-    write_model_list,
 )
 from ...recogniser.language import Language, Text, WordWeights
 from ..engine.tasks import Bundle, Result, Step
@@ -38,22 +40,32 @@ class PackageModel(Step):
     settled: dict[str, float | str | None]
 
     def run(self, into: Path) -> None:
-        """Copy the models and arrays, and write the word network and the manifest."""
+        """Copy the models and arrays, and write the word network or the language model, and the manifest."""
         arrays = sorted(
             file for result in (self.models, *self.learned) for file in result.folder.glob("*.npz")
         )
-        for file in (self.models.folder / MODELS_FILE, self.models.folder / DICTIONARY_FILE, *arrays):
+        for file in (
+            *(self.models.folder / name for name in (MODELS_FILE, DICTIONARY_FILE, LIST_FILE)),
+            *arrays,
+        ):
             shutil.copyfile(file, into / file.name)
         lexicon = read_dictionary(into / DICTIONARY_FILE)
-        write_model_list(into, lexicon)
         given = self.weights
         weights = (
             given if isinstance(given, WordWeights) else WordWeights(*read_json(given.folder / WEIGHTS_FILE))
         )
-        write_whole(into / NETWORK_FILE, format_slf(self.language.graph(lexicon, self.choices, weights)))
+        graph, of_language = self.language.sentences(
+            lexicon, self.choices, weights, (into / TYING_FILE).is_file()
+        )
+        if graph:
+            write_whole(into / NETWORK_FILE, format_slf(graph))
+        for name, values in of_language.items():
+            write_arrays(into / name, values)
         chosen = {"decode.penalty": weights.penalty, "decode.language_scale": weights.scale}
         became = {key: chosen[key] if value is None else value for key, value in self.settled.items()}
         for result in (self.models, *self.learned):
             became |= read_json(file) if (file := result.folder / AUTO_FILE).is_file() else {}
         write_json(into / AUTO_FILE, dict(sorted(became.items())))
-        self.manifest.model_copy(update={"learned": tuple(sorted(file.name for file in arrays))}).save(into)
+        self.manifest.model_copy(
+            update={"learned": tuple(sorted(file.name for file in into.glob("*.npz")))}
+        ).save(into)

@@ -7,13 +7,23 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from ...base.arrays import write_arrays
+from ...base.arrays import read_arrays, write_arrays
 from ...base.files import write_json, write_whole
 from ...base.parts import Choice
+from ...base.words import SILENCE
 from ...frontend.extractor import StreamSetup
 from ...fusion.methods.concatenated import CONCATENATED
+from ...hmm.model.tying import Tying
 from ...htk.formats.dictionary import format_dictionary, read_dictionary
-from ...recogniser.folder import AUTO_FILE, DICTIONARY_FILE, FUSION_FILE, MODELS_FILE, scorer_file
+from ...recogniser.folder import (
+    AUTO_FILE,
+    DICTIONARY_FILE,
+    FUSION_FILE,
+    MODELS_FILE,
+    TYING_FILE,
+    scorer_file,
+    write_model_list,
+)
 from ...recogniser.training.settings import Reestimation, Refinement
 from ..data.archives import Scratch, write_archive
 from ..data.training_side import TrainingSide
@@ -71,7 +81,10 @@ class TrainModels(Training):
         with self.trainer(into) as trainer:
             trained = trainer.train(self.sat_rounds)
             write_mmf(into / MODELS_FILE, trained.models)
-            write_whole(into / DICTIONARY_FILE, format_dictionary(trainer.lexicon))
+            write_whole(into / DICTIONARY_FILE, format_dictionary(trainer.transcripts.lexicon))
+            write_model_list(into, trained.models.models)
+            for name, arrays in trainer.learned.items():
+                write_arrays(into / name, arrays)
             write_json(into / "training.json", trained.passes)
             write_json(into / AUTO_FILE, trainer.chosen_values(trained))
             for stream, arrays in trainer.learn_scorers(trained, self.scorers, self.seed):
@@ -87,10 +100,15 @@ class TrainConcatenated(Training):
 
     def run(self, into: Path) -> None:
         """Write the method's LDA and Gaussians."""
+        from ...hmm.training.baum_welch import Transcripts
         from ...htk.formats.models import read_mmf
         from ...recogniser.training.concatenated import train_concatenated
 
         with self.trainer(into) as trainer:
-            trainer.lexicon = read_dictionary(self.trained.folder / DICTIONARY_FILE)
+            file = self.trained.folder / TYING_FILE
+            tying = Tying.from_arrays(read_arrays(file)) if file.is_file() else None
+            trainer.transcripts = Transcripts(
+                read_dictionary(self.trained.folder / DICTIONARY_FILE), SILENCE, tying
+            )
             arrays = train_concatenated(trainer, read_mmf(self.trained.folder / MODELS_FILE), self.width)
         write_arrays(into / FUSION_FILE.format(CONCATENATED), arrays)

@@ -9,8 +9,9 @@ from ...base.words import normal_word
 from ...frontend.settings import Auto
 from ...fusion.weights import Weight
 
-# As a language model: one that is estimated from the training transcripts.
+# The language models that are estimated from the training transcripts, with their orders.
 BIGRAM = "bigram"
+ORDERS = {BIGRAM: 2, "trigram": 3}
 
 Spelling = Annotated[str, AfterValidator(normal_word)]
 States = Annotated[int, Field(ge=1, le=100)]
@@ -37,11 +38,16 @@ class Triphones(Section):
     """The section `model.triphones`: how decision trees tie the states of phones in context.
 
     gain: the log likelihood that a split must gain. frames: how many frames each side of it must keep.
+    across_words: the neighbouring words' phones are contexts too. pronunciations, pauses: learn the
+    probabilities of each word's pronunciations, and of a pause after it.
     """
 
-    gain: float = Field(default=350.0, ge=0)
+    gain: float = Field(default=500.0, ge=0)
     frames: float = Field(default=100.0, ge=0)
     questions: ExistingFile | None = None
+    across_words: bool = True
+    pronunciations: bool = True
+    pauses: bool = False
 
 
 def _switched(given: Any) -> Any:
@@ -62,7 +68,7 @@ class PassLimits(Section):
     """The limits in any Baum-Welch pass: the beam, and the variances' floor as a share of the data's."""
 
     variance_floor: float = Field(default=0.01, gt=0, le=1)
-    beam: Positive = 1000.0
+    beam: Positive = 300.0
 
 
 class Reestimation(PassLimits):

@@ -9,7 +9,7 @@ from ...frontend.settings import Streams
 from ...fusion.method import family
 from ...hmm.compensation.settings import Compensation
 from ...hmm.search.graph import Lexicon
-from ..folder import Manifest, scorer_file, stream_file
+from ..folder import TYING_FILE, Manifest, scorer_file, stream_file
 from ..language import USUAL_WEIGHTS, Language, WordWeights
 from ..system import System
 from .inventory import has_times
@@ -58,5 +58,6 @@ def train_system(
     manifest = Manifest(
         synthetic=False, front_end=streams, beam=None, compensation=compensation, fusion=fusion
     )
-    graph = language.graph(trainer.lexicon, language.choices(each.text for each in transcripts), weights)
-    return System(manifest, trained.models, trainer.lexicon, graph, arrays)
+    lexicon, choices = trainer.transcripts.lexicon, language.choices(each.text for each in transcripts)
+    graph, of_language = language.sentences(lexicon, choices, weights, TYING_FILE in trainer.learned)
+    return System(manifest, trained.models, lexicon, graph, arrays | trainer.learned | of_language)

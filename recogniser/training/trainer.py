@@ -24,7 +24,7 @@ from ...hmm.adaptation.gaussians import Gaussians
 from ...hmm.model.parameters import ModelSet, Parameter
 from ...hmm.model.state_table import StateTable
 from ...hmm.model.topology import flattened, left_to_right_models, merge_streams
-from ...hmm.search.graph import Lexicon
+from ...hmm.search.paths import BestPath
 from ...hmm.search.viterbi import best_path
 from ...hmm.training.baum_welch import (
     Pass,
@@ -36,13 +36,17 @@ from ...hmm.training.baum_welch import (
     start_from_labels,
 )
 from ...hmm.training.smoothing import Smoothing
+from ..folder import PAUSES_FILE, TYING_FILE
 from ..state_names import state_names
 from .settings import Reestimation, Refinement
 from .training_set import Store, TrainingSet, TrainingStream, in_memory
 from .transcripts import Transcript
-from .tying import tied_triphones
+from .tying import AlignedPhones
 
-SAT_PASSES = UNTIED_PASSES = 2
+SAT_PASSES = 2
+# With `mixtures: auto`, tied states get so many times as many Gaussians for their frames.
+TIED_DENSITY = 2
+FIRST_TRIPHONES = Schedule(passes=2, components=4, passes_per_split=1)
 # Copies are much alike. Where there are many, most passes take only so many versions of each utterance.
 VERSIONS_IN_A_PASS = 2
 
@@ -59,7 +63,8 @@ class Trainer:
     """Trains the HMMs of a training set by Baum-Welch, and aligns its utterances with them.
 
     features: for each stream, a function from an utterance's id to its features.
-    lexicon: the words' pronunciations, whose models become triphones when those are trained.
+    transcripts: makes their networks, from the lexicon and, once triphones are tied, from their tying.
+    learned: the arrays that the model needs of that, by their files.
     """
 
     def __init__(
@@ -76,7 +81,8 @@ class Trainer:
             name: store((t.id, data.features(t, stream)) for t in data)
             for name, stream in self.streams.items()
         }
-        self.lexicon: Lexicon = data.inventory.lexicon
+        self.transcripts = Transcripts(data.inventory.lexicon, SILENCE)
+        self.learned: dict[str, Learned] = {}
         self._smoothing = Smoothing(data.variance_prior(settings.smoothing))
         self._speaker_of = {transcript.id: transcript.speaker for transcript in data}
         self._speech = {transcript.id: data.speech(transcript) for transcript in data}
@@ -179,29 +185,36 @@ class Trainer:
         models = self.started(
             left_to_right_models(data.inventory.states), streams, map(data.even_states, data)
         )
-        passes: list[Pass] = []
-        schedule = self.schedule
-        if triphones := self.refinement.triphones:
-            passes = self.passes(models, streams, exponents, Schedule(settings.passes))
-
-            def reestimate(untied: ModelSet, lexicon: Lexicon) -> Array:
-                self.lexicon = lexicon
-                passes.extend(self.passes(untied, streams, exponents, Schedule(UNTIED_PASSES)))
-                states = np.concatenate([each for _, each in self.align(untied, streams, exponents)])
-                return np.bincount(states, minlength=len(untied.states())).astype(float)
-
-            said = {SILENCE, *(word for transcript in data for word in transcript.text)}
-            models, self.lexicon = tied_triphones(
-                models, self.lexicon, said, triphones, data.versions, reestimate
+        if not (triphones := self.refinement.triphones):
+            return models, self.passes(models, streams, exponents, self.schedule)
+        passes = self.passes(models, streams, exponents, Schedule(settings.passes // 2))
+        monophones, lexicon = models, data.inventory.lexicon
+        # Small triphones align better than monophones do, so the trees are grown a second time.
+        for schedule in (FIRST_TRIPHONES, replace(self.schedule, passes=settings.passes_per_split)):
+            aligned = AlignedPhones(monophones, triphones)
+            for name, path in self._paths(models, streams, exponents, data):
+                aligned.add(path, np.hstack(self.frames(name, streams)))
+            models, tying = aligned.tied(data.versions)
+            self.transcripts = Transcripts(
+                aligned.weighted(lexicon) if triphones.pronunciations else lexicon, SILENCE, tying
             )
-            schedule = replace(schedule, passes=settings.passes_per_split)
-        return models, passes + self.passes(models, streams, exponents, schedule)
+            passes += self.passes(models, streams, exponents, schedule)
+        self.learned[TYING_FILE] = tying.to_arrays()
+        if triphones.pauses:
+            self.learned[PAUSES_FILE] = aligned.pauses().to_arrays()
+        return models, passes
 
     @property
     def schedule(self) -> Schedule:
         """The Baum-Welch passes and mixture splits that the settings ask for."""
         most, frames_for_each = self.data.mixtures(self.refinement.mixtures)
-        return Schedule(self.settings.passes, most, self.settings.passes_per_split, frames_for_each)
+        schedule = Schedule(self.settings.passes, most, self.settings.passes_per_split, frames_for_each)
+        if not self.refinement.triphones:
+            return schedule
+        return replace(
+            schedule,
+            frames_per_component=frames_for_each and frames_for_each / TIED_DENSITY,
+        )
 
     def started(self, like: ModelSet, streams: Sequence[str], states: Iterable[Array]) -> ModelSet:
         """Make first estimates of models with the ties and transitions of `like`.
@@ -218,7 +231,7 @@ class Trainer:
         self, models: ModelSet, streams: Sequence[str], exponents: Array, schedule: Schedule
     ) -> list[Pass]:
         """Re-estimate the models in place on these streams, and give each pass's record."""
-        examples, transcripts = partial(self._speech_and_pauses, streams), Transcripts(self.lexicon, SILENCE)
+        examples, transcripts = partial(self._speech_and_pauses, streams), self.transcripts
         share, beam = VERSIONS_IN_A_PASS / self.data.versions, self.settings.beam
         subsets = Subsets(examples, share) if share <= 0.5 else None
         return baum_welch(
@@ -242,10 +255,17 @@ class Trainer:
         self, models: ModelSet, streams: Sequence[str], exponents: Array, only: Iterable[Transcript] = ()
     ) -> Iterator[tuple[str, Array]]:
         """Align all utterances, or only these. Gives each one's id and the state of each frame (frames,)."""
-        table, transcripts = StateTable(models), Transcripts(self.lexicon, SILENCE)
-        for transcript in only or self.data:
-            name, network = transcript.id, transcripts.network(transcript.text, table)
+        return (
+            (name, path.states()) for name, path in self._paths(models, streams, exponents, only or self.data)
+        )
+
+    def _paths(
+        self, models: ModelSet, streams: Sequence[str], exponents: Array, transcripts: Iterable[Transcript]
+    ) -> Iterator[tuple[str, BestPath]]:
+        table = StateTable(models)
+        for transcript in transcripts:
+            name, network = transcript.id, self.transcripts.network(transcript.text, table)
             scores = table.fused(table.expand(self.frames(name, streams)), exponents, network.states)
             path = best_path(network, table, scores, self.settings.beam)
             assert path, "prepare has checked that every utterance is long enough"
-            yield name, path.states()
+            yield name, path

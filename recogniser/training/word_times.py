@@ -113,7 +113,9 @@ class WordTimer:
         """Give the transcripts with word times. Given times stay, and a lone word fills the speech."""
         given = {transcript.id for transcript in self.data if has_times([transcript])}
         given |= {transcript.id for transcript in self.transcripts if len(transcript.words) == 1}
-        for mean_prior, exponents in ROUNDS if any(t.id not in given for t in self.transcripts) else ():
+        # Phones are shared among the words, so none is rare enough to need the later rounds.
+        rounds = ROUNDS[:1] if self.data.lexicon else ROUNDS
+        for mean_prior, exponents in rounds if any(t.id not in given for t in self.transcripts) else ():
             self.transcripts = [
                 old if old.id in given else new
                 for old, new in zip(self.transcripts, self._realigned(mean_prior, exponents), strict=True)

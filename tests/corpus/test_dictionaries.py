@@ -64,11 +64,11 @@ ngram 2=2
 
 def test_a_gzipped_model_with_minus_infinity_and_a_no_break_space(tmp_path):
     (tmp_path / "lm.arpa.gz").write_bytes(gzip.compress(ARPA.encode()))
-    bigram = read_arpa(tmp_path / "lm.arpa.gz").bigram
+    model = read_arpa(tmp_path / "lm.arpa.gz")
+    bigram = model.bigram()
     assert bigram.unigrams["<s>"] == -math.inf and "10\u00a0000" in bigram.unigrams
-    folded = bigram.respelled(str.lower)
-    assert math.exp(folded.pairs["<s>", "one"]) == pytest.approx(10**-0.3)
-    assert math.exp(folded.unigrams["one"]) == pytest.approx(10**-0.7 + 10**-3)
+    folded = model.respelled(str.lower).restricted({"one"})
+    assert folded.words() == ["one", "one"] and folded.orders[1].words.tolist() == [[0, 3]]
 
 
 def test_the_aligners_form_gives_the_results_of_the_plain_one(toy, scored):

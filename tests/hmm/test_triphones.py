@@ -16,7 +16,7 @@ from avfuse.hmm.search.network import compile_network
 from avfuse.hmm.search.spelling import Contexts
 from avfuse.hmm.search.viterbi import best_path
 from avfuse.hmm.training.clustering import Clusters, distances
-from avfuse.hmm.training.trees import Limits, Question, add_unseen, questions_from, tie_states
+from avfuse.hmm.training.trees import Limits, Question, add_unseen, grow_tree, questions_from, state_of
 
 
 def flat(names):
@@ -71,19 +71,19 @@ def test_a_tree_splits_where_the_frames_gain_enough_and_serves_unseen_names():
     )
     questions = [Question("s", ["*+s"]), Question("nasal", ["m-*", "n-*", "n?-*"])]
 
-    def tied(limits):
-        models = cloned(flat("a"), levels)
-        for name, own in frames.items():
-            gaussian(models, name).mean.values[:], gaussian(models, name).variance.values[:] = (
-                own.mean(),
-                own.var(),
-            )
-        return models, tie_states(models, dict.fromkeys(models.states(), 200.0), questions, limits)
+    moments = np.array([[own @ own, own.sum(), len(own)] for own in frames.values()])
+    answers = np.array([[question.holds(name) for name in frames] for question in questions])
 
-    assert [len(tied(limits)[0].states()) for limits in (Limits(gain + 0.01, 0), Limits(1, 401))] == [1, 1]
-    models, trees = tied(Limits(gain - 0.01, 400))
-    add_unseen(models, trees, ["ng-a+s", "b-a+t"])
-    assert len(models.states()) == 2
+    def tied(limits):
+        return grow_tree(moments, answers, questions, limits)
+
+    assert [len(tied(limits)[1]) for limits in (Limits(gain + 0.01, 0), Limits(1, 401))] == [1, 1]
+    root, clusters = tied(Limits(gain - 0.01, 400))
+    models = cloned(flat("a"), levels)
+    for leaf in root.leaves():
+        leaf.state = state_of(moments[leaf.members].sum(axis=0), models.states()[0], {})
+    add_unseen(models, {("a", 0): root}, ["ng-a+s", "b-a+t"])
+    assert len(clusters) == 2
     for name, own in (("ng-a+s", nasal), ("b-a+t", others)):
         found = gaussian(models, name)
         assert (*found.mean.values, *found.variance.values) == pytest.approx((own.mean(), own.var()))

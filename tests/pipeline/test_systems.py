@@ -9,9 +9,9 @@ import pytest
 from media_files import write_media
 from toy_corpus import RATE, means, read_rows, utter, write_clip
 
+from avfuse.api import Recogniser
 from avfuse.base.arrays import read_arrays
 from avfuse.features.transforms.delays import find_delay
-from avfuse.htk.formats.models import read_mmf
 from avfuse.htk.formats.slf import read_slf
 
 QUICK = "--split 1 --out out/new"
@@ -108,8 +108,8 @@ def test_tied_triphones_say_unseen_words_and_align_with_a_phone_tier(toy, scored
     )
     scored(f"{QUICK} {model} --set 'methods=[fixed, coupled, concatenated]'")
     assert set(accuracies().values()) == {100}
-    models = read_mmf(Path("out/new/models/1/hmms.mmf")).models
-    assert len({models[name].states[0] for name in ("a-x+b", "c-x+d", "e-x+f")}) == 3
+    tying = Recogniser.load("out/new/models/1").system.tying
+    assert len({tying.name(*phones) for phones in ("axb", "cxd", "exf")}) == 3
     write_clip(Path("new.mkv"), ["one", "two"])
     heard = json.loads(
         avfuse("recognize out/new/models/1 new.mkv --align 'other two' --json --textgrid t").stdout
@@ -127,11 +127,12 @@ def test_a_language_model_comes_from_a_file_or_from_the_training_side(toy, score
         f"{QUICK} --set methods=fixed "
         "--set 'decode={language_model: lm.arpa, language_scale: 2, penalty: 0}'"
     )
-    weights = [link.weight for link in read_slf(Path("out/new/models/1/network.slf")).links]
+    avfuse("export out/new --split 1 --to htk")
+    weights = [link.weight for link in read_slf(Path("htk/network.slf")).links]
     assert (
         accuracies()["clean", "fixed"] == 100 and pytest.approx(2 * -0.25 * np.log(10), abs=1e-4) in weights
     )
-    scored(f"{QUICK} --set methods=fixed --set decode.language_model=bigram")
+    scored(f"{QUICK} --set methods=fixed --set decode.language_model=trigram")
     assert accuracies()["clean", "fixed"] == 100
     Path("lm.arpa").write_text(ARPA.replace("THREE", "FOUR"))
     assert (
