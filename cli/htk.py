@@ -20,7 +20,7 @@ def htk(link: Path | None, tool: str | None, args: tuple[str, ...]) -> None:
     """Run a line of an HTK script, without HTK.
 
     TOOL is HCopy, HList, HLEd, HDMan, HLStats, HParse, HBuild, HSGen, HCompV, HInit, HRest, HERest, HHEd,
-    HVite or HResults, and takes HTK's flags. With no arguments, it lists them.
+    HVite, HDecode, HLRescore or HResults, and takes HTK's flags. With no arguments, it lists them.
     """
     if link and not tool:
         from ..htk.links import link_tools

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 TOOLS = (
     *("HCopy", "HList", "HLEd", "HDMan", "HLStats", "HParse", "HBuild", "HSGen"),
-    *("HCompV", "HInit", "HRest", "HERest", "HHEd", "HVite", "HResults"),
+    *("HCompV", "HInit", "HRest", "HERest", "HHEd", "HVite", "HDecode", "HLRescore", "HResults"),
 )
 
 

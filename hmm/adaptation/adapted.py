@@ -11,6 +11,9 @@ from ..model.state_table import StateTable
 from .gaussians import Gaussians
 from .transforms import Affine, Transform
 
+# The kinds that map the frames and leave the Gaussians as they are.
+OF_FRAMES = ("CMLLR", "SEMIT")
+
 
 class AdaptedStream:
     """One stream's Gaussians under a speaker's transforms, which are applied in the order given.
@@ -24,15 +27,15 @@ class AdaptedStream:
         means, variances = self.gaussians[:2]
         self.groups = np.zeros(len(means), int)
         self.routes: list[tuple[Affine, ...]] = [()]
-        self.keeps_gaussians = all(transform.kind == "CMLLR" for transform in transforms)
+        self.keeps_gaussians = all(transform.kind in OF_FRAMES for transform in transforms)
         for kind, maps, map_of in transforms:
             chosen = np.array([map_of.get(gaussian, -1) for gaussian in emissions.gaussians])
             for at in set(chosen.tolist()) - {-1}:
                 if kind == "MLLRVAR":
                     variances[chosen == at] *= maps[at].matrix.diagonal()
-                elif kind != "CMLLR":
+                elif kind not in OF_FRAMES:
                     means[chosen == at] = maps[at](means[chosen == at])
-            if kind in ("CMLLR", "MLLRCOV"):
+            if kind in (*OF_FRAMES, "MLLRCOV"):
                 pairs, groups = np.unique(np.column_stack([self.groups, chosen]), axis=0, return_inverse=True)
                 self.routes = [self.routes[old] + ((maps[at],) if at >= 0 else ()) for old, at in pairs]
                 self.groups = groups.ravel()

@@ -1,7 +1,7 @@
 """Linear transforms that differ by the class of the Gaussian (Gales, 1998).
 
 MLLRMEAN maps the means, and MLLRVAR scales the variances. CMLLR maps the frames, and MLLRCOV maps the
-frames and the means alike.
+frames and the means alike. SEMIT maps the frames too, but belongs to the models and serves every speaker.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,7 +12,7 @@ import numpy as np
 from ...base.arrays import Array
 from ..model.parameters import Gaussian
 
-KINDS = ("MLLRMEAN", "MLLRVAR", "MLLRCOV", "CMLLR")
+KINDS = ("MLLRMEAN", "MLLRVAR", "MLLRCOV", "CMLLR", "SEMIT")
 
 
 class Affine(NamedTuple):

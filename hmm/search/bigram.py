@@ -30,10 +30,6 @@ class Bigram:
         """List the vocabulary, without the symbols for a sentence's start and end."""
         return [word for word in self.unigrams if word not in (self.start, self.end)]
 
-    def log_probability(self, before: str, word: str) -> float:
-        """Give log P(word | before), backing off if the pair is not listed."""
-        return self.pairs.get((before, word), self.back_offs.get(before, 0.0) + self.unigrams[word])
-
     def graph(self, known: Collection[str] | None = None) -> WordGraph:
         """Make the word graph of the known words, or of all. The start and end symbols are not spoken.
 

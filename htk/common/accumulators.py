@@ -21,8 +21,8 @@ def format_accumulators(statistics: Statistics, table: StateTable) -> bytes:
     return MAGIC + hashlib.sha256(body).digest() + body
 
 
-def read_accumulators(path: Path, table: StateTable) -> Statistics:
-    """Read a job's statistics, and refuse them if they are damaged or are of other models."""
+def read_accumulators(path: Path, table: StateTable, statistics: Statistics) -> Statistics:
+    """Fill empty statistics with a job's, and refuse them if they are damaged or are of other models."""
     data = path.read_bytes()
     if not data.startswith(MAGIC):
         raise AvfuseError(
@@ -38,8 +38,12 @@ def read_accumulators(path: Path, table: StateTable) -> Statistics:
             "Give every job and -p 0 the same model files and list."
         )
     values = np.frombuffer(body[DIGEST_BYTES:], "<f8")
-    statistics = Statistics.empty(table)
-    for array in (statistics.sums, statistics.transitions, statistics.examples):
+    arrays = statistics.sums, statistics.transitions, statistics.examples
+    if len(values) != 2 + sum(array.size for array in arrays):
+        raise AvfuseError(
+            f"{path}: its job and this one differ in -u s.\nGive every job and -p 0 the same -u."
+        )
+    for array in arrays:
         array[:], values = values[: array.size], values[array.size :]
     statistics.log_likelihood, statistics.frames = float(values[0]), int(values[1])
     return statistics

@@ -130,4 +130,6 @@ class StreamLoader:
                 f"{source.path}: the parameter kind is {kind}, but the models' is {self._models.kind}.\n"
                 "Use the data that the models were made for, or convert it with TARGETKIND (-C)."
             )
+        if self._models.input_transform:
+            frames = self._models.input_transform(frames).astype(frames.dtype)
         return [frames[:, columns] for columns in self._columns], period

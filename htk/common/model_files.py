@@ -92,6 +92,11 @@ class ModelFiles:
             raise AvfuseError(
                 f"{file}: no parameter kind is given.\nAdd one, such as <USER>, after <VECSIZE>."
             )
+        has_transform = self.definitions.parent or self.definitions.input_transform
+        if has_transform and self.call.tool in ("HCompV", "HInit", "HRest"):
+            raise self.call.misuse(
+                "the models have a semi-tied or input transform", "Train them with HERest."
+            )
         found = ModelSet(self.definitions.widths, models, self.definitions.floors())
         for state in found.states() if len(found.widths) > 1 else ():
             state.exponents = state.exponents or Parameter(np.ones(len(found.widths)))

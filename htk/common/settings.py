@@ -105,15 +105,16 @@ READERS: dict[str, dict[str, Reader]] = {
     "HTRAIN": _each("MAXCLUSTITER MINCLUSTSIZE", _count(1)),
     "HMAP": _each("MAPTAU MINEGS MINVAR MIXWEIGHTFLOOR", _number),
     "HADAPT": {
-        "TRANSKIND": _one_of("MLLRMEAN", "CMLLR"),
+        "TRANSKIND": _one_of("MLLRMEAN", "CMLLR", "SEMIT"),
         "ADAPTKIND": _one_of("BASE", "TREE"),
-        **_each("BASECLASS REGTREE", str),
-        **_each("USEBIAS MLLRDIAGCOV KEEPXFORMDISTINCT", _truth),
+        **_each("BASECLASS REGTREE SEMITIEDMACRO", str),
+        **_each("USEBIAS MLLRDIAGCOV KEEPXFORMDISTINCT SEMITIED2INPUTXFORM", _truth),
+        **_each("MAXXFORMITER MAXSEMITIEDITER", _count(1)),
         **_each("SPLITTHRESH MLLRMEANSPLITTHRESH MLLRCOVSPLITTHRESH CMLLRSPLITTHRESH", _number),
         "BLOCKSIZE": _sizes,
-        "SAVESPKRMODELS": _off,
+        **_each("SAVESPKRMODELS NUMNUISANCEDIM", _off),
     },
-    "HEREST HVITE": {
+    "HEREST HVITE HDECODE": {
         **_each("INXFORMMASK PAXFORMMASK", str),
         **_each("ALIGNMODELMMF ALIGNHMMLIST VARFLOORPERCENTILE", _off),
         "UPDATEMODE": _one_of("UPDATE"),
@@ -126,7 +127,8 @@ READERS: dict[str, dict[str, Reader]] = {
         **_each("PHRASELABEL PHONELABEL SPEAKERMASK", str),
         **_each("REFLEVEL TESTLEVEL", _count(0)),
     },
-    "HLM": {"RAWMITFORMAT": _truth},
+    "HLM HLVLM": {"RAWMITFORMAT": _truth},
+    "HDECODE HLRESCORE HLM HLAT HLVNET": {**_each("STARTWORD ENDWORD", str), "LATPRUNEBEAM": _number},
 }
 # No result depends on these: diagnostics, devices, ways of storing, and details of features that are off.
 WITHOUT_EFFECT = """
@@ -134,10 +136,10 @@ WITHOUT_EFFECT = """
     BINARYACFORMAT SAVEREGTREE SAVEBASECLASS SAVEINPUTXFORM DISCRETELZERO LABELSQUOTE FACTORLM PDE NSAMPLES
     NSTREAMS MAXWORDLEN LINEOUT PHONESOUT SPEAKEROUT LINEIN MICIN AUDIOSIG MEASURESIL OUTSILWARN
     SPEECHTHRESH SILENERGY SPCSEQCOUNT SPCGLCHCOUNT SILSEQCOUNT SILGLCHCOUNT SILMARGIN RECOUTPREFIX
-    RECOUTSUFFIX VQTABLE STARTWORD ENDWORD MAXXFORMITER MAXSEMITIEDITER
+    RECOUTSUFFIX VQTABLE FIXBADLATS FORCELATOUT USEHMODEL GCFREQ
 """.split()  # noqa: SIM905
 _KNOWN = {name: (modules.split(), read) for modules, group in READERS.items() for name, read in group.items()}
-_TOOLS = {name.upper() for name in (*TOOLS, "HDecode", "HLRescore", "HMMIRest", "HQuant", "HSLab", "HSmooth")}
+_TOOLS = {name.upper() for name in (*TOOLS, "HMMIRest", "HQuant", "HSLab", "HSmooth")}
 
 
 class Settings:

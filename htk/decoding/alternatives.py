@@ -4,16 +4,14 @@ import math
 from itertools import islice
 from operator import attrgetter
 
-from ...features.audio.htk_mfcc import TICKS_PER_SECOND
 from ...hmm.search.lattice import Lattice, LatticeMaker
+from ...hmm.search.rescoring import Scales
 from ..formats.labels import Label
+from ..formats.lattices import LATTICE_LETTERS, format_lattice
 from ..formats.scripts import Source
-from ..formats.slf import NULL_WORD
-from ..formats.strings import escape
+from .lattices import taken_apart
 from .networks import Networks
 from .path_labels import Style
-
-LATTICE_LETTERS = "ABtvaldmnr"
 
 
 class Alternatives:
@@ -34,32 +32,11 @@ class Alternatives:
     def lattice_text(self, source: Source, period: float) -> str:
         """Write the lattice as SLF, with the fields that -q chooses."""
         networks, letters = self.networks, self.call.letters("-q", "tval", LATTICE_LETTERS)
-        nodes, arcs = self.lattice.nodes, self.lattice.arcs
-        lines = ["VERSION=1.0", f"UTTERANCE={source.name}", f"lmname={networks.origin(source)}"]
-        lines.append(f"lmscale={networks.scale:<6.2f} wdpenalty={networks.penalty:<6.2f}")
-        lines += [f"prscale={networks.pronunciation_scale:<6.2f}"] * ("r" in letters)
-        lines += ["acscale=1.00  ", f"vocab={networks.dictionary}", f"N={len(nodes):<4} L={len(arcs):<5}"]
-
-        def word_fields(at: int) -> str:
-            _, _, word, pronunciation = nodes[at]
-            if word is None or pronunciation is None:
-                return f"W={NULL_WORD:<19} "
-            variant = networks.spelled[word].index(pronunciation) + 1
-            return f"W={escape(word):<19} " + f"v={variant:<2} " * ("v" in letters)
-
-        for at, node in enumerate(nodes):
-            time = f"t={node.frame * period / TICKS_PER_SECOND:<5.2f} " * ("t" in letters)
-            lines.append(f"I={at:<4} {time}" + word_fields(at) * ("A" not in letters))
-        for at, (start, end, score, weight) in enumerate(arcs):
-            said = nodes[end].pronunciation
-            language = weight - (said.weight if said else 0.0)
-            variant = (said.weight - networks.penalty) / (networks.pronunciation_scale or 1) if said else 0.0
-            fields = {
-                "A": word_fields(end),
-                "a": f"a={score - weight:<9.2f} ",
-                "l": f"l={round(language / (networks.scale or 1), 6) + 0.0:<7.3f} ",
-                "r": f"r={variant:<6.2f} ",
-            }
-            chosen = "".join(text for letter, text in fields.items() if letter in letters)
-            lines.append(f"J={at:<5} S={start:<4} E={end:<4} {chosen}")
-        return "".join(line + "\n" for line in lines)
+        scales = Scales(1.0, networks.scale, networks.pronunciation_scale, networks.penalty)
+        lattice = taken_apart(self.lattice, networks.spelled, networks.lexicon, scales, period)
+        header = {
+            "UTTERANCE": source.name,
+            "lmname": networks.origin(source),
+            "vocab": str(networks.dictionary),
+        }
+        return format_lattice(lattice, header, scales, letters)

@@ -1,6 +1,5 @@
 """Back-off language models in the ARPA format, whose logarithms are to base 10."""
 
-import math
 import re
 from array import array
 from collections import defaultdict
@@ -10,13 +9,11 @@ import numpy as np
 
 from ...base.errors import AvfuseError, place
 from ...base.files import read_text
-from ...hmm.search.bigram import END, START, Bigram
+from ...hmm.search.bigram import END, START
 from ...hmm.search.ngram import NOT_LISTED, Grams, NGram
-from .strings import excerpt, number_in, quote, unquote
+from .arpa_writer import LN_10, NEVER
+from .strings import excerpt, number_in, unquote
 
-LN_10 = math.log(10)
-# What stands for a probability of 0.
-NEVER = -99.0
 _USUAL_ENDS = ((START, END), ("<S>", "</S>"), ("!ENTER", "!EXIT"), ("SENT-START", "SENT-END"))
 _COUNT = re.compile(r"ngram\s+(\d{1,3})\s*=\s*(\d{1,12})")
 _DATA = re.compile(r"^[ \t]*\\data\\[ \t]*$", re.MULTILINE)
@@ -119,21 +116,3 @@ def _logarithm(field: str) -> float | None:
 
 def _unescaped(word: str) -> str:
     return word if word[0] in "'\"" and word[1:][-1:] != word[0] else unquote(word)
-
-
-def format_arpa(bigram: Bigram, *, escapes: bool = False) -> str:
-    """Write a bigram as the text of an ARPA file. escapes: quote the words as HTK does."""
-
-    def logarithm(weight: float, sign: str = "") -> str:
-        return f"{weight / LN_10:{sign}.4f}" if weight > NEVER * LN_10 else "-99.999"
-
-    spelled = {word: quote(word) if escapes else word for word in bigram.unigrams}
-    rank = {word: at for at, word in enumerate(bigram.unigrams)}
-    lines = ["\\data\\", f"ngram 1={len(bigram.unigrams)}", f"ngram 2={len(bigram.pairs)}", "", "\\1-grams:"]
-    for word, weight in bigram.unigrams.items():
-        back_off = f"\t{logarithm(bigram.back_offs[word], '+')}" if word in bigram.back_offs else ""
-        lines.append(f"{logarithm(weight)}\t{spelled[word]}{back_off}")
-    lines += ["", "\\2-grams:"]
-    for first, second in sorted(bigram.pairs, key=lambda pair: (rank[pair[0]], rank[pair[1]])):
-        lines.append(f"{logarithm(bigram.pairs[first, second])}\t{spelled[first]} {spelled[second]}")
-    return "\n".join([*lines, "", "\\end\\", ""])

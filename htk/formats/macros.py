@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...base.arrays import Array
 from ...base.errors import AvfuseError
 from ...hmm.model.parameters import Gaussian, Hmm, Parameter, State
 from .parameters import Kind
+
+if TYPE_CHECKING:
+    from ...hmm.adaptation.transforms import Affine
 
 Part = Hmm | State | Gaussian | Parameter
 # Each type of macro may use those before it.
@@ -32,6 +35,7 @@ class Definitions:
     """All that model files have defined so far: the global options, and the macros by type and name.
 
     The widths and the kind are unknown until a file has given them. A prototype's variances may be 0.
+    parent: the name of the models' semi-tied transform. input_transform: maps the frames as they are loaded.
     """
 
     widths: tuple[int, ...] = ()
@@ -39,6 +43,8 @@ class Definitions:
     identifier: str | None = None
     macros: dict[tuple[str, str], Macro] = field(default_factory=dict)
     is_prototype: bool = False
+    parent: str | None = None
+    input_transform: "Affine | None" = None
 
     def add(self, macro: Macro) -> None:
         """Add a macro, or replace that of the same type and name, and give its part the name."""

@@ -1,5 +1,6 @@
 """Bigrams as a matrix: a line for each word, with each follower's probability. p*n is p, n times."""
 
+from collections import Counter
 from itertools import groupby
 from pathlib import Path
 
@@ -10,6 +11,22 @@ from ...base.errors import AvfuseError, place
 from .strings import escape, excerpt, number_in, numbered_lines, split_fields, unquote
 
 MOST_WORDS = 5000
+
+
+def matrix_of(words: list[str], pairs: Counter[tuple[str, str]], floor: float) -> Array:
+    """Estimate a bigram (words, words) from counts of pairs, with no probability below the floor.
+
+    Nothing leads to the first word. After a word that was never seen, all are alike.
+    """
+    number = {word: at for at, word in enumerate(words)}
+    matrix = np.zeros((len(words), len(words)))
+    for (first, second), count in pairs.items():
+        matrix[number[first], number[second]] = count
+    for row in matrix[:, 1:]:
+        row[:] = row / row.sum() if row.any() else 1 / len(row)
+        low = row < floor
+        row[:] = np.where(low, floor, row * (1 - floor * low.sum()) / (row[~low].sum() or 1))
+    return matrix
 
 
 def format_matrix(words: list[str], matrix: Array) -> str:

@@ -23,7 +23,7 @@ _UNSUPPORTED = {
     for feature, symbols in {
         "full covariances": "FULLC INVCOVAR LLTC LLTCOVAR ~i ~c",
         "inverse variances": "INVDIAGC",
-        "transforms within models": "XFORMC XFORM INPUTXFORM PARENTXFORM PROJSIZE ~x ~a ~j ~f ~g ~y",
+        "transforms within models": "XFORMC XFORM PROJSIZE ~x ~a ~j ~f ~g ~y",
         "regression classes within models": "RCLASS ~r ~b",
         "duration models": "POISSOND GAMMAD RELD GEND DURATION ~d",
         "tied-mixture systems": "TMIX",
@@ -95,6 +95,11 @@ class _Reader:
                 states = scanner.integer("the number of states", 3, MOST_STATES)
             elif scanner.take_if("HMMSETID"):
                 known.identifier = scanner.name()
+            elif scanner.take_if("PARENTXFORM"):
+                scanner.expect("~a")
+                known.parent = scanner.name()
+            elif scanner.take_if("INPUTXFORM"):
+                self._input_transform(sum(widths or known.widths) or size)
             elif scanner.peek() in _UNSUPPORTED:
                 self._unexpected("an option")
             elif scanner.peek().split("_")[0] in BASES:
@@ -110,6 +115,18 @@ class _Reader:
             scanner.fail(f"the streams have widths {widths}, but earlier {known.widths}", "Make them agree.")
         known.widths = widths
         return states
+
+    def _input_transform(self, size: int | None) -> None:
+        from .transforms import read_affine  # It imports this module.
+
+        scanner = self.scanner
+        self._expect("MMFIDMASK")
+        scanner.word()
+        self._kind()
+        scanner.expect("LINXFORM")
+        self.definitions.input_transform = affine = read_affine(scanner)
+        if len(affine.matrix) != size:
+            scanner.fail(f"the input transform's size is not the vector size, {size}", "Make them agree.")
 
     def _kind(self) -> None:
         text, known = self.scanner.take(), self.definitions

@@ -19,7 +19,8 @@ CODES = {
     **{"NULLD": 7, "POISSOND": 8, "GAMMAD": 9, "RELD": 10, "GEND": 11, "DIAGC": 12, "FULLC": 13},
     **{"XFORMC": 14, "STATE": 15, "TMIX": 16, "MIXTURE": 17, "STREAM": 18, "SWEIGHTS": 19, "MEAN": 20},
     **{"VARIANCE": 21, "INVCOVAR": 22, "XFORM": 23, "GCONST": 24, "DURATION": 25, "INVDIAGC": 26},
-    **{"TRANSP": 27, "DPROB": 28, "LLTC": 29, "LLTCOVAR": 30},
+    **{"TRANSP": 27, "DPROB": 28, "LLTC": 29, "LLTCOVAR": 30, "PARENTXFORM": 91, "LINXFORM": 94},
+    **{"LOGDET": 97, "BLOCKINFO": 98, "BLOCK": 99, "MMFIDMASK": 104, "INPUTXFORM": 109},
 }
 END = "the end of the file"
 LEAST_VARIANCE = 1e-30
@@ -112,9 +113,11 @@ class Scanner:
         """The number of the line that holds the last symbol read."""
         return self._data.count(b"\n", 0, self._last) + 1
 
-    def integer(self, what: str, least: int, most: int) -> int:
-        """Read a whole number from `least` to `most`. what: its meaning, for messages."""
-        if self._binary:
+    def integer(self, what: str, least: int, most: int, *, wide: bool = False) -> int:
+        """Read a whole number from `least` to `most`. what: its meaning. wide: of four bytes in binary."""
+        if self._binary and wide:
+            (value,) = struct.unpack(f"{self._order or '>'}i", self._bytes(4))
+        elif self._binary:
             stored = self._bytes(2)
             # A file's first number is a small count, which tells its byte order.
             self._order = self._order or ("<" if stored[1] == 0 else ">")

@@ -84,6 +84,12 @@ class _Writer:
         self._keyword("VECSIZE", sum(options.widths))
         self._keyword("NULLD")
         self.pieces.append(f"<{options.kind or 'USER'}><DIAGC>".encode() + self.line_end)
+        if options.parent:
+            self.pieces.append(f"<PARENTXFORM>~a {quoted(options.parent)}\n".encode())
+        if options.input_transform:
+            from .transforms import format_input_transform
+
+            self.pieces.append(f"<INPUTXFORM>{format_input_transform(options)}".encode())
 
     def header(self, letter: str, name: str) -> None:
         self.pieces.append(f"~{letter} {quoted(name)}".encode() + self.line_end)

@@ -18,6 +18,8 @@ def read_mmf(path: Path) -> ModelSet:
     definitions = Definitions()
     if not read_definitions(path, definitions):
         raise AvfuseError(f"{path}: the file defines no model.\nGive the file that holds the ~h macros.")
+    if definitions.parent or definitions.input_transform:
+        raise AvfuseError(f"{path}: the models have a transform.\nUse them with avfuse htk HVite or HDecode.")
     return ModelSet(definitions.widths, definitions.of_type("h"), definitions.floors())
 
 

@@ -16,9 +16,12 @@ NULL_WORD = "!NULL"
 _FIELD = re.compile(rf"([A-Za-z]+)=({FIELD})|\S+", re.ASCII)
 _PLAIN_LINE = re.compile(r"[A-Za-z]=[!#-&(-\[\]-~]+(?: +[A-Za-z]=[!#-&(-\[\]-~]+)*")
 _SHORT_NAMES = {"NODES": "N", "LINKS": "L", "WORD": "W", "START": "S", "END": "E", "language": "l"}
+_SHORT_NAMES |= {"time": "t", "var": "v", "acoustic": "a", "U": "UTTERANCE"}
 
 
-class _Line:
+class Line:
+    """One line's fields by their short names, which it checks as they are asked for."""
+
     def __init__(self, path: Path, number: int, text: str) -> None:
         self.path, self.number = path, number
         self.fields: dict[str, str] = {}
@@ -33,22 +36,38 @@ class _Line:
             self.fields[_SHORT_NAMES.get(match[1], match[1])] = match[2]
 
     def fail(self, cause: str, way_out: str) -> NoReturn:
+        """Raise an error at this line."""
         raise AvfuseError(f"{place(self.path, self.number)}: {cause}.\n{way_out}")
 
     def value(self, name: str) -> float:
+        """Give a field as a number."""
         value = number_in(self.fields.get(name, ""))
         if value is None:
             self.fail(f"{name}= is missing or not a number", "Correct the line.")
         return value
 
     def index(self, name: str, count: float) -> int:
+        """Give a field as a whole number below `count`."""
         text = self.fields.get(name, "")
         value = int(text) if text.isdecimal() and len(text) < 10 else self.value(name)
         if not 0 <= value < count or value != int(value):
             self.fail(f"{name}={value:g} is out of range", "Nodes and links count from 0, up to N= and L=.")
         return int(value)
 
+    def logarithm(self, name: str, base_line: "Line | None") -> float:
+        """Give a score as a natural logarithm, or 0 if it is absent. base_line: the header's with base=."""
+        if name not in self.fields:
+            return 0.0
+        value = self.value(name)
+        if base_line is None:
+            return value
+        base = base_line.value("base")
+        if base < 0 or base == 1 or (base == 0 and value <= 0):
+            self.fail(f"{name}={value:g} has no meaning with base={base:g}", "Correct the one or the other.")
+        return value * math.log(base) if base else math.log(value)
+
     def word(self) -> str | None:
+        """Give the line's word, or None for the null word."""
         word = unquote(self.fields.get("W", NULL_WORD))
         return None if word == NULL_WORD else word
 
@@ -58,12 +77,26 @@ def read_slf(path: Path) -> WordGraph:
 
     The weights are the links' l= fields. As in HVite, times, variants and acoustic scores play no part.
     """
-    header: dict[str, _Line] = {}
+    header, nodes, arcs = read_lines(path)
+    ends = [(arc.index("S", len(nodes)), arc.index("E", len(nodes))) for arc in arcs.values()]
+    start, end = only_ends(path, nodes, ends)
+    # Node n is entered at junction 2n and left at 2n + 1.
+    words = [Link(2 * index, 2 * index + 1, node.word()) for index, node in nodes.items()]
+    steps = [
+        Link(2 * source + 1, 2 * target, arc.word(), arc.logarithm("l", header.get("base")))
+        for (source, target), arc in zip(ends, arcs.values(), strict=True)
+    ]
+    return tidied(WordGraph((*words, *steps), 2 * start, 2 * end + 1), path)
+
+
+def read_lines(path: Path) -> tuple[dict[str, Line], dict[int, Line], dict[int, Line]]:
+    """Read an SLF file's lines: the header's by field, and the nodes' and the links' by number."""
+    header: dict[str, Line] = {}
     sizes: dict[str, float] = {}
-    nodes: dict[int, _Line] = {}
-    arcs: dict[int, _Line] = {}
+    nodes: dict[int, Line] = {}
+    arcs: dict[int, Line] = {}
     for number, text in numbered_lines(path):
-        line = _Line(path, number, text)
+        line = Line(path, number, text)
         if "SUBLAT" in line.fields or ("L" in line.fields and "I" in line.fields):
             line.fail("sub-lattices (SUBLAT) are not supported", "Expand them into one network.")
         if "I" not in line.fields and "J" not in line.fields:
@@ -86,38 +119,19 @@ def read_slf(path: Path) -> WordGraph:
                 f"the header claims {header[size].fields[size]} {things}, but the file holds {len(table)}",
                 "Make the file again.",
             )
-    return tidied(_graph(path, header.get("base"), nodes, arcs), path)
+    return header, nodes, arcs
 
 
-def _graph(path: Path, base: _Line | None, nodes: dict[int, _Line], arcs: dict[int, _Line]) -> WordGraph:
-    # Node n is entered at junction 2n and left at 2n + 1.
-    steps = [
-        Link(
-            2 * arc.index("S", len(nodes)) + 1, 2 * arc.index("E", len(nodes)), arc.word(), _weight(arc, base)
-        )
-        for arc in arcs.values()
-    ]
-    starts = sorted(nodes.keys() - {step.target // 2 for step in steps})
-    ends = sorted(nodes.keys() - {step.source // 2 for step in steps})
+def only_ends(path: Path, nodes: dict[int, Line], links: Sequence[tuple[object, object]]) -> tuple[int, int]:
+    """Find the one node that no link enters and the one that none leaves. links: (source, target)."""
+    starts = sorted(nodes.keys() - {target for _, target in links})
+    ends = sorted(nodes.keys() - {source for source, _ in links})
     if len(starts) != 1 or len(ends) != 1:
         raise AvfuseError(
             f"{path}: the network has {len(starts)} start nodes and {len(ends)} end nodes.\n"
             "Exactly one node must have no link into it, and one no link out of it."
         )
-    words = [Link(2 * index, 2 * index + 1, node.word()) for index, node in nodes.items()]
-    return WordGraph((*words, *steps), 2 * starts[0], 2 * ends[0] + 1)
-
-
-def _weight(arc: _Line, base_line: _Line | None) -> float:
-    if "l" not in arc.fields:
-        return 0.0
-    value = arc.value("l")
-    if base_line is None:
-        return value
-    base = base_line.value("base")
-    if base < 0 or base == 1 or (base == 0 and value <= 0):
-        arc.fail(f"l={value:g} has no meaning with base={base:g}", "Correct the one or the other.")
-    return value * math.log(base) if base else math.log(value)
+    return starts[0], ends[0]
 
 
 def format_slf(graph: WordGraph) -> str:

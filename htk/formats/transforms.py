@@ -9,6 +9,7 @@ import numpy as np
 from ...base.arrays import Array
 from ...hmm.adaptation.class_tree import ClassTree
 from ...hmm.adaptation.transforms import KINDS, Affine
+from .macros import Definitions
 from .model_reader import MOST_COLUMNS, MOST_STREAMS
 from .model_scanner import END, Scanner
 from .strings import quoted
@@ -35,7 +36,7 @@ class StoredTransform(NamedTuple):
     """A ~a macro: one speaker's transform.
 
     classes: the name of the base classes' macro. parent: the transform that is applied first, or its name.
-    numbers: each class's map, counted from 1; or 0 for none.
+    numbers: each class's map, counted from 1; or 0 for none. floors: SEMIT's least variances, for each map.
     """
 
     by_tree: bool
@@ -44,6 +45,7 @@ class StoredTransform(NamedTuple):
     kind: str
     maps: list[Affine]
     numbers: list[int]
+    floors: Sequence[Array] = ()
 
 
 def read_adaptation(path: Path) -> dict[tuple[str, str], Any]:
@@ -68,12 +70,12 @@ def _choice(scanner: Scanner, keyword: str, choices: Sequence[str]) -> str:
 
 def _numbered(scanner: Scanner, keyword: str, number: int) -> None:
     scanner.expect(keyword)
-    scanner.integer(f"the number after <{keyword}>", number, number)
+    scanner.integer(f"the number after <{keyword}>", number, number, wide=True)
 
 
 def _count(scanner: Scanner, keyword: str, least: int, most: int) -> int:
     scanner.expect(keyword)
-    return scanner.integer(f"<{keyword}>", least, most)
+    return scanner.integer(f"<{keyword}>", least, most, wide=True)
 
 
 def _classes(scanner: Scanner) -> BaseClasses:
@@ -123,9 +125,13 @@ def _transform(scanner: Scanner, depth: int = 0) -> StoredTransform:
         parent = scanner.name() if scanner.take_if("~a") else _transform(scanner, depth + 1)
     scanner.expect("XFORMSET")
     kind, maps = _choice(scanner, "XFORMKIND", KINDS), []
+    floors = []
     for number in range(1, _count(scanner, "NUMXFORMS", 0, MOST_CLASSES) + 1):
         _numbered(scanner, "LINXFORM", number)
-        maps.append(_affine(scanner))
+        maps.append(read_affine(scanner))
+        if scanner.peek() == "VARIANCE":
+            width = len(maps[-1].matrix)
+            floors.append(scanner.reals(_count(scanner, "VARIANCE", width, width)))
         if kind != "MLLRMEAN" and not np.isfinite(maps[-1].log_determinant):
             scanner.fail("the matrix is singular", "Estimate the transform again, from more data.")
         if kind == "MLLRVAR" and maps[-1].matrix.diagonal().min() <= 0:
@@ -135,17 +141,21 @@ def _transform(scanner: Scanner, depth: int = 0) -> StoredTransform:
     while scanner.peek() == "CLASSXFORM":
         _numbered(scanner, "CLASSXFORM", len(numbers) + 1)
         numbers.append(scanner.integer("the transform's number", 0, len(maps)))
-    return StoredTransform(by_tree, classes, parent, kind, maps, numbers)
+    return StoredTransform(
+        by_tree, classes, parent, kind, maps, numbers, floors if len(floors) == len(maps) else ()
+    )
 
 
-def _affine(scanner: Scanner) -> Affine:
+def read_affine(scanner: Scanner) -> Affine:
+    """Read one map, from its <VECSIZE> to its last block."""
     width, bias = _count(scanner, "VECSIZE", 1, MOST_COLUMNS), None
     if scanner.take_if("OFFSET"):
         bias = scanner.reals(_count(scanner, "BIAS", width, width))
     if scanner.take_if("LOGDET"):
         scanner.reals(1)
     blocks = tuple(
-        scanner.integer("a block's size", 1, width) for _ in range(_count(scanner, "BLOCKINFO", 1, width))
+        scanner.integer("a block's size", 1, width, wide=True)
+        for _ in range(_count(scanner, "BLOCKINFO", 1, width))
     )
     if sum(blocks) != width:
         scanner.fail(
@@ -155,8 +165,11 @@ def _affine(scanner: Scanner) -> Affine:
     for number, span in enumerate(_spans(blocks), start=1):
         size = span.stop - span.start
         _numbered(scanner, "BLOCK", number)
-        _numbered(scanner, "XFORM", size)
-        scanner.integer("the block's size", size, size)
+        scanner.expect("XFORM")
+        if {scanner.integer("the block's size", 1, MOST_COLUMNS) for _ in range(2)} != {size}:
+            scanner.fail(
+                f"the block is not {size} by {size}", "Correct it. HLDA's projections are not supported."
+            )
         matrix[span, span] = scanner.reals(size * size).reshape(size, size)
     return Affine(matrix, bias, blocks)
 
@@ -200,7 +213,7 @@ def format_transform(name: str, stored: StoredTransform) -> str:
 
 
 def _body(stored: StoredTransform) -> str:
-    by_tree, classes, parent, kind, maps, numbers = stored
+    by_tree, classes, parent, kind, maps, numbers, floors = stored
     lines = [f"<ADAPTKIND>{'TREE' if by_tree else 'BASE'}", f"<BASECLASS>~b {quoted(classes)}"]
     if parent:
         lines.append(
@@ -208,18 +221,32 @@ def _body(stored: StoredTransform) -> str:
         )
     lines += ["<XFORMSET>", f"<XFORMKIND>{kind}", f"<NUMXFORMS> {len(maps)}"]
     for number, affine in enumerate(maps, start=1):
-        lines += [f"<LINXFORM> {number}", f"<VECSIZE> {len(affine.matrix)}"]
-        if affine.bias is not None:
-            lines += ["<OFFSET>", f"<BIAS> {len(affine.bias)}", _reals(affine.bias)]
-        if kind != "MLLRMEAN":
-            # It is what the transform adds to, or takes from, a Gaussian's GCONST.
-            lines.append(f"<LOGDET> {affine.log_determinant * (1 if kind == 'MLLRVAR' else 2):e}")
-        lines.append(f"<BLOCKINFO> {len(affine.blocks)} {_spaced(affine.blocks)}")
-        for block, span in enumerate(_spans(affine.blocks), start=1):
-            rows = affine.matrix[span, span]
-            lines += [f"<BLOCK> {block}", f"<XFORM> {len(rows)} {len(rows)}", *map(_reals, rows)]
+        lines += [f"<LINXFORM> {number}", *_affine_lines(affine, kind)]
+        if floors:
+            lines += [f"<VARIANCE> {len(affine.matrix)}", _reals(floors[number - 1])]
     lines += ["<XFORMWGTSET>", *(f"<CLASSXFORM> {at} {number}" for at, number in enumerate(numbers, start=1))]
     return _lines(lines)
+
+
+def format_input_transform(models: Definitions) -> str:
+    """Write a model set's input transform, as it follows <INPUTXFORM> or the name of a ~j macro."""
+    assert models.input_transform
+    lines = _affine_lines(models.input_transform, "SEMIT")
+    return f"<MMFIDMASK> * <{models.kind}>\n<LINXFORM>{_lines(lines)}"
+
+
+def _affine_lines(affine: Affine, kind: str) -> list[str]:
+    lines = [f"<VECSIZE> {len(affine.matrix)}"]
+    if affine.bias is not None:
+        lines += ["<OFFSET>", f"<BIAS> {len(affine.bias)}", _reals(affine.bias)]
+    if kind != "MLLRMEAN":
+        # It is what the transform adds to, or takes from, a Gaussian's GCONST.
+        lines.append(f"<LOGDET> {affine.log_determinant * (1 if kind == 'MLLRVAR' else 2):e}")
+    lines.append(f"<BLOCKINFO> {len(affine.blocks)} {_spaced(affine.blocks)}")
+    for block, span in enumerate(_spans(affine.blocks), start=1):
+        rows = affine.matrix[span, span]
+        lines += [f"<BLOCK> {block}", f"<XFORM> {len(rows)} {len(rows)}", *map(_reals, rows)]
+    return lines
 
 
 def _spaced(numbers: Iterable[int]) -> str:

@@ -1,1 +1,1 @@
-"""The fifteen commands. Each module holds one, as TOOL."""
+"""The seventeen commands. Each module holds one, as TOOL."""

@@ -4,13 +4,9 @@ import math
 from collections.abc import Collection
 from pathlib import Path
 
-import numpy as np
-
 from ...base.errors import AvfuseError, did_you_mean
 from ..common.command import TEXT_FLAG, Call, Flag, Tool
 from ..common.output import warn, write_texts
-from ..formats.arpa import read_arpa
-from ..formats.matrix_bigram import read_matrix
 from ..formats.slf import NULL_WORD, format_network, format_slf, read_slf
 from ..formats.strings import first_name, numbered_lines
 from .hlstats import ENDS_FLAG, sentence_ends
@@ -58,6 +54,8 @@ def _kept(call: Call, modelled: Collection[str], words: Collection[str], path: P
 
 
 def _back_off(call: Call, words: Collection[str]) -> Nodes:
+    from ..formats.arpa import read_arpa  # Both readers need numpy, which is slow to import.
+
     path, (start, end) = call.paths("-n")[-1], sentence_ends(call)
     model = read_arpa(path, (start, end), escapes=not call.settings.get("RAWMITFORMAT"))
     bigram = model.bigram()
@@ -75,11 +73,13 @@ def _back_off(call: Call, words: Collection[str]) -> Nodes:
 
 
 def _matrix(call: Call, words: Collection[str]) -> Nodes:
+    from ..formats.matrix_bigram import read_matrix
+
     modelled, matrix = read_matrix(path := call.paths("-m")[-1])
     kept = _kept(call, modelled, words, path)
     places = [modelled.index(word) for word in kept]
-    weights = np.log(matrix, out=np.full(matrix.shape, LOG_ZERO), where=matrix > 0)[np.ix_(places, places)]
-    return kept, [(a, b, weights[a, b]) for a in range(len(kept) - 1) for b in range(1, len(kept))]
+    rows = enumerate(matrix[places[:-1]][:, places[1:]].tolist())
+    return kept, [(a, b, math.log(p) if p > 0 else LOG_ZERO) for a, row in rows for b, p in enumerate(row, 1)]
 
 
 TOOL = Tool(

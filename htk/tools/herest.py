@@ -38,20 +38,25 @@ FEWEST_IN_A_SHARD = 48
 def run(call: Call) -> None:
     """Re-estimate the models by one pass, or with -u a estimate the speakers' transforms."""
     call.settings.check(["ALIGNMODELMMF", "ALIGNHMMLIST", "VARFLOORPERCENTILE", "UPDATEMODE"])
-    letters = call.letters("-u", "tmvw", "tmvwap")
+    letters = call.letters("-u", "tmvw", "tmvwaps")
     files = ModelFiles(call)
     table = StateTable(files.load_list(Path(call.operands[0])))
+    speakers = None
+    if call.has("-a") or call.has("-E") or {*letters} & {*"as"} or files.definitions.parent:
+        from ..common.speakers import Speakers
+
+        speakers = Speakers(call, table, files, applies=call.has("-a"))
     if "a" not in letters:
-        _train(call, files, table)
+        _train(call, files, table, speakers)
     elif letters == "a" and not call.has("-p"):
-        _adapt(_Pass(call, files, table))
+        _adapt(_Pass(call, files, table, speakers))
     else:
         raise call.misuse(
             "-u a estimates only transforms, and in one job", "Remove -p and the other letters."
         )
 
 
-def _train(call: Call, files: ModelFiles, table: StateTable) -> None:
+def _train(call: Call, files: ModelFiles, table: StateTable, speakers: "Speakers | None") -> None:
     get, by_map, job = call.settings.get, "p" in (call.text("-u") or ""), int(call.number("-p", -1, least=-1))
     fewest = int(get("MINEGS", 0) if by_map else call.number("-m", 3, least=0))
     rule = update_rule(call, like_herest=LikeHerest(fewest))
@@ -62,13 +67,23 @@ def _train(call: Call, files: ModelFiles, table: StateTable) -> None:
     folder = files.folder()
     if stats := call.text("-s"):
         check_folder(Path(stats).parent)
+    semi_tied, empty = None, Statistics.empty
+    if speakers and "s" in (call.text("-u") or ""):
+        from ...hmm.adaptation.semi_tied import FullStatistics
+        from ..common.semi_tied import SemiTied
+
+        semi_tied, empty = SemiTied(speakers, files.definitions), FullStatistics.empty
     if job == 0:
         from ..common.accumulators import read_accumulators
 
-        statistics = reduce(iadd, (read_accumulators(Path(name), table) for name in call.operands[1:]))
+        paths = map(Path, call.operands[1:])
+        statistics = reduce(iadd, (read_accumulators(path, table, empty(table)) for path in paths))
     else:
-        one_pass = _Pass(call, files, table)
-        statistics = reduce(iadd, by_shards(one_pass.gather, one_pass.sources, FEWEST_IN_A_SHARD))
+        one_pass = _Pass(call, files, table, speakers)
+        shards = by_shards(
+            lambda some: one_pass.gather(some, empty(table)), one_pass.sources, FEWEST_IN_A_SHARD
+        )
+        statistics = reduce(iadd, shards)
 
     frames = dict(zip(table.states, statistics.state_occupancy(table).tolist(), strict=True))
     examples = list(zip(table.hmms, statistics.examples.tolist(), strict=True))
@@ -81,7 +96,13 @@ def _train(call: Call, files: ModelFiles, table: StateTable) -> None:
     _check_used(statistics.frames)
     if rare := [hmm.name for hmm, count in examples if count < fewest]:
         warn(f"not re-estimated, as they have fewer than {fewest} examples (-m): {listed(rare)}.")
-    reestimate(table, statistics, rule, max(get("MAPTAU", 20.0), 0) if by_map else None)
+    transform = None
+    if semi_tied:
+        assert isinstance(statistics, FullStatistics)
+        transform, file = semi_tied.estimate(statistics)
+        outputs |= file
+    floors = speakers.floors(transform) if speakers else None
+    reestimate(table, statistics, rule, max(get("MAPTAU", 20.0), 0) if by_map else None, floors)
     write_files({**outputs, **files.contents(table.models)})
     average = statistics.log_likelihood / statistics.frames
     call.trace(f"Reestimation complete - average log prob per frame = {average:e}")
@@ -122,8 +143,10 @@ def _check_used(frames: int) -> None:
 class _Pass:
     """least: the smallest posterior that counts, of a model and of a Gaussian."""
 
-    def __init__(self, call: Call, files: ModelFiles, table: StateTable) -> None:
+    def __init__(self, call: Call, files: ModelFiles, table: StateTable, speakers: "Speakers | None") -> None:
         self.call, self.table, self.sources, get = call, table, call.sources(1), call.settings.get
+        self.speakers, mapping = speakers, files.definitions.input_transform
+        self._log_jacobian = mapping.log_determinant if mapping else 0.0
         self._finder, self._chains = LabelFinder(call), Chains(table)
         transcriptions = {source.name: self._finder.find(source.name) for source in self.sources}
         check_labels(transcriptions.values(), table.models.models, f"the model list {call.operands[0]}")
@@ -141,14 +164,7 @@ class _Pass:
             else f"Pruning-On[{' '.join(f'{p:.1f}' for p in pruning)}]\n"
         )
 
-        self.speakers: Speakers | None = None
-        if call.has("-a") or call.has("-E") or "a" in (call.text("-u") or ""):
-            from ..common import speakers
-
-            self.speakers = speakers.Speakers(call, table, files.transform_files, applies=call.has("-a"))
-
-    def gather(self, sources: Sequence[Source]) -> Statistics:
-        statistics = Statistics.empty(self.table)
+    def gather(self, sources: Sequence[Source], statistics: Statistics) -> Statistics:
         for source in sources:
             self._add(statistics, source)
         return statistics
@@ -186,6 +202,7 @@ class _Pass:
         else:
             warn(f"{source.name}: left out, as no path within the beam (-t) fits its frames.")
             return
+        total += frames * self._log_jacobian
         if call.traces:
             call.trace(f" Utterance prob per frame = {total / frames:e}")
         into.count(models, total, frames)
@@ -202,9 +219,7 @@ TOOL = Tool(
         Flag("-m", "N", "leave a model with fewer examples as it is (3)"),
         Flag("-p", "N", "only write HER<N>.acc; with 0, update from such files in place of data"),
         Flag("-s", "FILE", "write each state's occupancy"),
-        Flag(
-            "-u", "tmvwpa", "update only transitions, means, variances, weights; p by MAP; or a, transforms"
-        ),
+        Flag("-u", "tmvwpsa", "transitions, means, variances, weights; p by MAP; s semi-tied; a transforms"),
         *UPDATE_FLAGS[1:],
         *FOLDER_FLAGS,
         *OUTPUT_FLAGS,

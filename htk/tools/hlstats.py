@@ -5,16 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from ...base.arrays import Array
 from ...hmm.search.bigram import count_pairs, estimate_bigram
 from ..common.command import Call, Flag, Tool
 from ..common.output import show, write_texts
 from ..common.transcriptions import LabelFinder
-from ..formats.arpa import format_arpa
+from ..formats.arpa_writer import format_arpa
 from ..formats.labels import Label
-from ..formats.matrix_bigram import MOST_WORDS, format_matrix
 from ..formats.model_lists import read_model_list
 from ..formats.strings import as_bytes, escape
 
@@ -48,9 +44,11 @@ def run(call: Call) -> None:
         bigram = estimate_bigram(sentences, words, discount=discount, start=start, end=end, **limits)
         outputs[name] = format_arpa(bigram, escapes=not call.settings.get("RAWMITFORMAT"))
     elif name:
+        from ..formats.matrix_bigram import MOST_WORDS, format_matrix, matrix_of  # It needs numpy.
+
         if len(words) > MOST_WORDS:
             raise call.misuse(f"a matrix cannot have {len(words)} words", "Give -o for a back-off bigram.")
-        outputs[name] = format_matrix(words, _matrix(words, pairs, call.number("-f", 0, least=0)))
+        outputs[name] = format_matrix(words, matrix_of(words, pairs, call.number("-f", 0, least=0)))
     if name := call.text("-l"):
         outputs[name] = "".join(f"{escape(word)}\n" for word in words if counts[word])
     write_texts(outputs, call.settings.get("NONUMESCAPES"))
@@ -76,26 +74,13 @@ def run(call: Call) -> None:
         show(f"\nPhysical Model Counts:\n{'Label':>12} {'PCount':>8}\n" + "".join(rows))
 
 
-def _matrix(words: list[str], pairs: Counter[tuple[str, str]], floor: float) -> Array:
-    """Nothing leads to the first word. After a word that was never seen, all are alike."""
-    number = {word: at for at, word in enumerate(words)}
-    matrix = np.zeros((len(words), len(words)))
-    for (first, second), count in pairs.items():
-        matrix[number[first], number[second]] = count
-    for row in matrix[:, 1:]:
-        row[:] = row / row.sum() if row.any() else 1 / len(row)
-        low = row < floor
-        row[:] = np.where(low, floor, row * (1 - floor * low.sum()) / (row[~low].sum() or 1))
-    return matrix
-
-
 def _durations(words: list[str], counts: Counter[str], utterances: Sequence[Sequence[Label]]) -> str:
     lengths = defaultdict(list)
     for label in (label for labels in utterances for label in labels):
         lengths[label.name].append(((label.end or 0) - (label.start or 0)) / TICKS_PER_MILLISECOND)
     lines = ["", "Duration Statistics:", "       Label   Count  AveDur  MinDur  MaxDur"]
     for word in words:
-        figures = [summary(lengths[word]) for summary in (np.mean, min, max) if lengths[word]]
+        figures = [sum(own) / len(own), min(own), max(own)] if (own := lengths[word]) else []
         lines.append(f"{word:>12} {counts[word]:7}" + "".join(f" {figure:7.1f}" for figure in figures))
     return "\n".join([*lines, "", ""])
 

@@ -66,10 +66,10 @@ class _Decoder:
         self.scorer = lru_cache(2)(lambda table: scorer(call, table, self.loader, self.network_for))
         self.scorer(table)
         self.speakers: Speakers | None = None
-        if call.has("-k") or call.has("-K"):
+        if call.has("-k") or call.has("-K") or files.definitions.parent:
             from ..common import speakers
 
-            self.speakers = speakers.Speakers(call, table, files.transform_files, applies=call.has("-k"))
+            self.speakers = speakers.Speakers(call, table, files, applies=call.has("-k"))
 
     def decode(self, sources: Sequence[Source]) -> Results:
         return [(source.name, found[0]) for source in sources if (found := self._decode(source))]

@@ -3,11 +3,12 @@
 import math
 
 import pytest
-from htk_compare import sentences
+from htk_compare import bigram_probability, sentences
 
 from avfuse.base.errors import AvfuseError
 from avfuse.hmm.search.bigram import END, START, estimate_bigram
-from avfuse.htk.formats.arpa import format_arpa, read_arpa
+from avfuse.htk.formats.arpa import read_arpa
+from avfuse.htk.formats.arpa_writer import format_arpa
 
 TEXT = [line.split() for line in ("a b", "a b b", "a c", "b", "a b")]
 
@@ -15,11 +16,9 @@ TEXT = [line.split() for line in ("a b", "a b b", "a c", "b", "a b")]
 @pytest.mark.parametrize("cutoff", [0, 1])
 def test_what_follows_each_word_sums_to_one(cutoff):
     bigram = estimate_bigram(TEXT, "abcd", cutoff=cutoff)
-    assert math.exp(bigram.log_probability("a", "b")) == pytest.approx((3 - 0.5) / 4)
+    assert bigram_probability(bigram, "a", "b") == pytest.approx((3 - 0.5) / 4)
     for before in (START, *"abcd"):
-        assert sum(
-            math.exp(bigram.log_probability(before, word)) for word in (*"abcd", END)
-        ) == pytest.approx(1)
+        assert sum(bigram_probability(bigram, before, word) for word in (*"abcd", END)) == pytest.approx(1)
 
 
 def test_the_graph_gives_a_sentence_its_probability():
@@ -27,15 +26,17 @@ def test_the_graph_gives_a_sentence_its_probability():
     allowed = sentences(bigram.graph(known="abd"), 2)
     assert len(allowed) == 1 + 3 + 9
     steps = [(START, "a"), ("a", "d"), ("d", END)]
-    assert allowed["a", "d"] == pytest.approx(sum(bigram.log_probability(*step) for step in steps))
+    assert math.exp(allowed["a", "d"]) == pytest.approx(
+        math.prod(bigram_probability(bigram, *s) for s in steps)
+    )
 
 
 def test_a_file_gives_it_back_and_damage_is_named(tmp_path):
     bigram, path = estimate_bigram(TEXT, "abcd"), tmp_path / "lm.arpa"
     text = format_arpa(bigram)
     path.write_bytes(("\ufeffmade by hand\n" + text).replace("\n", "\r\n").encode())
-    read, order = read_arpa(path)
-    assert order == 2 and read.unigrams == pytest.approx(bigram.unigrams, abs=2e-4)
+    read = read_arpa(path).bigram()
+    assert read.unigrams == pytest.approx(bigram.unigrams, abs=2e-4)
     assert (read.pairs, read.back_offs) == (
         pytest.approx(bigram.pairs, abs=2e-4),
         pytest.approx(bigram.back_offs, abs=2e-4),

@@ -177,7 +177,7 @@ def test_an_entry_without_its_full_stop_does_not_swallow_the_next(run):
     ("line", "cause"),
     [
         (HEREST.replace("-I", "-u tmvwa -I"), "-u a estimates only transforms"),
-        (HEREST.replace("-I", "-u s -I"), "-u s is not supported"),
+        (HEREST.replace("-I", "-u x -I"), "-u x is not supported"),
         (HVITE.replace("-w", "-j 1 -w"), "the flag -j (incremental adaptation) is not supported"),
         (HEREST.replace("-I", "-t wide -I"), '-t takes F [F F], but is given "wide"'),
         (HEREST + " -T 1", "-T stands among the operands"),

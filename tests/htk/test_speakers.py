@@ -127,7 +127,7 @@ def test_normalising_by_the_speaker(frames, run):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("MLLRMEAN", "SEMIT", "me.x, line 5: <XFORMKIND> SEMIT is not supported"),
+        ("MLLRMEAN", "HLDA", "me.x, line 5: <XFORMKIND> HLDA is not supported"),
         ('"global"', '"gone"', 'the base classes "gone" is not in'),
         ("<XFORMSET>", '<PARENTXFORM>~a "me.x" <XFORMSET>', "its own parent"),
     ],

@@ -1,10 +1,12 @@
 """HLEd, HDMan, HLStats, HBuild and HSGen. HTK 3.4.1 writes the same texts."""
 
 import math
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from htk_compare import sentences
+from htk_compare import bigram_probability, sentences
 
 from avfuse.htk.formats.arpa import read_arpa
 from avfuse.htk.formats.labels import read_mlf
@@ -93,15 +95,24 @@ def test_edits_of_merged_dictionaries(script, expected, run, monkeypatch):
     assert ",".join(" ".join(line.split()) for line in Path("dict").read_text().splitlines()) == expected
 
 
+@pytest.mark.parametrize("line", ["HLStats -o -b bigram -d list in.mlf", "HBuild list net"])
+def test_a_call_on_text_does_not_wait_for_numpy(line, folder):
+    write_mlf("a\nb\n")
+    Path("list").write_text("a\nb\n")
+    program = [sys.executable, "-X", "importtime", "-c", "from avfuse.cli.entry import start; start()", "htk"]
+    done = subprocess.run([*program, *line.split()], capture_output=True, text=True, check=True)
+    assert "avfuse.htk.common.command" in done.stderr and "numpy" not in done.stderr
+
+
 def test_a_bigram_from_labels_to_a_network(run):
     write_mlf("a\nb\n", "a\nb\n", "a\na\nc\n")
     Path("list").write_text("a\nb\nc\n")
     run("HLStats -o -b bigram list in.mlf")
-    bigram = read_arpa(Path("bigram")).bigram
+    bigram = read_arpa(Path("bigram")).bigram()
     assert math.exp(bigram.pairs["a", "b"]) == pytest.approx((2 - 0.5) / 4, abs=1e-3)
-    assert sum(
-        math.exp(bigram.log_probability("b", word)) for word in ("a", "b", "c", "!EXIT")
-    ) == pytest.approx(1, abs=1e-3)
+    assert sum(bigram_probability(bigram, "b", word) for word in ("a", "b", "c", "!EXIT")) == pytest.approx(
+        1, abs=1e-3
+    )
     Path("words").write_text("!ENTER\n!EXIT\na\nb\nc\n")
     run("HBuild -n bigram words net")
     assert "l=-0.98" in Path("net").read_text()

@@ -123,3 +123,7 @@ def sentences(graph, longest):
                     best[reached] = weight
                     waiting.append(reached)
     return {words: weight for (junction, words), weight in best.items() if junction == graph.end}
+
+
+def bigram_probability(bigram, before, word):
+    return np.exp(bigram.pairs.get((before, word), bigram.back_offs.get(before, 0.0) + bigram.unigrams[word]))
