@@ -15,7 +15,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 
 ENGINE = ("training", "decoding", "fusion", "commands")
 USUAL = (*ENGINE, "features", "perceptrons", "cores")
-SLOW = ("recipes", "tutorial", "vocabulary", "long", "scale", "forms", "listening")
+SLOW = ("recipes", "tutorial", "vocabulary", "long", "scale", "forms", "listening", "ngrams")
 
 
 @click.command()

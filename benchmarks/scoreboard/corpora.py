@@ -66,12 +66,13 @@ class _Corpora:
             "static_weights": None,
         }
         best = yaml.safe_load(Path(avfuse.recipes.__file__).with_name("grid-best.yaml").read_bytes())
-        splits = [1] if self.quick else None
+        splits, phones = [1] if self.quick else None, {"include": "grid-phones"}
         return [
             Experiment("GRID", [(recipe | {"conditions": self.noises + harder}, splits)]),
             Experiment(
                 "GRID, grammar", [(recipe | {"decode": {"grammar": best["decode"]["grammar"]}}, splits)]
             ),
+            *([] if self.quick else [Experiment("GRID, phone models", [(recipe | phones, [1])])]),
         ]
 
     def speakers(self) -> list[Experiment]:
@@ -104,16 +105,25 @@ class _Corpora:
         if self.quick:
             recipe["decode"] = {"language_model": "bigram"}
         model = {"dictionary": str(self.data / "an4/an4.dic")}
+        triphones = recipe | {"model": model | {"triphones": True}}
+        further = {
+            "AN4, adapted": {"adapt": "speaker"},
+            "AN4, own bigram": {"decode": {"language_model": "bigram"}},
+            "AN4, own trigram": {"decode": {"language_model": "trigram"}},
+        }
         return [
             Experiment("AN4, monophones", [(recipe | {"model": model}, None)]),
-            Experiment("AN4, triphones", [(recipe | {"model": model | {"triphones": True}}, None)]),
+            Experiment("AN4, triphones", [(triphones, None)]),
+            *self._only_in_full(triphones | {"conditions": ["clean"]}, further),
         ]
 
-    def speechocean(self) -> list[Experiment]:
-        """The search's time grows with the vocabulary, which is closed: that of the sentences used.
+    def _only_in_full(self, recipe: dict[str, Any], changes: dict[str, dict[str, Any]]) -> list[Experiment]:
+        return (
+            [] if self.quick else [Experiment(name, [(recipe | own, None)]) for name, own in changes.items()]
+        )
 
-        So the quick form keeps only every fourth sentence of each side.
-        """
+    def speechocean(self) -> list[Experiment]:
+        """The vocabulary is that of the sentences used. The quick form keeps every fourth of each side."""
         recipe = self._kaldi("speechocean", "bigram", every=4) | {"conditions": self.mild_noises[:2]}
         sides, folder = ("train", "test"), self.data / "speechocean"
         used = {line.split()[0] for side in sides for line in _lines(Path(recipe["splits"][side]))}
@@ -122,8 +132,9 @@ class _Corpora:
         words = {word for name, *text in texts if name in used for word in text}
         entries = (line for line in _lines(folder / "lexicon.txt") if line.split()[0] in words)
         (lexicon := self.work / "speechocean.dic").write_text("\n".join(entries), encoding="utf-8")
-        model = {"dictionary": str(lexicon), "triphones": True}
-        return [Experiment("speechocean", [(recipe | {"model": model}, None)])]
+        recipe["model"] = {"dictionary": str(lexicon), "triphones": True}
+        trigram = {"speechocean, trigram": {"decode": {"language_model": "trigram"}, "conditions": ["clean"]}}
+        return [Experiment("speechocean", [(recipe, None)]), *self._only_in_full(recipe, trigram)]
 
     def _kaldi(self, name: str, language_model: str, every: int = 1) -> dict[str, Any]:
         """The quick form tests every seventh training speaker."""

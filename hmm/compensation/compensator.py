@@ -18,7 +18,7 @@ from .settings import Compensation
 VARIANCE_FLOOR = 0.02
 # In log power: a second noise is tried where some frames lie 6.5 dB under the loudest steady sound.
 LEAST_RISE = 1.5
-FEWEST_FRAMES = 10
+FEWEST_FRAMES, GAUSSIANS_CLUSTERED = 10, 1200
 # A frame lies under a noise if this share of its filters reach the noise's floor.
 FILTERS_COVERED = 0.6
 
@@ -154,6 +154,16 @@ class Compensator:
         return Diagonal(means, variances, np.log(weights + 1e-30).astype(np.float32))
 
 
+def _clustered(means: Array, size: int) -> Array:
+    """Cluster the Gaussians' means. Of a large model, a sample places the clusters."""
+    sample = means[:: max(1, len(means) // GAUSSIANS_CLUSTERED)]
+    labels = cluster(sample, size)
+    if len(sample) == len(means):
+        return labels
+    centres = np.array([sample[labels == label].mean(axis=0) for label in np.unique(labels)])
+    return ((centres**2).sum(axis=1) - 2 * means @ centres.T).argmin(axis=1)
+
+
 def _merged(gaussians: Gaussians, silence: list[int], size: int) -> tuple[Array, Array, Array]:
     """Merge a model's Gaussians to a few for speech, and half as many for silence, which weigh a third.
 
@@ -162,7 +172,7 @@ def _merged(gaussians: Gaussians, silence: list[int], size: int) -> tuple[Array,
     means, variances, weights, first = gaussians
     is_silence = np.isin(np.arange(len(first) - 1), silence).repeat(np.diff(first))
     labels, scaled = np.arange(len(means)) + size, means / np.sqrt(variances.mean(axis=0))
-    labels[~is_silence] = cluster(scaled[~is_silence], size)
+    labels[~is_silence] = _clustered(scaled[~is_silence], size)
     if is_silence.sum() > size // 2:
         labels[is_silence] = size + cluster(scaled[is_silence], size // 2)
     weights = weights / np.where(is_silence, 2 * weights[is_silence].sum(), weights[~is_silence].sum())

@@ -35,6 +35,7 @@ from .paths import WordSpan
 
 MEMO_SIZE = 1 << 16
 ARCS_FOR_A_FRAME = 100
+TIE_BREAK = 1e-8
 # A lattice's usual width, as a share of the beam.
 LATTICE_WIDTH = 0.6
 
@@ -79,6 +80,10 @@ class TreeSearch:
         )[::2]
         self.tree.leaving[:-1] = np.reshape(
             [entry.pronunciation.weight for entry in self.entries[:-1]], (-1, 1)
+        )
+        # Of homophones that are equally likely, the language model's first wins.
+        self.tree.leaving[:-1] -= TIE_BREAK * np.reshape(
+            [entry.number for entry in self.entries[:-1]], (-1, 1)
         )
         if pauses_after:
             pauses = np.array([pauses_after(entry.word) for entry in self.entries[:-1]])

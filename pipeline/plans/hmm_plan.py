@@ -199,7 +199,11 @@ class HmmSplit(SplitPlan):
     ) -> tuple[TrainingSide, list[StreamSetup], dict[str, Result], Reestimation]:
         """Give the first fields of any step that runs Baum-Welch."""
         side, streams = self._side(self.plan.streams, self.word_times), list(self.plan.streams.values())
-        return side, streams, dict(learned), narrowed(self.recipe.train, Reestimation)
+        settings = narrowed(self.recipe.train, Reestimation)
+        if self.within and self.recipe.model.triphones:
+            # Calibration needs models of the same size, but these dear ones need not be as polished.
+            settings = settings.model_copy(update={"passes_per_split": (settings.passes_per_split + 1) // 2})
+        return side, streams, dict(learned), settings
 
     @cached_property
     def trained(self) -> Task:
