@@ -91,7 +91,7 @@ NOTES: dict[str, Any] = {
     "train": {
         "start": "times, or flat to find them from the text; auto finds those that are missing",
         "streams": "joint, or separate and then merged",
-        "weight": "the audio's exponent, or {audio: 0.7, video: 0.3}; auto learns them; null: all alike",
+        "weight": "the first stream's exponent, or {audio: 0.7, video: 0.3}; auto learns them; null: all alike",
         "passes": "of Baum-Welch with one Gaussian",
         "passes_per_split": "after each doubling of the mixtures",
         "smoothing": "a Gaussian with so many seconds of data has half its variance from the rest",
@@ -118,7 +118,7 @@ NOTES: dict[str, Any] = {
         "language_scale": "of its log probabilities; auto chooses it on held-out training data",
         "penalty": "log probability added for each word; auto chooses it on held-out training data",
         "beam": "null searches in full, but under a language model takes a beam that loses nothing",
-        "weight": "in fixed and coupled: the audio's exponent, or each stream's by name; null: all alike",
+        "weight": "in fixed and coupled: the first stream's exponent, or each by name; null: all alike",
         "window": "seconds over which the entropy methods average",
         "compensation": "the constants of audio.compensate",
         "confidence": "calibrate word confidences and rejection, for `avfuse recognize`",

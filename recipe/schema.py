@@ -47,7 +47,8 @@ from ..scoring.results import ORACLE
 LETTERS, PHONES = "letters", "phones"
 
 GivenWeight = Annotated[
-    Weight, described("Give the audio's share from 0 to 1, or each stream's, as {audio: 0.7, video: 0.3}.")
+    Weight,
+    described("Give the first stream's share from 0 to 1, or each one's, as {audio: 0.7, video: 0.3}."),
 ]
 
 

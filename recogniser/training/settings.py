@@ -75,9 +75,9 @@ class Reestimation(PassLimits):
     """How Baum-Welch trains the models: its passes, the streams' exponents, and the variances' prior."""
 
     streams: Annotated[Literal["joint", "separate"], AnyCase] = "joint"
-    weight: Annotated[Weight | Auto, described("Give auto, the audio's share, or each stream's by name.")] = (
-        "auto"
-    )
+    weight: Annotated[
+        Weight | Auto, described("Give auto, the first stream's share, or each one's by name.")
+    ] = "auto"
     passes: int = Field(default=8, ge=0, le=1000)
     passes_per_split: int = Field(default=4, ge=0, le=1000)
     smoothing: Annotated[Annotated[float, Field(ge=0)] | Auto, described("Give seconds, or auto.")] = "auto"
