@@ -91,7 +91,7 @@ NOTES: dict[str, Any] = {
     "train": {
         "start": "times, or flat to find them from the text; auto finds those that are missing",
         "streams": "joint, or separate and then merged",
-        "weight": "the first stream's exponent, or {audio: 0.7, video: 0.3}; auto learns them; null: all alike",
+        "weight": "the first's exponent, or {audio: 0.7, video: 0.3}; auto learns them; null: all alike",
         "passes": "of Baum-Welch with one Gaussian",
         "passes_per_split": "after each doubling of the mixtures",
         "smoothing": "a Gaussian with so many seconds of data has half its variance from the rest",
