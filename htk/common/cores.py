@@ -59,7 +59,8 @@ def _start(work: Callable[[Any], Any], shards: Sequence[Any], workers: ExitStack
         _serve(work, shards, writing)
     os.close(writing)
     workers.callback(os.waitpid, process, 0)
-    workers.callback(os.kill, process, signal.SIGTERM)
+    # A signal that Python handles could raise in a worker just after the fork, and send it on as its parent.
+    workers.callback(os.kill, process, signal.SIGKILL)
     return workers.enter_context(os.fdopen(reading, "rb"))
 
 
