@@ -7,7 +7,7 @@ from typing import Any
 
 from ...base.settings import narrowed
 from ...base.words import Word
-from ...corpus.splits import FEWEST_SPEAKERS_TO_HOLD_OUT, Split, held_out, in_pairs
+from ...corpus.splits import FEWEST_SPEAKERS_TO_HOLD_OUT, Split
 from ...frontend.conditions import Condition
 from ...frontend.degrading import Copy, numbered_copies
 from ...frontend.extractor import StreamSetup
@@ -15,19 +15,16 @@ from ...frontend.settings import AUTO
 from ...fusion.methods.concatenated import CONCATENATED
 from ...recogniser.adaptation_settings import SpeakerAdaptation
 from ...recogniser.folder import Manifest
-from ...recogniser.language import USUAL_WEIGHTS, Text, WordWeights
+from ...recogniser.language import Text, WordWeights
 from ...recogniser.training.inventory import has_times
 from ...recogniser.training.settings import PassLimits, Reestimation, Refinement, Topology
 from ...recogniser.training.training_set import DataSettings
 from ...recogniser.training.transcripts import Transcript
 from ..data.dictionary import Dictionary
 from ..data.evaluation_set import EvaluationSide
-from ..data.held_out import HeldOutPart, HeldOutSide
 from ..data.training_side import TrainingSide
 from ..engine.tasks import Bundle, Result, Task
 from ..steps.adapt import AdaptSpeakers
-from ..steps.calibrate import Calibrate, ChooseWordWeights
-from ..steps.confidence import CalibrateConfidence
 from ..steps.decode import DecodeMethods
 from ..steps.extract import ExtractFeatures
 from ..steps.package import PackageModel
@@ -38,12 +35,9 @@ from ..steps.streams import LearnStream
 from ..steps.train import AlignStates, TrainConcatenated, TrainModels
 from ..steps.trained import CopyModel
 from ..steps.word_times import FindWordTimes
+from .calibration_plan import Calibration
 from .experiment import Experiment
 from .plan import Plan, SplitPlan
-
-HELD_OUT_PARTS = 5
-# More parts are held out in turn, each with models of its own, until they hold this many words.
-HELD_OUT_WORDS = 500
 
 
 class HmmPlan(Plan):
@@ -219,34 +213,14 @@ class HmmSplit(SplitPlan):
         )
         return self.plan.task(step, "train", self.label)
 
-    @property
-    def _chooses(self) -> tuple[bool, bool]:
-        """Whether the language model's scale, and the penalty, are left to held-out data."""
-        decode = self.recipe.decode
-        return (
-            bool(self.experiment.language.language_model) and decode.language_scale == AUTO,
-            decode.penalty == AUTO and not self.experiment.language.is_isolated,
-        )
+    def part(self, split: Split) -> "HmmSplit":
+        """Give the tasks of a part that is held out of this split's training side."""
+        return HmmSplit(self.plan, split, self)
 
     @cached_property
-    def parts(self) -> list["HmmSplit"]:
-        """The held-out parts, on which the penalty is chosen and methods are calibrated. Each is trained."""
-        decides_words = self.experiment.calibrated or any(self._chooses)
-        if self.within or not (decides_words or self.recipe.decode.confidence):
-            return []
-        if self.split.dev:
-            return [HmmSplit(self.plan, Split("dev", self.split.train, self.split.dev), self)]
-        parts: list[HmmSplit] = []
-        # Copies make each part dearer.
-        most = max(2, HELD_OUT_PARTS - len(self.copies)) if decides_words else 1
-        fifths = in_pairs(held_out(self.split.train, HELD_OUT_PARTS), self.plan.splits.index(self))
-        # Without a speaker who says most of everything, the models would be nothing like the split's own.
-        fifths = [part for part in fifths if len(part.test) <= len(part.train)] or fifths
-        for part in map(self.experiment.copies.purged, fifths):
-            enough = sum(len(u.words) for done in parts for u in done.split.test) >= HELD_OUT_WORDS
-            if not enough and len(parts) < most and any(utterance.words for utterance in part.train):
-                parts.append(HmmSplit(self.plan, part, self))
-        return parts
+    def calibration(self) -> Calibration:
+        """The tasks that learn from the held-out parts."""
+        return Calibration(self)
 
     @property
     def features(self) -> list[Task]:
@@ -254,7 +228,7 @@ class HmmSplit(SplitPlan):
         shared = [task for name in self.plan.shared for task in self.plan.extracted(name, False)]
         if self.recipe.trained:
             return shared
-        learned = [task for side in (self, *self.parts) for task in side.learned.values()]
+        learned = [task for side in (self, *self.calibration.parts) for task in side.learned.values()]
         return [*shared, *([self.word_times] if self.word_times else []), *learned]
 
     @property
@@ -267,62 +241,23 @@ class HmmSplit(SplitPlan):
         """The task that gives the finished model folder, with all its calibrations."""
         if self.recipe.trained:
             return self.plan.task(CopyModel(self.recipe.trained), "package", self.label)
-        conditions, calibrations = self.experiment.calibration_conditions, {}
-        for method in self.experiment.calibrated if self.parts else ():
-            step = Calibrate(self._held_out(self._word_weights, conditions), method)
-            calibrations[method.name] = self.plan.task(step, "calibrate", f"{method.name}, {self.label}")
-        learned = list(calibrations.values())
-        if self.parts and self.recipe.decode.confidence:
-            usual = [calibrations["agreement"]] if "agreement" in calibrations else []
-            held_out = self._held_out(self._word_weights, conditions, usual, self.experiment.usual_fusion)
-            learned.append(
-                self.plan.task(CalibrateConfidence(held_out), "calibrate", f"confidence, {self.label}")
-            )
+        learned = list(self.calibration.tasks)
         if CONCATENATED in self.experiment.methods:
             width = self.recipe.method(CONCATENATED).settings["lda"]
             model = narrowed(self.recipe.model, Refinement)
             joined = TrainConcatenated(*self._training(self.learned), model, self.trained, width)
             learned.append(self.plan.task(joined, "train", f"{CONCATENATED}, {self.label}"))
-        return self._package(self._word_weights, learned, self.experiment.fusion_settings)
+        return self.package(self.calibration.word_weights, learned, self.experiment.fusion_settings)
 
     @cached_property
-    def _word_weights(self) -> WordWeights | Task:
-        decode, experiment = self.recipe.decode, self.experiment
-        given = WordWeights(
-            USUAL_WEIGHTS.penalty if isinstance(decode.penalty, str) else decode.penalty,
-            USUAL_WEIGHTS.scale if isinstance(decode.language_scale, str) else decode.language_scale,
-        )
-        if not (self.parts and any(self._chooses)):
-            return given
-        # No penalty mends what other voices do, or what any noise does without compensation.
-        heard, tracks = experiment.calibration_conditions, experiment.front_end.compensated_tracks
-        noises = tuple(each for each in heard if each.degraded_tracks & tracks and not each.needs_talkers)
-        choices = [part._choices for part in self.parts]
-        step = ChooseWordWeights(
-            self._held_out(given, noises), experiment.language, choices, given, *self._chooses
-        )
-        return self.plan.task(step, "calibrate", f"penalty, {self.label}")
-
-    @cached_property
-    def _choices(self) -> Bundle[Text]:
+    def choices(self) -> Bundle[Text]:
+        """What the language needs of the training texts."""
         return Bundle(self.experiment.language.choices(utterance.text for utterance in self.split.train))
 
-    def _held_out(
-        self,
-        weights: WordWeights | Task,
-        conditions: tuple[Condition, ...],
-        calibrations: Sequence[Task] = (),
-        fusion: Mapping[str, dict[str, Any]] | None = None,
-    ) -> HeldOutSide:
-        parts, has_talkers = [], self.experiment.front_end.sound is not None
-        for part in self.parts:
-            model = part._package(weights, list(calibrations), dict(fusion or {}))
-            parts.append(HeldOutPart(part.evaluation(Condition(), model, has_talkers), part.references))
-        return HeldOutSide(parts, conditions, self.recipe.seed)
-
-    def _package(
+    def package(
         self, weights: WordWeights | Task, calibrations: list[Task], fusion: dict[str, dict[str, Any]]
     ) -> Task:
+        """Give the task that makes a model folder of the trained HMMs and of these."""
         experiment = self.experiment
         manifest = Manifest(
             synthetic=experiment.synthetic,
@@ -335,7 +270,7 @@ class HmmSplit(SplitPlan):
         learned: list[Result] = [*self.learned.values(), *calibrations]
         settled = {} if self.within else self._settled
         step = PackageModel(
-            self.trained, learned, experiment.language, self._choices, weights, manifest, settled
+            self.trained, learned, experiment.language, self.choices, weights, manifest, settled
         )
         return self.plan.task(step, "package", self.label)
 
@@ -345,7 +280,7 @@ class HmmSplit(SplitPlan):
         settled: dict[str, float | str | None] = dict(self.experiment.settled)
         if self.recipe.train.start == AUTO:
             settled["train.start"] = "flat" if self.word_times else "times"
-        keys = zip(("decode.language_scale", "decode.penalty"), self._chooses, strict=True)
+        keys = zip(("decode.language_scale", "decode.penalty"), self.calibration.chooses, strict=True)
         return settled | {key: None for key, is_chosen in keys if is_chosen}
 
     def evaluation(
