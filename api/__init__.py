@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from ..recogniser.scorer import stream_scorer
     from ..scoring.paired import Comparison, Difference
     from .results import Results, Row
-    from .running import adapt, compare, inspect, run
+    from .running import adapt, compare, import_htk, inspect, run
 
 _MODULES = {
     "..base.errors": ["AvfuseError"],
@@ -48,7 +48,7 @@ _MODULES = {
     "..recogniser.scorer": ["stream_scorer"],
     "..scoring.paired": ["Comparison", "Difference"],
     ".results": ["Results", "Row"],
-    ".running": ["adapt", "compare", "inspect", "run"],
+    ".running": ["adapt", "compare", "import_htk", "inspect", "run"],
 }
 __all__ = [
     "AvfuseError",
@@ -78,6 +78,7 @@ __all__ = [
     "face_tracker",
     "front_end",
     "fusion_method",
+    "import_htk",
     "inspect",
     "run",
     "stream_scorer",

@@ -55,6 +55,40 @@ def adapt(model: str | Path, listed: str | Path, to: str | Path, picture_rate: f
     return Path(to)
 
 
+def import_htk(
+    files: str | Path | Iterable[str | Path],
+    *,
+    config: str | Path | Iterable[str | Path],
+    dictionary: str | Path,
+    to: str | Path,
+    rate: int | None = None,
+    silence: str | None = None,
+    grammar: str | Path | None = None,
+    network: str | Path | None = None,
+    language_model: str | Path | None = None,
+    scale: float | None = None,
+    penalty: float | None = None,
+) -> Path:
+    """Make a model folder of HTK's models, as `avfuse import` does with these options. Returns the folder.
+
+    files: the models' definitions, and their list if they are tied triphones.
+    """
+    from ..pipeline.importing import Sentences, import_model
+
+    def paths(given: str | Path | Iterable[str | Path]) -> list[Path]:
+        return [Path(given)] if isinstance(given, str | Path) else list(map(Path, given))
+
+    sources = [Path(each) if each else None for each in (grammar, network, language_model)]
+    sentences = Sentences(sources[0], sources[1], sources[2], scale, penalty)
+    done, notes = import_model(
+        paths(files), paths(config), Path(dictionary), Path(to), sentences, rate, silence
+    )
+    for note in notes:
+        _LOG.warning(note)
+    _LOG.info(done)
+    return Path(to)
+
+
 def inspect(
     out: str | Path,
     utterance: str,

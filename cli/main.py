@@ -10,6 +10,7 @@ from .check import check
 from .compare import compare
 from .export import export
 from .htk import htk
+from .importing import import_
 from .init import init
 from .inspect import inspect
 from .process import errors_reported, set_up
@@ -28,7 +29,21 @@ class _Program(click.Group):
 
 @click.group(
     cls=_Program,
-    commands=[run, *STAGES, inspect, compare, status, clean, init, recognize, adapt, check, export, htk],
+    commands=[
+        run,
+        *STAGES,
+        inspect,
+        compare,
+        status,
+        clean,
+        init,
+        recognize,
+        adapt,
+        check,
+        export,
+        import_,
+        htk,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="avfuse")

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from ..base.errors import AvfuseError, Hints, UsageError, raise_faults, system_fault
+from ..base.errors import AvfuseError, Hints, UsageError, raise_faults
 from ..corpus.readers.listing import read_list
 from ..corpus.utterances import Corpus, Utterance
 from ..frontend.extractor import TRANSFORM
@@ -15,6 +14,7 @@ from ..recogniser.decoder import Decoder
 from ..recogniser.feature_files import read_htk_features
 from ..recogniser.speakers import Sample, adapt, for_speaker
 from .data.clips import clip_of
+from .new_model import check_is_free, save_whole
 
 
 def adapt_model(model: Path, listed: Path, to: Path, picture_rate: float | None = None) -> str:
@@ -22,8 +22,7 @@ def adapt_model(model: Path, listed: Path, to: Path, picture_rate: float | None 
 
     Rows without text adapt unsupervised. Returns a message that says what was done.
     """
-    if to.exists() and (not to.is_dir() or any(to.iterdir())):
-        raise UsageError(f"--to {to}: something is there already.\nName a new or empty folder.")
+    check_is_free(to)
     decoder = Decoder(model)
     if any(TRANSFORM in each.learned for each in decoder.extractors.values()):
         raise UsageError(f"{model}: it is adapted already.\nAdapt the model that it was made from.")
@@ -31,16 +30,7 @@ def adapt_model(model: Path, listed: Path, to: Path, picture_rate: float | None 
     media = decoder.manifest.front_end.media.model_copy(update={"picture_rate": picture_rate})
     samples = list(_samples(corpus.utterances, decoder, media))
     adapted = for_speaker(decoder, adapt(decoder, samples, SpeakerAdaptation()))
-
-    to.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with TemporaryDirectory(dir=to.parent) as scratch:
-            (whole := Path(scratch) / "model").mkdir()
-            adapted.system.save(whole)
-            whole.replace(to)
-    except OSError as error:
-        # The scratch folder is gone, and the files that were copied are not at fault.
-        raise AvfuseError(system_fault(OSError(error.errno, error.strerror), f"--to {to}")) from None
+    save_whole(adapted.system, to)
     known = sum(sample.words is not None for sample in samples)
     done = f"{to}: adapted from {known} recordings with text, and {len(samples) - known} without."
     return "\n".join([*corpus.notes, done])

@@ -160,8 +160,11 @@ class Language(Section):
             )
         return None, {LANGUAGE_FILE: ngram.to_arrays() | {"weights": np.array(weights, float)}}
 
-    def graph(self, lexicon: Lexicon, choices: Iterable[Text], penalty: float) -> WordGraph:
-        """Build the graph of a grammar, network or loop, with the penalty on each word and free pauses."""
+    def graph(self, lexicon: Lexicon, choices: Iterable[Text], penalty: float, scale: float = 1) -> WordGraph:
+        """Build the graph of a grammar, network or loop, with the penalty on each word and free pauses.
+
+        scale: the factor of a network's own weights.
+        """
         speech = {word for word, ways in lexicon.items() if ways[0].output}
         graph = self.given_graph()
         if graph is None:
@@ -172,7 +175,7 @@ class Language(Section):
             else:
                 graph = _loop_of_one_or_more(words, penalty) if self.first_word_is_free else word_loop(words)
         links = (
-            link._replace(weight=link.weight + penalty) if link.word in speech else link
+            link._replace(weight=scale * link.weight + (penalty if link.word in speech else 0))
             for link in graph.links
             if link.word is None or link.word in lexicon
         )

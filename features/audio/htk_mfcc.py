@@ -69,6 +69,11 @@ class HtkCoding:
         """The regression window of each order of derivative that is asked for, in frames to each side."""
         return (self.deltawindow, self.accwindow, self.thirdwindow)[: self.derivatives]
 
+    def in_samples(self, rate: float) -> tuple[int, int]:
+        """Give the window and the shift at a sampling rate, cut to whole samples as HTK cuts them."""
+        period = TICKS_PER_SECOND / rate
+        return int(self.windowsize / period), int(self.targetrate / period)
+
 
 def htk_features(samples: Array, rate: float, coding: HtkCoding) -> Array:
     """Compute features as HCopy does, from mono samples on the int16 scale at `rate` Hz.
@@ -76,12 +81,11 @@ def htk_features(samples: Array, rate: float, coding: HtkCoding) -> Array:
     Returns (frames, width) float32, with no partial frame. The columns are the cepstra or channels, c0 and
     the log energy, and then each order of derivative of them all.
     """
-    period = TICKS_PER_SECOND / rate
-    window, shift = int(coding.windowsize / period), int(coding.targetrate / period)
+    window, shift = coding.in_samples(rate)
     _check(coding, window, shift, rate)
     if coding.adddither:
         samples = samples + coding.adddither * np.random.default_rng(0).uniform(-1, 1, len(samples))
-    bank = _mel_bank(coding, 1 << (window - 1).bit_length() + coding.doublefft, int(period))
+    bank = _mel_bank(coding, 1 << (window - 1).bit_length() + coding.doublefft, int(TICKS_PER_SECOND / rate))
     count = max((len(samples) - window) // shift + 1, 0)
     starts = range(0, max(count, 1), FRAMES_PER_BLOCK)
     blocks = (samples[at * shift :][: (FRAMES_PER_BLOCK - 1) * shift + window] for at in starts)
@@ -109,6 +113,11 @@ def with_derivatives(statics: Array, windows: Sequence[int]) -> Array:
     for window in windows:
         orders.append(deltas(orders[-1], window))
     return np.hstack(orders)
+
+
+def without_static_energy(frames: Array, derivatives: int) -> Array:
+    """Leave out the last static column, the energy or c0, and keep its derivatives, as HTK's _N does."""
+    return np.delete(frames, frames.shape[1] // (1 + derivatives) - 1, axis=1)
 
 
 def _check(coding: HtkCoding, window: int, shift: int, rate: float) -> None:

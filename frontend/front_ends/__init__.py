@@ -1,3 +1,3 @@
 """The built-in front ends. Importing one registers it."""
 
-from . import cepstra, dct, motion, pretrained, ready  # noqa: F401
+from . import cepstra, dct, hcopy, motion, pretrained, ready  # noqa: F401

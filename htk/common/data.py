@@ -18,6 +18,13 @@ ANY_BASE = "ANON"
 RATE_TOLERANCE = 0.01
 
 
+def coding_in(settings: Settings) -> HtkCoding:
+    """Gather the settings by which sound is coded, except for the kind of features."""
+    settings.check(("SIMPLEDIFFS", "V1COMPAT", "MATTRANFN"))
+    values = {field.name: settings.get(field.name.upper()) for field in fields(HtkCoding)}
+    return HtkCoding(**{name: value for name, value in values.items() if value is not None})
+
+
 class Loader:
     """Reads data files in SOURCEFORMAT, and converts them to TARGETKIND."""
 
@@ -25,9 +32,7 @@ class Loader:
         keep_freed_memory()
         self.settings, self._warned = settings, False
         self.format = settings.get("SOURCEFORMAT", "HTK")
-        values = {field.name: settings.get(field.name.upper()) for field in fields(HtkCoding)}
-        self._coding = HtkCoding(**{name: value for name, value in values.items() if value is not None})
-        settings.check(("SIMPLEDIFFS", "V1COMPAT", "MATTRANFN"))
+        self._coding = coding_in(settings)
         self._normaliser = None
         if settings.get("CMEANMASK") or settings.get("VARSCALEMASK"):
             from .normalising import Normaliser

@@ -14,6 +14,7 @@ from ...features.audio.htk_mfcc import (
     cepstra,
     htk_features,
     with_derivatives,
+    without_static_energy,
 )
 from .parameters import Kind, Parameters
 
@@ -90,7 +91,7 @@ class Converter:
         else:
             self._refuse(f"{frames.shape[1]} columns do not fit the file's kind", origin)
         if self.target.has("N"):
-            frames = np.delete(frames, frames.shape[1] // (1 + self.coding.derivatives) - 1, axis=1)
+            frames = without_static_energy(frames, self.coding.derivatives)
         return Parameters(frames, period, self.target)
 
     def _coded(self, source: Parameters, origin: object) -> Array:
