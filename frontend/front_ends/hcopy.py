@@ -1,6 +1,6 @@
 """The features of models that were trained with HTK."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -11,6 +11,8 @@ from ..front_end import front_end
 from ..recording import Frames, Sound
 
 FULL_SCALE = 32768
+# Digital silence would have the log energy -1e10, whose scores drown those of all other frames.
+FAINT_DITHER = 1e-3
 
 
 @front_end("hcopy", reads="audio", steps={"audio": {"remove_mean": False, "deltas": False, "lda": None}})
@@ -29,7 +31,10 @@ class HCopy:
     def __call__(self, sound: Sound) -> Frames:
         window, shift = self.coding.in_samples(sound.rate)
         samples = np.pad(sound.samples, (0, max(0, window - len(sound.samples)))) * FULL_SCALE
-        frames = htk_features(samples, sound.rate, self.coding)
+        coding = self.coding
+        if coding.energy and not coding.enormalise and not coding.adddither:
+            coding = replace(coding, adddither=FAINT_DITHER)
+        frames = htk_features(samples, sound.rate, coding)
         if not self.static_energy:
             frames = without_static_energy(frames, self.coding.derivatives)
         return Frames(self.window / 2 + shift / sound.rate * np.arange(len(frames)), frames)
