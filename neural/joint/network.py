@@ -1,0 +1,156 @@
+"""A network that takes the sound, the mouth and any other features together, and names the HMMs' states.
+
+It works in steps, each with a few rows of every input. An input's name is "track/what".
+"""
+
+from collections.abc import Mapping
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ...base.arrays import Array
+
+# How many steps each layer looks to either side: within one track, and then of all tracks together.
+TRACK_DILATIONS, JOINT_DILATIONS = (1, 2), (1, 2, 4, 3, 1)
+OUTPUTS_PER_STEP = 2
+DROPOUT = 0.15
+
+# By name, the shape of one step of each input: (rows, columns, channels) of an image, or else (columns,).
+Shapes = Mapping[str, tuple[int, ...]]
+
+
+def device() -> torch.device:
+    """Choose the GPU where PyTorch has one, and else the CPU."""
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+class Neighbours:
+    """Puts each step between an earlier and a later one. Beyond its own piece of speech, a step sees zeros.
+
+    pieces: (steps,), the number of the piece that each step belongs to. A batch is pieces end to end.
+    """
+
+    def __init__(self, pieces: Tensor) -> None:
+        self._pieces = pieces
+
+    def __call__(self, values: Tensor, distance: int) -> Tensor:
+        """Give values (steps, ..., channels) with their neighbours, as (steps, ..., 3 * channels)."""
+        is_inside = self._pieces.roll(distance) == self._pieces
+        is_inside[:distance] = False
+        has_earlier = is_inside.to(values.dtype).reshape(-1, *[1] * (values.ndim - 1))
+        earlier, later = values.roll(distance, 0) * has_earlier, (values * has_earlier).roll(-distance, 0)
+        return torch.cat([earlier, values, later], dim=-1)
+
+
+class ImageEncoder(nn.Module):
+    """Convolutions over a step's image and its neighbours': the mouth, or one row of frequency bands."""
+
+    def __init__(self, shape: tuple[int, ...], width: int) -> None:
+        super().__init__()
+        rows, columns, channels = shape
+        sizes, kernels = ((16, 32, 64), (5, 3, 3)) if rows > 1 else ((48, 64), (5, 5))
+        self.layers = nn.ModuleList()
+        for (before, after), kernel in zip(pairwise((3 * channels, *sizes)), kernels, strict=True):
+            height = kernel if rows > 1 else 1
+            self.layers.append(nn.Conv2d(before, after, (height, kernel), 2, (height // 2, kernel // 2)))
+            rows, columns = (rows + 1) // 2, (columns + 1) // 2
+        self.last = nn.Linear(rows * columns * sizes[-1], width)
+
+    def forward(self, images: Tensor) -> Tensor:
+        """Turn images (steps, rows, columns, channels) into vectors (steps, width)."""
+        images = images.permute(0, 3, 1, 2)
+        for layer in self.layers:
+            images = layer(images).relu_()
+        return self.last(images.permute(0, 2, 3, 1).flatten(1))
+
+
+class Block(nn.Module):
+    """A gated convolution over time, which is added to its input.
+
+    The gate multiplies, so that the lips can turn what is heard up or down.
+    """
+
+    def __init__(self, width: int, dilation: int) -> None:
+        super().__init__()
+        self.dilation, self.linear = dilation, nn.Linear(3 * width, 2 * width)
+
+    def forward(self, values: Tensor, neighbours: Neighbours, kept: Tensor | None) -> Tensor:
+        """Map (steps, width) to the same shape. kept: in training, the factors of dropout."""
+        signal, gate = self.linear(neighbours(_normalised(values), self.dilation)).chunk(2, dim=-1)
+        change = signal * functional.silu(gate)
+        return values + (change if kept is None else change * kept)
+
+
+class JointNetwork(nn.Module):
+    """Encodes each track on its own, adds the tracks up, and names the states from their sum."""
+
+    def __init__(self, shapes: Shapes, states: int, width: int) -> None:
+        super().__init__()
+        self.states, self.width = states, width
+        self.encoders = nn.ModuleDict(
+            {
+                name: ImageEncoder(shape, width) if len(shape) > 1 else nn.Linear(3 * shape[0], width)
+                for name, shape in shapes.items()
+            }
+        )
+        self.tracks = nn.ModuleDict(
+            {f"{track}/": _blocks(width, TRACK_DILATIONS) for track in dict.fromkeys(map(track_of, shapes))}
+        )
+        self.together = _blocks(width, JOINT_DILATIONS)
+        self.output = nn.Linear(width, OUTPUTS_PER_STEP * states)
+
+    def forward(self, inputs: Mapping[str, Tensor], pieces: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
+        """Give the hidden vectors (steps, width) of all tracks together, and those of each track alone."""
+        neighbours, by_track = Neighbours(pieces), dict[str, Tensor]()
+        for name, encoder in self.encoders.items():
+            encoded = encoder(neighbours(inputs[name], 1))
+            by_track[track_of(name)] = by_track.get(track_of(name), 0) + encoded
+        # Random numbers are dear, so the blocks take them from one table, each at its own offset.
+        count = len(pieces)
+        drawn = torch.rand(count + 64, self.width, device=pieces.device) if self.training else None
+        table = None if drawn is None else ((drawn > DROPOUT) / (1 - DROPOUT)).to(encoded.dtype)
+        offsets = iter(range(0, 64 * 23, 23))
+
+        def through(blocks: nn.Module, values: Tensor) -> Tensor:
+            for block in blocks.children():
+                kept = None if table is None else table[next(offsets) % 64 :][:count]
+                values = block(values, neighbours, kept)
+            return values
+
+        by_track = {track: through(self.tracks[f"{track}/"], each) for track, each in by_track.items()}
+        together = through(self.together, torch.stack(list(by_track.values())).sum(dim=0, dtype=encoded.dtype))
+        return _normalised(together), {track: _normalised(each) for track, each in by_track.items()}
+
+    def log_posteriors(self, inputs: Mapping[str, Array]) -> Array:
+        """Give the states' log posteriors (OUTPUTS_PER_STEP * steps, states) for one recording's inputs."""
+        place = self.output.weight.device
+        tensors = {name: torch.from_numpy(values).to(place) for name, values in inputs.items()}
+        pieces = torch.zeros(len(next(iter(inputs.values()))), dtype=torch.int32, device=place)
+        with torch.inference_mode():
+            logits = self.output(self(tensors, pieces)[0]).reshape(-1, self.states)
+            return logits.log_softmax(dim=1).cpu().numpy()
+
+    def to_arrays(self) -> dict[str, Array]:
+        """Give the weights as named arrays, in half precision, which halves the model's size."""
+        return {name: each.cpu().numpy().astype(np.float16) for name, each in self.state_dict().items()}
+
+    def take(self, arrays: Mapping[str, Array], with_output: bool = True) -> None:
+        """Take the weights that `to_arrays` gave. The output layer fits only the states that it learned."""
+        names = [name for name in self.state_dict() if with_output or not name.startswith("output.")]
+        self.load_state_dict({name: torch.from_numpy(arrays[name]) for name in names}, strict=False)
+
+
+def track_of(name: str) -> str:
+    """Give the track that the input of this name is made of."""
+    return name.partition("/")[0]
+
+
+def _blocks(width: int, dilations: tuple[int, ...]) -> nn.ModuleList:
+    return nn.ModuleList(Block(width, dilation) for dilation in dilations)
+
+
+def _normalised(values: Tensor) -> Tensor:
+    return functional.layer_norm(values, values.shape[-1:])
