@@ -8,12 +8,13 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import AvfuseError
-from ..base.parts import Instance
+from ..base.parts import DEGRADATIONS, Instance
 from ..base.seeds import generator
 from ..features.audio.transmission import convolved, delayed, room_response, telephone
 from ..features.audio.voices import warped
 from ..features.video.lips import Mouths
 from .conditions import Condition
+from .degradations.noises import chosen_talkers
 from .recording import Recording, Sound
 
 
@@ -61,7 +62,7 @@ class Degrader:
             random = generator(self.seed, utterance, "reverb")
             samples = convolved(samples, room_response(rate, condition.reverb, random))
         if "audio" in self._by_track:
-            random = generator(self.seed, utterance, condition.noise, condition.snr)
+            random = _noise_generator(condition, self.seed, utterance)
             samples = self._apply("audio", Sound(samples, rate), samples.shape, random)
         return telephone(samples, rate) if condition.channel else samples.astype(np.float32, copy=False)
 
@@ -76,6 +77,18 @@ class Degrader:
                 f"Return numbers of the shape {shape}."
             )
         return found
+
+
+def competing_talker(condition: Condition, seed: int, utterance: str, talkers: int) -> int | None:
+    """Tell which of so many talkers a `Degrader` adds to an utterance. None unless it adds just one."""
+    part = DEGRADATIONS.get(condition.noise) if condition.needs_talkers else None
+    if not (part and part.is_built_in and condition.choice_of(part).settings["voices"] == 1):
+        return None
+    return chosen_talkers(talkers, 1, _noise_generator(condition, seed, utterance))[0]
+
+
+def _noise_generator(condition: Condition, seed: int, utterance: str) -> np.random.Generator:
+    return generator(seed, utterance, condition.noise, condition.snr)
 
 
 class Copy(NamedTuple):

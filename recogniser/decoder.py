@@ -4,18 +4,22 @@ The decode stage and `avfuse recognize` both go through here.
 """
 
 import copy
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
 from pydantic import ValidationError
 
 from ..base.arrays import Array
 from ..base.errors import AvfuseError
 from ..base.parts import FUSION_METHODS, Instance, Learned, Part
 from ..frontend.extractor import Extractor, StreamSetup
+from ..frontend.joint.senses import senses_of
 from ..frontend.recording import Frames, Recording
 from ..fusion.method import Fused, alone, family, fuse, needs_arrays
+from ..fusion.methods.joint import JOINT, require_pytorch
 from ..hmm.model.parameters import ModelSet
 from ..hmm.model.scores import StreamScores
 from ..hmm.model.state_table import StateTable
@@ -23,12 +27,15 @@ from ..hmm.search.network import Network
 from ..hmm.search.paths import WordSpan
 from . import scorers  # noqa: F401  (A task's cache key covers the code that it imports.)
 from .confidence import FUSED, Weights, misfits, word_cues
-from .folder import CONFIDENCE_FILE, FUSION_FILE, MANIFEST_FILE, stream_file
+from .folder import CONFIDENCE_FILE, FUSION_FILE, JOINT_FILE, MANIFEST_FILE, stream_file
 from .language import LanguageModel
 from .scorer import StreamModel
 from .search import GraphSearch, LanguageModelSearch, Search, Speller
 from .state_names import state_names
 from .system import System
+
+if TYPE_CHECKING:
+    from .joint.scores import JointScorer
 
 
 class RecognisedWord(NamedTuple):
@@ -93,7 +100,20 @@ class Decoder:
     def stream_scores(self, recording: Recording, streams: Sequence[str] | None = None) -> StreamScores:
         """Score a recording in all of the model's streams, or only in these."""
         frames = {name: self.extractors[name].frames(recording) for name in streams or self.streams}
-        return self.scores_of(*self.features_from(frames, recording.duration))
+        scores = self.scores_of(*self.features_from(frames, recording.duration))
+        return self.with_senses(scores, lambda: recording)
+
+    def with_senses(self, scores: StreamScores, recording: Callable[[], Recording]) -> StreamScores:
+        """Let scores lead to the joint network's inputs, which are made only if that method asks for them.
+
+        recording: gives the tracks that were scored.
+        """
+
+        def senses(name: str) -> Mapping[str, Array]:
+            return senses_of(self.extractors[name], recording())
+
+        scores.senses = {name: cache(partial(senses, name)) for name in scores}
+        return scores
 
     def features_from(
         self, made: Mapping[str, Frames], duration: float
@@ -126,7 +146,38 @@ class Decoder:
             return alone(scores, list(scores).index(method))
         if method not in self._methods:
             self._methods[method] = self._method(FUSION_METHODS[method])
-        return fuse(self._methods[method], scores)
+        if method != JOINT:
+            return fuse(self._methods[method], scores)
+        both, gaussians = self.network_and_gaussians(scores)
+        return Fused(fuse(self._methods[JOINT], both).scores, gaussians.exponents, gaussians.offsets)
+
+    def network_and_gaussians(self, scores: StreamScores) -> tuple[StreamScores, Fused]:
+        """Give the two kinds of scores that `joint` adds, as if they were streams; and the Gaussians' fusion.
+
+        Where that fusion has found the streams out of step, the network gets them back in step too.
+        """
+        gaussians = self.fuse(scores, self._gaussians_method(list(scores)))
+        offsets = np.zeros((scores.frames, len(scores))) if gaussians.offsets is None else gaussians.offsets
+        senses, delays = dict[str, Array](), dict[str, Array]()
+        for stream, seconds in zip(scores, offsets.T, strict=True):
+            senses |= (own := scores.senses[stream]())
+            delays |= dict.fromkeys(own, seconds)
+        times = self.manifest.front_end.clock.first_time + np.arange(scores.frames) / self.frame_rate
+        network = self._joint_scorer(senses, times, delays)
+        network[:, scores.ruled_out] = network.min(axis=1, keepdims=True)
+        both = np.array([network, gaussians.scores], gaussians.scores.dtype)
+        return StreamScores(both, both.max(axis=1), ["network", "gaussians"]), gaussians
+
+    @cached_property
+    def _joint_scorer(self) -> "JointScorer":
+        require_pytorch(f"give --method {self._gaussians_method(self.streams)}")
+        from .joint.scores import JointScorer
+
+        if JOINT_FILE not in self.learned:
+            raise AvfuseError(
+                f"{self.folder / MANIFEST_FILE} does not list {JOINT_FILE}.\nCopy the model again."
+            )
+        return JointScorer(self.learned[JOINT_FILE], len(self.table.states))
 
     def _method(self, method: Part) -> Instance:
         if needs_arrays(method) and not self.has_learned(method.name):
@@ -167,9 +218,18 @@ class Decoder:
 
     @property
     def usual_method(self) -> str:
-        """The method that is used unless another is named: `agreement` if it is calibrated, else `fixed`."""
-        if len(self.streams) == 1:
-            return self.streams[0]
+        """The method that is used unless another is named: the first of `joint`, `agreement` and `fixed`
+        that the model has. One stream needs neither of the last two.
+        """
+        return JOINT if self.has_learned(JOINT) else self._gaussians_method(self.streams)
+
+    def method_for(self, method: str, present: Sequence[str]) -> str:
+        """Give the method for a recording that has only these streams. Only `joint` has a use for one."""
+        return present[0] if len(present) == 1 and method != JOINT else method
+
+    def _gaussians_method(self, present: Sequence[str]) -> str:
+        if len(present) == 1:
+            return present[0]
         return "agreement" if self.has_learned("agreement") else "fixed"
 
     def timed(self, spans: Iterable[WordSpan]) -> list[RecognisedWord]:

@@ -28,6 +28,7 @@ LANGUAGE_FILE = "language-model.npz"
 TYING_FILE = "triphones.npz"
 PAUSES_FILE = "pauses.npz"
 CONFIDENCE_FILE = "confidence.npz"
+JOINT_FILE = "joint-network.npz"
 # For the reader alone: what each `auto` of the recipe became.
 AUTO_FILE = "auto.json"
 

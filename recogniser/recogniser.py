@@ -101,7 +101,7 @@ class Recogniser(Reader):
         notes = [f"{name}: {cause}; recognised from the {' and '.join(present)} alone." for cause in causes]
         try:
             if is_long:
-                return self._in_blocks(recording, present[0] if len(present) == 1 else method, notes, reject)
+                return self._in_blocks(recording, self.method_for(method, present), notes, reject)
             method, scores, fused = self._scored(recording, present, method)
         except AvfuseError as error:
             raise AvfuseError(f"{name}: {error}") from error.__cause__
@@ -166,7 +166,7 @@ class Recogniser(Reader):
         return kept
 
     def _scored(self, recording: Recording, present: Sequence[str], method: str) -> Scored:
-        method, scores = present[0] if len(present) == 1 else method, self.stream_scores(recording, present)
+        method, scores = self.method_for(method, present), self.stream_scores(recording, present)
         return Scored(method, scores, self.fuse(scores, method))
 
     def continuous(self, method: str, sizes: BlockSizes) -> Continuous:

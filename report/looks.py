@@ -28,6 +28,7 @@ _LOOKS = {
     "concatenated": Look("#117733", "v", "--", filled=False),
     "coupled": Look("#332288", "d", "-."),
     "agreement": Look("#D55E00", "o", "-"),
+    "joint": Look("#882255", "P", "-"),
     "oracle": Look("#000000", "*", ":"),
 }
 _OTHER_COLOURS = ("#882255", "#999933", "#44AA99", "#AA4499", "#555555", "#6699CC", "#661100")

@@ -87,7 +87,7 @@ class Babble:
     def __call__(self, sound: Sound, snr: float, random: Generator, talkers: Sequence[Array]) -> Array:
         if self._recorded:
             return self._recorded(sound, snr, random)
-        chosen = random.choice(len(talkers), self.voices, replace=len(talkers) < self.voices)
+        chosen = chosen_talkers(len(talkers), self.voices, random)
         return _mixed(sound, [_talk(talkers, index, sound.rate) for index in chosen], snr, random)
 
 
@@ -97,6 +97,11 @@ class Talker(Babble):
     """Adds one competing talker, which is babble of a single voice."""
 
     voices: Annotated[int, Interval(ge=1, le=100)] = 1
+
+
+def chosen_talkers(talkers: int, voices: int, random: Generator) -> list[int]:
+    """Draw the numbers of so many voices among the talkers. None comes twice, unless they are too few."""
+    return random.choice(talkers, voices, replace=talkers < voices).tolist()
 
 
 def _mixed(sound: Sound, sources: Sequence[Array], snr: float, random: Generator) -> Array:

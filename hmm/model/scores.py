@@ -86,6 +86,10 @@ class StreamScores(Mapping[str, Array]):
         self.streams = list(map(OneStream, self.stacked, self.peaks))
         # By stream, the frames (frames, columns) that were scored, where they are at hand.
         self.features: Mapping[str, Array] = {}
+        # By stream, a function that gives the joint network's inputs, where the recording is at hand.
+        self.senses: Mapping[str, Callable[[], Mapping[str, Array]]] = {}
+        # The states that `without` has ruled out.
+        self.ruled_out: Sequence[int] = []
         # The states of silence, where they are known.
         self.pauses: list[int] = []
         # The name of each state, such as "seven[2]", where they are known.
@@ -111,6 +115,7 @@ class StreamScores(Mapping[str, Array]):
         )
         whole.streams = [stream for each in parts for stream in each.streams]
         whole.features = {name: frames for each in parts for name, frames in each.features.items()}
+        whole.senses = {name: senses for each in parts for name, senses in each.senses.items()}
         whole.pauses, whole.state_names, whole.tracks = parts[0].pauses, parts[0].state_names, parts[0].tracks
         return whole
 
@@ -129,7 +134,7 @@ class StreamScores(Mapping[str, Array]):
         changed.stacked[:, :, states] = self.stacked.min(axis=2, keepdims=True)
         for own, original in zip(changed.streams, self.streams, strict=True):
             own.other_peaks = original.other_peaks
-        changed.features = self.features
+        changed.features, changed.senses, changed.ruled_out = self.features, self.senses, states
         return changed
 
     def delayed(self, delays: Array) -> "StreamScores":

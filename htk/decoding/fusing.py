@@ -19,8 +19,8 @@ from ..formats.labels import Label
 from ..formats.scripts import Source, read_script
 from .weighting import Scorer
 
-# The other two need Gaussians, or states, that an HTK model set does not hold.
-METHODS = [name for name in FUSION_METHODS.names() if name not in ("concatenated", "coupled")]
+# The others need Gaussians, states or a network that an HTK model set does not hold.
+METHODS = [name for name in FUSION_METHODS.names() if name not in ("concatenated", "coupled", "joint")]
 CALIBRATED = [name for name in METHODS if FUSION_METHODS[name].learns]
 MOST_HELD_OUT = 300
 _ALONE = ("audio", "video")

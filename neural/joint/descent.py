@@ -1,6 +1,6 @@
 """Training the joint network by gradient descent, on batches that somebody else makes."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import torch
@@ -9,12 +9,12 @@ from torch.nn import functional
 
 from ...base.arrays import Array
 from ...base.progress import tell_progress
-from .network import OUTPUTS_PER_STEP, JointNetwork
+from .network import OUTPUTS_PER_STEP, JointNetwork, Shapes, device
 
 RATE, MOMENTUM, DECAY = 0.004, 0.9, 0.1
 WARMING_UPDATES = 20
 SMOOTHING = 0.05
-# The weight of the loss of each track alone, but for the sound's.
+# The weight of the loss of an input alone.
 ALONE = 0.3
 # Of the polynomial that drives a matrix's singular values toward one, and how often it is applied.
 NEWTON_SCHULZ, ROUNDS = (3.4445, -4.7750, 2.0315), 4
@@ -31,19 +31,31 @@ class Batch(NamedTuple):
     states: Array
 
 
-def train(network: JointNetwork, next_batch: Callable[[], Batch], updates: int) -> list[float]:
+def new_network(shapes: Shapes, states: int, width: int, seed: int) -> JointNetwork:
+    """Make a network with random weights, on the GPU if there is one. The seed decides its dropout too."""
+    torch.manual_seed(seed)
+    return JointNetwork(shapes, states, width).to(device())
+
+
+def train(
+    network: JointNetwork, next_batch: Callable[[], Batch], updates: int, also_alone: Sequence[str] = ()
+) -> list[float]:
     """Train a network in place to name each frame's state, and give the loss of each update.
 
-    The sound is so much easier than the lips that the network would learn little of those. So every other
-    track must also name the states alone, through an output layer that is then thrown away.
+    The sound is so much easier than the lips that the network would learn little of those. So the inputs in
+    `also_alone` must also name the states by themselves, through an output layer that is then thrown away.
     """
     place = network.output.weight.device
     precision = _quickest_precision(place)
-    others = [name.rstrip("/") for name in network.tracks if name != "audio/" and len(network.tracks) > 1]
     alone = nn.Linear(network.width, network.states).to(place)
     hidden = [each for each in network.parameters() if each.ndim > 1 and each is not network.output.weight]
-    rest = [each for each in (*network.parameters(), *alone.parameters()) if all(each is not h for h in hidden)]
-    muon, adam = Muon(hidden, precision), torch.optim.AdamW(rest, RATE, (0.9, 0.98), weight_decay=DECAY, fused=True)
+    rest = [
+        each for each in (*network.parameters(), *alone.parameters()) if all(each is not h for h in hidden)
+    ]
+    muon, adam = (
+        Muon(hidden, precision),
+        torch.optim.AdamW(rest, RATE, (0.9, 0.98), weight_decay=DECAY, fused=True),
+    )
     network.train()
     losses = []
     for update in range(updates):
@@ -51,9 +63,9 @@ def train(network: JointNetwork, next_batch: Callable[[], Batch], updates: int) 
         inputs = {name: torch.from_numpy(each).to(place, precision) for name, each in batch.inputs.items()}
         states = torch.from_numpy(batch.states).to(place, torch.int64)
         with torch.autocast(place.type, torch.bfloat16, enabled=precision == torch.bfloat16):
-            together, by_track = network(inputs, torch.from_numpy(batch.pieces).to(place))
+            together, apart = network(inputs, torch.from_numpy(batch.pieces).to(place))
             loss = _loss(network.output(together).reshape(-1, network.states), states)
-            further = sum(_loss(alone(by_track[track]), states[::OUTPUTS_PER_STEP]) for track in others)
+            further = sum(_loss(alone(apart[name]), states[::OUTPUTS_PER_STEP]) for name in also_alone)
         (loss + ALONE * further).backward()
         rate = RATE * min((update + 1) / WARMING_UPDATES, 1, (1 - update / updates) / 0.7)
         adam.param_groups[0]["lr"] = rate
@@ -108,5 +120,7 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     matrix = matrix / (matrix.norm() + 1e-12)
     for _ in range(ROUNDS):
         gram = matrix @ matrix.T
-        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=third, alpha=fifth), matrix, beta=first)
+        matrix = torch.addmm(
+            matrix, torch.addmm(gram, gram, gram, beta=third, alpha=fifth), matrix, beta=first
+        )
     return matrix

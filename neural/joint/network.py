@@ -1,6 +1,6 @@
 """A network that takes the sound, the mouth and any other features together, and names the HMMs' states.
 
-It works in steps, each with a few rows of every input. An input's name is "track/what".
+It works in steps, each with a few rows of every input.
 """
 
 from collections.abc import Mapping
@@ -13,8 +13,10 @@ from torch.nn import functional
 
 from ...base.arrays import Array
 
-# How many steps each layer looks to either side: within one track, and then of all tracks together.
-TRACK_DILATIONS, JOINT_DILATIONS = (1, 2), (1, 2, 4, 3, 1)
+# How many steps each layer looks to either side: in each input apart, and then in their sum.
+DILATIONS_APART, DILATIONS_TOGETHER = (1, 2), (1, 2, 4, 3, 1)
+# How many steps the whole network looks to either side.
+REACH = 1 + sum(DILATIONS_APART) + sum(DILATIONS_TOGETHER)
 OUTPUTS_PER_STEP = 2
 DROPOUT = 0.15
 
@@ -67,25 +69,31 @@ class ImageEncoder(nn.Module):
         return self.last(images.permute(0, 2, 3, 1).flatten(1))
 
 
-class Block(nn.Module):
-    """A gated convolution over time, which is added to its input.
+class Blocks(nn.Module):
+    """Gated convolutions over time, each of which is added to its input.
 
-    The gate multiplies, so that the lips can turn what is heard up or down.
+    A gate multiplies, so that the lips can turn what is heard up or down.
     """
 
-    def __init__(self, width: int, dilation: int) -> None:
+    def __init__(self, width: int, dilations: tuple[int, ...]) -> None:
         super().__init__()
-        self.dilation, self.linear = dilation, nn.Linear(3 * width, 2 * width)
+        self.dilations, self.layers = (
+            dilations,
+            nn.ModuleList(nn.Linear(3 * width, 2 * width) for _ in dilations),
+        )
 
-    def forward(self, values: Tensor, neighbours: Neighbours, kept: Tensor | None) -> Tensor:
-        """Map (steps, width) to the same shape. kept: in training, the factors of dropout."""
-        signal, gate = self.linear(neighbours(_normalised(values), self.dilation)).chunk(2, dim=-1)
-        change = signal * functional.silu(gate)
-        return values + (change if kept is None else change * kept)
+    def forward(self, values: Tensor, neighbours: Neighbours) -> Tensor:
+        """Map vectors (steps, width) to others of the same shape."""
+        # Random numbers are dear, so dropout draws them once, and each layer takes them at another offset.
+        kept = functional.dropout(torch.ones_like(values), DROPOUT, self.training)
+        for number, (layer, dilation) in enumerate(zip(self.layers, self.dilations, strict=True)):
+            signal, gate = layer(neighbours(_normalised(values), dilation)).chunk(2, dim=-1)
+            values = values + signal * functional.silu(gate) * kept.roll(number * 2 * REACH, 0)
+        return values
 
 
 class JointNetwork(nn.Module):
-    """Encodes each track on its own, adds the tracks up, and names the states from their sum."""
+    """Encodes each input on its own, adds the inputs up, and names the states from their sum."""
 
     def __init__(self, shapes: Shapes, states: int, width: int) -> None:
         super().__init__()
@@ -96,33 +104,19 @@ class JointNetwork(nn.Module):
                 for name, shape in shapes.items()
             }
         )
-        self.tracks = nn.ModuleDict(
-            {f"{track}/": _blocks(width, TRACK_DILATIONS) for track in dict.fromkeys(map(track_of, shapes))}
-        )
-        self.together = _blocks(width, JOINT_DILATIONS)
+        self.apart = nn.ModuleDict({name: Blocks(width, DILATIONS_APART) for name in shapes})
+        self.together = Blocks(width, DILATIONS_TOGETHER)
         self.output = nn.Linear(width, OUTPUTS_PER_STEP * states)
 
     def forward(self, inputs: Mapping[str, Tensor], pieces: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
-        """Give the hidden vectors (steps, width) of all tracks together, and those of each track alone."""
-        neighbours, by_track = Neighbours(pieces), dict[str, Tensor]()
-        for name, encoder in self.encoders.items():
-            encoded = encoder(neighbours(inputs[name], 1))
-            by_track[track_of(name)] = by_track.get(track_of(name), 0) + encoded
-        # Random numbers are dear, so the blocks take them from one table, each at its own offset.
-        count = len(pieces)
-        drawn = torch.rand(count + 64, self.width, device=pieces.device) if self.training else None
-        table = None if drawn is None else ((drawn > DROPOUT) / (1 - DROPOUT)).to(encoded.dtype)
-        offsets = iter(range(0, 64 * 23, 23))
-
-        def through(blocks: nn.Module, values: Tensor) -> Tensor:
-            for block in blocks.children():
-                kept = None if table is None else table[next(offsets) % 64 :][:count]
-                values = block(values, neighbours, kept)
-            return values
-
-        by_track = {track: through(self.tracks[f"{track}/"], each) for track, each in by_track.items()}
-        together = through(self.together, torch.stack(list(by_track.values())).sum(dim=0, dtype=encoded.dtype))
-        return _normalised(together), {track: _normalised(each) for track, each in by_track.items()}
+        """Give the hidden vectors (steps, width) of all inputs together, and those of each input alone."""
+        neighbours = Neighbours(pieces)
+        apart = {
+            name: self.apart[name](encoder(neighbours(inputs[name], 1)), neighbours)
+            for name, encoder in self.encoders.items()
+        }
+        together = self.together(sum(apart.values()), neighbours)
+        return _normalised(together), {name: _normalised(each) for name, each in apart.items()}
 
     def log_posteriors(self, inputs: Mapping[str, Array]) -> Array:
         """Give the states' log posteriors (OUTPUTS_PER_STEP * steps, states) for one recording's inputs."""
@@ -141,15 +135,6 @@ class JointNetwork(nn.Module):
         """Take the weights that `to_arrays` gave. The output layer fits only the states that it learned."""
         names = [name for name in self.state_dict() if with_output or not name.startswith("output.")]
         self.load_state_dict({name: torch.from_numpy(arrays[name]) for name in names}, strict=False)
-
-
-def track_of(name: str) -> str:
-    """Give the track that the input of this name is made of."""
-    return name.partition("/")[0]
-
-
-def _blocks(width: int, dilations: tuple[int, ...]) -> nn.ModuleList:
-    return nn.ModuleList(Block(width, dilation) for dilation in dilations)
 
 
 def _normalised(values: Tensor) -> Tensor:

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,16 +25,23 @@ class StreamFeatures:
     """One stream's features of an utterance, which are scored when that is first asked for.
 
     Scores push all else out of the processor's cache, so it is quicker to extract several utterances
-    first.
+    first. recording: gives the stream's track, which only the joint network needs.
     """
 
-    def __init__(self, decoder: "Decoder", made: Mapping[str, Frames], duration: float) -> None:
+    def __init__(
+        self,
+        decoder: "Decoder",
+        made: Mapping[str, Frames],
+        duration: float,
+        recording: Callable[[], Recording],
+    ) -> None:
         self._decoder, self._features = decoder, decoder.features_from(made, duration)
+        self._recording = recording
 
     @cached_property
     def scores(self) -> StreamScores:
         """The stream's scores of these features."""
-        return self._decoder.scores_of(*self._features)
+        return self._decoder.with_senses(self._decoder.scores_of(*self._features), self._recording)
 
 
 def scores_of(streams: Sequence[StreamFeatures]) -> StreamScores:
@@ -135,7 +142,8 @@ class EvaluationSet:
         for name, extractor in decoder.extractors.items():
             known = {} if clean is None or extractor.setup.track in degraded else clean
             if (file, name) not in known:
-                known[file, name] = StreamFeatures(decoder, *self.frames(utterance, [name]))
+                recording = partial(self.recording, utterance, [extractor.setup.track])
+                known[file, name] = StreamFeatures(decoder, *self.frames(utterance, [name]), recording)
             parts.append(known[file, name])
         return parts
 

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 from ...corpus.splits import Split, held_out, in_pairs
 from ...frontend.conditions import Condition
 from ...frontend.settings import AUTO
+from ...fusion.methods.joint import JOINT
 from ...recogniser.language import USUAL_WEIGHTS, WordWeights
 from ..data.held_out import HeldOutPart, HeldOutSide
 from ..engine.tasks import Step, Task
 from ..steps.calibrate import Calibrate, ChooseWordWeights
 from ..steps.confidence import CalibrateConfidence
+from .joint_plan import scales_task
 
 if TYPE_CHECKING:
     from .hmm_plan import HmmSplit
@@ -85,12 +87,16 @@ class Calibration:
         """The tasks that calibrate the fusion methods and the confidences."""
         conditions, weights, methods = self.experiment.calibration_conditions, self.word_weights, {}
         for method in self.experiment.calibrated if self.parts else ():
-            methods[method.name] = self._task(
-                Calibrate(self.held_out(weights, conditions), method), method.name
-            )
+            if method.name != JOINT:
+                methods[method.name] = self._task(
+                    Calibrate(self.held_out(weights, conditions), method), method.name
+                )
+        usual = [methods["agreement"]] if "agreement" in methods else []
+        if self.parts and JOINT in self.experiment.methods:
+            methods[JOINT] = scales_task(self, usual)
+            usual = [*usual, methods[JOINT]]
         if not (self.parts and self.recipe.decode.confidence):
             return list(methods.values())
-        usual = [methods["agreement"]] if "agreement" in methods else []
         side = self.held_out(weights, conditions, usual, self.experiment.usual_fusion)
         return [*methods.values(), self._task(CalibrateConfidence(side), "confidence")]
 

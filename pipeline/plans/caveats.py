@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...base.words import SILENCE
 from ...frontend.settings import Streams
+from ...fusion.methods.joint import JOINT
 from ...recipe.schema import Recipe
 from ...scoring.results import PHONES_MARK
 from .trained_model import TrainedModel
@@ -37,6 +38,13 @@ def caveats(
             found["Each stream taught by all"] = (
                 "A single stream's figure has the others' help: it adapts to the words that all found."
             )
+    if JOINT in recipe.methods:
+        changes = ["with competing talkers, in babble and in coloured noise"] * bool(front_end.sound)
+        changes += ["on changed and damaged pictures"] * bool(front_end.lips)
+        found[f"The method {JOINT} is trained in noise"] = (
+            f"The network of {JOINT} was trained {', and '.join(changes) or 'on features with added noise'}. "
+            "The Gaussians had only the recipe's training conditions and copies."
+        )
     for name, stream in front_end.all_streams().items():
         if stream.front_end == "pretrained":
             model = stream.choice.settings["model"]

@@ -17,6 +17,7 @@ from ...frontend.extractor import StreamSetup
 from ...frontend.media_settings import MediaSettings
 from ...frontend.settings import AUTO
 from ...fusion.method import family
+from ...fusion.methods.joint import JOINT, require_pytorch
 from ...fusion.weights import weight_grid
 from ...recipe.schema import PHONES, Decode, is_grammar_text
 from ...recipe.variants import Variant
@@ -73,6 +74,8 @@ class Experiment:
         if any(condition.needs_talkers for condition in (*self.training_conditions, *copies)):
             raise UsageError("train: babble in training needs a source.\nName a recording of it.")
         self.methods = self._methods()
+        if JOINT in self.methods:
+            require_pytorch("remove it from the recipe")
         for name in self.recipe.hybrid.keys() - {*self.streams}:
             raise UsageError(
                 f'hybrid: there is no stream "{name}".\nThe streams are {", ".join(self.streams)}.'
@@ -213,8 +216,9 @@ class Experiment:
 
     @cached_property
     def calibrated(self) -> list[Choice]:
-        """The methods that learn. A model of all the data also gets `agreement`, for `recognize`."""
-        final = ["agreement"] if self.recipe.splits.by == "all" and len(self.streams) > 1 else []
+        """The methods that learn. `joint` builds on `agreement`, and so does a model of all the data."""
+        needs_agreement = self.recipe.splits.by == "all" or JOINT in self.methods
+        final = ["agreement"] if needs_agreement and len(self.streams) > 1 else []
         methods = (FUSION_METHODS[name] for name in (*self.methods, *final) if name not in self.streams)
         return [self.recipe.method(name) for name in dict.fromkeys(family(m) for m in methods if m.learns)]
 
@@ -229,7 +233,8 @@ class Experiment:
     @property
     def usual_fusion(self) -> dict[str, dict[str, Any]]:
         """The settings of the methods that `recognize` takes unless it is told another."""
-        return {name: self.fusion_settings[name] for name in ("fixed", "agreement")}
+        names = ("fixed", "agreement", *[JOINT] * (JOINT in self.methods))
+        return {name: self.fusion_settings[name] for name in names}
 
     def _possible(self, conditions: Sequence[Condition], key: str) -> tuple[Condition, ...]:
         for stream, settings in self.front_end.all_streams().items():
@@ -259,7 +264,7 @@ class Experiment:
 
     def _methods(self) -> tuple[str, ...]:
         """Those that decode; the oracle is chosen afterwards. Each further stream is also heard alone."""
-        possible = [*self.streams, *([*FUSION_METHODS.names(), ORACLE] if len(self.streams) > 1 else [])]
+        possible = [*self.streams, *([*FUSION_METHODS.names(), ORACLE] if len(self.streams) > 1 else [JOINT])]
         asked = list(dict.fromkeys(self.recipe.methods))
         if dropped := [method for method in asked if method not in possible]:
             self.decisions.append(

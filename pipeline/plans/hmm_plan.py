@@ -8,11 +8,13 @@ from typing import Any
 from ...base.settings import narrowed
 from ...base.words import Word
 from ...corpus.splits import FEWEST_SPEAKERS_TO_HOLD_OUT, Split
+from ...corpus.utterances import Utterance
 from ...frontend.conditions import Condition
 from ...frontend.degrading import Copy, numbered_copies
 from ...frontend.extractor import StreamSetup
 from ...frontend.settings import AUTO
 from ...fusion.methods.concatenated import CONCATENATED
+from ...fusion.methods.joint import JOINT
 from ...recogniser.adaptation_settings import SpeakerAdaptation
 from ...recogniser.folder import Manifest
 from ...recogniser.language import Text, WordWeights
@@ -37,6 +39,7 @@ from ..steps.trained import CopyModel
 from ..steps.word_times import FindWordTimes
 from .calibration_plan import Calibration
 from .experiment import Experiment
+from .joint_plan import network_task
 from .plan import Plan, SplitPlan
 
 
@@ -189,10 +192,11 @@ class HmmSplit(SplitPlan):
         return plan.task(step, "features", f"{name}{label}, {self.label}")
 
     def _training(
-        self, learned: Mapping[str, Task]
+        self, learned: Mapping[str, Task], with_copies: bool = True
     ) -> tuple[TrainingSide, list[StreamSetup], dict[str, Result], Reestimation]:
         """Give the first fields of any step that runs Baum-Welch."""
-        side, streams = self._side(self.plan.streams, self.word_times), list(self.plan.streams.values())
+        side = self._side(self.plan.streams, self.word_times, plain=not with_copies)
+        streams = list(self.plan.streams.values())
         settings = narrowed(self.recipe.train, Reestimation)
         if self.within and self.recipe.model.triphones:
             # Calibration needs models of the same size, but these dear ones need not be as polished.
@@ -212,6 +216,11 @@ class HmmSplit(SplitPlan):
             seed=self.recipe.seed if learning else 0,
         )
         return self.plan.task(step, "train", self.label)
+
+    @cached_property
+    def joint_network(self) -> Task:
+        """The task that trains the joint network."""
+        return network_task(self, self._training(self.learned, with_copies=False))
 
     def part(self, split: Split) -> "HmmSplit":
         """Give the tasks of a part that is held out of this split's training side."""
@@ -268,6 +277,8 @@ class HmmSplit(SplitPlan):
             unit=experiment.units.name,
         )
         learned: list[Result] = [*self.learned.values(), *calibrations]
+        if JOINT in fusion and JOINT in experiment.methods and (self.within or self.calibration.parts):
+            learned.append(self.joint_network)
         settled = {} if self.within else self._settled
         step = PackageModel(
             self.trained, learned, experiment.language, self.choices, weights, manifest, settled
@@ -283,12 +294,17 @@ class HmmSplit(SplitPlan):
         keys = zip(("decode.language_scale", "decode.penalty"), self.calibration.chooses, strict=True)
         return settled | {key: None for key, is_chosen in keys if is_chosen}
 
+    @cached_property
+    def talkers(self) -> list[Utterance]:
+        """The training utterances that babble and competing talkers are made of."""
+        return [utterance for utterance in self.split.train if utterance.words]
+
     def evaluation(
         self, condition: Condition, model: Task | None = None, with_talkers: bool = False
     ) -> EvaluationSide:
         """Describe the test side under a condition, for this split's model unless another is given."""
         plan, test = self.plan, self.split.test
-        talkers = [u for u in self.split.train if u.words] if with_talkers or condition.needs_talkers else []
+        talkers = self.talkers if with_talkers or condition.needs_talkers else []
         side = EvaluationSide(
             model=model or self.model,
             media=plan.shards(plan.media, [*test, *talkers]),

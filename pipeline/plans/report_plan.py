@@ -1,6 +1,6 @@
 """The tasks that gather the splits of all variants: results.csv, and the report in parts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import yaml
@@ -9,6 +9,8 @@ from ...base.conditions import CLEAN
 from ...base.parts import FUSION_METHODS
 from ...corpus.utterances import Utterance
 from ...frontend.conditions import Condition
+from ...frontend.degrading import competing_talker
+from ...fusion.methods.joint import JOINT
 from ...report.vocabulary import fewest_examples
 from ...scoring.classes import folded
 from ...scoring.utterance_results import UTTERANCE_RESULTS_FILE
@@ -22,6 +24,7 @@ from ..steps.report import (
     ReportAccuracies,
     ReportDiagnosis,
     ReportErrors,
+    ReportNoises,
     ReportStudy,
     ReportTraining,
     ReportWeights,
@@ -32,6 +35,7 @@ from ..steps.sweep import GatherSweep, ReportSweep
 from .caveats import SYNTHETIC_MARK
 from .experiment import Experiment
 from .hmm_plan import HmmPlan, HmmSplit
+from .joint_plan import unseen_conditions
 from .plan import Plan, SplitPlan
 from .sweep_plan import Done, swept
 
@@ -141,6 +145,11 @@ def _findings(plan: HmmPlan, done: Sequence[SplitPlan], variant: list[str]) -> l
         "accuracies": ReportAccuracies(outcome),
         "errors": ReportErrors(outcome, words, options),
     }
+    talkers = Bundle(each for split in splits for each in _competing_talkers(split))
+    is_noisy = any(condition.degraded_tracks for condition in experiment.conditions)
+    unseen = unseen_conditions(experiment) if is_noisy and JOINT in experiment.methods else []
+    if len(talkers) or unseen:
+        steps["noises"] = ReportNoises(outcome, talkers, unseen)
     if len(experiment.streams) > 1:
         steps["weights"] = ReportWeights(outcome, [split.model for split in splits])
     pieces = _sections(plan, steps)
@@ -152,6 +161,19 @@ def _findings(plan: HmmPlan, done: Sequence[SplitPlan], variant: list[str]) -> l
         )
         pieces += _sections(plan, {"training": training})
     return pieces
+
+
+def _competing_talkers(split: HmmSplit) -> Iterator[tuple[int, str, tuple[str, ...]]]:
+    """Give each condition with one competing talker, each test utterance, and what its talker says."""
+    experiment, talkers = split.experiment, split.talkers
+    for c, condition in enumerate(experiment.conditions):
+        for utterance in split.split.test:
+            if (at := competing_talker(condition, split.recipe.seed, utterance.id, len(talkers))) is not None:
+                yield (
+                    c,
+                    utterance.id,
+                    folded(experiment.units.reference(talkers[at]).text, experiment.classes),
+                )
 
 
 def _vocabulary(plan: Plan, splits: Sequence[SplitPlan], found: Task | None) -> VocabularyFiles:

@@ -191,3 +191,31 @@ class ReportStudy(Step):
 
         with ReportSection(into, self.marks, self.study.variant) as section:
             add_networks(section, self.study.load())
+
+
+@dataclass(frozen=True)
+class ReportNoises(Step):
+    """Writes the sections on the competing talker's words, and on the noises that `joint` never met.
+
+    talkers: a condition's number, an utterance, and what its competing talker says.
+    unseen: for each condition, as `add_unseen_conditions` takes it; empty where that section is not wanted.
+    """
+
+    outcome: Counted
+    talkers: Bundle[tuple[int, str, tuple[str, ...]]]
+    unseen: list[bool | None]
+
+    def run(self, into: Path) -> None:
+        """Load the counts, and write the tables."""
+        from ...report.noises import add_intrusions, add_unseen_conditions
+        from ...report.tables import PARTIAL_MARK
+
+        counted, talkers = self.outcome.load(), dict[int, dict[str, tuple[str, ...]]]()
+        for condition, utterance, text in self.talkers:
+            talkers.setdefault(condition, {})[utterance] = text
+        with _section(into, self.outcome) as section:
+            section.marks = [*section.marks, *[PARTIAL_MARK] * bool(counted.missing)]
+            if talkers:
+                add_intrusions(section, counted, talkers)
+            if self.unseen:
+                add_unseen_conditions(section, counted, self.unseen)

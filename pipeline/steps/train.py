@@ -13,6 +13,7 @@ from ...base.parts import Choice
 from ...base.words import SILENCE
 from ...frontend.extractor import StreamSetup
 from ...fusion.methods.concatenated import CONCATENATED
+from ...hmm.model.parameters import ModelSet
 from ...hmm.model.tying import Tying
 from ...htk.formats.dictionary import format_dictionary, read_dictionary
 from ...recogniser.folder import (
@@ -100,15 +101,19 @@ class TrainConcatenated(Training):
 
     def run(self, into: Path) -> None:
         """Write the method's LDA and Gaussians."""
-        from ...hmm.training.baum_welch import Transcripts
-        from ...htk.formats.models import read_mmf
         from ...recogniser.training.concatenated import train_concatenated
 
         with self.trainer(into) as trainer:
-            file = self.trained.folder / TYING_FILE
-            tying = Tying.from_arrays(read_arrays(file)) if file.is_file() else None
-            trainer.transcripts = Transcripts(
-                read_dictionary(self.trained.folder / DICTIONARY_FILE), SILENCE, tying
-            )
-            arrays = train_concatenated(trainer, read_mmf(self.trained.folder / MODELS_FILE), self.width)
+            arrays = train_concatenated(trainer, trained_models(trainer, self.trained), self.width)
         write_arrays(into / FUSION_FILE.format(CONCATENATED), arrays)
+
+
+def trained_models(trainer: "Trainer", trained: Result) -> ModelSet:
+    """Read the HMMs that `TrainModels` has written, and give a trainer their lexicon and their tying."""
+    from ...hmm.training.baum_welch import Transcripts
+    from ...htk.formats.models import read_mmf
+
+    file = trained.folder / TYING_FILE
+    tying = Tying.from_arrays(read_arrays(file)) if file.is_file() else None
+    trainer.transcripts = Transcripts(read_dictionary(trained.folder / DICTIONARY_FILE), SILENCE, tying)
+    return read_mmf(trained.folder / MODELS_FILE)

@@ -1,1 +1,1 @@
-"""The joint network in a recogniser: what it is given of a recording, and its scores of the states."""
+"""The joint network in a recogniser: its training batches, and its scores of the states."""

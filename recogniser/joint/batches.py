@@ -7,12 +7,20 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.moments import Moments
-from ...features.audio.noise import white
+from ...frontend.joint.mixtures import SoundMixer, noisy_features, other_face
+from ...frontend.joint.senses import (
+    MOUTH,
+    SPECTRUM,
+    STEP_RATE,
+    Senses,
+    network_input,
+    resampled,
+    row_times,
+    rows_per_step,
+)
 from ...neural.joint.descent import Batch
-from ...neural.joint.network import OUTPUTS_PER_STEP, track_of
+from ...neural.joint.network import OUTPUTS_PER_STEP
 from ..training.training_set import Store
-from .mixtures import SoundMixer, other_face
-from .senses import MOUTH, SPECTRUM, STEP_RATE, Senses, network_input, resampled, row_times, rows_per_step
 
 # Among an utterance's senses in training: the aligned states, of which a step has so many.
 STATES, STATES_PER_STEP = "states", 4
@@ -22,7 +30,6 @@ BATCH, LONGEST_PIECE = 768, 8 * STEP_RATE
 TEMPO = 0.15
 # The shares of the pieces in which one track is missing, and in which one that is not sound sticks a while.
 MISSING, STUCK = 0.25, 0.1
-FEATURE_NOISE = 0.7
 GAPS = 0.7
 
 
@@ -66,12 +73,19 @@ class Batches:
     """
 
     def __init__(
-        self, pieces: Pieces, pauses: Sequence[int], rate: int, variety: float, random: np.random.Generator
+        self,
+        pieces: Pieces,
+        pauses: Sequence[int],
+        rate: int,
+        random: np.random.Generator,
+        variety: float = 1,
     ) -> None:
         self._pieces, self._variety, self._random = pieces, variety, random
         self._is_speech = ~np.isin(np.arange(len(pieces.counts)), pauses)
-        self._tracks, self._order = list(dict.fromkeys(map(track_of, pieces.names))), list[int]()
-        self._mixed: Callable[[Array], Array] = SoundMixer(rate, self._talker, len(self._tracks) == 1, variety, random)
+        self._order = list[int]()
+        self._mixed: Callable[[Array], Array] = SoundMixer(
+            rate, self._talker, len(pieces.names) == 1, variety, random
+        )
 
     def __call__(self) -> Batch:
         """Make the next batch. Its last piece is cut short."""
@@ -85,7 +99,7 @@ class Batches:
         return Batch(joined, np.repeat(np.arange(len(lengths)), lengths)[:BATCH], states)
 
     def _talker(self) -> Array:
-        return self._pieces.read(self._random.integers(len(self._pieces.lengths)), SPECTRUM)
+        return self._pieces.read(int(self._random.integers(len(self._pieces.lengths))), SPECTRUM)
 
     def _example(self, piece: int) -> dict[str, Array]:
         """Give a piece's inputs (steps, ...) and states (steps, OUTPUTS_PER_STEP), at another tempo."""
@@ -96,19 +110,21 @@ class Batches:
         def places(rows: int) -> Array:
             return start + row_times(steps, rows) * STEP_RATE * (end - start) / steps
 
-        example = {STATES: states[(places(OUTPUTS_PER_STEP) * STATES_PER_STEP).astype(int)].reshape(steps, -1)}
-        has_others = len(self._tracks) > 1
-        missing = random.choice(self._tracks) if has_others and random.random() < MISSING else None
-        stuck = random.choice(self._tracks) if has_others and random.random() < 2 * STUCK else None
+        example = {
+            STATES: states[(places(OUTPUTS_PER_STEP) * STATES_PER_STEP).astype(int)].reshape(steps, -1)
+        }
+        has_others = len(self._pieces.names) > 1
+        missing = random.choice(self._pieces.names) if has_others and random.random() < MISSING else None
+        stuck = random.choice(self._pieces.names) if has_others and random.random() < 2 * STUCK else None
         since, until = np.sort(random.uniform(start, end, 2))
         for name in self._pieces.names:
             rows = rows_per_step(name)
             at = places(rows)
-            if track_of(name) == stuck and name != SPECTRUM:
+            if name == stuck and name != SPECTRUM:
                 at = np.where((at > since) & (at < until), since, at)
             values = self._changed(name, resampled(self._pieces.read(piece, name), rows, at))
             example[name] = network_input(name, values, self._pieces.deviations)
-            if track_of(name) == missing:
+            if name == missing:
                 example[name][:] = 0
             for gap in random.integers(steps, size=random.poisson(GAPS * steps / STEP_RATE)):
                 example[name][gap : gap + random.integers(1, 4)] = 0
@@ -119,7 +135,10 @@ class Batches:
 
         So the network cannot tell a word by how long after a recording's start it comes.
         """
-        spoken, steps = np.flatnonzero(self._is_speech[states]) / STATES_PER_STEP, len(states) / STATES_PER_STEP
+        spoken, steps = (
+            np.flatnonzero(self._is_speech[states]) / STATES_PER_STEP,
+            len(states) / STATES_PER_STEP,
+        )
         if not len(spoken):
             return 0, steps
         before, after = self._random.uniform(-0.2, 1, 2).clip(0)
@@ -131,5 +150,4 @@ class Batches:
             return self._mixed(values)
         if name == MOUTH:
             return other_face(values, self._variety, random)
-        noise = white(values.size, random).reshape(values.shape) * self._pieces.deviations[name]
-        return values + np.float32(random.uniform(0, FEATURE_NOISE)) * noise
+        return noisy_features(values, self._pieces.deviations[name], random)

@@ -20,7 +20,7 @@ BABBLE_VOICES = (3, 12)
 # At most: the shifts in pixels, the logarithms of zoom and stretch, and the roll in radians.
 RESHAPING = np.array([4.0, 4.0, 0.22, 0.12, 0.14])
 HISS_STEPS = 500
-KNOWN = 0.4
+FEATURE_NOISE = 0.7
 VOICE = 0.15
 
 
@@ -32,13 +32,20 @@ class SoundMixer:
     """
 
     def __init__(
-        self, rate: int, talker: Callable[[], Array], is_alone: bool, variety: float, random: np.random.Generator
+        self,
+        rate: int,
+        talker: Callable[[], Array],
+        is_alone: bool,
+        variety: float,
+        random: np.random.Generator,
     ) -> None:
         self._talker, self._variety, self._random = talker, variety, random
         self._snrs = SNRS_ALONE if is_alone else SNRS_WITH_OTHER_TRACKS
         self._hertz, times = band_centres(rate, BANDS), row_times(HISS_STEPS, 4)
         first, second = white(2 * int(times[-1] * rate), random).reshape(2, -1)
-        self._hiss, other, both = (mel_powers(each, rate, times, BANDS) for each in (first, second, first + second))
+        self._hiss, other, both = (
+            mel_powers(each, rate, times, BANDS) for each in (first, second, first + second)
+        )
         # Two sounds' powers add only on average. This is what their phases add, for powers of one.
         self._interference = (both - self._hiss - other) / np.sqrt(self._hiss * other + 1e-20)
 
@@ -47,7 +54,9 @@ class SoundMixer:
         random, frames = self._random, len(powers)
         powers = self._voiced(powers)
         if (noise := self._noise(frames)) is not None:
-            noise = noise * np.float32(10 ** (-random.uniform(*self._snrs) / 10) / (noise.mean() + 1e-20) * powers.mean())
+            noise = noise * np.float32(
+                10 ** (-random.uniform(*self._snrs) / 10) / (noise.mean() + 1e-20) * powers.mean()
+            )
             crossed = np.sqrt(powers * noise) * self._looped(self._interference, frames)
             powers = np.maximum(powers + noise + crossed, 0)
         for _ in range(2):
@@ -80,7 +89,9 @@ class SoundMixer:
         """Draw the gains (bands,) of a random filter, whose logarithms deviate by up to `most`."""
         random = self._random
         knots = random.normal(0, random.uniform(0, most), random.integers(3, 20))
-        return np.exp(np.interp(np.linspace(0, len(knots) - 1, BANDS), np.arange(len(knots)), knots), dtype=np.float32)
+        return np.exp(
+            np.interp(np.linspace(0, len(knots) - 1, BANDS), np.arange(len(knots)), knots), dtype=np.float32
+        )
 
     def _looped(self, source: Array, frames: int) -> Array:
         return source.take(np.arange(frames) + self._random.integers(len(source)), axis=0, mode="wrap")
@@ -99,7 +110,9 @@ def other_face(mouths: Array, variety: float, random: np.random.Generator) -> Ar
     corner = y.astype(int) * WHOLE_MOUTH[1] + x.astype(int)
     below, beside = (y % 1).astype(np.float32)[:, None], (x % 1).astype(np.float32)[:, None]
     pixels = np.ascontiguousarray(mouths.reshape(len(mouths), -1).T)
-    upper, lower = (pixels[at] + beside * (pixels[at + 1] - pixels[at]) for at in (corner, corner + WHOLE_MOUTH[1]))
+    upper, lower = (
+        pixels[at] + beside * (pixels[at + 1] - pixels[at]) for at in (corner, corner + WHOLE_MOUTH[1])
+    )
     gamma = np.float32(np.exp(0.5 * variety * random.uniform(-1, 1)))
     seen = (255 * ((upper + below * (lower - upper)).clip(1, 255) / 255) ** gamma).T.reshape(-1, *SEEN_MOUTH)
     if random.random() < 0.15:
@@ -108,3 +121,9 @@ def other_face(mouths: Array, variety: float, random: np.random.Generator) -> Ar
         top, left = random.integers(SEEN_MOUTH) - 4
         seen[:, max(top, 0) : top + 10, max(left, 0) : left + 12] = 0
     return seen
+
+
+def noisy_features(values: Array, deviations: Array, random: np.random.Generator) -> Array:
+    """Add Gaussian noise to ready features (frames, columns), in proportion to the columns' deviations."""
+    noise = white(values.size, random).reshape(values.shape) * deviations
+    return values + np.float32(random.uniform(0, FEATURE_NOISE)) * noise

@@ -4,7 +4,7 @@ A stored network holds for these constants, so a change of one needs a new model
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -14,12 +14,12 @@ from ...features.audio.mel import mel_powers
 from ...features.audio.mfcc import conditioned
 from ...features.transforms.timing import interpolate
 from ...features.video.lips import Mouths
-from ...frontend.extractor import DELAY, Extractor
-from ...frontend.recording import Frames, Recording, Sound
+from ..extractor import DELAY, Extractor
+from ..recording import Recording, Sound
 
 # The network's steps in a second.
 STEP_RATE = 25
-SPECTRUM, MOUTH = "audio/mel powers", "video/mouth pixels"
+SPECTRUM, MOUTH = "audio spectrum", "video pixels"
 BANDS = 40
 # In rows and columns. The network sees the middle, and training moves that about.
 WHOLE_MOUTH, SEEN_MOUTH = (30, 40), (24, 32)
@@ -35,28 +35,35 @@ def rows_per_step(name: str) -> int:
     return {SPECTRUM: 4, MOUTH: 1}.get(name, 2)
 
 
+def step_count(duration: float) -> int:
+    """Count the network's steps in a recording of so many seconds."""
+    return max(1, math.ceil(duration * STEP_RATE))
+
+
 def row_times(steps: int, rows: int) -> Array:
     """Give the times (steps * rows,) in seconds of an input that has so many rows in each step."""
     return (np.arange(steps * rows) + 0.5) / (rows * STEP_RATE)
 
 
-def senses_of(extractor: Extractor, recording: Recording, frames: Callable[[], Frames]) -> Senses:
-    """Give the network's inputs that come from one stream. frames: gives the output of its front end.
+def senses_of(extractor: Extractor, recording: Recording) -> Senses:
+    """Give the network's input that comes from a stream's track, unless another stream stands for that track.
 
-    The sound is only heard by its spectrum, since training can mix that afresh, but not a front end's output.
+    Sound and pictures are taken as they are, and not from their front ends, as training can change only
+    those afresh. A network learns fixed features by heart, so it gets them only where there is nothing else.
     """
-    setup, steps = extractor.setup, max(1, math.ceil(recording.duration * STEP_RATE))
+    setup, steps = extractor.setup, step_count(recording.duration)
     track, delay = recording.tracks[setup.track], extractor.learned.get(DELAY, 0)
+    if setup.name != setup.track:
+        return {}
     if isinstance(track, Sound):
         samples = conditioned(declipped(*track), track.rate, level=1, dither=FLOOR)
         times = row_times(steps, rows_per_step(SPECTRUM)) + delay
-        return {SPECTRUM: mel_powers(samples, track.rate, times, BANDS)} if setup.name == "audio" else {}
-    name, statics = f"{setup.track}/{setup.name}", extractor.statics(frames(), recording.duration)
-    times = row_times(steps, rows_per_step(name))
-    senses = {name: interpolate(setup.clock.times(recording.duration), statics, times)}
-    if isinstance(track, Mouths) and setup.name == "video":
-        senses[MOUTH] = _small_mouths(track, row_times(steps, 1) + delay)
-    return senses
+        return {SPECTRUM: mel_powers(samples, track.rate, times, BANDS)}
+    if isinstance(track, Mouths):
+        return {MOUTH: _small_mouths(track, row_times(steps, rows_per_step(MOUTH)) + delay)}
+    name, made = f"{setup.name} features", extractor.frames(recording)
+    times = row_times(steps, rows_per_step(name)) + delay
+    return {name: interpolate(made.times, made.values, times).astype(np.float32)}
 
 
 def _small_mouths(mouths: Mouths, times: Array) -> Array:
