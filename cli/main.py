@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from .adapt import adapt
+from .align import align
 from .cache import clean, status
 from .check import check
 from .compare import compare
@@ -38,6 +39,7 @@ class _Program(click.Group):
         clean,
         init,
         recognize,
+        align,
         adapt,
         check,
         export,

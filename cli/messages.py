@@ -5,8 +5,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import click
+
+from ..base.progress import listening
 
 SECONDS_BETWEEN_LOG_LINES = 30
 SECONDS_BETWEEN_REDRAWS = 0.25
@@ -32,6 +35,14 @@ class Terminal:
         with (_bar if sys.stderr.isatty() else _log_lines)(title, total, running) as advance:
             yield advance
         self.note(f"{title}: {total} task{'s' * (total > 1)} in {time.monotonic() - started:.1f} s")
+
+    @contextmanager
+    def working(self, title: str) -> Iterator[None]:
+        """Show what one long piece of work tells of its progress."""
+        told = [""]
+        shown = (_bar if sys.stderr.isatty() else _log_lines)(title, 1, lambda: told)
+        with listening(partial(told.__setitem__, 0)), shown:
+            yield
 
 
 @contextmanager

@@ -45,7 +45,9 @@ def _region(_context: click.Context, _option: click.Parameter, given: str | None
     "--json", "as_json", is_flag=True, help="One JSON object for each file, with times and weights."
 )
 @click.option(
-    "--align", metavar="WORDS", help="Find the times of these words, or of those in this text file."
+    "--align",
+    metavar="WORDS",
+    help="Find the times of these words, or of those in this text file; {stem} is FILE's.",
 )
 @click.option("--nbest", type=click.IntRange(1, 1000), metavar="N", help="List the N likeliest texts.")
 @click.option(
@@ -116,14 +118,12 @@ def recognize(
     stems = Counter(Path(file).stem for file in set(files))
     for stem in (stem for stem, count in stems.items() if count > 1 and (textgrid or labels)):
         raise UsageError(f'several files are named "{stem}", and would share one output.\nGive them in turn.')
-    if align is not None and os.path.isfile(align):  # noqa: PTH113
-        align = read_text(Path(align))
+    text = read_text(Path(align)) if align is not None and os.path.isfile(align) else align  # noqa: PTH113
     paths = {name: path for name, _, path in (given.partition("=") for given in streams)}
     recogniser = Recogniser.load(model, plugins)
     # What is wrong with an option is said once, and not for every file.
     method = recogniser.chosen_method(method)
     recogniser.check_tracks(paths)
-    recogniser.alignment(align or "")
     if recogniser.manifest.synthetic:
         click.echo("This model was trained on the synthetic demo corpus, and knows no real speech.", err=True)
 
@@ -140,7 +140,9 @@ def recognize(
             recording = recogniser.read(
                 file, paths, mouth, [method] if method in recogniser.streams else None, picture_rate
             )
-            heard = recogniser.recognize(recording, method, align, nbest or 0, reject)
+            if align and "{stem}" in align:
+                text = read_text(Path(align.replace("{stem}", Path(file).stem)))
+            heard = recogniser.recognize(recording, method, text, nbest or 0, reject)
             for note in heard.notes:
                 click.echo(note, err=True)
             click.echo(_as_json(file, heard, recogniser.frame_rate) if as_json else _as_lines(file, heard))

@@ -17,6 +17,12 @@ def blocks_of(recording: Recording, seconds: float) -> Iterator[Recording]:
         )
 
 
+def part_of(recording: Recording, start: float, end: float) -> Recording:
+    """Cut out a stretch between two times, with its own clock. A track that has nothing there is left out."""
+    parts = {name: _part(track, start, end) for name, track in recording.tracks.items()}
+    return Recording(end - start, {name: part for name, part in parts.items() if len(part[0])})
+
+
 def _part(track: Track, start: float, end: float) -> Track:
     if isinstance(track, Sound):
         return Sound(track.samples[round(start * track.rate) : round(end * track.rate)], track.rate)

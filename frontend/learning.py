@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ..base.arrays import Array
-from ..features.audio.activity import SpeechFinder
+from ..features.audio.activity import SpeechFinder, above_midpoint
 from ..features.transforms.cross_validation import FOLDS, WIDTHS, CrossValidation, Labelled
 from ..features.transforms.delays import find_delay
 from ..features.transforms.lda import principal_axes
@@ -20,6 +20,7 @@ __all__ = [
     "CrossValidation",
     "Labelled",
     "SpeechFinder",
+    "above_midpoint",
     "find_delay",
     "learn_projection",
     "principal_axes",

@@ -316,6 +316,15 @@ class Clock:
         first_ends = self.window or 1 / self.frame_rate
         return max(1, 1 + math.ceil((duration - first_ends) * self.frame_rate - 1e-6))
 
+    def edge_time(self, frames: float, duration: float = math.inf) -> float:
+        """Give the time of the boundary after so many frames, which is midway between two frames' times.
+
+        The first frame reaches back to the start of the recording, and the last one to its end.
+        """
+        if duration < math.inf and frames > self.frame_count(duration) - 1e-3:
+            return duration
+        return 0.0 if frames < 1e-3 else min(self.first_time + (frames - 0.5) / self.frame_rate, duration)
+
     def times(self, duration: float) -> Array:
         """Give the time of each frame of a recording of so many seconds, as (frames,)."""
         return self.first_time + np.arange(self.frame_count(duration)) / self.frame_rate

@@ -168,7 +168,7 @@ class Continuous:
         ended: how many of the spans have. sound: of the window, which starts at the search's frame `origin`.
         """
         rate, weights = self.decoder.frame_rate, self.decoder.confidence(method)
-        words: list[RecognisedWord] = []
+        words, time = list[RecognisedWord](), self.decoder.manifest.front_end.clock.edge_time
         confidences = weights.confidences(cues).tolist()
         for phrase in phrases(spans, rate):
             if phrase.start < ended and spans[phrase.start].start - self._last_end > LONGEST_PAUSE * rate:
@@ -179,7 +179,7 @@ class Continuous:
             for at in range(phrase.start, min(phrase.stop, ended)):
                 _, word, start, self._last_end, score = spans[at]
                 self._phrase.append(cues[at])
-                times = (start + self._skipped) / rate, (self._last_end + self._skipped) / rate
+                times = time(start + self._skipped), time(self._last_end + self._skipped)
                 heard = RecognisedWord(word, *times, score, confidences[at])
                 (self.left_out if is_noise else words).append(heard)
         return words

@@ -7,7 +7,7 @@ import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 from pydantic import ValidationError
@@ -37,11 +37,13 @@ from .system import System
 if TYPE_CHECKING:
     from .joint.scores import JointScorer
 
+Same = TypeVar("Same", bound="Decoder")
+
 
 class RecognisedWord(NamedTuple):
     """A word that was recognised, with its start and end in seconds.
 
-    score: its fused log likelihood, with the penalty.
+    score: its fused log likelihood, with the penalty; or in an alignment, its fit.
     confidence: the probability that it is right, where that was asked for.
     """
 
@@ -85,7 +87,7 @@ class Decoder:
         }
         self._models = {name: StreamModel(self, name) for name in self.streams}
 
-    def adapted(self, arrays: Mapping[str, Learned], models: ModelSet | None) -> "Decoder":
+    def adapted(self: Same, arrays: Mapping[str, Learned], models: ModelSet | None) -> Same:
         """Copy the decoder for one speaker, with further arrays for each stream and perhaps other means."""
         own = {stream_file(name): {**self.extractors[name].learned, **arrays[name]} for name in self.streams}
         learned = {**self.learned, **{file: each for file, each in own.items() if each}}
@@ -234,8 +236,13 @@ class Decoder:
 
     def timed(self, spans: Iterable[WordSpan]) -> list[RecognisedWord]:
         """Turn a path's word spans, in frames, into words with times in seconds. Pauses are left out."""
-        rate = self.frame_rate
-        return [RecognisedWord(s.output, s.start / rate, s.end / rate, s.score) for s in spans if s.output]
+        time = self.manifest.front_end.clock.edge_time
+        return [RecognisedWord(s.output, time(s.start), time(s.end), s.score) for s in spans if s.output]
+
+    @cached_property
+    def has_phones(self) -> bool:
+        """True unless each word is one model of its own name."""
+        return any(way.models != (word,) for word, ways in self.lexicon.items() for way in ways)
 
     def network_of(self, words: Sequence[str]) -> Network:
         """Compile the network that aligns these words, with optional pauses."""

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ..base.arrays import Array
-from ..base.errors import AvfuseError, Hints, UsageError, raise_faults
+from ..base.errors import AvfuseError, UsageError
 from ..base.parts import FUSION_METHODS
 from ..base.plugins import load_plugins
 from ..base.words import SILENCE_LABELS, normal_word, words_in
@@ -18,15 +18,16 @@ from ..frontend.blocks import blocks_of
 from ..frontend.media_settings import Place
 from ..frontend.recording import Recording
 from ..frontend.speechless import holds_a_syllable
+from ..frontend.windows import Windows
 from ..fusion.method import Fused
 from ..hmm.model.scores import StreamScores
-from ..hmm.model.triphones import split_contexts
-from ..hmm.search.paths import BestPath
+from .aligning.aligner import align_text
+from .aligning.alignment import Alignment
 from .confidence import phrases
 from .continuous import LIVE, STORED, BlockSizes, Continuous, Scored
 from .decoder import RecognisedWord
 from .reader import Reader, name_of
-from .recognition import Alternative, Phone, Recognition
+from .recognition import Alternative, Recognition
 from .search import Search
 
 UNKNOWN = "<unk>"
@@ -84,7 +85,7 @@ class Recogniser(Reader):
         method: a fusion method, or one stream. align: the words that are said.
         nbest: how many alternatives to list. reject: a word of less confidence becomes UNKNOWN.
         """
-        method, search = self.chosen_method(method), None if align is None else self.alignment(align)
+        method = self.chosen_method(method)
         wanted = [method] if method in self.streams else self.streams
         recording = source if isinstance(source, Recording) else self.read(source, streams=wanted)
         name, duration = name_of(recording), recording.duration
@@ -94,57 +95,43 @@ class Recogniser(Reader):
                 raise AvfuseError(f"{name}: there is no speech to align: {cause}.\nCheck the file.")
             return Recognition(duration, method, [], {}, [*notes, f"{name}: no speech was found: {cause}."])
 
-        is_long = duration > LONGEST_WHOLE and align is None and not nbest
+        is_long = duration > LONGEST_WHOLE and not nbest
         present, causes = self._usable(recording, wanted, judge_sound=not is_long)
         if not present:
             return nothing(wanted[0], causes[0], [])
         notes = [f"{name}: {cause}; recognised from the {' and '.join(present)} alone." for cause in causes]
         try:
-            if is_long:
-                return self._in_blocks(recording, self.method_for(method, present), notes, reject)
-            method, scores, fused = self._scored(recording, present, method)
+            method = self.method_for(method, present)
+            if is_long and align is None:
+                return self._in_blocks(recording, method, notes, reject)
+            scored = None if is_long else self._scored(recording, present, method)
         except AvfuseError as error:
             raise AvfuseError(f"{name}: {error}") from error.__cause__
-        if not self.hears_speech(fused, recording):
+        if scored and not self.hears_speech(scored.fused, recording):
             return nothing(method, "silence fits it better than any words", notes)
-        if search:
-            path = search.best_path(fused)
-            words, phones = (self.timed(path.words()), self._phones(path, duration)) if path else (None, [])
-        else:
-            words, phones = self._judged(Scored(method, scores, fused), recording, notes), []
-        if words is None:
-            what = "the transcript" if align else "anything that the model can recognise"
-            raise AvfuseError(f"{name}: its {duration:.2f} s are too short for {what}.\nCheck the file.")
-        if fused.offsets is not None and abs(late := np.median(fused.offsets[:, 1])) >= LEAST_OFFSET_NOTED:
+        exponents, offsets = (scored.fused.exponents, scored.fused.offsets) if scored else (None, None)
+        if offsets is not None and abs(late := np.median(offsets[:, 1])) >= LEAST_OFFSET_NOTED:
             side = "after" if late > 0 else "before"
             notes.append(
                 f"{name}: {present[0]} came {abs(late):.2f} s {side} the {present[1]}. That is corrected."
             )
-        weights = {} if fused.exponents is None else dict(zip(present, fused.exponents.T, strict=True))
-        alternatives = self._alternatives(fused, nbest) if nbest and words else []
-        return Recognition(
-            duration, method, _finished(words, duration, reject), weights, notes, alternatives, phones
-        )
+        weights = {} if exponents is None else dict(zip(present, exponents.T, strict=True))
+        if align is not None:
+            return _as_recognition(self.align(recording, align, method), name, method, weights, notes)
+        assert scored
+        if (words := self._judged(scored, recording, notes)) is None:
+            raise AvfuseError(
+                f"{name}: its {duration:.2f} s are too short for anything that the model can recognise.\n"
+                "Check the file."
+            )
+        alternatives = self._alternatives(scored.fused, nbest) if nbest and words else []
+        return Recognition(duration, method, _finished(words, duration, reject), weights, notes, alternatives)
 
     def _alternatives(self, fused: Fused, count: int) -> list[Alternative]:
         found = self.search.alternatives(fused, count)
         return [
             Alternative(" ".join(span.output for span in spans if span.output), score)
             for score, spans in found
-        ]
-
-    def _phones(self, path: BestPath, duration: float) -> list[Phone]:
-        """Whole-word models have none."""
-        if all(way.models == (word,) for word, ways in self.lexicon.items() for way in ways):
-            return []
-        return [
-            Phone(
-                split_contexts(model.pronunciation.models[model.position])[1],
-                start / self.frame_rate,
-                min(end / self.frame_rate, duration),
-            )
-            for model, start, end in path.models()
-            if model.pronunciation.output
         ]
 
     def _judged(self, scored: Scored, recording: Recording, notes: list[str]) -> list[RecognisedWord] | None:
@@ -171,6 +158,10 @@ class Recogniser(Reader):
 
     def continuous(self, method: str, sizes: BlockSizes) -> Continuous:
         """Start recognising a recording that arrives in blocks of these sizes."""
+        return Continuous(self, self._window_scorer(method), sizes, self.rejects_noise)
+
+    def _window_scorer(self, method: str) -> Callable[[Recording], Scored | None]:
+        """Give the function that scores a part of a recording by the streams that may hold speech there."""
         wanted = [method] if method in self.streams else self.streams
 
         def score(window: Recording) -> Scored | None:
@@ -178,7 +169,7 @@ class Recogniser(Reader):
             present = self._usable(window, wanted)[0] if has_any else []
             return self._scored(window, present, method) if present else None
 
-        return Continuous(self, score, sizes, self.rejects_noise)
+        return score
 
     def _in_blocks(self, recording: Recording, method: str, notes: list[str], reject: float) -> Recognition:
         listener, words = self.continuous(method, STORED), []
@@ -252,21 +243,40 @@ class Recogniser(Reader):
             raise UsageError(f"--method: {FUSION_METHODS.missing(method, *self.streams)}")
         return method
 
-    def alignment(self, text: str) -> Search:
-        """Make the search that aligns a text. Words that have no model are refused."""
-        spelled = {normal_word(word): word for word in self.lexicon} | {word: word for word in self.lexicon}
+    def align(self, source: Input, text: str, method: str | None = None) -> Alignment:
+        """Find the times of a text's words and phones in a recording of any length, and how well they fit."""
+        method = self.chosen_method(method)
+        wanted = [method] if method in self.streams else self.streams
+        recording = source if isinstance(source, Recording) else self.read(source, streams=wanted)
         # Letter case and punctuation tell phones apart.
         pieces = text.split() if self.manifest.unit == "phone" else words_in(text)
-        said = [word for word in pieces if word not in SILENCE_LABELS]
-        hint = Hints(self.lexicon)
-        raise_faults(
-            [
-                f'--align: the word "{word}" has no model.\n{hint(word)}Correct it.'
-                for word in dict.fromkeys(said)
-                if word not in spelled
-            ]
+        return self.align_words(lambda: recording, [w for w in pieces if w not in SILENCE_LABELS], method)
+
+    def align_words(
+        self, read: Callable[[], Recording], words: Sequence[str], method: str | None = None
+    ) -> Alignment:
+        """Align words with the recording that `read` gives, which is called anew for each window of it."""
+        score = self._window_scorer(self.chosen_method(method))
+        windows = Windows(read, self.manifest.front_end.clock)
+        spelled = [word if word in self.lexicon else self._spellings.get(word, word) for word in words]
+        return align_text(
+            self, spelled, windows, lambda each: found.fused.scores if (found := score(each)) else None
         )
-        return self.search.for_words([spelled[word] for word in said])
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {normal_word(word): word for word in self.lexicon}
+
+
+def _as_recognition(
+    found: Alignment, name: str, method: str, weights: dict[str, Array], notes: list[str]
+) -> Recognition:
+    """Give the alignment of the recording of this name as a recognition, with its doubts among the notes."""
+    if found.is_foreign:
+        raise AvfuseError(f"{name}: the text does not belong to it.\nCorrect the text, or check the file.")
+    words = [RecognisedWord(word, start, end, fit or 0.0) for word, start, end, fit in found.words]
+    notes = [*notes, *(f"{name}: {doubt}." for doubt in found.doubts)]
+    return Recognition(found.duration, method, words, weights, notes, phones=found.phones)
 
 
 def _left_out(name: str, start: float, end: float) -> str:

@@ -15,6 +15,8 @@ from ..engine.tasks import Result
 
 # In bytes.
 HELD_IN_MEMORY = 150_000_000
+# In bytes: a larger array is mapped, so that a piece of a long take is read without the rest.
+LARGEST_READ = 4_000_000
 
 
 def write_archive(folder: Path, items: Iterable[tuple[str, dict[str, Array]]]) -> None:
@@ -25,7 +27,7 @@ def write_archive(folder: Path, items: Iterable[tuple[str, dict[str, Array]]]) -
             index[utterance] = {}
             for name, array in arrays.items():
                 index[utterance][name] = (file.tell(), array.dtype.str, array.shape)
-                file.write(array.tobytes())
+                file.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
     write_json(folder / "arrays.json", index, indent=None)
 
 
@@ -60,6 +62,9 @@ class Archive:
             for name in places if names is None else names:
                 offset, dtype, shape = places[name]
                 arrays[name] = np.empty(shape, dtype)
+                if LARGEST_READ < arrays[name].nbytes <= path.stat().st_size - offset:
+                    arrays[name] = np.asarray(np.memmap(path, dtype, "c", offset, tuple(shape)))
+                    continue
                 file.seek(offset)
                 if file.readinto(arrays[name].reshape(-1).view(np.uint8).data) != arrays[name].nbytes:
                     raise OSError(

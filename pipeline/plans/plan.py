@@ -48,7 +48,7 @@ class Plan(ABC):
 
     def __init__(self, experiment: Experiment) -> None:
         self.experiment, self.recipe = experiment, experiment.recipe
-        self.groups = _shards(experiment.corpus.utterances)
+        self.groups = shards_of(experiment.corpus.utterances)
         self._shard_of = {u.id: index for index, group in enumerate(self.groups) for u in group}
         self.media = [
             self.task(
@@ -130,7 +130,7 @@ class SplitPlan(ABC):
         return []
 
 
-def _shards(utterances: Sequence[Utterance]) -> list[list[Utterance]]:
+def shards_of(utterances: Sequence[Utterance]) -> list[list[Utterance]]:
     """Divide the utterances into the shards that are decoded as one task each.
 
     A shard has one speaker, so that a new speaker redoes no other. A file's utterances stay together.

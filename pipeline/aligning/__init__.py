@@ -1,0 +1,1 @@
+"""`avfuse align`: from a corpus to the times of its words and phones."""
