@@ -23,12 +23,14 @@ _SHIFT, _TOKEN_BITS = np.uint64(32), np.uint64(0xFFFFFFFF)
 class Fanout(NamedTuple):
     """A network's arcs, arranged so that a token finds those that leave its node.
 
+    nodes: their numbers in the network, in the order that the search visits them and numbers them here.
     The arcs by their source: node n has first[n] to first[n + 1], and its loop's weight in `stay`.
 
     A node has two slots, for this frame and the next, which are `half` apart and take turns.
     slots: by arc, its target's in an even frame. arcs: their numbers in the network.
     """
 
+    nodes: Array
     first: Array
     slots: Array
     arcs: Array
@@ -136,7 +138,7 @@ def _pass_on(
             if score < floor:
                 continue
             arc, before = offer >> _SHIFT, offer & _TOKEN_BITS
-            steps[made, NODE], steps[made, ARC], values[made] = node, np.int64(arc) - 1, score
+            steps[made, NODE], steps[made, ARC], values[made] = fanout.nodes[node], np.int64(arc) - 1, score
             steps[made, BEFORE], steps[made, ROW] = before, row
             is_new = np.uint64(with_loops | (arc > 0))
             token, made = before + is_new * (made - before), made + is_new
