@@ -10,7 +10,15 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.compiler.compiling import inlined, kernel
-from ...base.compiler.simd import lowest_bit
+from ...base.compiler.simd import (
+    LANES,
+    greater_bits,
+    load_whole,
+    lowest_bit,
+    splat,
+    store_whole,
+    where_greater,
+)
 from .reach import JUNCTION, Topology
 
 NOTHING = -1
@@ -23,11 +31,11 @@ _SHIFT, _TOKEN_BITS = np.uint64(32), np.uint64(0xFFFFFFFF)
 class Fanout(NamedTuple):
     """A network's arcs, arranged so that a token finds those that leave its node.
 
-    nodes: their numbers in the network, in the order that the search visits them and numbers them here.
-    The arcs by their source: node n has first[n] to first[n + 1], and its loop's weight in `stay`.
+    The search numbers nodes and arcs in its own order; `nodes` and `arcs` give their numbers in the network.
+    Node n has the arcs first[n] to first[n + 1], and its loop's weight in `stay`.
 
     A node has two slots, for this frame and the next, which are `half` apart and take turns.
-    slots: by arc, its target's in an even frame. arcs: their numbers in the network.
+    slots: by arc, its target's in an even frame.
     """
 
     nodes: Array
@@ -42,8 +50,9 @@ class Fanout(NamedTuple):
 class Tokens(NamedTuple):
     """The tokens that a search has made. A token is the head of a path at one node and frame.
 
-    steps: (tokens, 4), each one's NODE, the ARC that it came by (NOTHING for a loop), the token BEFORE, and
-    its ROW. values: (tokens,), their scores. Those after t frames are rows[t] to rows[t + 1], by node.
+    steps: (tokens, 4), each one's NODE, the ARC that it came by (from 1, or 0 for a loop), the token BEFORE,
+    and its ROW. Nodes and arcs are numbered as in the `Fanout`. The tokens after t frames are rows[t] to
+    rows[t + 1], by node. values: (tokens,), the scores of the last frame's tokens, or of all if all are kept.
     """
 
     steps: Array
@@ -68,7 +77,7 @@ def pass_tokens(
     keep_all: keep every token, as a lattice needs. Otherwise only the last frame's are sure to be kept, with
     those that lead to them by entering a node.
     """
-    size, room = 2 * fanout.half, max(FIRST_ROOM, 4 * len(columns))
+    size, room = 2 * fanout.half, max(FIRST_ROOM, 16 * len(columns))
     slots = _Slots(np.zeros(size, np.uint64), np.full(size, -np.inf), np.zeros(size // 64, np.uint64))
     steps, values = np.empty((room, 4), np.int32), np.empty(room)
     rows, count, floor = np.zeros(len(scores) + 2, np.int64), 0, -np.inf
@@ -77,6 +86,7 @@ def pass_tokens(
         now = np.uint64(row % 2 * fanout.half)
         if row > 0:
             floor = _emit(slots, now, columns, scores[row - 1]) - beam
+            _prune(slots, now, len(columns), floor)
         if count + len(columns) > len(values):
             count = count if keep_all else _collect(steps, count, slots)
             if 2 * (count + len(columns)) > len(values):
@@ -88,11 +98,11 @@ def pass_tokens(
 
 @inlined
 def _offer(slots: _Slots, slot: Any, score: float, floor: float, offer: Any) -> None:
-    """Without a branch, as no processor can guess which way it would go."""
-    old_score, old_offer = slots.scores[slot], slots.offers[slot]
-    wins = (score > old_score) & (score > floor)
-    mask = np.uint64(0) - np.uint64(wins)
-    slots.scores[slot], slots.offers[slot] = score if wins else old_score, offer & mask | old_offer & ~mask
+    """Without a branch, which no processor could guess: an offer that loses goes to the spare, last slot."""
+    old_score, one = slots.scores[slot], np.uint64(1)
+    wins = score > (old_score if old_score > floor else floor)
+    slots.scores[slot] = score if wins else old_score
+    slots.offers[slot | (np.uint64(wins) - one) & (np.uint64(len(slots.offers)) - one)] = offer
     slots.active[slot >> np.uint64(6)] |= np.uint64(wins) << (slot & np.uint64(63))
 
 
@@ -108,6 +118,20 @@ def _emit(slots: _Slots, now: Any, columns: Array, scores: Array) -> float:
             slots.scores[now + node] = score = slots.scores[now + node] + scores[np.uint64(columns[node])]
             best = score if score > best else best
     return best
+
+
+@inlined
+def _prune(slots: _Slots, now: Any, nodes: int, floor: float) -> None:
+    """Empties the slots that are not above the floor, in vectors, which spares a branch for each."""
+    floors, nothing = splat(slots.scores, floor), splat(slots.scores, -np.inf)
+    for base in range(np.int64(now), np.int64(now) + nodes, 64):
+        if slots.active[base >> 6]:
+            kept = np.uint64(0)
+            for lane in range(0, 64, LANES):
+                scores = load_whole(slots.scores, base + lane)
+                store_whole(slots.scores, base + lane, where_greater(scores, floors, scores, nothing))
+                kept |= np.uint64(greater_bits(scores, floors)) << np.uint64(lane)
+            slots.active[base >> 6] = kept
 
 
 @inlined
@@ -135,17 +159,18 @@ def _pass_on(
                 slots.offers[now + node],
                 -np.inf,
             )
-            if score < floor:
-                continue
-            arc, before = offer >> _SHIFT, offer & _TOKEN_BITS
-            steps[made, NODE], steps[made, ARC], values[made] = fanout.nodes[node], np.int64(arc) - 1, score
-            steps[made, BEFORE], steps[made, ROW] = before, row
-            is_new = np.uint64(with_loops | (arc > 0))
-            token, made = before + is_new * (made - before), made + is_new
+            steps[made, NODE], steps[made, ARC] = node, offer >> _SHIFT
+            steps[made, BEFORE], steps[made, ROW] = offer, row
+            if with_loops:
+                values[made] = score
+            is_new = with_loops | (offer > _TOKEN_BITS)
+            token, made = made if is_new else offer, made + np.uint64(is_new)
             _offer(slots, following + node, score + fanout.stay[node], floor, token)
-            for at in range(fanout.first[node], fanout.first[node + one]):
-                offer = (np.uint64(fanout.arcs[at]) + one) << _SHIFT | token
-                _offer(slots, np.uint64(fanout.slots[at]) ^ now, score + fanout.log_arcs[at], floor, offer)
+            at, end = np.uint64(fanout.first[node]), np.uint64(fanout.first[node + one])
+            while at != end:
+                slot, gain = np.uint64(fanout.slots[at]) ^ now, fanout.log_arcs[at]
+                at += one
+                _offer(slots, slot, score + gain, floor, at << _SHIFT | token)
     return np.int64(made)
 
 

@@ -18,7 +18,10 @@ class TokenPassing:
 
     def __init__(self, network: Network, table: StateTable) -> None:
         self.network, self.table, self.log_arcs = network, table, network.log_arcs(table)
-        self._emits, self._sources = network.node_state != JUNCTION, network.topology.arc_source.view(np.int32)
+        self._emits, self._sources = (
+            network.node_state != JUNCTION,
+            network.topology.arc_source.view(np.int32),
+        )
         self._is_loop = self._sources == network.arc_target
         self._loops = np.zeros(len(self._emits), int)
         self._loops[network.arc_target[self._is_loop]] = np.flatnonzero(self._is_loop)
@@ -39,7 +42,7 @@ class TokenPassing:
 
     @cached_property
     def _for_paths(self) -> Fanout:
-        """The states go by their depth in their words. Most active ones are shallow, so they share a cache."""
+        """States go by their depth in their words. Most active ones are shallow, so they lie together."""
         network, depth = self.network, np.zeros(len(self._emits), int)
         positions = np.array([*(instance.position for instance in network.instances), 0])
         depth[network.arc_target] = positions[network.arc_instance]
@@ -61,9 +64,12 @@ class TokenPassing:
         further = onward[network.arc_target[arcs]]
         targets = network.arc_target[np.where(further == NOTHING, arcs, further)]
         log_arcs = self.log_arcs[arcs] + np.where(further == NOTHING, 0, self.log_arcs[further])
-        first, half = np.searchsorted(sources[arcs], np.arange(len(nodes) + 1)), max(64, 1 << len(nodes).bit_length())
+        first, half = (
+            np.searchsorted(sources[arcs], np.arange(len(nodes) + 1)),
+            max(64, 1 << len(nodes).bit_length()),
+        )
         slots = place[targets] + half * self._emits[targets]
-        return Fanout(nodes.astype(np.uint32), first.astype(np.uint32), slots.astype(np.uint32), arcs.astype(np.uint32), log_arcs, stay, half)
+        return Fanout(nodes, first.astype(np.uint32), slots.astype(np.uint32), arcs, log_arcs, stay, half)
 
     def tokens(self, scores: Array, beam: float, *, keep_all: bool) -> Tokens:
         """Search scores (frames, states) and return the tokens. keep_all: keep every one, for a lattice."""
@@ -80,14 +86,16 @@ class TokenPassing:
         unfinished: in that case, give the best path that stops early.
         """
         steps, values, rows = self.tokens(scores, beam, keep_all=False)
-        last = np.arange(rows[-2], rows[-1])
-        chosen = last[steps[last, NODE] == self.network.topology.end]
+        fanout, last = self._for_paths, np.arange(rows[-2], rows[-1])
+        reached = fanout.nodes[steps[last, NODE]]
+        chosen = last[reached == self.network.topology.end]
         if unfinished and not len(chosen):
-            chosen = last[self.network.node_state[steps[last, NODE]] != JUNCTION]
+            chosen = last[self._emits[reached]]
         if not len(chosen):
             return None
         nodes, arcs, _, entered = steps[ancestors(steps, int(chosen[values[chosen].argmax()]))[::-1]].T
-        return self._along(*self._with_junctions(nodes, arcs, entered), scores)
+        arcs = np.where(arcs > 0, fanout.arcs[arcs - 1], NOTHING)
+        return self._along(*self._with_junctions(fanout.nodes[nodes], arcs, entered), scores)
 
     def _with_junctions(self, nodes: Array, arcs: Array, rows: Array) -> tuple[Array, Array, Array]:
         """Put back into a path's steps the junctions that its tokens went straight through."""
@@ -95,7 +103,11 @@ class TokenPassing:
         (at,) = np.nonzero((arcs != NOTHING) & (reached != nodes))
         entering = arcs.copy()
         entering[at] = self._onward[reached[at]]
-        return np.insert(nodes, at, reached[at]), np.insert(entering, at, arcs[at]), np.insert(rows, at, rows[at] - 1)
+        return (
+            np.insert(nodes, at, reached[at]),
+            np.insert(entering, at, arcs[at]),
+            np.insert(rows, at, rows[at] - 1),
+        )
 
     def _along(self, nodes: Array, arcs: Array, rows: Array, scores: Array) -> BestPath:
         """The path that enters the nodes in these rows, and in between goes round their loops."""

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from ...base.errors import AvfuseError, did_you_mean
 from ...hmm.model.triphones import in_context, neighbours, split_contexts
-from ...hmm.search.graph import Lexicon, Pronunciation
+from ...hmm.search.graph import Pronunciation
 from ...hmm.search.spelling import Contexts
 from ..common.settings import Settings
+from ..formats.dictionary import LazyDictionary
 from ..formats.strings import place_of
 
 # A word without phones is said by this model, so that it is still on the path, in no time.
@@ -21,11 +22,15 @@ class Speller:
     The settings can force more. contexts: set where models depend on the neighbouring words.
     """
 
-    def __init__(self, lexicon: Lexicon, path: Path, models: Collection[str], settings: Settings) -> None:
+    def __init__(
+        self, lexicon: LazyDictionary, path: Path, models: Collection[str], settings: Settings
+    ) -> None:
         self._lexicon, self._path, self._models, get = lexicon, path, models, settings.get
-        phones = {phone for forms in lexicon.values() for form in forms for phone in form.models}
         forced = get("FORCECXTEXP") or get("FORCELEFTBI") or get("FORCERIGHTBI")
-        self._expands = get("ALLOWCXTEXP", True) and (forced or not all(phone in models for phone in phones))
+        # Only a list with contexts makes it worth reading the whole dictionary.
+        may_expand = get("ALLOWCXTEXP", True) and any("-" in name or "+" in name for name in models)
+        phones = (phone for form in lexicon.pronunciations() for phone in form.models)
+        self._expands = may_expand and (forced or not all(phone in models for phone in phones))
         parts = [split_contexts(name) for name in models] if self._expands else []
         lefts, rights = ({part[side] for part in parts} - {""} for side in (0, 2))
         self._has_left, self._has_right = (
@@ -34,12 +39,12 @@ class Speller:
         )
         self._dependent = {centre for left, centre, right in parts if left or right}
         # Such a phone, as a short pause is, gives no context to its neighbours.
-        self._free = {NO_MODEL, *phones} - lefts - rights - self._dependent
+        self._free = {NO_MODEL, *models} - lefts - rights - self._dependent
         self._free_ends_words = get("CFWORDBOUNDARY", True)
 
         self.contexts: Contexts | None = None
         if self._dependent and get("ALLOWXWRDEXP"):
-            spelled = (self._within(form.models) for forms in lexicon.values() for form in forms)
+            spelled = (self._within(form.models) for form in lexicon.pronunciations())
             if forced or not all(name in models for names in spelled for name in names):
                 self.contexts = Contexts(cache(self._across), self._free)
 

@@ -14,7 +14,7 @@ from ...hmm.search.graph import Pronunciation, WordGraph, transcript
 from ...hmm.search.network import Network, compile_network
 from ..common.command import Call
 from ..common.transcriptions import LabelFinder, check_labels
-from ..formats.dictionary import read_dictionary
+from ..formats.dictionary import LazyDictionary
 from ..formats.scripts import Source, renamed
 from ..formats.slf import read_slf
 from ..formats.strings import place_of
@@ -39,7 +39,7 @@ class Networks:
     def __init__(self, call: Call, table: StateTable) -> None:
         self.call, self.table = call, table
         self.dictionary = Path(call.operands[0])
-        self.lexicon = read_dictionary(self.dictionary)
+        self.lexicon = LazyDictionary(self.dictionary)
         self.speller = Speller(self.lexicon, self.dictionary, table.models.models, call.settings)
         self.spelled: dict[str, list[Pronunciation]] = {}
         self.scale, self.penalty = call.number("-s", 1, least=0), call.number("-p", 0)

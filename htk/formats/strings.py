@@ -7,6 +7,8 @@ import math
 import re
 from collections.abc import Iterator
 from contextvars import ContextVar
+from itertools import repeat
+from operator import itemgetter
 from pathlib import Path
 
 from ...base.errors import place
@@ -21,6 +23,7 @@ ANY_ENCODING = ContextVar("ANY_ENCODING", default=False)
 # A quote that nothing closes belongs to the word, as in 'EM.
 FIELD = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')(?!\S)|(?:[^\s\\]|\\.?)+"""
 
+_SPACES = " \t\v\f"
 _FIELD = re.compile(FIELD, re.ASCII)
 _NEEDS_CARE = re.compile(r"""["'\\]|[^ -~\t]""")
 _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)", re.DOTALL)
@@ -33,11 +36,21 @@ def text_of(path: Path) -> str:
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """Yield a file's lines that are not blank, with their numbers and without white space at their ends."""
-    for number, line in enumerate(text_of(path).split("\n"), start=1):
-        if stripped := line.strip(" \t\v\f"):
-            escaped_space = stripped.endswith("\\") and not line.endswith("\\")
-            yield number, line.lstrip(" \t\v\f") if escaped_space else stripped
+    """Give a file's lines that are not blank, with their numbers and without white space at their ends."""
+    return filter(itemgetter(1), enumerate(trimmed_lines(path), start=1))
+
+
+def trimmed_lines(path: Path) -> list[str]:
+    """List all of a file's lines, without white space at their ends."""
+    text = text_of(path)
+    lines = text.split("\n")
+    return list(map(trimmed, lines) if "\\" in text else map(str.strip, lines, repeat(_SPACES)))
+
+
+def trimmed(line: str) -> str:
+    """Remove the white space at a line's ends, except at its end if a backslash escapes it."""
+    stripped = line.strip(_SPACES)
+    return line.lstrip(_SPACES) if stripped.endswith("\\") else stripped
 
 
 def split_fields(line: str) -> list[str]:
