@@ -1,8 +1,9 @@
 """HDMan's commands, each of which edits many words' pronunciations at once."""
 
 import re
-from collections.abc import Sequence
-from itertools import accumulate, chain, compress, pairwise, repeat
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
+from itertools import chain, compress, count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,26 +26,72 @@ SIZES = {
     **{"UP": (0, 0), "UW": (0, 0)},
 }
 _STRESS = re.compile(r"(?<=\S)[0-9](?= |$)")
-_GAP = "\0"
+# A pronunciation is one string, with this between its phones, which may hold spaces.
+BETWEEN = "\0"
+_GAP = "\1"
+# So many pronunciations are split into phones together, which spares most of the time for each.
+AT_ONCE = 2000
 
 Phones = list[str]
-# One pronunciation: the name that its word is filed under, its probability, and its dictionary's number.
-Form = tuple[str, float, int]
 
 
 class Entries(NamedTuple):
-    """The pronunciations of many words, as parallel lists that the commands edit at once.
+    """Many pronunciations, as parallel lists that the commands edit at once.
 
-    heads: by the name that it is filed under, each word and its output. phones: of each of the forms.
+    keys: the names that their words are filed under. sources: their dictionaries' numbers.
     """
 
-    heads: dict[str, tuple[str, str]]
-    forms: list[Form]
-    phones: list[Phones]
+    keys: list[str]
+    words: list[str]
+    outputs: list[str]
+    probabilities: list[float]
+    sources: list[int]
+    phones: list[str]
+
+    def at(self, places: Iterable[int]) -> "Entries":
+        """Pick the pronunciations at these places, in that order."""
+        places = list(places)
+        return Entries._make([column[at] for at in places] for column in self)
 
     def where(self, kept: Sequence[object]) -> "Entries":
         """Keep the pronunciations whose place in `kept` is true."""
-        return Entries(self.heads, list(compress(self.forms, kept)), list(compress(self.phones, kept)))
+        return self if all(kept) else self.at(compress(count(), kept))
+
+    def with_first_heads(self) -> "Entries":
+        """Give each pronunciation the word and the output of the first one that has its key."""
+        if self.keys == self.words == self.outputs:
+            return self
+        first = dict(zip(reversed(self.keys), reversed(range(len(self.keys))), strict=True))
+        words, outputs = ([column[first[key]] for key in self.keys] for column in (self.words, self.outputs))
+        return self._replace(words=words, outputs=outputs)
+
+
+def phones_in(pronunciation: str) -> Phones:
+    """Split a pronunciation into its phones."""
+    return pronunciation.split(BETWEEN) if pronunciation else []
+
+
+def all_phones(pronunciations: list[str]) -> Iterator[str]:
+    """Give the phones of all the pronunciations, one after the other."""
+    return chain.from_iterable(
+        phones_in(BETWEEN.join(filter(None, some))) for some in _batches(pronunciations)
+    )
+
+
+def _batches(pronunciations: list[str]) -> Iterator[list[str]]:
+    return (pronunciations[at : at + AT_ONCE] for at in range(0, len(pronunciations), AT_ONCE))
+
+
+def _rows(pronunciations: list[str]) -> Iterator[Phones]:
+    """Yield the phones of many pronunciations in one row, with a gap before and after each pronunciation."""
+    for some in _batches(pronunciations):
+        row = f"{BETWEEN}{_GAP}{BETWEEN}".join(["", *some, ""])[1:-1].split(BETWEEN)
+        yield row if all(some) else list(filter(None, row))
+
+
+def _from_rows(rows: Iterable[str]) -> list[str]:
+    """Cut rows of text, in which each phone follows a BETWEEN, at the gaps into their pronunciations."""
+    return [own[1:] for row in rows for own in row.split(_GAP)[1:-1]]
 
 
 class DictionaryEditor:
@@ -71,75 +118,77 @@ class DictionaryEditor:
     def edited(self, entries: Entries) -> Entries:
         """Apply the script's commands in order."""
         for command in self._commands:
-            heads, forms, phones = entries
             name, arguments, _ = command
             if name in ("LW", "UW", "RW"):
-                entries = entries._replace(
-                    heads={key: _renamed_head(*head, command) for key, head in heads.items()}
-                )
+                entries = _with_new_words(entries, command)
             elif name in ("DW", "DD", "DS"):
                 entries = entries.where(self._survivors(entries, command))
             elif name == "AS":
-                forms = [form for form in forms for _ in arguments]
-                entries = Entries(heads, forms, [[*own, pause] for own in phones for pause in arguments])
+                phones = [
+                    f"{own}{BETWEEN}{end}" if own else end for own in entries.phones for end in arguments
+                ]
+                if len(arguments) > 1:
+                    entries = entries.at(at for at in range(len(entries.keys)) for _ in arguments)
+                entries = entries._replace(phones=phones)
             elif name not in ("DC", "IR"):
-                entries = Entries(heads, forms, self._respelled(entries, command))
+                entries = entries._replace(phones=self._respelled(entries, command))
         return entries
 
     def _survivors(self, entries: Entries, command: Command) -> list[bool]:
-        (heads, forms, phones), (first, *rest) = entries, command.arguments
+        first, *rest = command.arguments
         if command.name == "DS":
-            others = [self._sources[source] != first for _, _, source in forms]
-            has_others = {key for key, _, _ in compress(forms, others)}
-            return [other or key not in has_others for (key, _, _), other in zip(forms, others, strict=True)]
-        words = (heads[key][0] for key, _, _ in forms)
+            others = [self._sources[source] != first for source in entries.sources]
+            has_others = set(compress(entries.keys, others))
+            return [other or key not in has_others for key, other in zip(entries.keys, others, strict=True)]
         if command.name == "DW":
-            return [word not in command.arguments for word in words]
-        return [word != first or own[: len(rest)] != rest for word, own in zip(words, phones, strict=True)]
+            return [word not in command.arguments for word in entries.words]
+        pairs = zip(entries.words, entries.phones, strict=True)
+        return [word != first or phones_in(own)[: len(rest)] != rest for word, own in pairs]
 
-    def _respelled(self, entries: Entries, command: Command) -> list[Phones]:
-        (heads, forms, phones), (name, arguments, _) = entries, command
+    def _respelled(self, entries: Entries, command: Command) -> list[str]:
+        phones, (name, arguments, _) = entries.phones, command
         if name == "FW":
-            words = (heads[key][0] for key, _, _ in forms)
-            pairs = zip(words, phones, strict=True)
-            return [[f"{word}.{phone}" for phone in own] if word in arguments else own for word, own in pairs]
-        if name == "CR":
-            return [self._change(own, arguments) if arguments[2] in own else own for own in phones]
-        if name == "MP":
-            return [_merge(own, arguments) if arguments[1] in own else own for own in phones]
+            return [
+                BETWEEN.join(f"{word}.{phone}" for phone in phones_in(own)) if word in arguments else own
+                for word, own in zip(entries.words, phones, strict=True)
+            ]
+        if name in ("CR", "MP"):
+            edit, needed = (
+                (self._change, arguments[2]) if name == "CR" else (_merge, BETWEEN.join(arguments[1:]))
+            )
+            return [BETWEEN.join(edit(phones_in(own), arguments)) if needed in own else own for own in phones]
         if name in ("LC", "RC", "TC"):
-            return self._with_contexts(phones, command)
-        becomes = {phone: _replacement(phone, command) for phone in set(chain.from_iterable(phones))}
-        changed = {phone for phone, new in becomes.items() if new != [phone]}
-        return [
-            own if changed.isdisjoint(own) else [new for old in own for new in becomes[old]] for own in phones
-        ]
+            step = cache(partial(self._step, command))
+            return _from_rows("".join([_GAP, *map(step, row, row[1:])]) for row in _rows(phones))
+        becomes = cache(partial(_replaced, command))
+        return _from_rows("".join(map(becomes, row)) for row in _rows(phones))
 
     def _change(self, phones: Phones, arguments: list[str]) -> Phones:
         places = set(self._sets.places(phones, arguments[1:]))
         return [arguments[0] if at in places else phone for at, phone in enumerate(phones)]
 
-    def _with_contexts(self, phones: list[Phones], command: Command) -> list[Phones]:
-        boundary, (first, last) = self._boundary, context_ends(command)
-        # All stand in one row, with a gap between words. A context that is empty is left out of a name.
-        row = [phone for own in phones for phone in (*own, _GAP)]
-        gives = {phone: phone for phone in set(row)} | {boundary: ""}
-        lefts = {phone: in_context(left, "", "") for phone, left in (gives | {_GAP: first}).items()}
-        rights = {phone: in_context("", "", right) for phone, right in (gives | {_GAP: last}).items()}
-        before = repeat("") if command.name == "RC" else map(lefts.__getitem__, [_GAP, *row])
-        after = repeat("") if command.name == "LC" else map(rights.__getitem__, [*row[1:], _GAP])
-        names = [
-            phone if phone == boundary else f"{left}{phone}{right}"
-            for left, phone, right in zip(before, row, after, strict=False)
-        ]
-        starts = accumulate((len(own) + 1 for own in phones), initial=0)
-        return [names[start : end - 1] for start, end in pairwise(starts)]
+    def _step(self, command: Command, phone: str, following: str) -> str:
+        """Spell what LC, RC or TC makes of two neighbours: the first's right context, and then the second
+        with its left context.
+        """
+        first, last = context_ends(command)
+        left = {_GAP: first, self._boundary: ""}.get(phone, phone)
+        right = {_GAP: last, self._boundary: ""}.get(following, following)
+        takes_right = command.name != "LC" and phone not in (_GAP, self._boundary)
+        takes_left = command.name != "RC" and following != self._boundary
+        second = _GAP if following == _GAP else BETWEEN + in_context(left * takes_left, following, "")
+        return in_context("", "", right * takes_right) + second
 
 
-def _renamed_head(word: str, output: str, command: Command) -> tuple[str, str]:
+def _with_new_words(entries: Entries, command: Command) -> Entries:
     """An output that was the word itself follows it only under RW."""
-    new = _rename(word, command)
-    return new, new if command.name == "RW" and output == word else output
+    words = [_rename(word, command) for word in entries.words]
+    if command.name != "RW":
+        return entries._replace(words=words)
+    heads = zip(words, entries.words, entries.outputs, strict=True)
+    return entries._replace(
+        words=words, outputs=[new if output == old else output for new, old, output in heads]
+    )
 
 
 def _rename(word: str, command: Command) -> str:
@@ -155,6 +204,11 @@ def _merge(phones: Phones, arguments: list[str]) -> Phones:
     for run in runs_of(arguments[1:], phones):
         merged[run] = arguments[:1]
     return merged
+
+
+def _replaced(command: Command, phone: str) -> str:
+    """Spell what a phone becomes in a row."""
+    return phone if phone == _GAP else "".join(BETWEEN + new for new in _replacement(phone, command))
 
 
 def _replacement(phone: str, command: Command) -> Phones:

@@ -69,6 +69,11 @@ def first_name(line: str) -> str:
     return first if first.isascii() and first.isalnum() else names_in(line)[0]
 
 
+def is_plain(name: str) -> bool:
+    """Tell whether a name is spelled as it is, without quotes or escapes."""
+    return bool(_PLAIN.fullmatch(name))
+
+
 def unquote(field: str) -> str:
     """Turn a field into the name that it spells, by removing its quotes and escapes."""
     if field[:1] in "\"'" and field[1:].endswith(field[:1]):

@@ -1,70 +1,86 @@
 """HDMan: merges and edits dictionaries."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import chain
-from operator import itemgetter
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, compress, count, repeat
+from operator import add, eq
 from pathlib import Path
+from typing import Any
 
 from ...hmm.model.triphones import split_contexts
 from ..common.command import Call, Flag, Tool
 from ..common.output import listed, warn, write_texts
-from ..editing.dictionaries import DictionaryEditor, Entries
+from ..editing.dictionaries import BETWEEN, DictionaryEditor, Entries, all_phones, phones_in
 from ..formats.dictionary import entry_in
 from ..formats.scripts import renamed
-from ..formats.strings import as_bytes, escape, escaped, first_name, numbered_lines
+from ..formats.strings import (
+    as_bytes,
+    escape,
+    escaped,
+    first_name,
+    is_plain,
+    names_in,
+    numbered_lines,
+    trimmed_lines,
+)
 
-# So many words are edited together, which spares most of the time for each.
-WORDS_AT_ONCE = 2000
-
-
-class _Tally:
-    """Of one dictionary: the words and pronunciations that it has, and those that were used."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.words = self.words_used = self.forms = self.forms_used = 0
-
-    def use(self, entries: Entries) -> None:
-        self.words_used += len({key for key, _, _ in entries.forms})
-        self.forms_used += len(entries.forms)
+# Phones with no quotes or escapes, and with no output or probability before them.
+_PLAIN_PHONES = re.compile(r"[A-Za-z][ !#-&(-\[\]-~]*")
+_USAGE_HEADING = (
+    "",
+    "Dictionary Usage Statistics",
+    "-" * 27,
+    "  Dictionary    TotalWords WordsUsed  TotalProns PronsUsed",
+)
 
 
 class _Source:
-    """A dictionary's lines by their word. Only those that are wanted are parsed, as most usually are not."""
+    """A dictionary's lines with their words. Only those that are wanted are parsed, as most usually are not.
+
+    used: the keys of the pronunciations that were taken from it.
+    """
 
     def __init__(self, call: Call, index: int, editor: DictionaryEditor) -> None:
         self.index, self.editor, self.path = index, editor, Path(call.operands[1 + index])
         skipped = max(
             (int(float(lines)) for lines, to in call.given.get("-h", []) if float(to) == index + 1), default=0
         )
-        comments = tuple(call.text("-a") or "#")
-        self.lines: dict[str, list[tuple[int, str]]] = defaultdict(list)
-        for number, line in numbered_lines(self.path):
-            if number > skipped and not line.startswith(comments):
-                word = line.split(None, 1)[0] if editor.raw else first_name(line)
-                self.lines[editor.renamed(word) if editor.renames else word].append((number, line))
-        if not self.lines:
+        comments, lines = call.text("-a") or "#", trimmed_lines(self.path)
+        self._all_lines = lines
+        # An empty line's first sign is in any string.
+        self._places = [at for at in range(max(skipped, 0), len(lines)) if lines[at][:1] not in comments]
+        self._fields = [lines[at].split(None, 1)[0] for at in self._places]
+        self._words = self._fields
+        if not editor.raw and not is_plain("".join(self._fields)):
+            pairs = zip(self._fields, self._places, strict=True)
+            self._words = [field if is_plain(field) else names_in(lines[at])[0] for field, at in pairs]
+        self.keys = list(map(editor.renamed, self._words)) if editor.renames else self._words
+        if not self.keys:
             warn(f"{self.path}: the dictionary has no words.")
-        self.tally = _Tally(self.path.name)
+        self.used: list[str] = []
 
-    def count(self, last: bytes) -> _Tally:
-        """HTK reads no further than the last word that is wanted."""
-        read = [lines for word, lines in self.lines.items() if as_bytes(word) <= last]
-        self.tally.words, self.tally.forms = len(read), sum(map(len, read))
-        return self.tally
-
-    def entries(self, words: Iterable[str]) -> Entries:
-        """Of those that it has. A word takes the output of its first line."""
-        found = Entries({}, [], [])
-        for key in words:
-            for number, line in self.lines.get(key, ()):
+    def entries(self, wanted: Collection[str] | None) -> Entries:
+        """Parse and edit the lines of these keys, or of all. A word takes the output of its first line."""
+        columns: list[Any] = [self.keys, self._words, self._fields, self._places]
+        if wanted is not None:
+            is_wanted = [key in wanted for key in self.keys]
+            columns = [list(compress(column, is_wanted)) for column in columns]
+        keys, words, fields, places = columns
+        lines = map(self._all_lines.__getitem__, places)
+        rests = list(map(str.lstrip, map(str.removeprefix, lines, fields), repeat(" \t")))
+        phones = [rest.replace(" ", BETWEEN) for rest in rests]
+        found = Entries(keys, [*words], [*words], [1.0] * len(keys), [self.index] * len(keys), phones)
+        for at, rest in enumerate(rests):
+            if "  " in rest or not _PLAIN_PHONES.fullmatch(rest) or words[at] is not fields[at]:
+                line = self._all_lines[places[at]]
                 text = " ".join(map(escape, line.split())) if self.editor.raw else line
-                word, output, phones, probability = entry_in(text, self.path, number)
-                found.heads.setdefault(key, (word, output))
-                found.forms.append((key, probability, self.index))
-                found.phones.append(phones)
-        return self.editor.edited(found)
+                word, output, own, probability = entry_in(text, self.path, places[at] + 1)
+                found.words[at], found.outputs[at], found.probabilities[at] = word, output, probability
+                phones[at] = BETWEEN.join(own)
+        found = self.editor.edited(found.with_first_heads())
+        self.used = found.keys
+        return found
 
 
 def run(call: Call) -> None:
@@ -79,40 +95,37 @@ def run(call: Call) -> None:
     if call.has("-g") and not overall.exists:
         warn(f"{overall.script}: there is no such script, so as in HTK nothing is edited.")
     sources = [_Source(call, index, editor(f"{name}.ded")) for index, name in enumerate(names)]
-    listed_words = [_first_names(call.text("-w"))] if call.has("-w") else [source.lines for source in sources]
-    # In the files' order, which as a rule is sorted already.
-    wanted = sorted(dict.fromkeys(chain(*listed_words)), key=as_bytes)
+    listed_words = _first_names(call.text("-w")) if call.has("-w") else None
     known = _first_names(call.text("-p"))
 
-    tally, missing = _Tally(Path(target).name), []
-    lines: list[str] = []
-    phones: Counter[str] = Counter()
-    for at in range(0, len(wanted), WORDS_AT_ONCE):
-        merged = _merged(words := wanted[at : at + WORDS_AT_ONCE], sources, call.has("-m"))
-        missing += [word for word in words if word not in merged.heads]
-        edited = overall.edited(merged)
-        entries = _distinct(edited)
-        tally.words, tally.forms = tally.words + len(merged.heads), tally.forms + len(edited.forms)
-        tally.use(entries)
-        used = Counter(chain.from_iterable(entries.phones))
-        lines.append(_text(call, entries, list(used), names))
-        phones.update(used)
+    merged = _merged(listed_words, sources, call.has("-m"))
+    edited = overall.edited(merged)
+    entries = _distinct(edited)
+    wanted = set(chain(*(source.keys for source in sources)) if listed_words is None else listed_words)
+    missing = sorted(wanted.difference(merged.keys), key=as_bytes)
 
     if missing:
         warn(f"no dictionary has {listed(missing)}.")
-    outputs = {} if call.has("-o") else {target: "".join(lines)}
+    outputs = {} if call.has("-o") else {target: _text(call, entries, names)}
     if listing := call.text("-n"):
-        outputs[listing] = "".join(f"{escape(phone)}\n" for phone in _new_names(known, phones))
+        new = _new_names(known, dict.fromkeys(all_phones(entries.phones)))
+        outputs[listing] = "".join(f"{phone}\n" for phone in escaped(list(new)))
     if log := call.text("-l"):
-        by_name, phones = phones, Counter()
-        for name, count in by_name.items():
-            phones[split_contexts(name)[1]] += count
+        phones = Counter[str]()
+        for name, uses in Counter(all_phones(entries.phones)).items():
+            phones[split_contexts(name)[1]] += uses
         absent = [one.script for one in (overall, *(source.editor for source in sources)) if not one.exists]
         report = [f"WARNING: no script file {script}" for script in absent]
         report += ["Missing Words", "-------------", *missing] if missing else []
-        report += _usage(
-            [*(source.count(as_bytes(wanted[-1]) if wanted else b"") for source in sources), tally]
-        )
+        # HTK reads no further than the last word that is wanted.
+        last = max(map(as_bytes, wanted), default=b"")
+        usage = [
+            (source.path.name, [key for key in source.keys if as_bytes(key) <= last], source.used)
+            for source in sources
+        ]
+        report += _USAGE_HEADING
+        report += [_usage(name, len({*read}), len(read), used) for name, read, used in usage]
+        report.append(_usage(Path(target).name, len({*merged.keys}), len(edited.keys), entries.keys))
         report += ["", f"{len(wanted)} words required, {len(missing)} missing", ""]
         report += _phone_counts("Def", known, phones) + _phone_counts(
             "New", [p for p in phones if p not in known], phones
@@ -133,61 +146,53 @@ def _new_names(known: list[str], used: Iterable[str]) -> Iterator[str]:
     for name in used:
         if name not in seen:
             yield name
-        seen |= {name, split_contexts(name)[1]}
+        seen.add(split_contexts(name)[1])
 
 
-def _merged(words: list[str], sources: list[_Source], from_all: bool) -> Entries:
-    """In the words' order. Each has the output of the first dictionary that has pronunciations for it."""
-    merged, places = Entries({}, [], []), {word: at for at, word in enumerate(words)}
-    for source in sources:
-        found = source.entries(words if from_all else (word for word in words if word not in merged.heads))
-        source.tally.use(found)
-        heads = {key: found.heads[key] for key, _, _ in found.forms} | merged.heads
-        merged = Entries(heads, merged.forms + found.forms, merged.phones + found.phones)
-    order = sorted(range(len(merged.forms)), key=[places[key] for key, _, _ in merged.forms].__getitem__)
-    return Entries(merged.heads, [merged.forms[at] for at in order], [merged.phones[at] for at in order])
+def _merged(words: list[str] | None, sources: list[_Source], from_all: bool) -> Entries:
+    """Gather these words, or all, sorted. Each has the output of the first dictionary that spells it."""
+    wanted = None if words is None else set(words)
+    merged = sources[0].entries(wanted)
+    for source in sources[1:]:
+        lacking = (
+            wanted if from_all else set(source.keys if wanted is None else wanted).difference(merged.keys)
+        )
+        merged = Entries._make(map(add, merged, source.entries(lacking))).with_first_heads()
+    # HTK sorts by bytes. As a rule the words are sorted already.
+    keys: list[Any] = merged.keys if "".join(merged.keys).isascii() else list(map(as_bytes, merged.keys))
+    return merged if keys == sorted(keys) else merged.at(sorted(range(len(keys)), key=keys.__getitem__))
 
 
 def _distinct(entries: Entries) -> Entries:
-    """Of a word's equal pronunciations, the first."""
-    spelled = zip(map(itemgetter(0), entries.forms), map(tuple, entries.phones), strict=True)
-    first: dict[object, int] = {}
-    return entries.where([first.setdefault(form, at) == at for at, form in enumerate(spelled)])
+    """Keep the first of a word's equal pronunciations. A word's pronunciations stand together."""
+    keys, phones, kept = entries.keys, entries.phones, [True] * len(entries.keys)
+    seen: set[tuple[str, str]] = set()
+    for at in compress(count(1), map(eq, keys, keys[1:])):
+        seen.add((keys[at], phones[at - 1]))
+        kept[at] = (keys[at], phones[at]) not in seen
+    return entries.where(kept)
 
 
-def _text(call: Call, entries: Entries, used: list[str], sources: list[str]) -> str:
-    """used: the entries' distinct phones."""
-    heads, forms, phones = entries
-    words, outputs = ([heads[key][side] for key, _, _ in forms] for side in (0, 1))
-    columns = [[word.ljust(15) for word in escaped(words)]]
+def _text(call: Call, entries: Entries, sources: list[str]) -> str:
+    columns: list[Iterable[str]] = [map(str.ljust, escaped(entries.words), repeat(15))]
     if call.has("-i"):
-        columns.append(
-            [
-                f"[{spelled if output else ''}]".ljust(15)
-                for output, spelled in zip(outputs, escaped(outputs), strict=True)
-            ]
-        )
+        outputs = zip(entries.outputs, escaped(entries.outputs), strict=True)
+        columns.append(f"[{spelled if output else ''}]".ljust(15) for output, spelled in outputs)
     if call.has("-j"):
-        columns.append([f"{probability:8.6f}" for _, probability, _ in forms])
-    phones = phones if escaped(used) == used else list(map(escaped, phones))
-    starts = map(" ".join, zip(*columns, strict=True))
+        columns.append(f"{probability:8.6f}" for probability in entries.probabilities)
+    phones = entries.phones
+    if not is_plain("".join(phones).replace(BETWEEN, "")):
+        phones = [BETWEEN.join(escaped(phones_in(own))) for own in phones]
+    starts = map(" ".join, zip(*columns, strict=True)) if columns[1:] else columns[0]
     ends = [f"   [{name}]\n" if call.has("-t") else "\n" for name in sources]
-    return "".join(
-        " ".join([start, *own]) + ends[source]
-        for start, own, (_, _, source) in zip(starts, phones, forms, strict=True)
-    )
+    lines = zip(starts, phones, entries.sources, strict=True)
+    text = "".join([f"{start} {own}{ends[at]}" if own else start + ends[at] for start, own, at in lines])
+    return text.replace(BETWEEN, " ")
 
 
-def _usage(tallies: list[_Tally]) -> list[str]:
-    heading = [
-        "",
-        "Dictionary Usage Statistics",
-        "-" * 27,
-        "  Dictionary    TotalWords WordsUsed  TotalProns PronsUsed",
-    ]
-    return heading + [
-        f"{t.name:>12.12} {t.words:9} {t.words_used:10} {t.forms:10} {t.forms_used:10}" for t in tallies
-    ]
+def _usage(name: str, words: int, pronunciations: int, used: list[str]) -> str:
+    """Make a dictionary's row in the log. used: the key of each pronunciation that was taken."""
+    return f"{name:>12.12} {words:9} {len({*used}):10} {pronunciations:10} {len(used):10}"
 
 
 def _phone_counts(kind: str, phones: list[str], counts: Counter[str]) -> list[str]:
