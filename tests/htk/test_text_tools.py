@@ -87,7 +87,7 @@ def test_a_dictionary_of_triphones(run):
     ],
 )
 def test_edits_of_merged_dictionaries(script, expected, run, monkeypatch):
-    monkeypatch.setattr("avfuse.htk.tools.hdman.WORDS_AT_ONCE", 3)
+    monkeypatch.setattr("avfuse.htk.editing.dictionaries.AT_ONCE", 3)
     Path("one").write_text("A ah\nA ey\nAT ae t\nIT ih t\n")
     Path("two").write_text("A ax\nBE b iy\nIT ih t\nIT ax t\n")
     Path("global.ded").write_text(script + "\n")
