@@ -19,7 +19,7 @@ from ..frontend.extractor import Extractor, StreamSetup
 from ..frontend.joint.senses import senses_of
 from ..frontend.recording import Frames, Recording
 from ..fusion.method import Fused, alone, family, fuse, needs_arrays
-from ..fusion.methods.joint import JOINT, require_pytorch
+from ..fusion.methods.joint import JOINT, joint_terms, require_pytorch
 from ..hmm.model.parameters import ModelSet
 from ..hmm.model.scores import StreamScores
 from ..hmm.model.state_table import StateTable
@@ -150,11 +150,11 @@ class Decoder:
             self._methods[method] = self._method(FUSION_METHODS[method])
         if method != JOINT:
             return fuse(self._methods[method], scores)
-        both, gaussians = self.network_and_gaussians(scores)
-        return Fused(fuse(self._methods[JOINT], both).scores, gaussians.exponents, gaussians.offsets)
+        terms, gaussians = self.joint_terms(scores)
+        return Fused(fuse(self._methods[JOINT], terms).scores, gaussians.exponents, gaussians.offsets)
 
-    def network_and_gaussians(self, scores: StreamScores) -> tuple[StreamScores, Fused]:
-        """Give the two kinds of scores that `joint` adds, as if they were streams; and the Gaussians' fusion.
+    def joint_terms(self, scores: StreamScores) -> tuple[StreamScores, Fused]:
+        """Give the terms that `joint` adds up, as if they were streams; and the Gaussians' own fusion.
 
         Where that fusion has found the streams out of step, the network gets them back in step too.
         """
@@ -165,10 +165,9 @@ class Decoder:
             senses |= (own := scores.senses[stream]())
             delays |= dict.fromkeys(own, seconds)
         times = self.manifest.front_end.clock.first_time + np.arange(scores.frames) / self.frame_rate
-        network = self._joint_scorer(senses, times, delays)
-        network[:, scores.ruled_out] = network.min(axis=1, keepdims=True)
-        both = np.array([network, gaussians.scores], gaussians.scores.dtype)
-        return StreamScores(both, both.max(axis=1), ["network", "gaussians"]), gaussians
+        posteriors = self._joint_scorer.log_posteriors(senses, times, delays)
+        posteriors[:, scores.ruled_out] = posteriors.min(axis=1, keepdims=True)
+        return joint_terms(posteriors, self._joint_scorer.log_priors, gaussians), gaussians
 
     @cached_property
     def _joint_scorer(self) -> "JointScorer":

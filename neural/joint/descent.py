@@ -9,10 +9,12 @@ from torch.nn import functional
 
 from ...base.arrays import Array
 from ...base.progress import tell_progress
-from .network import OUTPUTS_PER_STEP, JointNetwork, Shapes, device
+from .network import OUTPUTS_PER_STEP, JointNetwork, Shapes, device, one_thread
 
-RATE, MOMENTUM, DECAY = 0.004, 0.9, 0.1
-WARMING_UPDATES = 20
+RATE, MOMENTUM, DECAY = 0.007, 0.9, 0.1
+# The rate rises over so many updates, and falls to zero over this last share of them.
+WARMING_UPDATES, COOLING_SHARE = 20, 0.7
+# The share of each target that is spread over all states.
 SMOOTHING = 0.05
 # The weight of the loss of an input alone.
 ALONE = 0.3
@@ -37,6 +39,7 @@ def new_network(shapes: Shapes, states: int, width: int, seed: int) -> JointNetw
     return JointNetwork(shapes, states, width).to(device())
 
 
+@one_thread()
 def train(
     network: JointNetwork, next_batch: Callable[[], Batch], updates: int, also_alone: Sequence[str] = ()
 ) -> list[float]:
@@ -67,7 +70,7 @@ def train(
             loss = _loss(network.output(together).reshape(-1, network.states), states)
             further = sum(_loss(alone(apart[name]), states[::OUTPUTS_PER_STEP]) for name in also_alone)
         (loss + ALONE * further).backward()
-        rate = RATE * min((update + 1) / WARMING_UPDATES, 1, (1 - update / updates) / 0.7)
+        rate = RATE * min((update + 1) / WARMING_UPDATES, 1, (1 - update / updates) / COOLING_SHARE)
         adam.param_groups[0]["lr"] = rate
         adam.step()
         adam.zero_grad()

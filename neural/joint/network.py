@@ -3,7 +3,8 @@
 It works in steps, each with a few rows of every input.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from itertools import pairwise
 
 import numpy as np
@@ -27,6 +28,17 @@ Shapes = Mapping[str, tuple[int, ...]]
 def device() -> torch.device:
     """Choose the GPU where PyTorch has one, and else the CPU."""
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Keep PyTorch to one thread for a while. Work is spread over processes, and sums must not vary."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 class Neighbours:
@@ -77,18 +89,18 @@ class Blocks(nn.Module):
 
     def __init__(self, width: int, dilations: tuple[int, ...]) -> None:
         super().__init__()
-        self.dilations, self.layers = (
-            dilations,
-            nn.ModuleList(nn.Linear(3 * width, 2 * width) for _ in dilations),
+        self.dilations = dilations
+        self.signals, self.gates = (
+            nn.ModuleList(nn.Linear(3 * width, width) for _ in dilations) for _ in range(2)
         )
 
     def forward(self, values: Tensor, neighbours: Neighbours) -> Tensor:
         """Map vectors (steps, width) to others of the same shape."""
         # Random numbers are dear, so dropout draws them once, and each layer takes them at another offset.
         kept = functional.dropout(torch.ones_like(values), DROPOUT, self.training)
-        for number, (layer, dilation) in enumerate(zip(self.layers, self.dilations, strict=True)):
-            signal, gate = layer(neighbours(_normalised(values), dilation)).chunk(2, dim=-1)
-            values = values + signal * functional.silu(gate) * kept.roll(number * 2 * REACH, 0)
+        for signal, gate, dilation in zip(self.signals, self.gates, self.dilations, strict=True):
+            context, kept = neighbours(_normalised(values), dilation), kept.roll(2 * REACH, 0)
+            values = values + signal(context) * functional.silu(gate(context)) * kept
         return values
 
 
@@ -123,7 +135,7 @@ class JointNetwork(nn.Module):
         place = self.output.weight.device
         tensors = {name: torch.from_numpy(values).to(place) for name, values in inputs.items()}
         pieces = torch.zeros(len(next(iter(inputs.values()))), dtype=torch.int32, device=place)
-        with torch.inference_mode():
+        with one_thread(), torch.inference_mode():
             logits = self.output(self(tensors, pieces)[0]).reshape(-1, self.states)
             return logits.log_softmax(dim=1).cpu().numpy()
 

@@ -7,6 +7,7 @@ from ...base.conditions import CLEAN
 from ...frontend.conditions import Condition
 from ...frontend.extractor import StreamSetup
 from ...fusion.methods.joint import JOINT
+from ...recogniser.joint.settings import JointTraining
 from ...recogniser.training.settings import Reestimation, Refinement
 from ..data.training_side import TrainingSide
 from ..engine.tasks import Result, Task
@@ -42,14 +43,14 @@ def network_task(
     A part's network only serves to learn the scales. So that it is not wasted, the split's goes on from it.
     """
     settings = split.recipe.method(JOINT).settings
+    epochs = settings["epochs"] * (HELD_OUT_SHARE if split.within else 1 - HELD_OUT_SHARE)
+    new_speakers = (split.within or split).split.tests_new_speakers
     step = TrainJoint(
         *training,
         model=Refinement(),
         trained=split.trained,
         start=None if split.within else split.calibration.parts[0].joint_network,
-        sound_rate=split.experiment.media.rate,
-        epochs=settings["epochs"] * (HELD_OUT_SHARE if split.within else 1 - HELD_OUT_SHARE),
-        width=settings["width"],
+        settings=JointTraining(epochs, settings["width"], split.experiment.media.rate, new_speakers),
         seed=split.recipe.seed,
     )
     return split.plan.task(step, "train", f"{JOINT}, {split.label}")

@@ -9,14 +9,15 @@ from ...base.files import write_json
 from ...base.parts import Choice, Instance
 from ...base.seeds import generator
 from ...fusion.method import HeldOut
-from ...fusion.methods.joint import JOINT
+from ...fusion.methods.joint import JOINT, TERMS
 from ...recogniser.folder import AUTO_FILE, FUSION_FILE, JOINT_FILE
+from ...recogniser.joint.settings import JointTraining
 from ..data.held_out import HeldOutSet, HeldOutSide, ScoredUtterance
 from ..engine.tasks import Result, Step
 from .train import Training, trained_models
 
-# So many words are used, of those that are held out.
-CLEAN_WORDS, DEGRADED_WORDS = 700, 1000
+# So many of the held-out words are used, clean and again degraded. A language model's search is dearer.
+WORDS_WITH_A_GRAPH, WORDS_WITH_A_LANGUAGE_MODEL = 1200, 500
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,7 @@ class TrainJoint(Training):
 
     trained: Result
     start: Result | None
-    sound_rate: int
-    epochs: float
-    width: int
+    settings: JointTraining
     seed: int
 
     def run(self, into: Path) -> None:
@@ -41,7 +40,7 @@ class TrainJoint(Training):
         random = generator(self.seed, JOINT, "on" if start else "anew")
         with self.trainer(into) as trainer:
             models = trained_models(trainer, self.trained)
-            arrays = train_joint(trainer, models, self.sound_rate, self.epochs, self.width, random, start)
+            arrays = train_joint(trainer, models, self.settings, random, start)
         write_arrays(into / JOINT_FILE, arrays)
 
 
@@ -55,14 +54,15 @@ class CalibrateJoint(Step):
     def run(self, into: Path) -> None:
         """Write the scales, for the model and for the report."""
         held_out = HeldOutSet(self.held_out)
-        clean, degraded = held_out.clean(CLEAN_WORDS), held_out.degraded(DEGRADED_WORDS)
+        words = WORDS_WITH_A_GRAPH if held_out.parts[0].decoder.system.graph else WORDS_WITH_A_LANGUAGE_MODEL
+        clean, degraded = held_out.clean(words), held_out.degraded(words)
         arrays = Instance(self.method).learn(_judged(clean), degraded=_judged(degraded))
         write_arrays(into / FUSION_FILE.format(JOINT), arrays)
-        keys = (f"fusion.{JOINT} (scale of the {what})" for what in ("network", "Gaussians"))
+        keys = (f"fusion.{JOINT} (scale of the {term})" for term in TERMS)
         write_json(into / AUTO_FILE, dict(zip(keys, arrays["scales"].tolist(), strict=True)))
 
 
 def _judged(utterances: Iterable[ScoredUtterance]) -> Iterator[HeldOut]:
     for each in utterances:
-        scores, _ = each.data.decoder.network_and_gaussians(each.scores)
+        scores, _ = each.data.decoder.joint_terms(each.scores)
         yield HeldOut(scores, len(each.transcript.text), each.errors)

@@ -1,6 +1,6 @@
 """Batches for the joint network: pieces of the training utterances, changed afresh each time."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -28,9 +28,10 @@ STATES, STATES_PER_STEP = "states", 4
 BATCH, LONGEST_PIECE = 768, 8 * STEP_RATE
 # At most, the logarithm of the factor by which speech is made faster.
 TEMPO = 0.15
-# The shares of the pieces in which one track is missing, and in which one that is not sound sticks a while.
-MISSING, STUCK = 0.25, 0.1
-GAPS = 0.7
+# The shares of the pieces in which one of several inputs is missing, and in which one sticks for a while.
+MISSING, STUCK = 0.25, 0.2
+# In each input: so many gaps in a second, of up to so many steps.
+GAPS, LONGEST_GAP = 0.7, 3
 
 
 class Pieces:
@@ -73,19 +74,12 @@ class Batches:
     """
 
     def __init__(
-        self,
-        pieces: Pieces,
-        pauses: Sequence[int],
-        rate: int,
-        random: np.random.Generator,
-        variety: float = 1,
+        self, pieces: Pieces, pauses: Sequence[int], rate: int, variety: float, random: np.random.Generator
     ) -> None:
         self._pieces, self._variety, self._random = pieces, variety, random
         self._is_speech = ~np.isin(np.arange(len(pieces.counts)), pauses)
         self._order = list[int]()
-        self._mixed: Callable[[Array], Array] = SoundMixer(
-            rate, self._talker, len(pieces.names) == 1, variety, random
-        )
+        self._mixed = SoundMixer(rate, self._talker, variety, random)
 
     def __call__(self) -> Batch:
         """Make the next batch. Its last piece is cut short."""
@@ -115,19 +109,20 @@ class Batches:
         }
         has_others = len(self._pieces.names) > 1
         missing = random.choice(self._pieces.names) if has_others and random.random() < MISSING else None
-        stuck = random.choice(self._pieces.names) if has_others and random.random() < 2 * STUCK else None
+        stuck = random.choice(self._pieces.names) if has_others and random.random() < STUCK else None
         since, until = np.sort(random.uniform(start, end, 2))
         for name in self._pieces.names:
             rows = rows_per_step(name)
             at = places(rows)
             if name == stuck and name != SPECTRUM:
                 at = np.where((at > since) & (at < until), since, at)
-            values = self._changed(name, resampled(self._pieces.read(piece, name), rows, at))
+            is_alone = not {*self._pieces.names} - {name, missing}
+            values = self._changed(name, resampled(self._pieces.read(piece, name), rows, at), is_alone)
             example[name] = network_input(name, values, self._pieces.deviations)
             if name == missing:
                 example[name][:] = 0
             for gap in random.integers(steps, size=random.poisson(GAPS * steps / STEP_RATE)):
-                example[name][gap : gap + random.integers(1, 4)] = 0
+                example[name][gap : gap + 1 + random.integers(LONGEST_GAP)] = 0
         return example
 
     def _stretch(self, states: Array) -> tuple[float, float]:
@@ -135,19 +130,18 @@ class Batches:
 
         So the network cannot tell a word by how long after a recording's start it comes.
         """
-        spoken, steps = (
-            np.flatnonzero(self._is_speech[states]) / STATES_PER_STEP,
-            len(states) / STATES_PER_STEP,
-        )
+        spoken = np.flatnonzero(self._is_speech[states]) / STATES_PER_STEP
+        steps = len(states) / STATES_PER_STEP
         if not len(spoken):
             return 0, steps
+        # At times all of the silence is kept.
         before, after = self._random.uniform(-0.2, 1, 2).clip(0)
         return before * spoken[0], steps - after * (steps - spoken[-1] - 1 / STATES_PER_STEP)
 
-    def _changed(self, name: str, values: Array) -> Array:
+    def _changed(self, name: str, values: Array, is_alone: bool) -> Array:
         random = self._random
         if name == SPECTRUM:
-            return self._mixed(values)
+            return self._mixed(values, is_alone)
         if name == MOUTH:
             return other_face(values, self._variety, random)
         return noisy_features(values, self._pieces.deviations[name], random)

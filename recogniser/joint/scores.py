@@ -1,4 +1,4 @@
-"""The joint network at work: from a recording's senses to a score for each frame and state."""
+"""The joint network at work: from a recording's senses to the states' posteriors in each frame."""
 
 from collections.abc import Mapping
 from itertools import pairwise
@@ -30,13 +30,13 @@ def joint_arrays(
 
 
 class JointScorer:
-    """Scores the states by the network's posteriors over their priors, which stand for likelihoods.
+    """Runs a stored joint network on recordings.
 
     learned: what `joint_arrays` gave. states: how many the HMMs have.
     """
 
     def __init__(self, learned: Learned, states: int) -> None:
-        self._log_priors, self._deviations = learned[_PRIORS], _named(learned, _DEVIATION)
+        self.log_priors, self._deviations = learned[_PRIORS], _named(learned, _DEVIATION)
         self._shapes = {name: tuple(shape.tolist()) for name, shape in _named(learned, _SHAPE).items()}
         try:
             self._network = JointNetwork(self._shapes, states, learned["output.weight"].shape[1])
@@ -45,8 +45,8 @@ class JointScorer:
             raise AvfuseError(f"{JOINT_FILE} does not fit the model's HMMs.\nCopy the model again.") from None
         self._network.to(device()).eval()
 
-    def __call__(self, senses: Senses, times: Array, delays: Mapping[str, Array]) -> Array:
-        """Score a recording as (frames, states), at the times (frames,) of the HMMs' frames.
+    def log_posteriors(self, senses: Senses, times: Array, delays: Mapping[str, Array]) -> Array:
+        """Give the states' log posteriors (frames, states), at the times (frames,) of the HMMs' frames.
 
         senses: may lack some inputs. delays: by input, the seconds (frames,) by which it must be delayed.
         """
@@ -54,7 +54,7 @@ class JointScorer:
         steps = min(len(values) // rows_per_step(name) for name, values in senses.items())
         edges = np.linspace(0, steps, 2 + (steps - 1) // LONGEST_BLOCK).astype(int).tolist()
         posteriors = np.concatenate([self._block(senses, *block, steps) for block in pairwise(edges)])
-        return resampled(posteriors - self._log_priors, OUTPUTS_PER_STEP, STEP_RATE * times)
+        return resampled(posteriors, OUTPUTS_PER_STEP, STEP_RATE * times)
 
     def _block(self, senses: Senses, start: int, end: int, steps: int) -> Array:
         """Give the log posteriors of some steps, which see as far to each side as they would in the whole."""

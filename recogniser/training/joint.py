@@ -14,19 +14,20 @@ from ...hmm.model.state_table import StateTable
 from ...neural.joint.descent import SMOOTHING, new_network, train
 from ..joint.batches import BATCH, STATES, STATES_PER_STEP, Batches, Pieces
 from ..joint.scores import joint_arrays
+from ..joint.settings import JointTraining
 from ..search import Speller
 from .trainer import Trainer
 
 # A tiny corpus gets so many updates for each epoch all the same, as a network needs some to learn anything.
-LEAST_UPDATES_PER_EPOCH = 8
+LEAST_UPDATES_PER_EPOCH = 6
+# Voices and faces are changed only by this share, unless the network is to meet new ones.
+VARIETY_OF_KNOWN_SPEAKERS = 0.4
 
 
 def train_joint(
     trainer: Trainer,
     models: ModelSet,
-    sound_rate: int,
-    epochs: float,
-    width: int,
+    settings: JointTraining,
     random: np.random.Generator,
     start: Learned | None = None,
 ) -> dict[str, Array]:
@@ -37,12 +38,13 @@ def train_joint(
     table = StateTable(models)
     pieces = Pieces(_aligned(trainer, table), len(table.states), trainer.store)
     pauses = Speller(trainer.transcripts.lexicon, table, None).silence(table)
-    batches = Batches(pieces, pauses, sound_rate, random)
+    variety = 1 if settings.new_speakers else VARIETY_OF_KNOWN_SPEAKERS
+    batches = Batches(pieces, pauses, settings.sound_rate, variety, random)
     shapes = {name: values.shape[1:] for name, values in batches().inputs.items()}
-    network = new_network(shapes, len(table.states), width, int(random.integers(2**31)))
+    network = new_network(shapes, len(table.states), settings.width, int(random.integers(2**31)))
     if start:
         network.take(start, with_output=False)
-    updates = math.ceil(epochs * max(sum(pieces.lengths) / BATCH, LEAST_UPDATES_PER_EPOCH))
+    updates = math.ceil(settings.epochs * max(sum(pieces.lengths) / BATCH, LEAST_UPDATES_PER_EPOCH))
     train(network, batches, updates, [name for name in shapes if name != SPECTRUM and len(shapes) > 1])
     priors = (1 - SMOOTHING) * pieces.counts / pieces.counts.sum() + SMOOTHING / len(pieces.counts)
     return joint_arrays(network, shapes, pieces.deviations, priors)
