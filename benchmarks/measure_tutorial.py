@@ -16,8 +16,11 @@ from avfuse.features.media.sound import read_sound
 from avfuse.htk.formats.labels import Label, format_mlf, read_mlf
 
 SCRIPTS = Path(__file__).absolute().with_name("tutorial")
-SAME_FILES = ("dict", "phones0.mlf", "aligned.mlf", "wintri.mlf", "trees", "tiedlist", "classes/rtree.base")
-GRID_WORDS, LEXICON_WORDS = 51, 100_000
+SAME_FILES = ("dict", "phones0.mlf", "aligned.mlf", "wintri.mlf")
+GRID_WORDS, LEXICON_WORDS, ALIGNERS_WORDS = 51, 100_000, 126_000
+ALIGN = "HVite -a -m -b silence -C config -t 250 -I ../data/words.mlf -i @/rec.mlf"
+# The tutorial's models, and the same with as many Gaussians in a state as the Penn aligner has.
+MONOPHONES = {"-H hmm7/macros -H hmm7/hmmdefs": "1 Gaussian", "-H mixtures": "32 Gaussians"}
 RATE = 16_000
 
 
@@ -38,66 +41,125 @@ def write_data(corpus: Path, folder: Path) -> None:
         (folder / f"{side}.txt").write_text("".join(f"{Path(name).stem}\n" for name, _ in some))
 
 
+class Sides:
+    """Runs lines with avfuse's tools and with HTK's, in the folder of avfuse's tutorial.
+
+    In a line, @ stands for the side's own folder.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.here = folder, folder / "ours"
+        run(f"{AVFUSE} htk --link bin", folder)
+        self.ours = "env " + shlex.quote(f"PATH={folder / 'bin'}:{os.environ['PATH']}")
+
+    def compare(self, what: str, line: str, least: float | None = None, tries: int = 3) -> None:
+        lines = [f"{self.ours} {line.replace('@', '../ours')}", *[line.replace("@", "../htk")] * HAS_HTK]
+        mine, *theirs = in_turns(*(partial(run, each, self.here) for each in lines), tries=tries)
+        faster(what, mine.seconds, theirs[0].seconds if theirs else None, least)
+
+    def same_files(self, what: str, *names: str) -> None:
+        if HAS_HTK:
+            differ = [
+                (self.here / name).read_bytes() != (self.folder / "htk" / name).read_bytes() for name in names
+            ]
+            same(f"{what} that differ", sum(differ), tolerance=0)
+
+    def same_sentences(self) -> None:
+        if HAS_HTK:
+            same_sentences(recognised(self.here), recognised(self.folder / "htk"))
+
+    def growth(self, what: str, small: str, large: str) -> None:
+        one, ten = (process(f"{self.ours} {line.replace('@', '.')}", self.here) for line in (small, large))
+        slower(f"CPU time at ten times {what}", ten.cpu, one.cpu, 10)
+        slower(f"megabytes at ten times {what}", ten.megabytes, one.megabytes, 10)
+
+
 def measure(work: Workload, corpus: Path) -> None:
     folder = work.folder.parent / "tutorial"
     shutil.rmtree(folder, ignore_errors=True)
     write_data(corpus, folder / "data")
-    run(f"{AVFUSE} htk --link bin", folder)
-    ours = "env " + shlex.quote(f"PATH={folder / 'bin'}:{os.environ['PATH']}")
-
-    def tutorial(side: str, tools: str) -> None:
-        shutil.rmtree(folder / side, ignore_errors=True)
-        (folder / side).mkdir()
-        run(f"{tools} sh {shlex.quote(str(SCRIPTS / 'run.sh'))} ../data", folder / side)
-
-    def compare(what: str, line: str, least: float | None = None, tries: int = 3) -> None:
-        lines = [f"{ours} {line.replace('@', '../ours')}", *[line.replace("@", "../htk")] * HAS_HTK]
-        mine, *theirs = in_turns(*(partial(run, each, folder / "ours") for each in lines), tries=tries)
-        faster(what, mine.seconds, theirs[0].seconds if theirs else None, least)
-
+    sides = Sides(folder)
     heading("The HTK Book's tutorial, CPU seconds")
+    for part in (_tutorial, _aligning, _one_file, _dictionary, _bigram):
+        part(sides)
+
+
+def _tutorial(sides: Sides) -> None:
+    def tutorial(side: str, tools: str) -> None:
+        shutil.rmtree(sides.folder / side, ignore_errors=True)
+        (sides.folder / side).mkdir()
+        run(f"{tools} sh {shlex.quote(str(SCRIPTS / 'run.sh'))} ../data", sides.folder / side)
+
     mine, theirs = in_turns(
-        partial(tutorial, "ours", ours), lambda: HAS_HTK and tutorial("htk", "env"), tries=2
+        partial(tutorial, "ours", sides.ours), lambda: HAS_HTK and tutorial("htk", "env"), tries=2
     )
-    faster("from the grammar to adaptation", mine.seconds, theirs.seconds if HAS_HTK else None, 1.5)
+    faster("from the grammar to adaptation", mine.seconds, theirs.seconds if HAS_HTK else None, 2)
+    sides.same_files("dictionaries and labels", *SAME_FILES)
     if HAS_HTK:
-        differ = [
-            (folder / "ours" / name).read_bytes() != (folder / "htk" / name).read_bytes()
-            for name in SAME_FILES
-        ]
-        same("labels, lists and trees that differ", sum(differ), tolerance=0)
-    compare("HCopy on 850 files", "HCopy -C config.wav -S code.scp", 1.5)
-    line = "HVite -a -m -b silence -C config -t 250 -H hmm7/macros -H hmm7/hmmdefs -I ../data/words.mlf"
-    compare("HVite: aligning the training side", f"{line} -S train.scp -i @/rec.mlf dict monophones1")
-    if HAS_HTK:
-        same_sentences(recognised(folder / "ours"), recognised(folder / "htk"))
-    (folder / "lexicon").write_text(_lexicon(_made_up(folder, LEXICON_WORDS, random.Random(0))))
-    compare(f"HDMan on {LEXICON_WORDS:,} words", "HDMan -b sp -g tri.ded -n @/all-needed @/all ../lexicon")
-    if HAS_HTK:
-        same(
-            "dictionaries that differ",
-            len({(folder / s / "all").read_bytes() for s in ("ours", "htk")}) - 1,
-            tolerance=0,
-        )
+        _same_trees(sides)
+    sides.compare("HCopy on 850 files", "HCopy -C config.wav -S code.scp", 1.5)
+    files = (sides.here / "train.scp").read_text()
+    (sides.here / "ten.scp").write_text(files * 10)
+    (sides.here / "one.scp").write_text(files.split()[0])
 
-    used = {}
+
+def _same_trees(sides: Sides) -> None:
+    """Grow the trees again from HTK's own models. Ten passes' rounding can tip a split that is close."""
+    theirs = sides.folder / "htk"
+    again = shutil.copytree(theirs, sides.folder / "again")
+    for line in (
+        "-H hmm12/macros -H hmm12/hmmdefs -M hmm13 tree.hed triphones1",
+        "-H hmm15/macros -H hmm15/hmmdefs -M classes regtree.hed tiedlist",
+    ):
+        run(f"{sides.ours} HHEd {line}", again)
+    names = "trees", "tiedlist", "classes/rtree.base"
+    same(
+        "trees that differ",
+        sum((again / n).read_bytes() != (theirs / n).read_bytes() for n in names),
+        tolerance=0,
+    )
+
+
+def _aligning(sides: Sides) -> None:
+    (sides.here / "mix.hed").write_text("MU 32 {*.state[2-4].mix}\n")
+    run(f"{sides.ours} HHEd -H hmm7/macros -H hmm7/hmmdefs -w mixtures mix.hed monophones1", sides.here)
+    for models, what in MONOPHONES.items():
+        line = f"{ALIGN} {models} -S train.scp dict monophones1"
+        sides.compare(f"HVite: aligning the training side, {what}", line, 2)
+        sides.same_sentences()
+
+
+def _one_file(sides: Sides) -> None:
+    """As the public aligners call HVite: once for each file, with their whole dictionary."""
+    for words in (ALIGNERS_WORDS, 10 * ALIGNERS_WORDS):
+        made = _lexicon(_made_up(sides.folder, words - GRID_WORDS, random.Random(0)))
+        (sides.here / f"{words}.dict").write_text((sides.here / "dict").read_text() + made)
+    for models, what in MONOPHONES.items():
+        line = f"{ALIGN} {models} -S one.scp {{}}.dict monophones1"
+        sides.compare(f"HVite: one file, {ALIGNERS_WORDS:,} words, {what}", line.format(ALIGNERS_WORDS), 1, 5)
+        sides.same_sentences()
+    sides.growth("its dictionary", line.format(ALIGNERS_WORDS), line.format(10 * ALIGNERS_WORDS))
+
+
+def _dictionary(sides: Sides) -> None:
+    for words in (LEXICON_WORDS, 10 * LEXICON_WORDS):
+        (sides.here / f"{words}.lex").write_text(_lexicon(_made_up(sides.folder, words, random.Random(0))))
+    line = "HDMan -b sp -g tri.ded -n @/all-needed @/all {}.lex"
+    sides.compare(f"HDMan on {LEXICON_WORDS:,} words", line.format(LEXICON_WORDS), 0.7, 5)
+    sides.same_files("dictionaries and lists", "all", "all-needed")
+    sides.growth("its words", line.format(LEXICON_WORDS), line.format(10 * LEXICON_WORDS))
+
+
+def _bigram(sides: Sides) -> None:
+    line = "HVite -C config -t 250 -s 10 -H {0}/models -w {0}/net -S test.scp -i @/rec.mlf {0}/dict {0}/list"
     for words in (100, 1000):
-        _write_vocabulary(folder, folder / "ours" / str(words), words)
-        run(f"{ours} sh {shlex.quote(str(SCRIPTS / 'vocabulary.sh'))} {words}", folder / "ours")
-        line = f"HVite -C config -t 250 -s 10 -H {words}/models -w {words}/net -S test.scp -i @/rec.mlf"
-        line += f" {words}/dict {words}/list"
-        compare(f"HVite: {words:,} words, tied triphones, a bigram", line, tries=1)
-        if HAS_HTK:
-            same_sentences(recognised(folder / "ours"), recognised(folder / "htk"))
-        used[words] = process(f"{ours} {line.replace('@', '.')}", folder / "ours")
-    slower("CPU time at ten times the words", used[1000].cpu, used[100].cpu, 10)
-    slower("megabytes at ten times the words", used[1000].megabytes, used[100].megabytes, 10)
-
-    (folder / "ours/ten.scp").write_text((folder / "ours/train.scp").read_text() * 10)
-    line = f"{ours} HERest -C config -I wintri.mlf -t 250 150 1000 -H 1000/models -M hmm0 -S {{}} 1000/list"
-    one, ten = (process(line.format(script), folder / "ours") for script in ("train.scp", "ten.scp"))
-    slower("HERest's CPU time at ten times the corpus", ten.cpu, one.cpu, 10)
-    slower("HERest's megabytes at ten times the corpus", ten.megabytes, one.megabytes, 10)
+        _write_vocabulary(sides.folder, sides.here / str(words), words)
+        run(f"{sides.ours} sh {shlex.quote(str(SCRIPTS / 'vocabulary.sh'))} {words}", sides.here)
+        sides.compare(f"HVite: {words:,} words, tied triphones, a bigram", line.format(words), 5, tries=1)
+        sides.same_sentences()
+    sides.growth("its words", line.format(100), line.format(1000))
+    line = "HERest -C config -I wintri.mlf -t 250 150 1000 -H 1000/models -M hmm0 -S {} 1000/list"
+    sides.growth("HERest's corpus", line.format("train.scp"), line.format("ten.scp"))
 
 
 def _made_up(folder: Path, words: int, choose: random.Random) -> dict[str, list[str]]:

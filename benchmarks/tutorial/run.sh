@@ -13,7 +13,7 @@ train() {
     labels=$1 list=$2
     shift 2
     for n; do
-        HERest -T 1 -C config -I "$labels" -t 250.0 150.0 1000.0 -s stats -S train.scp \
+        HERest -T 1 -C config -I "$labels" -t 250.0 150.0 1000.0 -s "hmm$n/stats" -S train.scp \
             $(models $((n - 1))) -M "hmm$n" "$list" > "hmm$n/log"
     done
 }
@@ -94,7 +94,7 @@ question() {
     echo "QS \"R_$name\" {$(printf '*+%s,' "$@" | sed 's/,$//')}"
 }
 {
-    echo 'RO 100.0 stats'
+    echo 'RO 100.0 hmm12/stats'
     question stop p b t d k g
     question nasal m n
     question fricative f v s z th dh ch jh
@@ -112,7 +112,7 @@ recognise tied 15
 # Adaptation: one transform of the means, then those of a regression tree on top of it; and CMLLR.
 head -n 40 test.scp > adapt.scp
 align 15 adapt.mlf adapt.scp tiedlist
-printf 'LS stats\nRC 32 rtree\n' > regtree.hed
+printf 'LS hmm15/stats\nRC 32 rtree\n' > regtree.hed
 HHEd -B $(models 15) -M classes regtree.hed tiedlist
 echo '~b "global" <MMFIDMASK> * <PARAMETERS> MIXBASE <NUMCLASSES> 1 <CLASS> 1 {*.state[2-4].mix[1-12]}' > classes/global
 settings() { printf 'HADAPT:%s\n' USEBIAS=TRUE KEEPXFORMDISTINCT=TRUE "$@"; }

@@ -67,7 +67,10 @@ def spell_out(graph: WordGraph, lexicon: Lexicon, models: Mapping[str, Hmm]) -> 
     speller = _Speller(models)
     for link in graph.links:
         source, target = (link.source, 1, 0), (link.target, 1, 0)
-        for form in _forms(link, lexicon):
+        if link.word is None:
+            speller.edges.append(_plain(source, target, link.weight))
+            continue
+        for form in lexicon[link.word]:
             speller.chain(link, form, source, target, form.models)
     return speller.edges
 

@@ -49,7 +49,9 @@ class Line:
     def index(self, name: str, count: float) -> int:
         """Give a field as a whole number below `count`."""
         text = self.fields.get(name, "")
-        value = int(text) if text.isdecimal() and len(text) < 10 else self.value(name)
+        if text.isdecimal() and len(text) < 10 and (number := int(text)) < count:
+            return number
+        value = self.value(name)
         if not 0 <= value < count or value != int(value):
             self.fail(f"{name}={value:g} is out of range", "Nodes and links count from 0, up to N= and L=.")
         return int(value)
@@ -68,7 +70,7 @@ class Line:
 
     def word(self) -> str | None:
         """Give the line's word, or None for the null word."""
-        word = unquote(self.fields.get("W", NULL_WORD))
+        word = unquote(self.fields["W"]) if "W" in self.fields else NULL_WORD
         return None if word == NULL_WORD else word
 
 
@@ -82,8 +84,9 @@ def read_slf(path: Path) -> WordGraph:
     start, end = only_ends(path, nodes, ends)
     # Node n is entered at junction 2n and left at 2n + 1.
     words = [Link(2 * index, 2 * index + 1, node.word()) for index, node in nodes.items()]
+    base = header.get("base")
     steps = [
-        Link(2 * source + 1, 2 * target, arc.word(), arc.logarithm("l", header.get("base")))
+        Link(2 * source + 1, 2 * target, arc.word(), arc.logarithm("l", base))
         for (source, target), arc in zip(ends, arcs.values(), strict=True)
     ]
     return tidied(WordGraph((*words, *steps), 2 * start, 2 * end + 1), path)
