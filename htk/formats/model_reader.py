@@ -192,13 +192,11 @@ class _Reader:
             return Mixture(np.ones(1), [self._gaussian_of(width)])
         weights = np.zeros(size)
         gaussians: dict[int, Gaussian] = {}
-        while not gaussians or scanner.peek() == "MIXTURE":
-            self._expect("MIXTURE")
-            index = scanner.integer("the component's number", 1, size) - 1
-            if index in gaussians:
-                scanner.fail(f"component {index + 1} is defined twice", "Keep one of the two.")
-            weights[index] = scanner.reals(1)[0]
-            gaussians[index] = self._gaussian_of(width)
+        while (plain := scanner.plain_component(size)) or not gaussians or scanner.peek() == "MIXTURE":
+            number, weight = plain or self._component(size)
+            if number - 1 in gaussians:
+                scanner.fail(f"component {number} is defined twice", "Keep one of the two.")
+            weights[number - 1], gaussians[number - 1] = weight, self._gaussian_of(width)
         if weights.min() < 0 or abs(weights.sum() - 1) > SUM_TOLERANCE:
             scanner.fail(
                 f"the mixture weights sum to {weights.sum():g}", "They must be positive and sum to 1."
@@ -207,6 +205,10 @@ class _Reader:
         some = next(iter(gaussians.values()))
         defunct = Gaussian(Parameter(some.mean.values), Parameter(some.variance.values))
         return Mixture(weights, [gaussians.get(index, defunct) for index in range(size)])
+
+    def _component(self, most: int) -> tuple[int, float]:
+        self._expect("MIXTURE")
+        return self.scanner.integer("the component's number", 1, most), self.scanner.reals(1)[0]
 
     def _gaussian_of(self, width: int) -> Gaussian:
         gaussian = self._gaussian()

@@ -35,6 +35,7 @@ _INTEGER = re.compile(rb"\s*(\d{1,9})(?![\d.])")
 _GAUSSIAN = re.compile(
     rb"\s*<MEAN> (\d{1,4})\n([^<]*)<VARIANCE> \1\n([^<]*)<GCONST> -?\d\.\d+e[-+]\d\d(?=\s)"
 )
+_COMPONENT = re.compile(rb"\s*<MIXTURE> (\d{1,4}) (\d\.\d+e[-+]0\d)(?=\n[<~])")
 _UP_TO_SYMBOL = re.compile(rb"[^<~:]*")
 
 
@@ -149,6 +150,13 @@ class Scanner:
         if not math.hypot(*values) <= LARGEST_VALUE:
             self.fail("a value is infinite or not a number", "Train the model again, with a variance floor.")
         return np.fromiter(values, np.float64, count)
+
+    def plain_component(self, most: int) -> tuple[int, float] | None:
+        """Read a component's number, from 1 to `most`, and its weight if they come next as valid text."""
+        if (match := _COMPONENT.match(self._data, self._position)) and 1 <= int(match[1]) <= most:
+            self._position = self._last = match.end()
+            return int(match[1]), float(match[2])
+        return None
 
     def plain_gaussian(self) -> tuple[Array, Array] | None:
         """Read a mean and variance in one go if they come next as valid text, or else return None.

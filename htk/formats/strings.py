@@ -28,6 +28,7 @@ _FIELD = re.compile(FIELD, re.ASCII)
 _NEEDS_CARE = re.compile(r"""["'\\]|[^ -~\t]""")
 _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)", re.DOTALL)
 _PLAIN = re.compile(r"[!#-&(-\[\]-~]+")
+_PLAIN_BYTES = bytes(code for code in range(128) if _PLAIN.fullmatch(chr(code)))
 
 
 def text_of(path: Path) -> str:
@@ -69,9 +70,9 @@ def first_name(line: str) -> str:
     return first if first.isascii() and first.isalnum() else names_in(line)[0]
 
 
-def is_plain(name: str) -> bool:
-    """Tell whether a name is spelled as it is, without quotes or escapes."""
-    return bool(_PLAIN.fullmatch(name))
+def is_plain(text: str, between: bytes = b"") -> bool:
+    """Tell whether names are spelled as they are, without quotes or escapes. between: what may part them."""
+    return text.isascii() and not text.encode().translate(None, _PLAIN_BYTES + between)
 
 
 def unquote(field: str) -> str:
@@ -118,7 +119,7 @@ def escape(name: str) -> str:
 
 def escaped(names: list[str]) -> list[str]:
     """Apply `escape` to each name. As a rule, one look at them all shows that none needs it."""
-    return names if all(names) and _PLAIN.fullmatch("".join(names)) else list(map(escape, names))
+    return names if all(names) and is_plain("".join(names)) else list(map(escape, names))
 
 
 def _escaped(byte: int) -> str:

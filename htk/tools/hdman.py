@@ -1,6 +1,5 @@
 """HDMan: merges and edits dictionaries."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, compress, count, repeat
@@ -25,8 +24,6 @@ from ..formats.strings import (
     trimmed_lines,
 )
 
-# Phones with no quotes or escapes, and with no output or probability before them.
-_PLAIN_PHONES = re.compile(r"[A-Za-z][ !#-&(-\[\]-~]*")
 _USAGE_HEADING = (
     "",
     "Dictionary Usage Statistics",
@@ -71,8 +68,8 @@ class _Source:
         rests = list(map(str.lstrip, map(str.removeprefix, lines, fields), repeat(" \t")))
         phones = [rest.replace(" ", BETWEEN) for rest in rests]
         found = Entries(keys, [*words], [*words], [1.0] * len(keys), [self.index] * len(keys), phones)
-        for at, rest in enumerate(rests):
-            if "  " in rest or not _PLAIN_PHONES.fullmatch(rest) or words[at] is not fields[at]:
+        for at, rest in () if words == fields and _are_phones(rests) else enumerate(rests):
+            if words[at] != fields[at] or not _are_phones([rest]):
                 line = self._all_lines[places[at]]
                 text = " ".join(map(escape, line.split())) if self.editor.raw else line
                 word, output, own, probability = entry_in(text, self.path, places[at] + 1)
@@ -81,6 +78,12 @@ class _Source:
         found = self.editor.edited(found.with_first_heads())
         self.used = found.keys
         return found
+
+
+def _are_phones(texts: list[str]) -> bool:
+    """Tell whether each text is only plain phones, one space apart, after no output or probability."""
+    whole, firsts = "\n".join(texts), "".join([text[:1] for text in texts])
+    return firsts.isalpha() and "  " not in whole and is_plain(whole, b" \n")
 
 
 def run(call: Call) -> None:
@@ -101,8 +104,9 @@ def run(call: Call) -> None:
     merged = _merged(listed_words, sources, call.has("-m"))
     edited = overall.edited(merged)
     entries = _distinct(edited)
-    wanted = set(chain(*(source.keys for source in sources)) if listed_words is None else listed_words)
-    missing = sorted(wanted.difference(merged.keys), key=as_bytes)
+    asked = list(chain(*(source.keys for source in sources))) if listed_words is None else listed_words
+    missing = [] if asked == merged.keys else sorted({*asked}.difference(merged.keys), key=as_bytes)
+    wanted = {*asked} if call.has("-l") or call.traces else set()
 
     if missing:
         warn(f"no dictionary has {listed(missing)}.")
@@ -181,7 +185,7 @@ def _text(call: Call, entries: Entries, sources: list[str]) -> str:
     if call.has("-j"):
         columns.append(f"{probability:8.6f}" for probability in entries.probabilities)
     phones = entries.phones
-    if not is_plain("".join(phones).replace(BETWEEN, "")):
+    if not is_plain("".join(phones), BETWEEN.encode()):
         phones = [BETWEEN.join(escaped(phones_in(own))) for own in phones]
     starts = map(" ".join, zip(*columns, strict=True)) if columns[1:] else columns[0]
     ends = [f"   [{name}]\n" if call.has("-t") else "\n" for name in sources]
