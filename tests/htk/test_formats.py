@@ -16,7 +16,7 @@ from hypothesis.extra.numpy import arrays
 from avfuse.hmm.model.parameters import Parameter
 from avfuse.hmm.search.graph import Link, Pronunciation, WordGraph, word_loop
 from avfuse.htk.formats.conversion import stream_columns
-from avfuse.htk.formats.dictionary import format_dictionary, read_dictionary
+from avfuse.htk.formats.dictionary import LazyDictionary, format_dictionary, read_dictionary
 from avfuse.htk.formats.grammar import parse_grammar
 from avfuse.htk.formats.labels import Label, format_mlf, read_labels, read_mlf
 from avfuse.htk.formats.models import read_mmf, write_mmf
@@ -290,3 +290,18 @@ def test_many_numbers_are_spelled_as_each_alone(values):
         text, ends = spelled(values, decimals)
         each = [b" %.*e" % (decimals, value) for value in values.tolist()]
         assert (text, ends.tolist()) == (b"".join(each), np.cumsum([*map(len, each)]).tolist())
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_dictionary_that_is_read_by_word_equals_the_whole(tmp_path, seed):
+    words = ["a", "A", "ab", "a'", "'em", '"a b"', "a\\ c", "\\141", "é", "\\303\\251", "!x", " b", "\tb", ""]
+    rests = ["", " p", "\tq r ", " [] p", " [o] 0.5 q"]
+    choose = np.random.default_rng(seed).choice
+    (path := tmp_path / "d").write_text(
+        "\n".join(choose(words) + choose(rests[:3]) * 2 for _ in range(20)), "utf-8"
+    )
+    with path.open("a", encoding="utf-8") as file:
+        file.writelines(f"\n{word}{choose(rests)}" for word in words if word)
+    whole, lazy = read_dictionary(path), LazyDictionary(path)
+    assert list(lazy.items()) == list(whole.items()) and len(lazy) == len(whole)
+    assert "a b c" not in lazy and "" not in lazy and "aa" not in lazy
