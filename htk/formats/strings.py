@@ -112,14 +112,16 @@ def quote(name: str) -> str:
 
 def escape(name: str) -> str:
     """Spell a name as one field without quotes, as dictionaries have it."""
-    if _PLAIN.fullmatch(name):
+    if _PLAIN.fullmatch(name[:1] + name[1:].replace("'", "")):
         return name
     return "\\" * name.startswith("'") + quoted(name)[1:-1].replace(" ", "\\ ")
 
 
 def escaped(names: list[str]) -> list[str]:
     """Apply `escape` to each name. As a rule, one look at them all shows that none needs it."""
-    return names if all(names) and is_plain("".join(names)) else list(map(escape, names))
+    if all(names) and is_plain("".join(names)):
+        return names
+    return [name if name.isalnum() and name.isascii() else escape(name) for name in names]
 
 
 def _escaped(byte: int) -> str:

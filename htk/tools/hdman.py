@@ -19,7 +19,6 @@ from ..formats.strings import (
     escaped,
     first_name,
     is_plain,
-    names_in,
     numbered_lines,
     trimmed_lines,
 )
@@ -48,10 +47,10 @@ class _Source:
         # An empty line's first sign is in any string.
         self._places = [at for at in range(max(skipped, 0), len(lines)) if lines[at][:1] not in comments]
         self._fields = [lines[at].split(None, 1)[0] for at in self._places]
-        self._words = self._fields
-        if not editor.raw and not is_plain("".join(self._fields)):
-            pairs = zip(self._fields, self._places, strict=True)
-            self._words = [field if is_plain(field) else names_in(lines[at])[0] for field, at in pairs]
+        self._words = list(self._fields)
+        for at, field in () if editor.raw else enumerate(self._fields):
+            if field[0] in "\"'" or "\\" in field:
+                self._words[at] = first_name(lines[self._places[at]])
         self.keys = list(map(editor.renamed, self._words)) if editor.renames else self._words
         if not self.keys:
             warn(f"{self.path}: the dictionary has no words.")
@@ -68,8 +67,9 @@ class _Source:
         rests = list(map(str.lstrip, map(str.removeprefix, lines, fields), repeat(" \t")))
         phones = [rest.replace(" ", BETWEEN) for rest in rests]
         found = Entries(keys, [*words], [*words], [1.0] * len(keys), [self.index] * len(keys), phones)
-        for at, rest in () if words == fields and _are_phones(rests) else enumerate(rests):
-            if words[at] != fields[at] or not _are_phones([rest]):
+        are_plain = _are_phones(rests)
+        for at, rest in enumerate(rests):
+            if words[at] != fields[at] or not (are_plain or _are_phones([rest])):
                 line = self._all_lines[places[at]]
                 text = " ".join(map(escape, line.split())) if self.editor.raw else line
                 word, output, own, probability = entry_in(text, self.path, places[at] + 1)
