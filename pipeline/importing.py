@@ -54,6 +54,8 @@ def import_model(
     for path in filter(None, (*files, *configs, dictionary, *sentences[:3])):
         if not path.is_file():
             raise UsageError(f"{path}: there is no such file.\nCheck its name.")
+    # A pattern such as model/* names the configuration too.
+    files = [path for path in files if not any(map(path.samefile, (*configs, dictionary)))] or files
     weights = _weights(sentences)
     with held_back() as printed:
         settings, listed = read_settings(configs), read_models(files, silence)

@@ -23,11 +23,13 @@ class Listed(NamedTuple):
     """A model set by the logical names of its list, and the kind of its features.
 
     silence: what the files call the model of silence, which the set has as SILENCE.
+    has_list: a list was among the files.
     """
 
     models: ModelSet
     kind: Kind
     silence: str
+    has_list: bool
 
 
 def read_models(paths: Sequence[Path], silence: str | None) -> Listed:
@@ -71,7 +73,10 @@ def read_models(paths: Sequence[Path], silence: str | None) -> Listed:
         )
     pause = _without_skip(models.pop(silence))
     return Listed(
-        ModelSet(definitions.widths, models | {SILENCE: pause}, definitions.floors()), kind, silence
+        ModelSet(definitions.widths, models | {SILENCE: pause}, definitions.floors()),
+        kind,
+        silence,
+        bool(lists),
     )
 
 

@@ -55,7 +55,7 @@ def spelling_of(words: Lexicon, dictionary: Path, listed: Listed, across_words: 
             )
         across_words = across_words or _crosses_words(models, listed.silence)
         tying = _tying(models, [phone for phone in phones if phone != SILENCE], listed.silence, across_words)
-        _tell_of_stand_ins(lexicon, models, dictionary)
+        _tell_of_stand_ins(lexicon, models, dictionary, listed.has_list)
         physical = {hmm.name: hmm for hmm in models.values()}
         models = {name: physical[name] for name in tying.names}
         description = f"models with contexts {'across' if across_words else 'within'} words"
@@ -84,6 +84,11 @@ def _in_phones(
         if sayable:
             lexicon[word] = [way for way in sayable.values() if way.output] or [_PAUSE]
 
+    if all(map(str.isdecimal, words)) and not all(ways[0].output for ways in words.values()):
+        raise AvfuseError(
+            f"{dictionary}: its lines begin with the numbers of Julius's categories, and not with words.\n"
+            "Give the dictionary that HTK used, with a word and its phones on each line."
+        )
     lacking = shown(name for name, _ in used.most_common() if name not in own)
     if not any(ways[0].output for ways in words.values()):
         raise AvfuseError(f"{dictionary}: it spells no word.\nGive a word and its phones on each line.")
@@ -132,14 +137,17 @@ def _tying(models: Mapping[str, Hmm], phones: list[str], silence: str, across_wo
     return Tying([SILENCE, *phones], list(number), table[np.ix_(both, within, both)])
 
 
-def _tell_of_stand_ins(lexicon: Lexicon, models: Collection[str], dictionary: Path) -> None:
+def _tell_of_stand_ins(lexicon: Lexicon, models: Collection[str], dictionary: Path, has_list: bool) -> None:
     if not any(all(split_contexts(name)) for name in models):
         return
     ways = (way.models for ways in lexicon.values() for way in ways)
     needed = {in_context(*three) for way in ways for three in zip(way, way[1:], way[2:], strict=False)}
-    if unlisted := needed.difference(models):
-        warn(
-            f"{dictionary}: {len(unlisted):,} of the {len(needed):,} triphones within its words, such as "
-            f"{min(unlisted)}, are not listed, and another model of the phone stands in. "
-            "If there is a tiedlist, give it with the models."
-        )
+    if not (unlisted := needed.difference(models)):
+        return
+    cause = (
+        f"{dictionary}: {len(unlisted):,} of the {len(needed):,} triphones within its words, such as "
+        f"{min(unlisted)}, have no model"
+    )
+    if not has_list and 2 * len(unlisted) > len(needed):
+        raise AvfuseError(f"{cause}.\nGive the models' list, such as tiedlist, after their definitions.")
+    warn(f"{cause}, and another of the same phone stands in.")

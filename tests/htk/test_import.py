@@ -81,7 +81,8 @@ def test_triphones_within_words_follow_their_list(system):
     system(names=("a+b", "a-b", "c+a", "c-a", "a-b+c", "b", "sil", "sp"))
     Path("tiedlist").write_text("a+b\na-b\nb+c a-b+c\nsil\nsp\n")
     Path("dict").write_text("AB A1 B\nCA C A0\nCAB C A1 B\nDAB D A1 B\n")
-    result = avfuse(f"{LINE} tiedlist")
+    assert "such as tiedlist" in avfuse(LINE, status=1).stderr
+    result = avfuse(f"{LINE} tiedlist config")
     assert "within words" in result.stdout and "no model of D" in result.stderr and "c-a+b" in result.stderr
     name = Recogniser.load("model").system.tying.name
     assert name(ACROSS + "a", "b", "c") == "a-b+c" and name("a", "b", ACROSS + "c") == "a-b"
@@ -138,6 +139,7 @@ def test_the_prosodylab_aligners_settings_are_read(system):
         ("hmmdefs", "PLP_0_D_A_Z", "USER", "", "HCopy does not make"),
         ("hmmdefs", '"sil"', '"pau"', "", "--silence"),
         ("dict", " a ", " x ", "", "models lack: x"),
+        ("dict", "AB a b sp\nCA [CA] c a sp\nBC b c sp\nSENT-END", "1 [AB] a b\n0", "", "Julius"),
         ("list", "", "a\nd e\n", "list", 'list, line 2: the model "e" is listed'),
         ("gram", "", "( AB ZZ )", "--grammar gram", '"zz" cannot be spelled'),
     ],
@@ -147,6 +149,23 @@ def test_what_cannot_be_imported_is_refused_and_leaves_nothing(system, file, old
     Path(file).write_text(Path(file).read_text().replace(old, new) if Path(file).exists() else new)
     result = CliRunner().invoke(main, shlex.split(f"{LINE} {more}"), catch_exceptions=False)
     assert result.exit_code and cause in result.stderr and not Path("model").exists()
+
+
+def test_several_streams_are_refused(system):
+    system()
+    state = "".join(f"<STREAM> {n} <MEAN> 1 0 <VARIANCE> 1 1 " for n in (1, 2))
+    Path("hmmdefs").write_text(
+        f'~o <STREAMINFO> 2 1 1 <MFCC> ~h "sil" <BEGINHMM> <NUMSTATES> 3 <STATE> 2 {state}'
+        "<TRANSP> 3 0 1 0 0 0.5 0.5 0 0 0 <ENDHMM>"
+    )
+    assert "2 streams" in avfuse(LINE, status=1).stderr
+
+
+def test_digital_silence_does_not_drown_the_words(system):
+    system("MFCC_E")
+    Path("config").write_text(Path("config").read_text() + "ENORMALISE = F\n")
+    model = Recogniser.load(import_htk("hmmdefs", config="config", dictionary="dict", to="model"))
+    assert np.abs(model.features(model.recording(sound=(np.zeros(800), 8000)))["audio"]).max() < 100
 
 
 def test_a_folder_in_use_is_kept(system):
