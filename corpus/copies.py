@@ -19,6 +19,10 @@ class Copies:
     def __init__(self, utterances: Iterable[Utterance], digest: Callable[[Path], str]) -> None:
         self._files = {u.id: {*map(digest, u.sources.values()), *filter(None, [u.take])} for u in utterances}
 
+    def add_pieces(self, whole: str, pieces: Iterable[Utterance]) -> None:
+        """Note that these utterances were cut out of the one with this id."""
+        self._files |= {piece.id: self._files[whole] for piece in pieces}
+
     def purged(self, split: Split) -> Split:
         """Remove from a split the training and development utterances that are copies of a test utterance."""
         tested = defaultdict(list)

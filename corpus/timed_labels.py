@@ -12,6 +12,8 @@ from .utterances import Utterance
 
 HTK_UNITS_PER_SECOND = 1e7
 GRID_UNITS_PER_SECOND = 25_000
+# In seconds: a longer recording is cut into utterances.
+LONGEST_UNCUT = 12.0
 MOST_WORDS = 10
 # Seconds of silence kept before and after a string of words, where there are so many.
 MARGIN = 1.0

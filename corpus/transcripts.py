@@ -12,11 +12,9 @@ from ..base.words import Word, words_in
 from ..htk.formats.labels import Label, Mlf, Transcription, is_mlf, read_labels, read_mlf
 from .label_times import header_of, units_per_second
 from .textgrids import read_textgrid
-from .timed_labels import check_order, cut_in_pauses, shifted
+from .timed_labels import LONGEST_UNCUT, check_order, cut_in_pauses, shifted
 from .utterances import Utterance, spoken
 
-# A labelled recording longer than this, in seconds, is cut in its pauses.
-LONGEST_UNCUT = 12.0
 _AUDACITY_LINE = re.compile(r"(\d+[.,]\d+)\t(\d+[.,]\d+)\t(.+)")
 
 

@@ -19,6 +19,8 @@ def blocks_of(recording: Recording, seconds: float) -> Iterator[Recording]:
 
 def part_of(recording: Recording, start: float, end: float) -> Recording:
     """Cut out a stretch between two times, with its own clock. A track that has nothing there is left out."""
+    if start <= 0 and end >= recording.duration:
+        return recording
     parts = {name: _part(track, start, end) for name, track in recording.tracks.items()}
     return Recording(end - start, {name: part for name, part in parts.items() if len(part[0])})
 

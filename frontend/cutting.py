@@ -12,7 +12,8 @@ from ..features.video.speaker import speaker
 from .media_settings import MediaSettings
 from .recording import END_TOLERANCE, Clip, Frames, Recording, Sound, Track, content_of
 
-LONGEST_UTTERANCE = 1800.0
+# In seconds: an hour, and what runs over.
+LONGEST_UTTERANCE = 3900.0
 # Ready features that differ this much in length from the rest have the wrong frame rate, or file.
 LENGTH_TOLERANCE = 0.3
 
@@ -99,7 +100,7 @@ def _samples(files: Mapping[str, FileTrack | Film], film: Film) -> Array | None:
 def _sound(whole: Sound, start: float, end: float) -> Sound:
     first, count = round(start * whole.rate), max(1, round((end - start) * whole.rate))
     piece = whole.samples[first : first + count]
-    return Sound(np.append(piece, np.zeros(count - len(piece), piece.dtype)), whole.rate)
+    return Sound(piece if len(piece) == count else np.pad(piece, (0, count - len(piece))), whole.rate)
 
 
 def _rows(times: Array, rows: Array, start: float, end: float) -> tuple[Array, Array]:

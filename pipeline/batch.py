@@ -73,6 +73,7 @@ class Batch:
                 plan = (StudyPlan if variant.recipe.neural else HmmPlan)(Experiment(variant, paths))
                 self._list_faults[plan] = list_faults(plan.experiment)
                 plan.experiment.corpus.faults = [*self._list_faults[plan]]
+                plan.cut_takes(self.store)
                 self.plans.append(plan)
         names = list(dict.fromkeys(split.name for plan in self.plans for split in plan.splits))
         if names and self.only_split not in (None, *names):
@@ -95,7 +96,7 @@ class Batch:
     def goals(self, plan: Plan, stage: str) -> list[Task]:
         """List the tasks that bring a plan's chosen splits up to a stage."""
         of_splits = [task for split in self.chosen(plan) for task in split.goals(stage)]
-        return [*plan.media, plan.copies, *of_splits]
+        return [*plan.media, plan.copies, *plan.cuts, *of_splits]
 
     def plan(self) -> None:
         """Check that OUT can be written, plan all variants, and tell the user what was decided for them."""
@@ -116,6 +117,7 @@ class Batch:
                 raise_faults(self._list_faults[plan])
         self._reach("prepare")
         self.check_corpora()
+        self._cut_takes()
         if not self.plans:
             return
         trains = STAGES.index(stage) >= STAGES.index("train")
@@ -126,6 +128,20 @@ class Batch:
         if trains:
             self._publish_splits({plan: self.chosen(plan) for plan in self.plans}, stage != "train")
             self._tell_automatic_settings()
+
+    def _cut_takes(self) -> None:
+        """Cut the training sides' long takes, if there are any, and plan the splits anew with the pieces."""
+        told = {note for plan in self.plans for note in plan.experiment.notes}
+        for plan in self.plans:
+            plan.cut_takes(self.store)
+        if any(plan.cuts for plan in self.plans):
+            self._reach("prepare")
+            for plan in self.plans:
+                plan.cut_takes(self.store)
+            for note in dict.fromkeys(
+                n for plan in self.plans for n in plan.experiment.notes if n not in told
+            ):
+                self.runner.messages.note(note)
 
     def _tell_automatic_settings(self) -> None:
         for plan in self.plans:

@@ -139,7 +139,7 @@ def _evaluation(
     if utterance not in split.split.test:
         side = replace(side, speakers=Bundle(()), adapted=None)
     talkers = split.split.train if len(side.talkers) else ()
-    side = replace(side, media=split.plan.shards(split.plan.media, [utterance, *talkers]))
+    side = replace(side, media=split.plan.shards(split.plan.recordings, [utterance, *talkers]))
     _run(runner, [model, side.adapted, *side.media])
     _check_decoded(runner, split.plan, utterance)
     return EvaluationSet(finished(side, runner.store.path))
@@ -180,7 +180,7 @@ def _changes(shown: Illustration, hypotheses: Path, utterance: str) -> list[str]
 def _untested(split: HmmSplit, utterance: Utterance) -> list[str]:
     """Warn that a page is no test, where the split does not test its utterance."""
     unit = split.experiment.units.name
-    if utterance in split.split.train:
+    if any(utterance in whole.train for whole in split.experiment.splits if whole.name == split.name):
         note = f"The model of split {split.name} was trained on {utterance.id}, so these {unit}s are no test."
     else:
         note = f"Split {split.name} does not test {utterance.id}, so these {unit}s are in no score."

@@ -23,7 +23,7 @@ WINDOW_SECONDS = 0.032
 WINDOWS_IN_A_SYLLABLE = 7
 # In dB. Steady noise swings by up to 4, and speech 10 dB below white noise by 6 or more.
 LEAST_SWING = 6.0
-SHORTEST_STEADY_SECONDS = 0.5
+SHORTEST_STEADY_SECONDS, SECONDS_AT_ONCE = 0.5, 60
 # In dB: a syllable rises so far above the background, and holds its level so near to its peak.
 SYLLABLES_SWING, SYLLABLES_FALL = 12.0, 5.0
 
@@ -79,6 +79,8 @@ def above_midpoint(values: Array) -> Array:
 
 def is_steady(samples: Array, rate: int) -> bool:
     """Tell whether no band of the sound ever rises above its usual level, as in silence, hiss or hum."""
+    if (parts := len(samples) // (SECONDS_AT_ONCE * rate)) > 1:
+        return all(is_steady(part, rate) for part in np.array_split(samples, parts + 1))
     live = np.trim_zeros(samples)
     if len(live) < SHORTEST_STEADY_SECONDS * rate:
         return not len(live) or bool(live.min() == live.max())

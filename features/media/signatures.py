@@ -35,7 +35,9 @@ def sound_signature(samples: Array, rate: int) -> Array:
 
     # Folding a long sound onto itself keeps these lines of its spectrum exactly.
     period = SECONDS * rate
-    folded = np.pad(samples - samples.mean(), (0, -len(samples) % period)).reshape(-1, period).sum(axis=0)
+    folded, mean = np.zeros(period, samples.dtype), samples.mean()
+    for part in np.split(samples, range(period, len(samples), period)):
+        folded[: len(part)] += part - mean
     return rfft(folded)[None, FIRST_LINE::LINE_STEP][:, :SOUND_LINES].astype(np.complex64)
 
 

@@ -27,6 +27,7 @@ from .containers import (
 # Time stamps wander by a few milliseconds. A larger jump is a gap in the sound, or an overlap.
 SHORTEST_GAP = 0.02
 SHORTEST_OVERLAP = 0.05
+FRAMES_AT_ONCE = 1000
 
 
 def sampling_rate(path: Path) -> int:
@@ -107,10 +108,14 @@ def _read(
     with opened(source) as container, np.errstate(invalid="ignore"):
         track = _track(container, channel.track)
         has_pictures = default_track(container.streams.video) is not None
-        pieces, heard, clock = [], Heard(track, channel.number, mixers), 0.0
+        # One buffer grows in place, so that a long sound is never held twice, or at the file's own rate.
+        whole, heard, clock = bytearray(), Heard(track, channel.number, mixers), 0.0
         for frame_rate, run in groupby(decoded(container, track), lambda item: item[1].sample_rate):
-            parts = []
+            parts, resampler = list[Array](), Resampler(rate)
             for time, frame in run:
+                if len(parts) >= FRAMES_AT_ONCE:
+                    whole += resampler(np.concatenate(parts, dtype=np.float32), frame_rate).data
+                    parts.clear()
                 mono = heard(frame)
                 if time is not None and time - clock > SHORTEST_GAP:
                     parts.append(np.zeros(round((time - clock) * frame_rate), np.float32))
@@ -119,11 +124,11 @@ def _read(
                     mono = mono[round((clock - time) * frame_rate) :]
                 parts.append(mono)
                 clock += len(mono) / frame_rate
-            pieces.append(resample(np.concatenate(parts), frame_rate, rate))
+            whole += resampler(np.concatenate(parts, dtype=np.float32), frame_rate, is_last=True).data
     if clock == 0:
         raise TrackMissing("its sound track is empty.\nCopy or convert it again.")
-    samples = np.concatenate(pieces)
-    if not np.isfinite(samples).all():
+    samples = np.frombuffer(whole, np.float32)
+    if not np.isfinite([samples.min(initial=0), samples.max(initial=0)]).all():
         raise MediaFault("the sound holds NaN or infinite samples.\nExport it again.")
     return samples, heard
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import compress
 from typing import Literal
 
 import cv2
@@ -57,7 +58,7 @@ def _without_blanks(found: list[tuple[float, Array]]) -> Mouths | None:
         return None
     shown = contrast >= LEAST_SHARE_OF_CONTRAST * percentiles(contrast, [75])
     # Interpolation needs rising times, which a damaged file may lack.
-    return Mouths(np.sort(times)[shown], np.array(crops)[shown])
+    return Mouths(np.sort(times)[shown], np.array(list(compress(crops, shown))))
 
 
 def _followed(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ...base.errors import AvfuseError, UsageError
 from ...base.words import Word
+from ...corpus.timed_labels import LONGEST_UNCUT
 from ...corpus.utterances import Utterance
 from ...frontend.blocks import part_of
 from ...frontend.recording import Recording
@@ -16,7 +17,7 @@ from ...recipe.schema import LETTERS
 from ...recogniser.recogniser import Recogniser
 from ...recogniser.system import System
 from ...recogniser.training.for_aligning import train_for_aligning
-from ...recogniser.training.takes import LONGEST_UTTERANCE, Piece, cut_takes
+from ...recogniser.training.takes import Piece, cut_takes
 from ...recogniser.training.training_set import Store
 from ...recogniser.training.transcripts import Transcript
 from ..data.dictionary import pronunciations
@@ -86,8 +87,8 @@ class SelfTraining:
             if each.words and each.sources.keys() >= {*streams.tracks.values()}
         ]
         self._streams = streams.settled(False, sum(len(each.words) for each in self._usable))
-        takes = [each for each in self._usable if recordings.durations[each.id] > LONGEST_UTTERANCE]
-        short = [each for each in self._usable if recordings.durations[each.id] <= LONGEST_UTTERANCE]
+        takes = [each for each in self._usable if recordings.durations[each.id] > LONGEST_UNCUT]
+        short = [each for each in self._usable if recordings.durations[each.id] <= LONGEST_UNCUT]
         self.pieces = {each.id: [Piece(0.0, recordings.durations[each.id], each.words)] for each in short}
         if takes:
             self.pieces |= cut_takes(takes, short, recordings.archive.recording, streams, lexicon, store)
@@ -102,8 +103,7 @@ class SelfTraining:
 
         def read(name: str, tracks: Collection[str]) -> Recording:
             whole, (start, end, _) = places[name]
-            recording = self._recordings.archive.recording(whole.id, tracks)
-            return recording if end - start == recording.duration else part_of(recording, start, end)
+            return part_of(self._recordings.archive.recording(whole.id, tracks), start, end)
 
         transcripts = [
             Transcript(name, whole.speaker, piece.words) for name, (whole, piece) in places.items()

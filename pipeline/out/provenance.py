@@ -69,7 +69,7 @@ def plan_key(plan: Plan) -> str:
     """Compute a digest of all that a variant's results depend on. It is the same for every stage and
     --split.
     """
-    goals = [task for split in plan.splits for task in split.goals("score")]
+    goals = [task for split in plan.uncut_splits for task in split.goals("score")]
     return digest([portable(plan.experiment), utterance_rows(plan.experiment), plan.media, goals])
 
 

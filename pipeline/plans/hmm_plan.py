@@ -25,10 +25,12 @@ from ...recogniser.training.transcripts import Transcript
 from ..data.dictionary import Dictionary
 from ..data.evaluation_set import EvaluationSide
 from ..data.training_side import TrainingSide
+from ..engine.store import Store
 from ..engine.tasks import Bundle, Result, Task
 from ..steps.adapt import AdaptSpeakers
 from ..steps.decode import DecodeMethods
 from ..steps.extract import ExtractFeatures
+from ..steps.media import read_survey
 from ..steps.package import PackageModel
 from ..steps.results import Counted
 from ..steps.score import ScoreSplit
@@ -41,6 +43,7 @@ from .calibration_plan import Calibration
 from .experiment import Experiment
 from .joint_plan import network_task
 from .plan import Plan, SplitPlan
+from .takes_plan import cutting_task, doubts_about, pieces_in
 
 
 class HmmPlan(Plan):
@@ -63,7 +66,40 @@ class HmmPlan(Plan):
         ]
         self.classes = Bundle(experiment.classes.items())
         self.extracted = cache(self._extracted)
-        self.splits = [HmmSplit(self, split) for split in experiment.splits]
+        self.splits = self._uncut = [HmmSplit(self, split) for split in experiment.splits]
+
+    @property
+    def uncut_splits(self) -> list["HmmSplit"]:
+        """The splits as they are planned before any take is cut."""
+        return self._uncut
+
+    def cut_takes(self, store: Store) -> None:
+        """Once the corpus is decoded, plan the cutting of takes; once they are cut, train on the pieces."""
+        experiment = self.experiment
+        is_timed = has_times(map(Transcript.of, experiment.corpus.utterances))
+        if is_timed or self.recipe.trained or self.splits is not self._uncut or experiment.corpus.faults:
+            return
+        if not all(map(store.has, self.media)):
+            return
+        durations = {name: found.duration for name, found in read_survey(map(store.path, self.media)).items()}
+        tasks = [cutting_task(self, split, durations) for split in experiment.splits]
+        self.cuts = [task for task in tasks if task]
+        if not (self.cuts and all(map(store.has, self.cuts))):
+            return
+        self.splits, self.extracted = [], cache(self._extracted)
+        for split, task in zip(experiment.splits, tasks, strict=True):
+            pieces = pieces_in(split, store.path(task)) if task else {}
+            experiment.decisions += [
+                each for each in doubts_about(split, pieces) if each not in experiment.decisions
+            ]
+            for name, own in pieces.items():
+                experiment.copies.add_pieces(name, own)
+                self._shard_of |= {each.id: len(self.groups) for each in own}
+            self.groups += (
+                [[each for own in pieces.values() for each in own] or [*split.train]] if task else []
+            )
+            train = tuple(each for whole in split.train for each in pieces.get(whole.id, [whole]))
+            self.splits.append(HmmSplit(self, replace(split, train=train)))
 
     def _extracted(self, name: str, is_training: bool, copy: Copy | None = None) -> list[Task]:
         """Give a task for each group of utterances. It gets only the conditions that degrade its track."""
@@ -79,7 +115,7 @@ class HmmPlan(Plan):
                 "features",
                 f"{label} from {group[0].id}",
             )
-            for group, media in zip(self.groups, self.media, strict=True)
+            for group, media in zip(self.groups, self.recordings, strict=True)
         ]
 
     def outcomes(self, done: Sequence[SplitPlan]) -> list[Counted]:
@@ -147,7 +183,7 @@ class HmmSplit(SplitPlan):
             for name in streams
             if name in plan.shared
         }
-        media = plan.shards(plan.media, train)
+        media: list[Result] = plan.shards(plan.recordings, train)
         return TrainingSide(self._transcripts, media, extracted, times, self._dictionary, settings)
 
     @cached_property
@@ -234,7 +270,8 @@ class HmmSplit(SplitPlan):
     @property
     def features(self) -> list[Task]:
         """The tasks that run the front ends, find word times and learn the streams."""
-        shared = [task for name in self.plan.shared for task in self.plan.extracted(name, False)]
+        plan, used = self.plan, [*self.split.train, *self.split.dev, *self.split.test]
+        shared = [task for name in plan.shared for task in plan.shards(plan.extracted(name, False), used)]
         if self.recipe.trained:
             return shared
         learned = [task for side in (self, *self.calibration.parts) for task in side.learned.values()]
@@ -307,7 +344,7 @@ class HmmSplit(SplitPlan):
         talkers = self.talkers if with_talkers or condition.needs_talkers else []
         side = EvaluationSide(
             model=model or self.model,
-            media=plan.shards(plan.media, [*test, *talkers]),
+            media=plan.shards(plan.recordings, [*test, *talkers]),
             extracted={
                 name: plan.shards(plan.extracted(name, False), test)
                 for name in plan.shared

@@ -6,12 +6,14 @@ What the HMM recipes and the neural study have in common is here.
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from itertools import groupby
+from typing import TypeVar
 
 from ...corpus.splits import Split
 from ...corpus.utterances import Utterance
 from ...frontend.conditions import Condition
 from ...recipe.schema import Recipe
 from ..data.clips import clip_of
+from ..engine.store import Store
 from ..engine.tasks import Bundle, Result, Step, Task
 from ..steps.demo import Synthesise
 from ..steps.media import DecodeMedia, FindCopies
@@ -21,6 +23,8 @@ from .experiment import Experiment
 STAGES = ("prepare", "features", "train", "decode", "score", "report")
 UTTERANCES_PER_SHARD = 40
 SPEAKERS_PER_DEMO_TASK = 3
+
+Shard = TypeVar("Shard", bound=Result)
 
 
 def demo_tasks(recipe: Recipe) -> list[Task]:
@@ -41,7 +45,8 @@ class Plan(ABC):
     """The tasks of one experiment: those that all its splits share, and a `SplitPlan` for each split.
 
     groups: the utterances of each shard. media: the tasks that decode them. copies: the task that finds
-    recordings that are in the corpus twice.
+    recordings that are in the corpus twice. cuts: the tasks that cut long takes. The pieces of each are a
+    further group.
     """
 
     splits: Sequence["SplitPlan"]
@@ -59,12 +64,27 @@ class Plan(ABC):
             for group in self.groups
         ]
         self.copies = self.task(FindCopies([*self.media]), "prepare", "the search for copies")
+        self.cuts: list[Task] = []
+
+    @property
+    def recordings(self) -> list[Task]:
+        """The task that holds the recordings of each group."""
+        return [*self.media, *self.cuts][: len(self.groups)]
+
+    @property
+    def uncut_splits(self) -> Sequence["SplitPlan"]:
+        """The splits as they are planned before any take is cut."""
+        return self.splits
+
+    def cut_takes(self, store: Store) -> None:
+        """Plan as far as the results in the store allow for long takes. By default they stay whole."""
+        return
 
     def task(self, step: Step, stage: str, label: str) -> Task:
         """Make a task of a step, with a label that names the experiment and the stage."""
         return Task(step, stage, f"{self.experiment.name}: {stage} {label}")
 
-    def shards(self, tasks: Sequence[Task], utterances: Iterable[Utterance]) -> list[Result]:
+    def shards(self, tasks: Sequence[Shard], utterances: Iterable[Utterance]) -> list[Shard]:
         """Pick, from tasks that have one shard each, those whose shards hold any of these utterances."""
         return [tasks[index] for index in sorted({self._shard_of[u.id] for u in utterances})]
 

@@ -109,7 +109,11 @@ def _signature(track: Track) -> Array:
 
 def _findings(recording: Recording, faults: list[tuple[str, str]]) -> Findings:
     tracks = recording.tracks
-    blank = [name for name, track in tracks.items() if (content_of(track) == content_of(track)[0]).all()]
+    blank = [
+        name
+        for name, track in tracks.items()
+        if (content_of(track).min(axis=0) == content_of(track).max(axis=0)).all()
+    ]
     return Findings(
         duration=recording.duration,
         faults=faults,

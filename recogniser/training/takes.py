@@ -26,8 +26,6 @@ from .rough_models import FRAME_RATE, RoughModels, Stretch, folds_of
 from .training_set import Store, in_memory
 from .transcripts import Transcript
 
-# In seconds: a longer recording with only text is a take.
-LONGEST_UTTERANCE = 12.0
 # In seconds of speech: how much of each take is learned from in turn, until they hold enough together.
 HORIZONS, ENOUGH_SPEECH = (10, 20, 40, 80, 160), 300
 PASSES, LATER_ROUNDS = 5, 2
