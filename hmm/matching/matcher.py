@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Array
-from .filler import FILLER_FIT, Fits
+from .filler import Fits
 from .kernels import FILLER, FIRST_STATE, FRAMES, Costs, Spelling, Tokens, advance, compacted
 
 # In seconds times fit. So a tenth of a second that fits no better than the median state is worth a skip.
@@ -36,7 +36,7 @@ class Match(NamedTuple):
     other_speech: list[tuple[int, int]]
 
 
-def match_text(text: Sequence[Ways], blocks: Iterable[Fits], frame_rate: float) -> Match:
+def match_text(text: Sequence[Ways], blocks: Iterable[Fits], frame_rate: float, filler_fit: float) -> Match:
     """Find a text's words in a recording, whose fits come block by block.
 
     The filler takes the speech that the text lacks, and stands in for unknown words. Words may be left out.
@@ -44,7 +44,7 @@ def match_text(text: Sequence[Ways], blocks: Iterable[Fits], frame_rate: float) 
     costs = Costs(*(cost * frame_rate for cost in COSTS))
     search, leads = TextSearch(_spelled(text, round(SHORTEST_UNKNOWN_WORD * frame_rate)), costs), []
     for states, pause in blocks:
-        filler = np.full(len(pause), FILLER_FIT, np.float32)
+        filler = np.full(len(pause), filler_fit, np.float32)
         search.advance(np.column_stack([pause, filler, states]).astype(np.float32, copy=False))
         leads.append(filler - pause)
     words = search.words()

@@ -54,7 +54,10 @@ class Calibration:
         parts: list[HmmSplit] = []
         # Copies make each part dearer.
         most = max(2, HELD_OUT_PARTS - len(self.whole.copies)) if decides_words else 1
-        fifths = in_pairs(held_out(split.train, HELD_OUT_PARTS), self.plan.splits.index(self.whole))
+        fifths = in_pairs(
+            held_out(split.train, HELD_OUT_PARTS),
+            [each.name for each in self.plan.splits].index(self.whole.name),
+        )
         # Without a speaker who says most of everything, the models would be nothing like the split's own.
         fifths = [part for part in fifths if len(part.test) <= len(part.train)] or fifths
         for part in map(self.experiment.copies.purged, fifths):

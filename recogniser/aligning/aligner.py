@@ -60,7 +60,7 @@ def align_text(
     score: gives a window's fused scores (frames, states), or None if it holds no speech.
     """
     fits, rate = _TakeFits(decoder, windows, score), decoder.frame_rate
-    match = match_text([_ways(decoder, word) for word in words], fits.blocks(), rate)
+    match = match_text([_ways(decoder, word) for word in words], fits.blocks(), rate, FILLER_FIT)
     known = [found for found in match.words if words[found.number] in decoder.lexicon]
     if _is_foreign(known, sum(word in decoder.lexicon for word in words)):
         return Alignment(

@@ -26,23 +26,28 @@ FRAME_RATE = 100 / 3
 WORD_STATES = 4
 FOLDS, FRAMES_IN_A_FOLD = 5, 50
 # In frames: the weight of the prior that draws a state's mean toward that of all speech.
-PRIOR = 10.0
+PRIOR = 3.0
 # The densities' exponent in training, and the beam under it.
-EXPONENT, BEAM = 0.15, 200.0
+EXPONENT, BEAM = 0.2, 200.0
 LEAVES_SILENCE, LEAST_POSTERIOR = 0.05, 1e-5
 FRAMES_IN_A_BLOCK = 1000
+# The right words fit such models less well than usual, so the filler must too.
+FILLER_FIT = 0.45
+# The model of any speech, and how likely it is before a word, and in place of one.
+OTHER, ADDED, LEFT_OUT = "other speech", 0.01, 0.01
 
 
 class Stretch(NamedTuple):
     """Frames (frames, columns) to learn from, with their words.
 
-    folds: (frames,). fewest_words: how many of the words are said at least, before the frames end.
+    folds: (frames,). spare_first, spare_last: so many words may lie before the frames, or after them.
     """
 
     frames: Array
     folds: Array
     words: Sequence[str]
-    fewest_words: int
+    spare_first: int = 0
+    spare_last: int = 0
 
 
 def folds_of(frames: int, recording: int) -> Array:
@@ -66,7 +71,7 @@ class _Sums:
     def coefficients(self) -> Array:
         """Give the matrices (folds, 2 * columns + 1, states) from [x * x, x, 1] to the log densities.
 
-        State 0 is the silence, which has variances of its own.
+        State 0 is the silence, which has variances of its own, and state 1 is any speech.
         """
         counts, sums = self.counts.sum(axis=0)[:, None] + 1e-9, self.sums.sum(axis=0)
         scatter, spoken = self.squares - sums**2 / counts, counts[1:].sum()
@@ -78,6 +83,7 @@ class _Sums:
             sums[0] / counts[0],
             (scatter[0] + PRIOR * within) / (counts[0] + PRIOR),
         )
+        means[:, 1], variances[:, 1] = centre, within + between
         variances += 1e-6
         constants = (means**2 / variances + np.log(variances)).sum(axis=2, keepdims=True)
         terms = np.concatenate([1 / variances, -2 * means / variances, constants], axis=2)
@@ -85,10 +91,14 @@ class _Sums:
 
 
 class RoughModels:
-    """Rough models of some words: of their phones, or of the whole word where the lexicon lacks it."""
+    """Rough models of some words: of their phones, or of the whole word where the lexicon lacks it.
+
+    log_likelihood: of the stretches in the last pass.
+    """
 
     def __init__(self, words: Iterable[str], lexicon: Lexicon | None) -> None:
-        self.lexicon, self._sizes = {SILENCE: [PAUSE]}, {SILENCE: 1}
+        self.lexicon = {SILENCE: [PAUSE], OTHER: [Pronunciation((OTHER,), "")]}
+        self._sizes, self.log_likelihood = {SILENCE: 1, OTHER: 1}, -math.inf
         for word in sorted({*words}):
             ways = [way for way in (lexicon or {}).get(word, ()) if way.output]
             # No phone has a space in its name.
@@ -109,12 +119,12 @@ class RoughModels:
         """
         models, self._pauses = flat_models(self._sizes, [(np.zeros(1), np.ones(1))], 1), pauses
         for name, hmm in models.models.items():
-            leaves = LEAVES_SILENCE if name == SILENCE else pace
+            leaves = LEAVES_SILENCE if name in (SILENCE, OTHER) else pace
             for state in range(1, len(hmm.states) + 1):
                 hmm.transitions.values[state, state : state + 2] = 1 - leaves, leaves
         self._table, states = StateTable(models), sum(self._sizes.values())
         sums = _Sums(states, stretches[0].frames.shape[1])
-        for (frames, folds, _, _), spoken in zip(stretches, is_speech, strict=True):
+        for (frames, folds, *_), spoken in zip(stretches, is_speech, strict=True):
             sums.add(
                 frames, folds, np.where(np.arange(states), spoken[:, None] / (states - 1), ~spoken[:, None])
             )
@@ -124,8 +134,9 @@ class RoughModels:
         """Re-estimate the means and variances by Baum-Welch. A stretch that no path fits is passed over."""
         networks, table = list(map(self._network, stretches)), self._table
         for _ in range(passes if stretches else 0):
+            self.log_likelihood = 0.0
             sums = _Sums(len(table.states), stretches[0].frames.shape[1])
-            for (frames, folds, _, _), network in zip(stretches, networks, strict=True):
+            for (frames, folds, *_), network in zip(stretches, networks, strict=True):
                 sums.add(frames, folds, self._shares(network, self._scores(frames, folds)))
             if sums.counts[:, 1:].any():
                 self._coefficients = sums.coefficients()
@@ -148,7 +159,7 @@ class RoughModels:
             for part in np.array_split(np.arange(len(frames)), 1 + len(frames) // FRAMES_IN_A_BLOCK):
                 yield fits_of(self._scores(frames[part], folds[part]), [0])
 
-        return match_text(text, blocks(), FRAME_RATE)
+        return match_text(text, blocks(), FRAME_RATE, FILLER_FIT)
 
     def _scores(self, frames: Array, folds: Array) -> Array:
         terms = np.column_stack([frames**2, frames, np.ones(len(frames))])
@@ -158,22 +169,26 @@ class RoughModels:
         return scores
 
     def _network(self, stretch: Stretch) -> Network:
-        """A pause may follow each word, and the path may end after any word from the fewest on."""
+        """A pause may follow each word, and other speech may come before it or take its place."""
         links, end = [Link(0, 1, SILENCE), Link(0, 1)], 2 * len(stretch.words) + 2
         for number, word in enumerate(stretch.words):
             after = 2 * number + 2
             links += [
                 Link(after - 1, after, word),
+                Link(after - 1, after, OTHER, math.log(LEFT_OUT)),
+                Link(after - 1, after - 2, OTHER, math.log(ADDED)),
                 Link(after, after + 1, SILENCE, math.log(self._pauses)),
                 Link(after, after + 1, None, math.log(1 - self._pauses)),
             ]
-        links += [Link(junction, end) for junction in range(2 * stretch.fewest_words + 1, end, 2)]
+        links += [Link(0, 2 * spared + 1) for spared in range(1, stretch.spare_first + 1)]
+        links += [Link(end - 1 - 2 * spared, end) for spared in range(stretch.spare_last + 1)]
         return compile_network(WordGraph(tuple(links), 0, end), self.lexicon, self._table)
 
     def _shares(self, network: Network, scores: Array) -> Array:
         """Give the states' posteriors (frames, states), which are all 0 if no path fits."""
         constants = network.topology, network.log_arcs(self._table), network.node_state
         total, pieces = forward(*constants, scores * np.float32(EXPONENT), BEAM, False)
+        self.log_likelihood += total if total > -math.inf else 0
         shares, pending = np.zeros(scores.shape), np.zeros(len(network.node_state))
         pending[network.topology.end], uses = 1, np.zeros(len(self._table.log_transitions))
         for piece in pieces if total > -math.inf else ():

@@ -1,9 +1,12 @@
 """Cutting long takes that have only text into utterances, with no model to start from.
 
-Only near the start of a take is it clear which words are being said. So rough models are learned there
-first, and from ever more of it. They then find the words in the whole take, which is cut in its pauses.
+Rough models are trained from a flat start in three ways: on much of each take at once, on ever more from its
+start, and on ever more from its end, where it is clearest which words are being said. Each way fails on some
+takes, so the likeliest models are kept. They find the words in the whole take, which is cut in its pauses.
 """
 
+import copy
+import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -26,10 +29,17 @@ from .rough_models import FRAME_RATE, RoughModels, Stretch, folds_of
 from .training_set import Store, in_memory
 from .transcripts import Transcript
 
-# In seconds of speech: how much of each take is learned from in turn, until they hold enough together.
-HORIZONS, ENOUGH_SPEECH = (10, 20, 40, 80, 160), 300
-PASSES, LATER_ROUNDS = 5, 2
-MOST_TAKES_AT_FIRST, MOST_UTTERANCES = 40, 1000
+# In seconds of speech: the first models learn from so much of all takes, but from so much of each at least.
+HORIZON, LEAST_HORIZON = 160.0, 20.0
+# Each step is a share of that, taken from the takes' ends if it is negative, and a number of passes.
+SCHEDULES = (
+    ((1, 15),),
+    ((1 / 8, 5), (1 / 4, 5), (1 / 2, 5), (1, 4)),
+    ((-1 / 8, 5), (-1 / 4, 5), (-1 / 2, 5), (1, 4)),
+)
+# Then all takes are matched and learned from, so many times and in so many passes.
+LATER_ROUNDS, LATER_PASSES = 2, 2
+MOST_TAKES_AT_FIRST, MOST_UTTERANCES = 20, 1000
 # Three frames of usual features are averaged, and so many columns are kept.
 AVERAGED, COLUMNS = 3, 26
 # In frames: the loudness and the movement are averaged over so many, and a shorter silence is no pause.
@@ -64,7 +74,7 @@ def cut_takes(
 
     def whole(number: int) -> Stretch:
         frames, words = frames_of(everyone[number].id), everyone[number].text
-        return Stretch(frames, folds_of(len(frames), number), words, len(words))
+        return Stretch(frames, folds_of(len(frames), number), words)
 
     def segments(take: Stretch) -> Iterator[tuple[Segment, list[str]]]:
         found, others = models.match(take.frames, take.folds, take.words)
@@ -77,13 +87,13 @@ def cut_takes(
             found = list(segments(take))
             for (_, start, end), words in found[:: 1 + len(found) * len(takes) // (4 * MOST_UTTERANCES)]:
                 own = slice(int(start), int(end))
-                yield Stretch(take.frames[own].copy(), take.folds[own].copy(), words, len(words))
+                yield Stretch(take.frames[own].copy(), take.folds[own].copy(), words)
 
     given = list(map(whole, range(len(takes), len(everyone))))
     first = np.unique(np.linspace(0, len(takes) - 1, MOST_TAKES_AT_FIRST).astype(int)).tolist()
-    _learn_from_starts(models, [*map(whole, first), *given[:MOST_TAKES_AT_FIRST]], features.is_speech)
+    models = _first_models(models, [*map(whole, first), *given[:MOST_TAKES_AT_FIRST]], features.is_speech)
     for _ in range(LATER_ROUNDS):
-        models.learn([*utterances(), *given], PASSES // 2)
+        models.learn([*utterances(), *given], LATER_PASSES)
     return {
         take.id: [
             Piece(
@@ -95,32 +105,45 @@ def cut_takes(
     }
 
 
-def _learn_from_starts(
-    models: RoughModels, takes: Sequence[Stretch], is_speech: Callable[[Array], Array]
-) -> None:
-    """Learn from the first seconds of each take, and then from ever more."""
+def _first_models(
+    flat: RoughModels, takes: Sequence[Stretch], is_speech: Callable[[Array], Array]
+) -> RoughModels:
+    """Train by each of the `SCHEDULES`, and keep the models under which unseen frames are likeliest."""
     speech = [is_speech(take.frames) for take in takes]
-    states = [np.cumsum(models.states_in(take.words)) for take in takes]
-
-    def start_of(take: Stretch, spoken: Array, own: Array, seconds: float) -> Stretch:
-        """At the take's mean pace, the frames would hold so many words. They may hold far fewer, or more."""
-        if (share := seconds * FRAME_RATE / spoken.sum()) >= 1:
-            return take
-        frames = np.searchsorted(spoken.cumsum(), seconds * FRAME_RATE)
-        words = take.words[: np.searchsorted(own, 1.5 * share * own[-1]) + 3]
-        return Stretch(take.frames[:frames], take.folds[:frames], words, len(words) // 3)
-
+    states = [np.cumsum(flat.states_in(take.words)) for take in takes]
     pace = sum(own[-1] for own in states) / sum(spoken.sum() for spoken in speech)
     pauses = sum(np.sum(spoken[:-1] & ~spoken[1:]) for spoken in speech) / sum(map(len, states))
-    for seconds in HORIZONS:
-        tell_progress(f"the first {seconds} s")
-        starts = [start_of(*each, seconds) for each in zip(takes, speech, states, strict=True)]
-        heard = [spoken[: len(start.frames)] for spoken, start in zip(speech, starts, strict=True)]
-        if seconds == HORIZONS[0]:
-            models.start(starts, heard, np.clip(pace, 0.05, 0.8), np.clip(pauses, 0.05, 0.9))
-        models.learn(starts, PASSES)
-        if seconds > HORIZONS[1] and sum(spoken.sum() for spoken in heard) >= ENOUGH_SPEECH * FRAME_RATE:
-            return
+    flat.start(takes, speech, np.clip(pace, 0.05, 0.8), np.clip(pauses, 0.05, 0.9))
+    longest = min(
+        max(spoken.sum() for spoken in speech) / FRAME_RATE, max(HORIZON / len(takes), LEAST_HORIZON)
+    )
+
+    def trained(schedule: Sequence[tuple[float, int]]) -> RoughModels:
+        models = copy.copy(flat)
+        for share, passes in schedule:
+            tell_progress(f"{abs(share) * longest:.0f} s of each take")
+            frames = math.copysign(max(abs(share) * longest, LEAST_HORIZON / 2), share) * FRAME_RATE
+            models.learn([_end_of(*each, frames) for each in zip(takes, speech, states, strict=True)], passes)
+        return models
+
+    schedules = SCHEDULES if longest > LEAST_HORIZON else SCHEDULES[:1]
+    return max(map(trained, schedules), key=lambda models: models.log_likelihood)
+
+
+def _end_of(take: Stretch, is_speech: Array, states: Array, frames: float) -> Stretch:
+    """Cut off a take's first so many frames of speech, or its last if that is negative, with words to spare.
+
+    states: (words,), how many states there are up to the end of each word.
+    """
+    if (share := abs(frames) / is_speech.sum()) > 0.999:
+        return take
+    # At the take's mean pace the frames would hold that share of the states. They may hold far fewer or more.
+    count = min(int(np.searchsorted(states, 1.5 * share * states[-1])) + 3, len(take.words))
+    if frames > 0:
+        own = slice(np.searchsorted(is_speech.cumsum(), frames))
+        return Stretch(take.frames[own], take.folds[own], take.words[:count], spare_last=2 * count // 3)
+    own = slice(np.searchsorted(is_speech.cumsum(), is_speech.sum() + frames), None)
+    return Stretch(take.frames[own], take.folds[own], take.words[-count:], spare_first=2 * count // 3)
 
 
 class _RoughFeatures:
