@@ -31,6 +31,9 @@ PRIOR = 3.0
 EXPONENT, BEAM = 0.2, 200.0
 LEAVES_SILENCE, LEAST_POSTERIOR = 0.05, 1e-5
 FRAMES_IN_A_BLOCK = 1000
+# The first states. A pause is the likelier of the first two, or else some word would learn the breaths.
+QUIET, BREATH, ANY_SPEECH = range(3)
+SPEECH = slice(ANY_SPEECH, None)
 # The right words fit such models less well than usual, so the filler must too.
 FILLER_FIT = 0.45
 # The model of any speech, and how likely it is before a word, and in place of one.
@@ -69,21 +72,17 @@ class _Sums:
             self.sums[fold] += shares[folds == fold].T @ frames[folds == fold]
 
     def coefficients(self) -> Array:
-        """Give the matrices (folds, 2 * columns + 1, states) from [x * x, x, 1] to the log densities.
-
-        State 0 is the silence, which has variances of its own, and state 1 is any speech.
-        """
+        """Give the matrices (folds, 2 * columns + 1, states) from [x * x, x, 1] to the log densities."""
         counts, sums = self.counts.sum(axis=0)[:, None] + 1e-9, self.sums.sum(axis=0)
-        scatter, spoken = self.squares - sums**2 / counts, counts[1:].sum()
-        centre, within = sums[1:].sum(axis=0) / spoken, scatter[1:].sum(axis=0) / spoken
-        between = (self.squares[1:].sum(axis=0) / spoken - centre**2 - within).clip(0)
+        scatter, spoken = self.squares - sums**2 / counts, counts[SPEECH].sum()
+        centre, within = sums[SPEECH].sum(axis=0) / spoken, scatter[SPEECH].sum(axis=0) / spoken
+        between = (self.squares[SPEECH].sum(axis=0) / spoken - centre**2 - within).clip(0)
         others = counts - self.counts[:, :, None] + PRIOR
         means, variances = (sums - self.sums + PRIOR * centre) / others, within + between * PRIOR / others
-        means[:, 0], variances[:, 0] = (
-            sums[0] / counts[0],
-            (scatter[0] + PRIOR * within) / (counts[0] + PRIOR),
-        )
-        means[:, 1], variances[:, 1] = centre, within + between
+        means[:, ANY_SPEECH], variances[:, ANY_SPEECH] = centre, within + between
+        for state in QUIET, BREATH:
+            means[:, state] = sums[state] / counts[state]
+            variances[:, state] = (scatter[state] + PRIOR * within) / (counts[state] + PRIOR)
         variances += 1e-6
         constants = (means**2 / variances + np.log(variances)).sum(axis=2, keepdims=True)
         terms = np.concatenate([1 / variances, -2 * means / variances, constants], axis=2)
@@ -98,7 +97,7 @@ class RoughModels:
 
     def __init__(self, words: Iterable[str], lexicon: Lexicon | None) -> None:
         self.lexicon = {SILENCE: [PAUSE], OTHER: [Pronunciation((OTHER,), "")]}
-        self._sizes, self.log_likelihood = {SILENCE: 1, OTHER: 1}, -math.inf
+        self._sizes, self.log_likelihood = {SILENCE: 1, "a breath": 1, OTHER: 1}, -math.inf
         for word in sorted({*words}):
             ways = [way for way in (lexicon or {}).get(word, ()) if way.output]
             # No phone has a space in its name.
@@ -125,9 +124,12 @@ class RoughModels:
         self._table, states = StateTable(models), sum(self._sizes.values())
         sums = _Sums(states, stretches[0].frames.shape[1])
         for (frames, folds, *_), spoken in zip(stretches, is_speech, strict=True):
-            sums.add(
-                frames, folds, np.where(np.arange(states), spoken[:, None] / (states - 1), ~spoken[:, None])
-            )
+            shares = np.zeros((len(frames), states), np.float32)
+            shares[spoken, SPEECH] = 1 / (states - ANY_SPEECH)
+            if len(silent := np.flatnonzero(~spoken)):
+                distances = np.abs(frames[silent] - np.median(frames[silent], axis=0)).sum(axis=1)
+                shares[silent, np.where(distances > np.quantile(distances, 0.75), BREATH, QUIET)] = 1
+            sums.add(frames, folds, shares)
         self._coefficients = sums.coefficients()
 
     def learn(self, stretches: Sequence[Stretch], passes: int) -> None:
@@ -137,8 +139,11 @@ class RoughModels:
             self.log_likelihood = 0.0
             sums = _Sums(len(table.states), stretches[0].frames.shape[1])
             for (frames, folds, *_), network in zip(stretches, networks, strict=True):
-                sums.add(frames, folds, self._shares(network, self._scores(frames, folds)))
-            if sums.counts[:, 1:].any():
+                scores = self._scores(frames, folds)
+                shares, is_breath = self._shares(network, scores), scores[:, BREATH] == scores[:, QUIET]
+                shares[is_breath, BREATH], shares[is_breath, QUIET] = shares[is_breath, QUIET], 0
+                sums.add(frames, folds, shares)
+            if sums.counts[:, SPEECH].any():
                 self._coefficients = sums.coefficients()
 
     def match(self, frames: Array, folds: Array, words: Sequence[str]) -> Match:
@@ -157,7 +162,7 @@ class RoughModels:
 
         def blocks() -> Iterator[Fits]:
             for part in np.array_split(np.arange(len(frames)), 1 + len(frames) // FRAMES_IN_A_BLOCK):
-                yield fits_of(self._scores(frames[part], folds[part]), [0])
+                yield fits_of(self._scores(frames[part], folds[part]), [QUIET])
 
         return match_text(text, blocks(), FRAME_RATE, FILLER_FIT)
 
@@ -166,6 +171,7 @@ class RoughModels:
         scores = np.empty((len(frames), len(self._table.states)), np.float32)
         for fold in set(folds.tolist()):
             scores[folds == fold] = terms[folds == fold] @ self._coefficients[fold]
+        scores[:, QUIET] = np.maximum(scores[:, QUIET], scores[:, BREATH])
         return scores
 
     def _network(self, stretch: Stretch) -> Network:
@@ -189,11 +195,15 @@ class RoughModels:
         constants = network.topology, network.log_arcs(self._table), network.node_state
         total, pieces = forward(*constants, scores * np.float32(EXPONENT), BEAM, False)
         self.log_likelihood += total if total > -math.inf else 0
-        shares, pending = np.zeros(scores.shape), np.zeros(len(network.node_state))
+        shares, pending = np.zeros(scores.shape, np.float32), np.zeros(len(network.node_state))
         pending[network.topology.end], uses = 1, np.zeros(len(self._table.log_transitions))
         for piece in pieces if total > -math.inf else ():
             frames, nodes, found = posteriors(
                 *constants, piece, pending, network.arc_cell, uses, 0.0, LEAST_POSTERIOR
             )
-            np.add.at(shares.reshape(-1), frames * scores.shape[1] + network.node_state[nodes], found)
+            np.add.at(
+                shares.reshape(-1),
+                frames * scores.shape[1] + network.node_state[nodes],
+                found.astype(np.float32),
+            )
         return shares

@@ -113,7 +113,9 @@ def _first_models(
     states = [np.cumsum(flat.states_in(take.words)) for take in takes]
     pace = sum(own[-1] for own in states) / sum(spoken.sum() for spoken in speech)
     pauses = sum(np.sum(spoken[:-1] & ~spoken[1:]) for spoken in speech) / sum(map(len, states))
-    flat.start(takes, speech, np.clip(pace, 0.05, 0.8), np.clip(pauses, 0.05, 0.9))
+    starts = [_end_of(*each, HORIZON * FRAME_RATE) for each in zip(takes, speech, states, strict=True)]
+    heard = [spoken[: len(start.frames)] for spoken, start in zip(speech, starts, strict=True)]
+    flat.start(starts, heard, np.clip(pace, 0.05, 0.8), np.clip(pauses, 0.05, 0.9))
     longest = min(
         max(spoken.sum() for spoken in speech) / FRAME_RATE, max(HORIZON / len(takes), LEAST_HORIZON)
     )
