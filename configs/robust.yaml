@@ -1,5 +1,5 @@
 # The best front ends, compensation and training for recordings unlike those of the training side. Include it last.
-audio: {compensate: true}
+audio: {compensate: true, remove_mean: speech}
 video:
   front_end: motion
   crop: {upright: true}

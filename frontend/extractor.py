@@ -18,7 +18,7 @@ from ..features.transforms.timing import interpolate
 from ..features.video.lips import Mouths
 from .front_end import as_frames
 from .recording import Frames, Recording, Sound
-from .settings import Clock, Splice, Streams
+from .settings import SPEECH, Clock, Splice, Streams
 
 # Among a stream's learned arrays: the LDA (columns, width), and the held-out information that it keeps.
 PROJECTION, INFORMATION = "lda.projection", "lda.information"
@@ -41,7 +41,7 @@ class FrontEndSetup:
     track: str
     choice: Choice
     clock: Clock
-    remove_mean: bool
+    remove_mean: bool | str
     is_compensated: bool
 
 
@@ -81,7 +81,7 @@ class FrontEnd:
         self._offered = {
             "frame_rate": setup.clock.frame_rate,
             "first_time": setup.clock.first_time,
-            "remove_mean": setup.remove_mean,
+            "remove_mean": bool(setup.remove_mean),
             "c0": setup.is_compensated,
         }
 
@@ -142,9 +142,9 @@ class Extractor(FrontEnd):
         """Give the mean (columns,) that is taken from each frame. In cepstra it stands for the channel."""
         if not self.setup.remove_mean:
             return np.zeros_like(made.values[0])
-        return (
-            made.values.mean(axis=0) if made.loudness is None else balanced_mean(made.values, made.loudness)
-        )
+        if made.loudness is None:
+            return made.values.mean(axis=0)
+        return balanced_mean(made.values, made.loudness, 1.0 if self.setup.remove_mean == SPEECH else 0.5)
 
     def statics(self, made: Frames, duration: float) -> Array:
         """Normalise the front end's output within its utterance, and interpolate it at the clock's times."""

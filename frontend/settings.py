@@ -25,6 +25,8 @@ from ..base.settings import (
 )
 from .media_settings import CropSettings, MediaSettings, Place, TrackerSection
 
+# As `remove_mean`: take the mean of the loud frames alone.
+SPEECH = "speech"
 AUTO = "auto"
 GAUSSIANS, COMPENSATED, HYBRID, POSTERIORS = "gaussians", "compensated", "hybrid", "posteriors"
 USUAL_RATE = 16_000
@@ -115,7 +117,9 @@ class Stream(PartSection):
     source: Annotated[Literal["audio", "video"], AnyCase] = "audio"
     files: Annotated[str | None, BeforeValidator(located)] = None
     frame_rate: Positive | None = None
-    remove_mean: bool = True
+    remove_mean: Annotated[
+        bool | Annotated[Literal["speech"], AnyCase], described("Give true, false or speech.")
+    ] = True
     unit_variance: bool = False
     deltas: bool = True
     delta_window: int = Field(default=2, ge=1, le=50)

@@ -14,7 +14,7 @@ _OF_STREAMS = {
     "source": "what a front end reads that can read either",
     "files": "a path with {id}, {speaker} or {stem}, in place of the corpus's files",
     "frame_rate": "of ready features whose files do not say",
-    "remove_mean": "of each utterance",
+    "remove_mean": "of each utterance; speech: that of its loud frames alone",
     "unit_variance": "scale each column to variance 1 in each utterance",
     "deltas": "add first and second derivatives",
     "delta_window": "frames to each side that a derivative is taken over",

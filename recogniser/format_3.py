@@ -57,7 +57,11 @@ def from_format_3(old: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], 
     if compensation:
         first, second = compensation["least_gain"]
         least_gain = first, max(second, _LEAST_SECOND_GAIN)
-        compensation = compensation | {"least_gain": least_gain, "ends_in_a_switch": False}
+        compensation = compensation | {
+            "least_gain": least_gain,
+            "ends_in_a_switch": False,
+            "keeps_clean": False,
+        }
     # Its weights and confidences were calibrated without a margin.
     fusion = old["fusion"] | {"agreement": old["fusion"]["agreement"] | {"pause_margin": None}}
     if AGREEMENT_FILE in arrays:

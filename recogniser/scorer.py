@@ -55,11 +55,10 @@ class StreamModel:
         found.pauses, found.state_names = self.pauses, self._state_names
         return found
 
-    def densities(self, features: Array, computed: bool = True) -> StreamScores:
-        """Give the Gaussians' log densities. computed: if false they are zeros, for a caller to replace."""
+    def densities(self, features: Array) -> StreamScores:
+        """Give the Gaussians' log densities of features (frames, width)."""
         table, indices = self.table, [self.index]
-        shape = 1, len(features), len(table.states)
-        stacked = table.scores([features], indices) if computed else np.zeros(shape, table.dtype)
+        stacked = table.scores([features], indices)
         rate = self.manifest.front_end.frame_rate
         return StreamScores(stacked, table.peaks[indices], [self.name], self._streams, rate)
 

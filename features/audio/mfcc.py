@@ -104,16 +104,17 @@ def _hiss(length: int) -> Array:
     return np.random.default_rng(0).standard_normal(length, dtype=np.float32)
 
 
-def balanced_mean(frames: Array, loudness: Array) -> Array:
-    """Give the point midway between the mean of an utterance's loud frames and that of its quiet frames.
+def balanced_mean(frames: Array, loudness: Array, loud_share: float) -> Array:
+    """Give a point between the mean of an utterance's loud frames and that of its quiet frames.
 
     Unlike the plain mean, it stays the same however much silence surrounds the speech.
-    frames: (frames, columns). loudness: (frames,). Returns (columns,).
+    frames: (frames, columns). loudness: (frames,). loud_share: the loud mean's weight. Returns (columns,).
     """
     loud = loudness > percentiles(loudness, (2, 98)).mean()
     if not (count := np.count_nonzero(loud)):
         return frames.mean(axis=0)
-    return np.where(loud, 0.5 / count, 0.5 / (len(loud) - count)).astype(frames.dtype) @ frames
+    weights = np.where(loud, loud_share / count, (1 - loud_share) / (len(loud) - count))
+    return weights.astype(frames.dtype) @ frames
 
 
 def _digital_silence(samples: Array, rate: int) -> Array | None:

@@ -27,11 +27,13 @@ class Rescored(NamedTuple):
     """The scores of some frames under noisy Gaussians.
 
     frames: their numbers. scores: (frames, states) log densities. peaks: (states,), the highest possible.
+    has_derivatives: all columns were scored, so the scores compare with those of the clean Gaussians.
     """
 
     frames: Array
     scores: Array
     peaks: Array
+    has_derivatives: bool
 
 
 class Compensator:
@@ -137,11 +139,11 @@ class Compensator:
 
     def _rescored(self, numbers: Array, frames: Array, noisy: Diagonal) -> Rescored:
         # About the frames' centre, the product's terms stay small enough for float32.
-        frames = frames[:, : len(noisy.means)]
+        frames, is_whole = frames[:, : len(noisy.means)], len(noisy.means) == frames.shape[1]
         frames = frames.reshape(len(frames), -1)
         coefficients, heights = noisy.coefficients(centre := frames.mean(axis=0))
         scores = BareFrames(frames, centre).log_densities(coefficients, self._first)
-        return Rescored(numbers, scores, np.logaddexp.reduceat(heights, self._first[:-1]))
+        return Rescored(numbers, scores, np.logaddexp.reduceat(heights, self._first[:-1]), is_whole)
 
     def _frames_in(self, seconds: float) -> int:
         return round(seconds * self._frame_rate)

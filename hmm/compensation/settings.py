@@ -26,3 +26,5 @@ class Compensation(Section):
     switch: float = Field(default=0.06, ge=0, le=1)
     # The recording's end counts as a switch of noises.
     ends_in_a_switch: bool = True
+    # A state keeps its clean score in a frame where that is the higher.
+    keeps_clean: bool = True

@@ -61,7 +61,9 @@ def best_ends(tree: Tree, model: Histories, weighting: Weighting, found: WordEnd
 
 
 @kernel
-def _to_come(tree: Tree, model: Histories, weighting: Weighting, found: WordEnds) -> tuple[Array, Array]:
+def scores_to_come(
+    tree: Tree, model: Histories, weighting: Weighting, found: WordEnds
+) -> tuple[Array, Array]:
     """Estimate the best score to come after each frame and right context, and after each word end."""
     ends, final = found.ends, found.ends[found.best, FRAME]
     by_place = np.full((final + 1, tree.junctions[:, RIGHT].max() + 1), -np.inf)
@@ -101,12 +103,20 @@ def _has_better_twin(found: WordEnds, kept: Array, at: int) -> bool:
 
 @kernel
 def lattice_arcs(
-    tree: Tree, model: Histories, weighting: Weighting, found: WordEnds, width: float, most: int
+    tree: Tree,
+    model: Histories,
+    weighting: Weighting,
+    found: WordEnds,
+    by_place: Array,
+    kept: Array,
+    floor: float,
+    most: int,
 ) -> Arcs:
-    """Make the lattice of the paths within `width` of the best. It is empty past `most` arcs."""
-    ends, (by_place, by_end) = found.ends, _to_come(tree, model, weighting, found)
-    floor = found.scores[found.best] + by_end[found.best] - width
-    kept = np.flatnonzero(found.scores + by_end > floor)
+    """Make the lattice of the paths through the `kept` word ends that score above the floor.
+
+    It is empty past `most` arcs. by_place: from `scores_to_come`.
+    """
+    ends = found.ends
     links, scores, count = np.empty((2 * most + 2, 5), np.int32), np.empty((2 * most + 2, 2)), 0
     # A node is a frame, a right context and a history. Those of one frame and context are chained.
     latest, earlier = np.full(by_place.shape, -1, np.int32), np.full(most + 2, -1, np.int32)

@@ -34,15 +34,15 @@ from .ngram import NOT_LISTED, NGram
 from .paths import WordSpan
 
 MEMO_SIZE = 1 << 16
-ARCS_FOR_A_FRAME = 100
+ENDS_FOR_A_FRAME, ARCS_FOR_A_FRAME = 10, 100
 TIE_BREAK = 1e-8
 # A lattice's usual width, as a share of the beam.
-LATTICE_WIDTH = 0.6
+LATTICE_WIDTH, NARROWEST = 0.6, 1e-6
 
 
 def usual_beam(scale: float, penalty: float) -> float:
     """Give a beam that loses nothing measurable. It must span what a word costs before any of it is heard."""
-    return 30 + 8 * max(scale, 12) + max(0.0, -penalty)
+    return 66 + 5 * max(scale, 12) + max(0.0, -penalty)
 
 
 class TreeSearch:
@@ -133,11 +133,17 @@ class Trace:
     def lattice(self, width: float | None = None) -> "WordLattice":
         """Give the lattice of the paths within `width` of the best, or less where they are very many."""
         width = LATTICE_WIDTH * self._weighting.beam if width is None else width
-        most = ARCS_FOR_A_FRAME * (10 + (self.words[-1].end if self.words else 0))
-        while (
-            not (arcs := word_lattice.lattice_arcs(*self._given, float(width), most)).nodes and width > 1e-6
-        ):
-            width *= 0.7
+        found, frames = self._given[-1], 10 + (self.words[-1].end if self.words else 0)
+        by_place, by_end = word_lattice.scores_to_come(*self._given)
+        gaps = found.scores[found.best] + by_end[found.best] - (found.scores + by_end)
+        if len(gaps) > (most := ENDS_FOR_A_FRAME * frames):
+            # Noise fits all words alike, and joining each of their ends to each start would take minutes.
+            width = min(width, max(np.partition(gaps, most)[most], NARROWEST))
+        while True:
+            kept, floor = np.flatnonzero(gaps < width), found.scores[found.best] + by_end[found.best] - width
+            arcs = word_lattice.lattice_arcs(*self._given, by_place, kept, floor, ARCS_FOR_A_FRAME * frames)
+            if arcs.nodes or (width := width / 2) < NARROWEST:
+                break
         return WordLattice(arcs._replace(nodes=max(arcs.nodes, 2)), self._search.entries, self._weighting)
 
 

@@ -76,8 +76,10 @@ class Calibration:
         )
         if not (self.parts and any(self.chooses)):
             return given
+        # In noise, only the penalty keeps a loop from inserting words; a language model does so by itself.
+        heard = () if experiment.language.language_model else experiment.calibration_conditions
         # No penalty mends what other voices do, or what any noise does without compensation.
-        heard, tracks = experiment.calibration_conditions, experiment.front_end.compensated_tracks
+        tracks = experiment.front_end.compensated_tracks
         noises = tuple(each for each in heard if each.degraded_tracks & tracks and not each.needs_talkers)
         choices = [part.choices for part in self.parts]
         step = ChooseWordWeights(

@@ -234,7 +234,7 @@ class HmmSplit(SplitPlan):
         side = self._side(self.plan.streams, self.word_times, plain=not with_copies)
         streams = list(self.plan.streams.values())
         settings = narrowed(self.recipe.train, Reestimation)
-        if self.within and self.recipe.model.triphones:
+        if self._lacks_utterances and self.recipe.model.triphones:
             # Calibration needs models of the same size, but these dear ones need not be as polished.
             settings = settings.model_copy(update={"passes_per_split": (settings.passes_per_split + 1) // 2})
         return side, streams, dict(learned), settings
@@ -250,8 +250,24 @@ class HmmSplit(SplitPlan):
             sat_rounds=self.recipe.adapt.sat_rounds if self._adapts else 0,
             scorers=learning,
             seed=self.recipe.seed if learning else 0,
+            start=self.within.trained if self.within and self._is_retrained else None,
         )
         return self.plan.task(step, "train", self.label)
+
+    @property
+    def _lacks_utterances(self) -> bool:
+        """Whether this part trains on less than its split does. Beside a `dev` list, it trains on all."""
+        return self.within is not None and len(self.split.train) < len(self.within.split.train)
+
+    @property
+    def _is_retrained(self) -> bool:
+        """Whether this part starts from its split's models.
+
+        Every word model would start from its held-out examples, and a projection changes the features.
+        """
+        sections = self.plan.sections.values()
+        projects = any(s.mllt or s.choice.part.learns or (s.lda and not s.is_compensated) for s in sections)
+        return self._lacks_utterances and self._dictionary is not None and not projects
 
     @cached_property
     def joint_network(self) -> Task:

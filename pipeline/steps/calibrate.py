@@ -1,7 +1,7 @@
 """Choosing the word penalty and language scale, and calibrating fusion methods, on held-out training data."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import chain, product
@@ -11,7 +11,6 @@ import numpy as np
 
 from ...base.arrays import Array, write_arrays
 from ...base.files import write_json
-from ...base.moments import moving_average
 from ...base.parts import Choice, Instance
 from ...fusion.method import Fused, HeldOut
 from ...recogniser.folder import FUSION_FILE
@@ -22,8 +21,8 @@ from ..engine.tasks import Bundle, Step
 from .package import WEIGHTS_FILE
 
 PENALTIES = (0.0, -5.0, -10.0, -20.0, -40.0, -80.0, -160.0)
-LATTICE_PENALTIES = (20.0, 10.0, *PENALTIES)
-SCALES = (2.0, 4.0, 6.0, 8.0, 10.0, 12.0, 15.0, 18.0, 22.0, 28.0)
+LATTICE_PENALTIES = (20.0, 10.0, 0.0, -10.0, -20.0, -35.0, -55.0, -90.0, -160.0)
+SCALES = (2.0, 4.0, 6.0, 9.0, 12.0, 16.0, 21.0, 28.0)
 # So many words are used, of those that are held out.
 CLEAN_WORDS, DEGRADED_WORDS, NOISY_WORDS_FOR_PENALTY = 900, 1700, 400
 
@@ -84,7 +83,8 @@ class ChooseWordWeights(Step):
 
         given = self.given if self.language.language_model else self.given._replace(scale=1)
         penalties = LATTICE_PENALTIES if self.chooses_penalty else (given.penalty,)
-        tried = list(product(penalties, SCALES if self.chooses_scale else (given.scale,)))
+        scales = SCALES if self.chooses_scale else (given.scale,)
+        tried = list(product(penalties, scales))
         errors = np.zeros(len(tried))
         for scored, exponents in self._trials(held_out):
             search, count = scored.data.decoder.search, cache(partial(count_errors, scored.transcript.text))
@@ -92,11 +92,19 @@ class ChooseWordWeights(Step):
             for row in exponents:
                 lattice = search.trace(Fused(scored.scores.weighted(row))).lattice()
                 errors += [count(lattice.best_words(scale, penalty)).errors for penalty, scale in tried]
-        # Chance moves each count by a few words, so it is judged together with its neighbours.
-        grid = errors.reshape(len(penalties), -1)
-        judged = (grid + moving_average(moving_average(grid, 3).T, 3).T).ravel()
-        best = (tried[at] for at in np.flatnonzero(judged <= judged.min() + 1))
-        return WordWeights(*min(best, key=lambda each: math.dist(each, given)))
+        return middle_of_the_best(errors.reshape(len(penalties), -1), penalties, scales)
+
+
+def middle_of_the_best(errors: Array, penalties: Sequence[float], scales: Sequence[float]) -> WordWeights:
+    """Give the middle of the pairs whose errors (penalties, scales) are as few as chance lets us tell.
+
+    The fewest errors lie anywhere on a broad floor, and often at its edge, where other speakers fall off.
+    Two neighbouring pairs' counts differ by chance by about half the root of a count.
+    """
+    shares = np.exp((errors.min() - errors) / (0.5 * math.sqrt(1 + errors.min())))
+    places = np.indices(errors.shape).reshape(2, -1) @ shares.ravel() / shares.sum()
+    axes = zip(places, (penalties, scales), strict=True)
+    return WordWeights(*(round(float(np.interp(at, range(len(values)), values)), 2) for at, values in axes))
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from ...recogniser.folder import (
     DICTIONARY_FILE,
     FUSION_FILE,
     MODELS_FILE,
+    PAUSES_FILE,
     TYING_FILE,
     scorer_file,
     write_model_list,
@@ -69,18 +70,25 @@ class AlignStates(Training):
 
 @dataclass(frozen=True)
 class TrainModels(Training):
-    """Train the HMMs, and then the scorers that learn. scorers: by stream. seed: for their random numbers."""
+    """Train the HMMs, and then the scorers that learn. scorers: by stream. seed: for their random numbers.
+
+    start: models of the same features and of more utterances, which then need only be retrained.
+    """
 
     sat_rounds: int
     scorers: dict[str, Choice]
     seed: int
+    start: Result | None
 
     def run(self, into: Path) -> None:
         """Write the HMMs, their dictionary, the record of the passes, and the scorers' arrays."""
         from ...htk.formats.models import write_mmf
 
         with self.trainer(into) as trainer:
-            trained = trainer.train(self.sat_rounds)
+            if self.start:
+                trained = trainer.retrain(trained_models(trainer, self.start), self.sat_rounds > 0)
+            else:
+                trained = trainer.train(self.sat_rounds)
             write_mmf(into / MODELS_FILE, trained.models)
             write_whole(into / DICTIONARY_FILE, format_dictionary(trainer.transcripts.lexicon))
             write_model_list(into, trained.models.models)
@@ -113,7 +121,8 @@ def trained_models(trainer: "Trainer", trained: Result) -> ModelSet:
     from ...hmm.training.baum_welch import Transcripts
     from ...htk.formats.models import read_mmf
 
-    file = trained.folder / TYING_FILE
-    tying = Tying.from_arrays(read_arrays(file)) if file.is_file() else None
+    files = (trained.folder / name for name in (TYING_FILE, PAUSES_FILE))
+    trainer.learned = {file.name: read_arrays(file) for file in files if file.is_file()}
+    tying = Tying.from_arrays(trainer.learned[TYING_FILE]) if TYING_FILE in trainer.learned else None
     trainer.transcripts = Transcripts(read_dictionary(trained.folder / DICTIONARY_FILE), SILENCE, tying)
     return read_mmf(trained.folder / MODELS_FILE)

@@ -30,10 +30,13 @@ class Compensated:
         if not self._is_prepared:
             self._prepare(model, settings)
         usual = None if removed_mean is None else model.extractor.learned[CHANNEL] - removed_mean
-        noisy = list(self._compensate(self._cepstra(features), usual))
-        scores = model.densities(features, computed=sum(len(each.frames) for each in noisy) < len(features))
-        for frames, densities, peaks in noisy:
-            scores.rescore(model.name, frames, densities + self._log_volume, peaks + self._log_volume)
+        scores = model.densities(features)
+        for frames, densities, peaks, has_derivatives in self._compensate(self._cepstra(features), usual):
+            densities += self._log_volume
+            if settings.keeps_clean and has_derivatives:
+                # Training had its own background, whose clicks and breaths one steady noise would hide.
+                np.maximum(densities, scores[model.name][frames], out=densities)
+            scores.rescore(model.name, frames, densities, peaks + self._log_volume)
         return scores
 
     def _prepare(self, model: StreamModel, settings: Compensation) -> None:

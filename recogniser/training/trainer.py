@@ -43,7 +43,7 @@ from .training_set import Store, TrainingSet, TrainingStream, in_memory
 from .transcripts import Transcript
 from .tying import AlignedPhones
 
-SAT_PASSES = 2
+RETRAINING_PASSES = 2
 # With `mixtures: auto`, tied states get so many times as many Gaussians for their frames.
 TIED_DENSITY = 2
 FIRST_TRIPHONES = Schedule(passes=2, components=4, passes_per_split=1)
@@ -104,6 +104,19 @@ class Trainer:
         for _ in range(sat_rounds if len({*self._speaker_of.values()}) > 1 else 0):
             self._adapt_and_retrain(models, streams, exponents)
         return Trained(models, exponents, {group: passes for group, (_, passes) in fitted.items()})
+
+    def retrain(self, models: ModelSet, is_speaker_adaptive: bool) -> Trained:
+        """Fit to this training set the models that were trained on more, in place.
+
+        A pass estimates every number anew from these utterances, and keeps of the rest only the ties and a
+        start. So the models serve as if they had never seen the rest, at a tenth of the cost.
+        """
+        streams, exponents = list(self.streams), StateTable(models).stored_exponents()[:, 0]
+        if is_speaker_adaptive and len({*self._speaker_of.values()}) > 1:
+            self._adapt_and_retrain(models, streams, exponents)
+        else:
+            self.passes(models, streams, exponents, Schedule(RETRAINING_PASSES))
+        return Trained(models, exponents, {})
 
     def learn_scorers(
         self, trained: Trained, scorers: Mapping[str, Choice], seed: int
@@ -249,7 +262,7 @@ class Trainer:
                     sums[key] = FmllrStatistics(own, prior)
                 sums[key].add(self.features[stream](name), own.likeliest(mapped, states))
         self._transforms = {key: statistics.transform() for key, statistics in sums.items()}
-        self.passes(models, streams, exponents, Schedule(SAT_PASSES))
+        self.passes(models, streams, exponents, Schedule(RETRAINING_PASSES))
 
     def align(
         self, models: ModelSet, streams: Sequence[str], exponents: Array, only: Iterable[Transcript] = ()
