@@ -15,7 +15,9 @@ sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 
 ENGINE = ("training", "decoding", "fusion", "commands")
 USUAL = (*ENGINE, "features", "perceptrons", "cores")
-SLOW = ("recipes", "tutorial", "vocabulary", "long", "scale", "forms", "listening", "ngrams")
+# These take their recordings from the corpora beside GRID's folder, and need no prepared split.
+OWN_WORK = ("aligning", "takes")
+SLOW = ("recipes", "tutorial", "vocabulary", "scale", "forms", "listening", "ngrams", *OWN_WORK)
 
 
 @click.command()
@@ -31,7 +33,11 @@ def main(parts: tuple[str, ...], corpus: Path, work: Path, components: tuple[int
     from stopwatch import HAS_HTK
     from workload import prepared
 
-    parts = parts or USUAL
+    work.mkdir(parents=True, exist_ok=True)
+    for part in (part for part in parts if part in OWN_WORK):
+        importlib.import_module(f"measure_{part}").measure(corpus.absolute().parent, work.absolute())
+    if not (parts := [part for part in parts or USUAL if part not in OWN_WORK]):
+        return
     if not HAS_HTK:
         print("HERest and HVite are not on PATH, so their columns stay empty.")
     workload = prepared(corpus.absolute(), work)

@@ -19,7 +19,7 @@ import os, subprocess, sys, time
 start = time.monotonic()
 _, status, used = os.wait4(subprocess.Popen(sys.argv[1:], stdout=sys.stderr).pid, 0)
 print(used.ru_utime + used.ru_stime, time.monotonic() - start, used.ru_maxrss)
-sys.exit(status != 0)
+sys.exit(os.waitstatus_to_exitcode(status))
 """
 
 
@@ -54,16 +54,16 @@ def _timed(work: Callable[[], Any]) -> Timed:
     return Timed(clock() - start, result)
 
 
-def run(line: str, folder: Path, through: Sequence[str] = ()) -> str:
+def run(line: str, folder: Path, through: Sequence[str] = (), may_fail: bool = False) -> str:
     command = [*through, *shlex.split(line)]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
-    if done.returncode:
+    if done.returncode and not (may_fail and "Traceback" not in done.stderr):
         sys.exit(f"error: {line}\n{done.stderr[-2000:]}")
     return done.stdout
 
 
-def process(line: str, folder: Path) -> Usage:
-    cpu, wall, peak = map(float, run(line, folder, [sys.executable, "-c", _MEASURE]).split())
+def process(line: str, folder: Path, may_fail: bool = False) -> Usage:
+    cpu, wall, peak = map(float, run(line, folder, [sys.executable, "-c", _MEASURE], may_fail).split())
     return Usage(cpu, wall, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 

@@ -1,5 +1,5 @@
 # The best front ends, compensation and training for recordings unlike those of the training side. Include it last.
-audio: {compensate: true, remove_mean: speech}
+audio: {compensate: true}
 video:
   front_end: motion
   crop: {upright: true}

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError, field_validator, model_validator
@@ -25,8 +25,8 @@ from ..base.settings import (
 )
 from .media_settings import CropSettings, MediaSettings, Place, TrackerSection
 
-# As `remove_mean`: take the mean of the loud frames alone.
-SPEECH = "speech"
+# As `remove_mean`: take the mean of the loud frames alone. A few words' mean would hold their vowels.
+SPEECH, WORDS_FOR_A_MEAN = "speech", 3
 AUTO = "auto"
 GAUSSIANS, COMPENSATED, HYBRID, POSTERIORS = "gaussians", "compensated", "hybrid", "posteriors"
 USUAL_RATE = 16_000
@@ -38,6 +38,14 @@ CEPSTRA_FOR_KNOWN_SPEAKERS = 20
 
 Auto = Annotated[Literal["auto"], AnyCase]
 StreamName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
+
+
+class TrainingSize(NamedTuple):
+    """What settles the streams' `auto`s: a training side's counts, and whether no test speaker is in it."""
+
+    words: int
+    utterances: int
+    new_speakers: bool = False
 
 
 class Splice(Section):
@@ -118,7 +126,7 @@ class Stream(PartSection):
     files: Annotated[str | None, BeforeValidator(located)] = None
     frame_rate: Positive | None = None
     remove_mean: Annotated[
-        bool | Annotated[Literal["speech"], AnyCase], described("Give true, false or speech.")
+        bool | Annotated[Literal["speech", "auto"], AnyCase], described("Give true, false, speech or auto.")
     ] = True
     unit_variance: bool = False
     deltas: bool = True
@@ -200,16 +208,14 @@ class Stream(PartSection):
         """True where the stream's features come ready from files, and not from sound or pictures."""
         return self.reads == "features"
 
-    def settled(self, new_speakers: bool, words: int) -> "Stream":
-        """Give these settings with a value for each `auto` that decides the stream's columns.
-
-        new_speakers: no test speaker is trained on. words: how many the training side has.
-        """
-        if self.splice != AUTO:
-            return self
+    def settled(self, side: TrainingSize) -> "Stream":
+        """Give these settings with a value for each `auto` that decides the stream's features."""
         # A stream without derivatives, such as a pretrained network's, is taken to have its own context.
-        is_wide = self.deltas and words >= WORDS_FOR_WIDE_CONTEXT
-        return self.model_copy(update={"splice": WIDE_CONTEXT if is_wide else None})
+        is_wide = self.deltas and side.words >= WORDS_FOR_WIDE_CONTEXT
+        # The speech's own mean holds the speaker's voice, and the pauses' only the room.
+        of_speech = side.new_speakers and side.words >= WORDS_FOR_A_MEAN * side.utterances
+        values = {"splice": WIDE_CONTEXT if is_wide else None, "remove_mean": SPEECH if of_speech else True}
+        return self.model_copy(update={key: values[key] for key in values if getattr(self, key) == AUTO})
 
     @property
     def projection(self) -> Projection:
@@ -251,13 +257,13 @@ class Audio(Stream):
 
     @model_validator(mode="before")
     @classmethod
-    def _compensation_leaves_the_cepstra_open(cls, given: Any) -> Any:
+    def _compensation_leaves_the_cepstra_and_their_mean_open(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
         is_switched_on = str(given.get("compensate")).lower() in ("true", "yes", "on")
         is_asked = is_switched_on or _scorer_named(given) == COMPENSATED
         if is_asked and str(given.get("front_end", "mfcc")).lower() == "mfcc" and "filters" not in given:
-            return {"coefficients": AUTO, **given}
+            return {"coefficients": AUTO, "remove_mean": AUTO, **given}
         return given
 
     @classmethod
@@ -271,13 +277,13 @@ class Audio(Stream):
         """True with the scorer `compensated`, for which `compensate` is short."""
         return super().is_compensated if self.scorer else self.compensate
 
-    def settled(self, new_speakers: bool, words: int) -> Stream:
+    def settled(self, side: TrainingSize) -> Stream:
         """Settle each `auto` as `Stream.settled` does, and the number of cepstra too."""
-        settled = super().settled(new_speakers, words)
+        settled = super().settled(side)
         if not self.named_parts[0].is_built_in or self.choice.settings.get("coefficients") != AUTO:
             return settled
         cepstra = self.choice.part.definition(**self.choice.settings)
-        is_finer = self.is_compensated and not new_speakers
+        is_finer = self.is_compensated and not side.new_speakers
         count = min(CEPSTRA_FOR_KNOWN_SPEAKERS, cepstra.filters) if is_finer else cepstra.count
         return settled.model_copy(update={"coefficients": count})
 
@@ -359,9 +365,9 @@ class Streams(Section):
         built_in: dict[str, Stream | None] = {"audio": self.audio, "video": self.video}
         return {name: stream for name, stream in (built_in | self.streams).items() if stream}
 
-    def settled(self, new_speakers: bool, words: int) -> "Streams":
+    def settled(self, side: TrainingSize) -> "Streams":
         """Give every stream as `Stream.settled` does."""
-        further = {name: each.settled(new_speakers, words) for name, each in self.all_streams().items()}
+        further = {name: each.settled(side) for name, each in self.all_streams().items()}
         built_in = {name: further.pop(name, None) for name in ("audio", "video")}
         return self.model_copy(update=built_in | {"streams": further})
 

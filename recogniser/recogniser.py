@@ -253,14 +253,25 @@ class Recogniser(Reader):
         return self.align_words(lambda: recording, [w for w in pieces if w not in SILENCE_LABELS], method)
 
     def align_words(
-        self, read: Callable[[], Recording], words: Sequence[str], method: str | None = None
+        self,
+        read: Callable[[], Recording],
+        words: Sequence[str],
+        method: str | None = None,
+        least_fit: float | None = None,
     ) -> Alignment:
-        """Align words with the recording that `read` gives, which is called anew for each window of it."""
+        """Align words with the recording that `read` gives, which is called anew for each window of it.
+
+        least_fit: a text that fits worse does not belong to the recording.
+        """
         score = self._window_scorer(self.chosen_method(method))
         windows = Windows(read, self.manifest.front_end.clock)
         spelled = [word if word in self.lexicon else self._spellings.get(word, word) for word in words]
         return align_text(
-            self, spelled, windows, lambda each: found.fused.scores if (found := score(each)) else None
+            self,
+            spelled,
+            windows,
+            lambda each: found.fused.scores if (found := score(each)) else None,
+            least_fit,
         )
 
     @cached_property

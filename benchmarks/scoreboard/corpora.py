@@ -1,6 +1,7 @@
 """The scoreboard's experiments: each real corpus with the default settings, clean and in a few noises.
 
-The full form tests as each corpus is usually tested. The quick form stays inside a training side.
+The full form tests as each corpus is usually tested. The quick form stays inside a training side. The form
+`joint` is a part of the full one, with that method beside the others.
 """
 
 import csv
@@ -16,6 +17,22 @@ METHODS = ["audio", "video", "fixed", "agreement"]
 # Of GRID's words that are no letters, these three are too short to be cut out.
 SHORTEST_WORDS = ("at", "by", "in")
 TAKES, MARGIN, GRID_TICKS = 3, 0.05, 25_000
+# Each split trains a network for minutes, so the form `joint` has only these experiments and splits.
+JOINT_SPLITS = {
+    "GRID speakers": [2, 3, 4, 5, 6],
+    "GRID speakers, bigram": [2, 3, 4, 5, 6],
+    "GRID speakers, adapted": [2, 5],
+    "GRID": [1],
+    "GRID, grammar": [1],
+    "speechocean": None,
+    "Italian lips": [1],
+    "three takes": None,
+    "AVLetters": [1],
+    "AVLetters, by speaker": [1, 2],
+    "AN4, triphones": None,
+    "AN4, own trigram": None,
+    "FSDD": [1, 2],
+}
 
 
 class Experiment(NamedTuple):
@@ -25,11 +42,22 @@ class Experiment(NamedTuple):
     runs: list[tuple[dict[str, Any], list[int] | None]]
 
 
-def experiments(data: Path, work: Path, quick: bool) -> dict[str, list[Experiment]]:
+def experiments(data: Path, work: Path, form: str) -> dict[str, list[Experiment]]:
     """By corpus, slowest first. The experiments of one corpus share a cache, so later ones cost less."""
-    corpora = _Corpora(data, work, quick)
+    corpora = _Corpora(data, work, form == "quick")
     names = ("speakers", "grid", "speechocean", "italian", "takes", "avletters", "an4", "fsdd")
-    return {name: getattr(corpora, name)() for name in names}
+    found = {name: getattr(corpora, name)() for name in names}
+    if form == "joint":
+        return {name: [_with_joint(e) for e in own if e.name in JOINT_SPLITS] for name, own in found.items()}
+    return found
+
+
+def _with_joint(experiment: Experiment) -> Experiment:
+    recipe = experiment.runs[0][0]
+    changes = {"methods": [*recipe.get("methods", ["audio"]), "joint"]}
+    if experiment.name == "GRID":
+        changes["conditions"] = [*recipe["conditions"], {"noise": "talker", "snr": 10}, {"reverb": 0.5}]
+    return Experiment(experiment.name, [(recipe | changes, JOINT_SPLITS[experiment.name])])
 
 
 class _Corpora:

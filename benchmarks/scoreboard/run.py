@@ -23,13 +23,14 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 from corpora import METHODS, Experiment, experiments  # noqa: E402
 from stopwatch import AVFUSE, process  # noqa: E402
 
-COLUMNS = ["experiment", "condition", "words", *METHODS, "CPU s"]
 Row = dict[str, str]
 
 
 @click.command()
 @click.argument("corpora", nargs=-1)
-@click.option("--full", is_flag=True, help="Test on the test sides. Without it, inside the training sides.")
+@click.option("--quick", "form", flag_value="quick", default=True, help="Test inside the training sides.")
+@click.option("--full", "form", flag_value="full", help="Test on the test sides.")
+@click.option("--joint", "form", flag_value="joint", help="Add the method joint, on some of the test sides.")
 @click.option("--set", "settings", multiple=True, metavar="KEY=YAML", help="Try another default.")
 @click.option("--store", is_flag=True, help="Keep these figures as the ones to compare with.")
 @click.option("--keep", is_flag=True, help="Use the caches of the last run. The CPU times then mean little.")
@@ -38,7 +39,7 @@ Row = dict[str, str]
 @click.option("-j", "--jobs", default=2, help="Corpora at a time.")
 def main(
     corpora: tuple[str, ...],
-    full: bool,
+    form: str,
     settings: tuple[str, ...],
     store: bool,
     keep: bool,
@@ -47,9 +48,9 @@ def main(
     jobs: int,
 ) -> None:
     """Run all corpora, or these. In brackets is each figure's difference from the stored one."""
-    form = "full" if full else "quick"
+    methods = [*METHODS, "joint"] if form == "joint" else METHODS
     (work := work.absolute() / form).mkdir(parents=True, exist_ok=True)
-    known = experiments(data.resolve(), work, quick=not full)
+    known = experiments(data.resolve(), work, form)
     if unknown := set(corpora) - known.keys():
         raise click.UsageError(f"there is no corpus {min(unknown)}. The corpora are {', '.join(known)}.")
     if store and (settings or keep):
@@ -66,10 +67,12 @@ def main(
     with ThreadPoolExecutor(jobs) as pool:
         rows = [row for some in pool.map(of_corpus, corpora or known) for row in some]
     stored = {_key(row): row for row in _read(path)} if (path := HERE / f"{form}.csv").is_file() else {}
-    print(table(rows, stored))
+    print(table(rows, stored, methods))
     if store:
         with path.open("w", encoding="utf-8", newline="") as file:
-            writer = csv.DictWriter(file, COLUMNS, lineterminator="\n")
+            writer = csv.DictWriter(
+                file, ["experiment", "condition", "words", *methods, "CPU s"], lineterminator="\n"
+            )
             writer.writeheader()
             writer.writerows((stored | {_key(row): row for row in rows}).values())
 
@@ -99,13 +102,14 @@ def measured(experiment: Experiment, folder: Path, settings: tuple[str, ...]) ->
     return list(rows.values())
 
 
-def table(rows: list[Row], stored: dict[tuple[str, str], Row]) -> str:
-    """In Markdown. `lead` is that of the default fusion over the best of the other methods."""
-    lines = [[*COLUMNS[:-1], "lead", COLUMNS[-1]]]
+def table(rows: list[Row], stored: dict[tuple[str, str], Row], methods: list[str]) -> str:
+    """In Markdown. `lead` is that of the last method over the best of the others."""
+    lines = [["experiment", "condition", "words", *methods, "lead", "CPU s"]]
     for row in rows:
-        *others, fused = (row.get(method) for method in METHODS)
-        lead = f"{float(fused) - max(map(float, others)):+.1f}" if fused else ""
-        *figures, seconds = (_beside(row.get(key), stored.get(_key(row), {}).get(key)) for key in COLUMNS[3:])
+        *others, last = (row.get(method) for method in methods)
+        lead = f"{float(last) - max(map(float, filter(None, others))):+.1f}" if last else ""
+        old = stored.get(_key(row), {})
+        *figures, seconds = (_beside(row.get(key), old.get(key)) for key in [*methods, "CPU s"])
         lines.append(
             [row["experiment"] if seconds else "", row["condition"], row["words"], *figures, lead, seconds]
         )

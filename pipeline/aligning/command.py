@@ -9,9 +9,17 @@ from typing import NamedTuple
 from ...base.errors import AvfuseError, UsageError, raise_faults
 from ...base.progress import counting, tell_progress
 from ...base.words import Word
+from ...corpus.utterances import Utterance
 from ...frontend.recording import Recording
 from ...frontend.settings import Streams
-from ...recogniser.aligning.alignment import FOREIGN, NOT_SAID, OTHER_SPEECH, Alignment
+from ...recogniser.aligning.alignment import (
+    FOREIGN,
+    NOT_SAID,
+    OTHER_SPEECH,
+    Alignment,
+    least_fit_of,
+    mean_fit,
+)
 from ...recogniser.recogniser import Recogniser
 from ...recogniser.system import System
 from ...recogniser.training.takes import Piece
@@ -86,14 +94,24 @@ def align_corpus(
 
 
 def _aligned(recordings: Recordings, recogniser_of: BySpeaker) -> tuple[dict[str, Alignment], list[str]]:
-    """Give the utterances' alignments by their ids, and the faults of those that have none."""
-    aligned, faults = {}, []
-    for utterance in counting(sorted(recordings.utterances, key=lambda each: each.speaker), "aligning"):
+    """Give the utterances' alignments by their ids, and the faults of those that have none.
+
+    Those that fit far worse than the rest are aligned again, and only words that fit like the rest are kept.
+    """
+
+    def alignment(utterance: Utterance, least_fit: float | None = None) -> Alignment:
         read: Callable[[], Recording] = partial(recordings.archive.recording, utterance.id, utterance.sources)
+        return recogniser_of(utterance.speaker).align_words(read, utterance.text, least_fit=least_fit)
+
+    aligned, faults, utterances = {}, [], sorted(recordings.utterances, key=lambda each: each.speaker)
+    for utterance in counting(utterances, "aligning"):
         try:
-            aligned[utterance.id] = recogniser_of(utterance.speaker).align_words(read, utterance.text)
+            aligned[utterance.id] = alignment(utterance)
         except AvfuseError as error:
             faults.append(f"{utterance.origin}: {error}")
+    if least_fit := least_fit_of(aligned.values()):
+        poor = {name for name, each in aligned.items() if (mean_fit(each.words) or 1) < least_fit}
+        aligned |= {each.id: alignment(each, least_fit) for each in utterances if each.id in poor}
     return dict(sorted(aligned.items())), faults
 
 

@@ -11,7 +11,7 @@ from ...corpus.timed_labels import LONGEST_UNCUT
 from ...corpus.utterances import Utterance
 from ...frontend.blocks import part_of
 from ...frontend.recording import Recording
-from ...frontend.settings import Streams
+from ...frontend.settings import Streams, TrainingSize
 from ...hmm.search.graph import Pronunciation
 from ...recipe.schema import LETTERS
 from ...recogniser.recogniser import Recogniser
@@ -86,7 +86,9 @@ class SelfTraining:
             for each in recordings.utterances
             if each.words and each.sources.keys() >= {*streams.tracks.values()}
         ]
-        self._streams = streams.settled(False, sum(len(each.words) for each in self._usable))
+        self._streams = streams.settled(
+            TrainingSize(sum(len(each.words) for each in self._usable), len(self._usable))
+        )
         takes = [each for each in self._usable if recordings.durations[each.id] > LONGEST_UNCUT]
         short = [each for each in self._usable if recordings.durations[each.id] <= LONGEST_UNCUT]
         self.pieces = {each.id: [Piece(0.0, recordings.durations[each.id], each.words)] for each in short}

@@ -18,8 +18,9 @@ from ..plans.corpus_loading import read_corpus
 from ..plans.plan import shards_of
 from ..steps.media import DecodeMedia, read_survey
 
-# Models that are trained on the corpus have heard its noise, and an MLLT does not move their boundaries.
-PLAIN_STREAMS = ("audio.compensate=false", "video.mllt=false")
+# Models that are trained on the corpus have heard its noise. A wide context and many columns would let the
+# lips learn the first guess at the boundaries by heart.
+PLAIN_STREAMS = ("audio.compensate=false", "video.mllt=false", "video.splice=null", "video.lda=12")
 SECTIONS = ("corpus", "audio", "video", "streams", "frame_rate")
 
 

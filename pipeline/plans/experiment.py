@@ -15,7 +15,7 @@ from ...corpus.splits import Split, effective_speakers
 from ...frontend.conditions import Condition
 from ...frontend.extractor import StreamSetup
 from ...frontend.media_settings import MediaSettings
-from ...frontend.settings import AUTO
+from ...frontend.settings import AUTO, TrainingSize
 from ...fusion.method import family
 from ...fusion.methods.joint import JOINT, require_pytorch
 from ...fusion.weights import weight_grid
@@ -95,10 +95,9 @@ class Experiment:
         self._splitter = Splitter(self.recipe, self.corpus, self.copies, self.decisions)
         with self.corpus.noting_faults():
             self.splits = self._splitter.splits()
-        self.front_end = self.front_end.settled(
-            new_speakers=all(split.tests_new_speakers for split in self.splits),
-            words=min((sum(word_counts[u.id] for u in split.train) for split in self.splits), default=0),
-        )
+        sizes = ((sum(word_counts[u.id] for u in split.train), len(split.train)) for split in self.splits)
+        new_speakers = all(split.tests_new_speakers for split in self.splits)
+        self.front_end = self.front_end.settled(TrainingSize(*min(sizes, default=(0, 0)), new_speakers))
         if silent := [utterance.id for utterance in self.corpus.utterances if not utterance.words]:
             self.decisions.append(
                 f"Nothing is said in {len(silent)} of the recordings, such as {silent[0]}; "
@@ -161,6 +160,8 @@ class Experiment:
             asked, section = self.recipe.all_streams()[name], StreamSetup.of(self.front_end, name).section
             if asked.choice.settings.get("coefficients") == AUTO:
                 settled[f"{section}.coefficients"] = stream.choice.settings["coefficients"]
+            if asked.remove_mean == AUTO:
+                settled[f"{section}.remove_mean"] = str(stream.remove_mean).lower()
             if asked.splice == AUTO:
                 settled[f"{section}.splice"] = str(stream.splice or "none")
         return settled

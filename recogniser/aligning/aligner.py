@@ -6,7 +6,7 @@ places the words and phones of each phrase exactly, with the models' transitions
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -29,6 +29,7 @@ from ..recognition import Phone
 from .alignment import (
     FOREIGN,
     LONG_PAUSE,
+    MAY_BE_FOREIGN,
     NOT_SAID,
     OTHER_SPEECH,
     POOR_FIT,
@@ -37,6 +38,7 @@ from .alignment import (
     AlignedWord,
     Alignment,
     Doubt,
+    mean_fit,
 )
 
 # The phrases of the second pass, in seconds.
@@ -46,26 +48,35 @@ PHRASES = Cutting(pause=0.5, margin=0.25, longest=10.0)
 SHARPNESS = 500.0
 # In seconds. A shorter word has too few frames to be doubted for its fit.
 SHORTEST_JUDGED, SHORTEST_LONG_PAUSE = 0.15, 5.0
-# A text does not belong to a recording that says less of it than this share, and than so many words in a row.
+# A text belongs to a recording that says this share of it, or so many of its words in a row.
 LEAST_SHARE_SAID, WORDS_IN_A_ROW = 0.6, 10
+# So does a text of which a shorter row of words makes up this share of the recording's speech.
+FEWEST_IN_A_ROW, LEAST_SHARE_OF_SPEECH = 3, 0.8
+# Another sentence, forced on a recording, fits about so well at best. A poor model fits its own no better.
+WRONG_TEXTS_FIT = 0.8
 # So many words in a row may be misread, and each as a word of so many seconds.
 MOST_MISREAD, LONGEST_MISREAD = 2, 1.0
 
 
 def align_text(
-    decoder: Decoder, words: Sequence[str], windows: Windows, score: Callable[[Recording], Array | None]
+    decoder: Decoder,
+    words: Sequence[str],
+    windows: Windows,
+    score: Callable[[Recording], Array | None],
+    least_fit: float | None = None,
 ) -> Alignment:
     """Align words with a recording. They are spelled as in the decoder's lexicon, or else are unknown.
 
     score: gives a window's fused scores (frames, states), or None if it holds no speech.
+    least_fit: where it is known how well right texts fit these models, one that fits worse does not belong.
     """
     fits, rate = _TakeFits(decoder, windows, score), decoder.frame_rate
-    match = match_text([_ways(decoder, word) for word in words], fits.blocks(), rate, FILLER_FIT)
+    filler_fit = max(FILLER_FIT, least_fit or 0)
+    match = match_text([_ways(decoder, word) for word in words], fits.blocks(), rate, filler_fit)
     known = [found for found in match.words if words[found.number] in decoder.lexicon]
-    if _is_foreign(known, sum(word in decoder.lexicon for word in words)):
-        return Alignment(
-            windows.duration, [], [], [Doubt(FOREIGN, 0.0, windows.duration, " ".join(words))], 0
-        )
+    foreign = Alignment(windows.duration, [], [], [Doubt(FOREIGN, 0.0, windows.duration, " ".join(words))], 0)
+    if len(known) < LEAST_SHARE_SAID * sum(word in decoder.lexicon for word in words) and not _has_row(match):
+        return foreign
 
     match = _with_misread_words(match, len(words), windows.frames, rate)
     known = [found for found in match.words if words[found.number] in decoder.lexicon]
@@ -92,18 +103,24 @@ def align_text(
             aligned.append(AlignedWord(words[found.number], times[0], times[-1], fit))
             phones += map(Phone, names, times, times[1:])
     aligned.sort(key=lambda word: word.start)
+    fit = mean_fit(aligned)
+    if fit is not None and least_fit is not None and fit < least_fit:
+        return foreign
     doubts = [
         *(Doubt(OTHER_SPEECH, seconds(start), seconds(end)) for start, end in match.other_speech),
         *_not_said(words, match, aligned),
         *_about_words(aligned),
     ]
+    if fit is not None and fit < WRONG_TEXTS_FIT:
+        text = " ".join(word.word for word in aligned)
+        doubts.append(Doubt(MAY_BE_FOREIGN, aligned[0].start, aligned[-1].end, text))
     doubts += _long_pauses(aligned, doubts)
     return Alignment(
         windows.duration,
         aligned,
         sorted(phones, key=lambda phone: phone.start) if decoder.has_phones else [],
         sorted(doubts, key=lambda doubt: doubt.start),
-        _mean_fit(aligned) * len(aligned) / max(len(words), 1) if words else float(not doubts),
+        (fit or FILLER_FIT) * len(aligned) / len(words) if words else float(not doubts),
     )
 
 
@@ -152,13 +169,13 @@ def _ways(decoder: Decoder, word: str) -> Ways:
     return [row for way in decoder.lexicon.get(word, ()) if (row := states(way))]
 
 
-def _is_foreign(said: Sequence[Found], words: int) -> bool:
-    """Any speech has a few words that fit by chance, but not most of a text, nor a long row of it."""
-    numbers = [found.number for found in said]
-    has_row = any(
-        b - a == WORDS_IN_A_ROW - 1 for a, b in zip(numbers, numbers[WORDS_IN_A_ROW - 1 :], strict=False)
-    )
-    return len(said) < LEAST_SHARE_SAID * words and not has_row
+def _has_row(match: Match) -> bool:
+    """Tell whether more of a text is said in a row than fits any speech by chance."""
+    rows = groupby(enumerate(match.words), key=lambda each: each[1].number - each[0])
+    row = max(([found for _, found in own] for _, own in rows), key=len, default=[])
+    in_row, said, other = (sum(span[-1] - span[-2] for span in spans) for spans in (row, *match))
+    is_most = len(row) >= FEWEST_IN_A_ROW and in_row >= LEAST_SHARE_OF_SPEECH * (said + other)
+    return is_most or len(row) >= WORDS_IN_A_ROW
 
 
 def _with_misread_words(match: Match, length: int, frames: int, rate: float) -> Match:
@@ -230,10 +247,3 @@ def _long_pauses(aligned: Sequence[AlignedWord], doubts: Sequence[Doubt]) -> lis
         for (_, start), (end, _) in pairwise(spans)
         if end - start >= SHORTEST_LONG_PAUSE
     ]
-
-
-def _mean_fit(aligned: Sequence[AlignedWord]) -> float:
-    """Weight the words by their durations. Unknown ones count as the filler does."""
-    lengths = [word.end - word.start for word in aligned]
-    fits = [FILLER_FIT if word.fit is None else word.fit for word in aligned]
-    return float(np.average(fits, weights=lengths)) if sum(lengths) else 0.0

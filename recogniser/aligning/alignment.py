@@ -1,6 +1,8 @@
 """What the aligner makes of a recording and its text. Times are in seconds."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from statistics import median
 from typing import NamedTuple
 
 from ...hmm.matching.segments import UTTERANCES, Segment, segments_of
@@ -8,10 +10,14 @@ from ..recognition import Phone
 
 FOREIGN, NOT_SAID, OTHER_SPEECH = "the text does not belong", "not said", "speech that the text lacks"
 POOR_FIT, UNKNOWN_WORD, LONG_PAUSE = "poor fit", "unknown word", "long pause"
+MAY_BE_FOREIGN = "the text may not belong"
 # From the gravest down.
-REASONS = FOREIGN, NOT_SAID, OTHER_SPEECH, POOR_FIT, UNKNOWN_WORD, LONG_PAUSE
+REASONS = FOREIGN, MAY_BE_FOREIGN, NOT_SAID, OTHER_SPEECH, POOR_FIT, UNKNOWN_WORD, LONG_PAUSE
 # The phone of an unknown word, as Kaldi and the Montreal Forced Aligner name it.
 SPOKEN_NOISE = "spn"
+# A wrong text fits worse than a corpus's median one by so much, and by so many of the fits' deviations.
+LEAST_SHORTFALL, DEVIATIONS = 0.12, 5
+FEWEST_TO_COMPARE = 10
 
 
 class AlignedWord(NamedTuple):
@@ -66,3 +72,24 @@ class Alignment:
         return segments_of(
             [(word.start, word.end) for word in self.words], avoided, self.duration, UTTERANCES
         )
+
+
+def mean_fit(words: Iterable[AlignedWord]) -> float | None:
+    """Average the fits of the words that have one, weighted by their durations. Gives None if none has."""
+    judged = [(word.fit, word.end - word.start) for word in words if word.fit is not None]
+    seconds = sum(length for _, length in judged)
+    return sum(fit * length for fit, length in judged) / seconds if seconds else None
+
+
+def least_fit_of(alignments: Iterable[Alignment]) -> float | None:
+    """Learn from a corpus, most of whose texts are right, the fit under which a text is wrong.
+
+    Gives None where the corpus has too few utterances to tell.
+    """
+    fits = [fit for each in alignments if (fit := mean_fit(each.words)) is not None]
+    if len(fits) < FEWEST_TO_COMPARE:
+        return None
+    usual = median(fits)
+    # For normal values, this is the standard deviation.
+    deviation = 1.48 * median(abs(fit - usual) for fit in fits)
+    return usual - max(LEAST_SHORTFALL, DEVIATIONS * deviation)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from ...base.parts import FUSION_METHODS
 from ...frontend.extractor import StreamSetup
 from ...frontend.recording import Recording
-from ...frontend.settings import Streams
+from ...frontend.settings import Streams, TrainingSize
 from ...fusion.method import family
 from ...hmm.compensation.settings import Compensation
 from ...hmm.search.graph import Lexicon
@@ -36,7 +36,7 @@ def train_system(
 
     recordings: by the transcripts' ids. lexicon: for phone models; without it, each word is one model.
     """
-    streams = streams.settled(new_speakers=False, words=sum(len(each.words) for each in transcripts))
+    streams = streams.settled(TrainingSize(sum(len(each.words) for each in transcripts), len(transcripts)))
     sections, settings = streams.all_streams(), DataSettings(streams.clock, topology)
     setups = [StreamSetup.of(streams, name) for name in sections]
     data = TrainingSet(transcripts, lambda name, _: recordings[name], settings, lexicon)

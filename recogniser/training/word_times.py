@@ -33,7 +33,7 @@ VARIANCE_PRIOR = 1.0
 FIRST_STATES = 5
 # Features that are wider than any LDA's are reduced so, in each round.
 LDA_WIDTH, LDA_SHRINKAGE = 12, 0.3
-# In nats. A stream that knows less about the first guess's states has no speech in it.
+# In nats. A stream that knows less about the first guess's states may have no speech in it.
 LEAST_INFORMATION = 0.1
 
 
@@ -72,11 +72,15 @@ def find_word_times(
         features = store((t.id, data.features(t, stream)) for t in data)
         return WordTimer(data, lambda transcript: features(transcript.id), limits)
 
-    timer = first = timer_of(streams[0])
-    if len(streams) > 1 and first.information() < LEAST_INFORMATION:
-        others = map(timer_of, streams[1:])
-        timer = next((other for other in others if other.information() >= LEAST_INFORMATION), first)
-    return {transcript.id: transcript.words for transcript in timer.timed()}
+    first = timer_of(streams[0])
+    is_doubtful, timed = len(streams) > 1 and first.information() < LEAST_INFORMATION, first.timed()
+    for other in map(timer_of, streams[1:] if is_doubtful else ()):
+        if (own := other.information()) >= LEAST_INFORMATION:
+            # Even faint sound times words better than lips do. Only another stream can tell it from noise,
+            # and that one's own guess flatters it.
+            timed = timed if other.information(timed) > own / 2 else other.timed()
+            break
+    return {transcript.id: transcript.words for transcript in timed}
 
 
 class WordTimer:
@@ -97,14 +101,12 @@ class WordTimer:
         fewer = states.model_copy(update={"count": min(states.count, FIRST_STATES), "every": None})
         self.inventory = self._inventory(data.settings.topology.model_copy(update={"states": fewer}))
 
-    def information(self) -> float:
-        """Measure in nats what the stream tells of held-out words' states, by the first guess at the
-        times.
-        """
+    def information(self, timed: Sequence[Transcript] = ()) -> float:
+        """Measure in nats what the stream tells of held-out words' states, by these times or by its own."""
         words = sum(self.inventory.states.values()) - self.inventory.states[SILENCE]
         spoken = (
             Labelled(fold, frames[states < words], states[states < words])
-            for fold, frames, states in self._labelled()
+            for fold, frames, states in self._labelled(timed)
             if (states < words).any()
         )
         return CrossValidation(spoken, words).information()
@@ -150,8 +152,8 @@ class WordTimer:
         kept = slice(first, after) if fits else slice(None)
         return self.frames_of(transcript)[kept], times[kept]
 
-    def _labelled(self) -> Iterator[Labelled]:
-        for transcript in self.transcripts:
+    def _labelled(self, timed: Sequence[Transcript] = ()) -> Iterator[Labelled]:
+        for transcript in timed or self.transcripts:
             frames, times = self._speech(transcript)
             yield Labelled(
                 self.data.folds[transcript.id], frames, self.inventory.even_states(transcript, times)
