@@ -41,11 +41,14 @@ StreamName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
 
 
 class TrainingSize(NamedTuple):
-    """What settles the streams' `auto`s: a training side's counts, and whether no test speaker is in it."""
+    """What settles the streams' `auto`s: a training side's counts, whether no test speaker is in it, and
+    whether it has dozens of speakers.
+    """
 
     words: int
     utterances: int
     new_speakers: bool = False
+    many_voices: bool = False
 
 
 class Splice(Section):
@@ -213,7 +216,7 @@ class Stream(PartSection):
         # A stream without derivatives, such as a pretrained network's, is taken to have its own context.
         is_wide = self.deltas and side.words >= WORDS_FOR_WIDE_CONTEXT
         # The speech's own mean holds the speaker's voice, and the pauses' only the room.
-        of_speech = side.new_speakers and side.words >= WORDS_FOR_A_MEAN * side.utterances
+        of_speech = side.many_voices and side.words >= WORDS_FOR_A_MEAN * side.utterances
         values = {"splice": WIDE_CONTEXT if is_wide else None, "remove_mean": SPEECH if of_speech else True}
         return self.model_copy(update={key: values[key] for key in values if getattr(self, key) == AUTO})
 

@@ -14,7 +14,7 @@ _OF_STREAMS = {
     "source": "what a front end reads that can read either",
     "files": "a path with {id}, {speaker} or {stem}, in place of the corpus's files",
     "frame_rate": "of ready features whose files do not say",
-    "remove_mean": "of each utterance; speech: that of its loud frames alone",
+    "remove_mean": "of each utterance; speech: that of its loud frames alone; auto: that, with many speakers",
     "unit_variance": "scale each column to variance 1 in each utterance",
     "deltas": "add first and second derivatives",
     "delta_window": "frames to each side that a derivative is taken over",
@@ -121,7 +121,7 @@ NOTES: dict[str, Any] = {
         "weight": "in fixed and coupled: the first stream's exponent, or each by name; null: all alike",
         "window": "seconds over which the entropy methods average",
         "compensation": "the constants of audio.compensate",
-        "confidence": "calibrate word confidences and rejection, for `avfuse recognize`",
+        "confidence": "learn confidences for `avfuse recognize`; auto: in the first split alone",
         "calibrate_under": "the conditions in which held-out training data calibrates fusion and confidences",
     },
     "scoring": {

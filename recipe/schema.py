@@ -149,7 +149,7 @@ class Decode(Section):
     weight: GivenWeight = None
     window: float = Field(default=0.0, ge=0, le=600)
     compensation: Compensation = Compensation()
-    confidence: bool = True
+    confidence: Annotated[bool | Auto, described("Give true, false or auto.")] = "auto"
     calibrate_under: RepeatableConditions = Field(default=CALIBRATION_CONDITIONS, validate_default=True)
 
     @field_validator("network", mode="before")

@@ -12,7 +12,8 @@ from ..base.parts import Learned
 from ..base.settings import Section
 from ..base.words import SILENCE, SILENCE_LABELS, normal_word
 from ..hmm.search.graph import Lexicon, Link, WordGraph, one_phrase, word_loop
-from ..hmm.search.ngram import NGram, kneser_ney, uniform_loop
+from ..hmm.search.kneser_ney import kneser_ney
+from ..hmm.search.ngram import NGram, uniform_loop
 from ..htk.formats.arpa import read_arpa
 from ..htk.formats.grammar import parse_grammar
 from ..htk.formats.slf import read_slf

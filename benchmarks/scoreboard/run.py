@@ -21,8 +21,10 @@ sys.path.append(str(HERE.parent))
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 from corpora import METHODS, Experiment, experiments  # noqa: E402
+from shares import CALIBRATION, HELD_OUT_MODELS, task_seconds  # noqa: E402
 from stopwatch import AVFUSE, process  # noqa: E402
 
+COSTS = ["CPU s", f"{CALIBRATION} %", f"{HELD_OUT_MODELS} %"]
 Row = dict[str, str]
 
 
@@ -60,9 +62,7 @@ def main(
         if not keep:
             shutil.rmtree(work / name, ignore_errors=True)
         (work / name).mkdir(exist_ok=True)
-        rows = [row for experiment in known[name] for row in measured(experiment, work / name, settings)]
-        print(f"{name} is done.", file=sys.stderr)
-        return rows
+        return [row for experiment in known[name] for row in measured(experiment, work / name, settings)]
 
     with ThreadPoolExecutor(jobs) as pool:
         rows = [row for some in pool.map(of_corpus, corpora or known) for row in some]
@@ -71,7 +71,7 @@ def main(
     if store:
         with path.open("w", encoding="utf-8", newline="") as file:
             writer = csv.DictWriter(
-                file, ["experiment", "condition", "words", *methods, "CPU s"], lineterminator="\n"
+                file, ["experiment", "condition", "words", *methods, *COSTS], lineterminator="\n"
             )
             writer.writeheader()
             writer.writerows((stored | {_key(row): row for row in rows}).values())
@@ -80,13 +80,16 @@ def main(
 def measured(experiment: Experiment, folder: Path, settings: tuple[str, ...]) -> list[Row]:
     """Run it, and give a row for each condition. The first has the CPU time of the whole commands."""
     options = ["-j", "1", "--plugin", str(HERE / "tones.py"), *(f"--set={each}" for each in settings)]
-    seconds, words, right = 0.0, Counter(), Counter()
+    seconds, words, right, tasks = 0.0, Counter(), Counter(), Counter()
     for number, (recipe, splits) in enumerate(experiment.runs, 1):
         (folder / "recipe.yaml").write_text(yaml.safe_dump(recipe), encoding="utf-8")
         line = f"recipe.yaml --out out-{number} {shlex.join(options)}"
         for split in [f"--split {each}" for each in splits] if splits else [""]:
             seconds += process(f"{AVFUSE} decode {line} {split}", folder).cpu
         seconds += process(f"{AVFUSE} score {line} {split}", folder).cpu
+        tasks += task_seconds(
+            folder / "recipe.yaml", folder / f"out-{number}", settings, HERE / "tones.py", splits
+        )
         results = _read(folder / f"out-{number}/results.csv")
         if missing := {str(each) for each in splits or ()} - {row["split"] for row in results}:
             sys.exit(f"error: {experiment.name}: split {min(missing)} is missing.\nRun it again, unchanged.")
@@ -94,24 +97,32 @@ def measured(experiment: Experiment, folder: Path, settings: tuple[str, ...]) ->
             if row["split"] != "mean":
                 words[key := (_condition(row), row["method"])] += int(row["N"])
                 right[key] += int(row["H"]) - int(row["I"])
+    costs = {"CPU s": f"{seconds:.0f}"}
+    for wanted in (CALIBRATION, HELD_OUT_MODELS):
+        share = sum(time for (purpose, _), time in tasks.items() if purpose == wanted) / tasks.total()
+        costs[f"{wanted} %"] = f"{100 * share:.0f}"
+    parts = (
+        f"{'held-out ' * bool(purpose)}{kind} {time:.1f}" for (purpose, kind), time in tasks.most_common(9)
+    )
+    print(f"{experiment.name}, CPU s: {', '.join(parts)}", file=sys.stderr)
     rows: dict[str, Row] = {}
     for (condition, method), count in words.items():
         row = {"experiment": experiment.name, "condition": condition, "words": str(count)}
-        row |= {} if rows else {"CPU s": f"{seconds:.0f}"}
+        row |= {} if rows else costs
         rows.setdefault(condition, row)[method] = f"{100 * right[condition, method] / count:.1f}"
     return list(rows.values())
 
 
 def table(rows: list[Row], stored: dict[tuple[str, str], Row], methods: list[str]) -> str:
     """In Markdown. `lead` is that of the last method over the best of the others."""
-    lines = [["experiment", "condition", "words", *methods, "lead", "CPU s"]]
+    lines = [["experiment", "condition", "words", *methods, "lead", *COSTS]]
     for row in rows:
         *others, last = (row.get(method) for method in methods)
         lead = f"{float(last) - max(map(float, filter(None, others))):+.1f}" if last else ""
         old = stored.get(_key(row), {})
-        *figures, seconds = (_beside(row.get(key), old.get(key)) for key in [*methods, "CPU s"])
+        figures, costs = ([_beside(row.get(key), old.get(key)) for key in keys] for keys in (methods, COSTS))
         lines.append(
-            [row["experiment"] if seconds else "", row["condition"], row["words"], *figures, lead, seconds]
+            [row["experiment"] if costs[0] else "", row["condition"], row["words"], *figures, lead, *costs]
         )
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])

@@ -1,8 +1,6 @@
-"""Back-off n-gram language models of any order, and their estimation with Kneser-Ney smoothing."""
+"""Back-off n-gram language models of any order."""
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -12,8 +10,6 @@ from ...base.arrays import Array
 from .bigram import END, START, Bigram
 
 NOT_LISTED = -1
-# The discounts of the counts 1, 2, and 3 or more, where the text is too small to estimate them.
-USUAL_DISCOUNTS = (0.5, 1.0, 1.5)
 
 
 class Grams(NamedTuple):
@@ -95,75 +91,6 @@ class NGram:
         count = sum(name.endswith(".words") for name in arrays)
         orders = (Grams(arrays[f"{n}.words"], *arrays[f"{n}.logarithms"]) for n in range(1, count + 1))
         return cls(tuple(vocabulary), tuple(orders), start, end)
-
-
-def kneser_ney(sentences: Iterable[Sequence[str]], words: Iterable[str], order: int) -> NGram:
-    """Estimate an n-gram model with interpolated, modified Kneser-Ney smoothing (Chen and Goodman, 1998).
-
-    words: the vocabulary. Those that no sentence has share what the unigrams set aside for the unseen.
-    """
-    vocabulary = (START, END, *sorted({*words} - {START, END}))
-    counts = _adjusted_counts(sentences, {word: at for at, word in enumerate(vocabulary)}, order)
-    uniform = 1 / (len(vocabulary) - 1)
-    probabilities: list[dict[tuple[int, ...], float]] = []
-    set_aside: dict[tuple[int, ...], float] = {}
-    for counted in counts:
-        discounts, totals, taken = (
-            _discounts(counted.values()),
-            Counter[tuple[int, ...]](),
-            defaultdict[tuple[int, ...], float](float),
-        )
-        for gram, count in counted.items():
-            totals[gram[:-1]] += count
-            taken[gram[:-1]] += discounts[min(count, 3) - 1]
-        set_aside |= {history: taken[history] / total for history, total in totals.items()}
-        own = {
-            gram: (count - discounts[min(count, 3) - 1]) / totals[gram[:-1]]
-            + set_aside[gram[:-1]] * (probabilities[-1][gram[1:]] if probabilities else uniform)
-            for gram, count in sorted(counted.items())
-        }
-        unseen = set_aside.get((), 1.0) * uniform
-        probabilities.append(
-            own if probabilities else {(w,): own.get((w,), unseen) for w in range(len(vocabulary))}
-        )
-
-    orders = [
-        Grams(
-            np.array(list(listed), np.int32).reshape(-1, length),
-            np.log(list(listed.values())),
-            np.log([set_aside.get(gram, 1.0) for gram in listed]),
-        )
-        for length, listed in enumerate(probabilities, 1)
-    ]
-    orders[0].log_probabilities[0] = -math.inf
-    return NGram(vocabulary, tuple(orders))
-
-
-def _adjusted_counts(
-    sentences: Iterable[Sequence[str]], number: Mapping[str, int], order: int
-) -> list[Counter[tuple[int, ...]]]:
-    """Count the n-grams of each order. Below the highest, one counts the different words that precede it."""
-    counts = [Counter[tuple[int, ...]]() for _ in range(order)]
-    for sentence in sentences:
-        gram: tuple[int, ...] = (number[START],)
-        for word in (*sentence, END):
-            # An unknown word cuts the history, as a sentence's start does.
-            gram = (*gram, number[word])[-order:] if word in number else ()
-            if gram:
-                counts[len(gram) - 1][gram] += 1
-    for length in reversed(range(1, order)):
-        counts[length - 1].update(gram[1:] for gram in counts[length])
-    return counts
-
-
-def _discounts(counts: Iterable[int]) -> tuple[float, ...]:
-    """Estimate the discounts of the counts 1, 2, and 3 or more, from how many n-grams have each count."""
-    having = Counter(counts)
-    if not all(having[count] for count in (1, 2, 3, 4)):
-        return USUAL_DISCOUNTS
-    share = having[1] / (having[1] + 2 * having[2])
-    found = tuple(count - (count + 1) * share * having[count + 1] / having[count] for count in (1, 2, 3))
-    return found if min(found) > 0 else USUAL_DISCOUNTS
 
 
 def uniform_loop(words: Iterable[str], log_of_nothing: float = 0.0) -> NGram:

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from ...recogniser.search import Search
 
 EXTRACTED_AT_ONCE = 16
+# An utterance errs alike under many conditions, so more forms of it would teach little.
+MOST_FORMS = 4
 
 
 @dataclass(frozen=True)
@@ -93,11 +95,10 @@ class HeldOutSet:
     def degraded(
         self, words: float, conditions: Sequence[Condition] | None = None
     ) -> Iterator[ScoredUtterance]:
-        """Score so many words under the conditions in turn. If words are few, an utterance comes in
-        several.
-        """
+        """Score so many words under the conditions in turn. If words are few, each comes in several."""
         conditions, sample = self.conditions if conditions is None else conditions, self.sample(words)
-        forms = min(len(conditions), max(1, words / sum(len(each.text) or 1 for _, each in sample)))
+        wanted = max(1, words / sum(len(each.text) or 1 for _, each in sample))
+        forms = min(len(conditions), wanted, max(MOST_FORMS, len(conditions) / len(sample)))
         degraded = {data: [data.under(each, self.seed) for each in conditions] for data in self.parts}
         return _scored(
             (data, degraded[data][turn % len(conditions)], transcript)

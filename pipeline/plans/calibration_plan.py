@@ -43,11 +43,26 @@ class Calibration:
             decode.penalty == AUTO and not language.is_isolated,
         )
 
+    @property
+    def learns_confidence(self) -> bool:
+        """Whether confidences are learned. No result needs them, so `auto` gives them to the first model."""
+        wanted = self.recipe.decode.confidence
+        return self.whole.name == self.plan.splits[0].name if wanted == AUTO else bool(wanted)
+
+    @property
+    def given_weights(self) -> WordWeights:
+        """The recipe's penalty and language scale, with usual values in place of `auto`."""
+        decode = self.recipe.decode
+        return WordWeights(
+            USUAL_WEIGHTS.penalty if isinstance(decode.penalty, str) else decode.penalty,
+            USUAL_WEIGHTS.scale if isinstance(decode.language_scale, str) else decode.language_scale,
+        )
+
     @cached_property
     def parts(self) -> list["HmmSplit"]:
         """The held-out parts, on which the penalty is chosen and methods are calibrated. Each is trained."""
         split, decides_words = self.whole.split, self.experiment.calibrated or any(self.chooses)
-        if not (decides_words or self.recipe.decode.confidence):
+        if not (decides_words or self.learns_confidence):
             return []
         if split.dev:
             return [self.whole.part(Split("dev", split.train, split.dev))]
@@ -69,11 +84,7 @@ class Calibration:
     @cached_property
     def word_weights(self) -> WordWeights | Task:
         """The penalty and the language scale, or the task that chooses them."""
-        decode, experiment = self.recipe.decode, self.experiment
-        given = WordWeights(
-            USUAL_WEIGHTS.penalty if isinstance(decode.penalty, str) else decode.penalty,
-            USUAL_WEIGHTS.scale if isinstance(decode.language_scale, str) else decode.language_scale,
-        )
+        given, experiment = self.given_weights, self.experiment
         if not (self.parts and any(self.chooses)):
             return given
         # In noise, only the penalty keeps a loop from inserting words; a language model does so by itself.
@@ -100,7 +111,7 @@ class Calibration:
         if self.parts and JOINT in self.experiment.methods:
             methods[JOINT] = scales_task(self, usual)
             usual = [*usual, methods[JOINT]]
-        if not (self.parts and self.recipe.decode.confidence):
+        if not (self.parts and self.learns_confidence):
             return list(methods.values())
         side = self.held_out(weights, conditions, usual, self.experiment.usual_fusion)
         return [*methods.values(), self._task(CalibrateConfidence(side), "confidence")]

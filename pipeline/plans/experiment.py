@@ -97,7 +97,9 @@ class Experiment:
             self.splits = self._splitter.splits()
         sizes = ((sum(word_counts[u.id] for u in split.train), len(split.train)) for split in self.splits)
         new_speakers = all(split.tests_new_speakers for split in self.splits)
-        self.front_end = self.front_end.settled(TrainingSize(*min(sizes, default=(0, 0)), new_speakers))
+        many_voices = all(effective_speakers(split.train) >= MANY_VOICES for split in self.splits)
+        side = TrainingSize(*min(sizes, default=(0, 0)), new_speakers, many_voices)
+        self.front_end = self.front_end.settled(side)
         if silent := [utterance.id for utterance in self.corpus.utterances if not utterance.words]:
             self.decisions.append(
                 f"Nothing is said in {len(silent)} of the recordings, such as {silent[0]}; "

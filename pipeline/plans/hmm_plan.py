@@ -373,7 +373,9 @@ class HmmSplit(SplitPlan):
         )
         if not self._adapts:
             return side
-        step = AdaptSpeakers(side, narrowed(self.recipe.adapt, SpeakerAdaptation))
+        # A held-out part is adapted once, before anything is calibrated, and not anew after each calibration.
+        first = self.package(self.within.calibration.given_weights, [], {}) if self.within else side.model
+        step = AdaptSpeakers(replace(side, model=first), narrowed(self.recipe.adapt, SpeakerAdaptation))
         return replace(side, adapted=plan.task(step, "adapt", f"{self.label}, {condition.label}"))
 
     @cached_property

@@ -15,8 +15,9 @@ from avfuse.hmm.model.topology import flat_models
 from avfuse.hmm.model.tying import Tying
 from avfuse.hmm.search.bigram import END, START
 from avfuse.hmm.search.graph import Pronunciation, transcript
+from avfuse.hmm.search.kneser_ney import kneser_ney
 from avfuse.hmm.search.network import compile_network
-from avfuse.hmm.search.ngram import NGram, kneser_ney
+from avfuse.hmm.search.ngram import NGram
 from avfuse.hmm.search.spelling import contexts_of
 from avfuse.hmm.search.tree_search import TreeSearch
 from avfuse.hmm.search.viterbi import best_path
