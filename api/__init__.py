@@ -20,13 +20,14 @@ if TYPE_CHECKING:
     from ..frontend.recording import Frames, Recording, Sound
     from ..fusion.method import Fused, HeldOut, by_exponents, fusion_method
     from ..hmm.model.scores import StreamScores
+    from ..recogniser.aligning.alignment import Alignment
     from ..recogniser.decoder import RecognisedWord
     from ..recogniser.recogniser import Recogniser
     from ..recogniser.recognition import Recognition
     from ..recogniser.scorer import stream_scorer
     from ..scoring.paired import Comparison, Difference
     from .results import Results, Row
-    from .running import adapt, compare, import_htk, inspect, run
+    from .running import adapt, align, compare, import_htk, inspect, run
 
 _MODULES = {
     "..base.errors": ["AvfuseError"],
@@ -42,15 +43,17 @@ _MODULES = {
     "..frontend.recording": ["Frames", "Recording", "Sound"],
     "..fusion.method": ["Fused", "HeldOut", "by_exponents", "fusion_method"],
     "..hmm.model.scores": ["StreamScores"],
+    "..recogniser.aligning.alignment": ["Alignment"],
     "..recogniser.decoder": ["RecognisedWord"],
     "..recogniser.recogniser": ["Recogniser"],
     "..recogniser.recognition": ["Recognition"],
     "..recogniser.scorer": ["stream_scorer"],
     "..scoring.paired": ["Comparison", "Difference"],
     ".results": ["Results", "Row"],
-    ".running": ["adapt", "compare", "import_htk", "inspect", "run"],
+    ".running": ["adapt", "align", "compare", "import_htk", "inspect", "run"],
 }
 __all__ = [
+    "Alignment",
     "AvfuseError",
     "Comparison",
     "Difference",
@@ -70,6 +73,7 @@ __all__ = [
     "Word",
     "adapt",
     "add_noise",
+    "align",
     "by_exponents",
     "compare",
     "corpus_reader",

@@ -4,12 +4,16 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ..base.errors import raise_faults
 from ..pipeline.starting import start_batch
 from ..recipe.text import as_settings
 from ..scoring.paired import Comparison
 from .results import Results
+
+if TYPE_CHECKING:
+    from ..recogniser.aligning.alignment import Alignment
 
 _LOG = logging.getLogger("avfuse")
 
@@ -53,6 +57,31 @@ def adapt(model: str | Path, listed: str | Path, to: str | Path, picture_rate: f
 
     _LOG.info(adapt_model(Path(model), Path(listed), Path(to), picture_rate))
     return Path(to)
+
+
+def align(
+    corpus: str | Path,
+    to: str | Path,
+    *,
+    dictionary: str | Path | None = None,
+    model: str | Path | None = None,
+    segments: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    overwrite: bool = False,
+    jobs: int = 1,
+) -> dict[str, "Alignment"]:
+    """Align a corpus and write the files, as `avfuse align` does. Returns the alignments by their ids.
+
+    The doubtful ones come first. A fault of one recording is raised after all the others are written.
+    """
+    from ..pipeline.aligning.command import align_corpus  # It loads the kernels.
+
+    model, segments = Path(model) if model else None, Path(segments) if segments else None
+    options = as_settings(settings or {}), overwrite, jobs, _LOG.warning
+    done = align_corpus(Path(corpus), Path(to), dictionary, model, segments, *options)
+    _LOG.info(done.summary)
+    raise_faults(done.faults)
+    return done.alignments
 
 
 def import_htk(

@@ -12,6 +12,7 @@ from media_files import write_media
 from stopwatch import AVFUSE, faster, heading, process, slower
 from takes import RATE, SECONDS, Sentence, Timed, joined_words, rows_of, sentences_of, text_of, write_list
 
+from avfuse.api import Recogniser
 from avfuse.features.media.sound import read_sound
 from avfuse.scoring.alignment import align
 
@@ -21,7 +22,7 @@ SENTENCES = 100
 
 def measure(data: Path, work: Path) -> None:
     sentences = sentences_of(data / "grid")
-    for part in (_timit, _in_noise, _wrong_texts, _long):
+    for part in (_timit, _in_noise, _wrong_texts, _long, _commands):
         with TemporaryDirectory(dir=work) as scratch:
             part(data, sentences, Path(scratch))
 
@@ -75,9 +76,7 @@ def _in_noise(data: Path, sentences: Sequence[Sentence], folder: Path) -> None:
 
 
 def _wrong_texts(_: Path, sentences: Sequence[Sentence], folder: Path) -> None:
-    print(
-        f"\nTexts that differ from their sound, among {SENTENCES} sound ones; largest error of a word's middle"
-    )
+    print(f"\nWrong texts among {SENTENCES} right ones, with the largest error of a word's middle")
     good, rest = sentences[:SENTENCES], sentences[SENTENCES:]
     pause = np.resize(rest[20].sound[: RATE // 4], 40 * RATE)
     late = [(word, start + 40 + SECONDS, end + 40 + SECONDS) for word, start, end in rest[21].words]
@@ -101,10 +100,9 @@ def _wrong_texts(_: Path, sentences: Sequence[Sentence], folder: Path) -> None:
     for number, (name, (_, words, *_)) in enumerate(cases.items()):
         own = found.get(str(number), [])
         errors = [abs(sum(a[1:]) - sum(b[1:])) / 2 for a, b in zip(words, own, strict=False)]
-        print(
-            f"    {name}: {len(own)} words for {len(words)}, {max(errors, default=0):.2f} s; {reasons[str(number)]}"
-        )
-    print(f"    doubted among the sound ones: {sum(bool(reasons[each.path.stem]) for each in good)}")
+        worst = max(errors, default=0)
+        print(f"    {name}: {len(own)} words for {len(words)}, {worst:.2f} s; {reasons[str(number)]}")
+    print(f"    doubted among the right ones: {sum(bool(reasons[each.path.stem]) for each in good)}")
 
 
 def _long(_: Path, sentences: Sequence[Sentence], folder: Path) -> None:
@@ -119,6 +117,21 @@ def _long(_: Path, sentences: Sequence[Sentence], folder: Path) -> None:
         print(f"    {count} sentences: {_within({'take': words}, _found(folder / str(count)))}")
     slower("CPU seconds", usages[0].cpu, usages[1].cpu, 10)
     slower("peak MB", usages[0].megabytes, usages[1].megabytes, 2)
+
+
+def _commands(data: Path, _: Sequence[Sentence], folder: Path) -> None:
+    print("\nA loop of FSDD's ten digits, under --reject 0.5")
+    train = f"train fsdd --corpus {shlex.quote(str(data / 'fsdd'))} --split 1 --set decode.network=loop"
+    process(f"{AVFUSE} {train} -j 1", folder)
+    model = Recogniser.load(folder / "out/fsdd/models/1")
+    for name, pattern in (
+        ("a new speaker's digits", "fsdd/*/*_george_*"),
+        ("TIMIT's sentences", "timit/*/*.flac"),
+    ):
+        words = [word for path in data.glob(pattern) for word in model.recognize(path).words]
+        print(
+            f"    {name}: {sum(word.confidence >= 0.5 for word in words)} of {len(words)} words are accepted"
+        )
 
 
 def _timed(rows: Iterable[Mapping[str, str]], word: str, start: str, end: str) -> list[Timed]:

@@ -32,6 +32,17 @@ def _part(track: Track, start: float, end: float) -> Track:
     return type(track)(track.times[rows] - start, track[1][rows])
 
 
+def backwards(recording: Recording) -> Recording:
+    """Give a recording as it is when played from its end."""
+    tracks: dict[str, Track] = {
+        name: Sound(track.samples[::-1].copy(), track.rate)
+        if isinstance(track, Sound)
+        else type(track)(recording.duration - track.times[::-1], track[1][::-1].copy())
+        for name, track in recording.tracks.items()
+    }
+    return Recording(recording.duration, tracks)
+
+
 def joined(blocks: Sequence[Recording]) -> Recording:
     """Join consecutive blocks into one recording. A track of which they hold nothing is left out."""
     starts = np.cumsum([0, *(block.duration for block in blocks)])

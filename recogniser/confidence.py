@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Array
+from ..base.moments import moving_average
 from ..frontend.recording import Sound
 from ..frontend.speechless import holds_a_syllable
 from ..fusion.method import Fused
+from ..hmm.matching.filler import fit_scale
 from ..hmm.model.scores import StreamScores
 from ..hmm.search.paths import WordSpan
 
@@ -16,20 +18,27 @@ from ..hmm.search.paths import WordSpan
 SCALE = 0.05
 LEAST_POSTERIOR = 1e-3
 NEWTON_STEPS = 40
+# A rival to the recognised path, the filler has this fit. Fits are averaged over so many seconds, and the
+# filler's lead is summed over so many to each side of a word. It counts in units of the last.
+FILLER_FIT, SMOOTHED, AROUND, LEAD_UNIT = 0.85, 0.11, 0.75, 0.05
 # In seconds: a longer pause ends a phrase.
 LONGEST_PAUSE = 0.5
 # Among the arrays, in place of a stream's name.
 FUSED = "all streams"
 # For a model that is not calibrated, and as the prior's mean. They were learned on GRID's training side.
-USUAL_WEIGHTS = (2.0, 0.7, -2.0, 0.8, 0.0, 1.3)
+USUAL_WEIGHTS = (2.0, 0.7, -2.0, 0.8, 0.0, 0.0, 1.3)
 
 
 class Heard(NamedTuple):
-    """Recognised words, each with the sum of its frames' scores and its posterior. Both are (words,)."""
+    """Recognised words, each with the sum of its frames' scores and its posterior. Both are (words,).
+
+    along: the path's scores in the last frames. A language model has words for any speech, and needs none.
+    """
 
     spans: list[WordSpan]
     scores: Array
     posteriors: Array
+    along: Array | None = None
 
 
 class Weights(NamedTuple):
@@ -79,9 +88,10 @@ def misfits(scores: StreamScores, fused: Fused) -> Array:
     return (by_stream * fused.exponents).sum(axis=1) / fused.exponents.sum(axis=1).clip(min=1e-6)
 
 
-def scores_along(scores: Array, states: Array, spans: Sequence[WordSpan], begin: int) -> Array:
-    """Sum, for each word, the scores (frames, states) of a path's states. Both start at the frame `begin`."""
-    return _sums(scores[np.arange(len(states)), states], spans, begin)
+def heard_along(scores: Array, states: Array, spans: list[WordSpan], begin: int, posteriors: Array) -> Heard:
+    """Give words with the scores (frames, states) of their path's states. Both start at the frame `begin`."""
+    along = scores[np.arange(len(states)), states]
+    return Heard(spans, _sums(along, spans, begin), posteriors, along)
 
 
 def _sums(by_frame: Array, spans: Sequence[WordSpan], begin: int) -> Array:
@@ -91,10 +101,11 @@ def _sums(by_frame: Array, spans: Sequence[WordSpan], begin: int) -> Array:
 def word_cues(
     heard: Heard, scores: Array, misfit: Array, silence: list[int], begin: int, frame_rate: float
 ) -> Array:
-    """Give the cues (words, 6) from which each word's confidence is computed.
+    """Give the cues (words, 7) from which each word's confidence is computed.
 
     They are a 1; the log odds of the word's posterior; how far its frames score below the best state, and
-    above silence; their misfit; and its log duration. scores, misfit: by frame, from the frame `begin` on.
+    above silence; their misfit; how much other speech lies in and around it; and its log duration.
+    scores, misfit: by frame, from the frame `begin` on.
     """
     if not (spans := heard.spans):
         return np.zeros((0, len(USUAL_WEIGHTS)))
@@ -106,9 +117,23 @@ def word_cues(
     )
     gap, contrast = best - heard.scores / lengths, heard.scores / lengths - silent
     odds = np.log(posterior / (1 - posterior))
-    return np.column_stack(
-        [np.ones(len(spans)), odds, np.log1p(gap), np.arcsinh(contrast), misfit, np.log(lengths / frame_rate)]
-    )
+    other = np.log1p(_fillers_lead(heard, scores, silence, begin, frame_rate) / LEAD_UNIT)
+    cues = odds, np.log1p(gap), np.arcsinh(contrast), misfit, other, np.log(lengths / frame_rate)
+    return np.column_stack([np.ones(len(spans)), *cues])
+
+
+def _fillers_lead(heard: Heard, scores: Array, silence: list[int], begin: int, frame_rate: float) -> Array:
+    """Measure (words,) by how much the filler beats the path near each word, in seconds times fit.
+
+    Some piece of any sentence sounds like a command. But the rest of it fits neither commands nor silence.
+    """
+    if heard.along is None:
+        return np.zeros(len(heard.spans))
+    begin, scores = begin + len(scores) - len(heard.along), scores[-len(heard.along) :]
+    fits = 1 + (heard.along - (best := scores.max(axis=1))) / fit_scale(scores - best[:, None], silence)
+    lead = (FILLER_FIT - moving_average(fits, round(SMOOTHED * frame_rate))).clip(0) / frame_rate
+    reach = round(AROUND * frame_rate)
+    return _sums(lead, [s._replace(start=s.start - reach, end=s.end + reach) for s in heard.spans], begin)
 
 
 def phrase_cues(cues: Array) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 
 from .format_2 import AGREEMENT_FILE, Arrays
 
+CONFIDENCE_FILE = "confidence.npz"
 # With format 3's default, vowels were taken for a second noise.
 _LEAST_SECOND_GAIN = 4.0
 # These stood in the code that wrote format 3.
@@ -70,6 +71,10 @@ def from_format_3(old: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], 
         arrays = arrays | {
             AGREEMENT_FILE: arrays[AGREEMENT_FILE] | {"slopes": slopes, "unseen_speech": np.ones(2)}
         }
+    if CONFIDENCE_FILE in arrays:
+        # The cue of other speech, which is the last but one, was not calibrated either.
+        padded = {name: np.insert(each, -1, 0, axis=-1) for name, each in arrays[CONFIDENCE_FILE].items()}
+        arrays = arrays | {CONFIDENCE_FILE: padded}
     kept = {key: value for key, value in old.items() if key != "hybrid"}
     return kept | {
         "format": 4,

@@ -11,7 +11,7 @@ from ..hmm.search.graph import Link
 from ..hmm.search.online import OnlineSearch
 from ..hmm.search.paths import WordSpan
 from ..hmm.search.word_posteriors import word_posteriors
-from .confidence import LONGEST_PAUSE, SCALE, Heard, scores_along
+from .confidence import LONGEST_PAUSE, SCALE, Heard, heard_along
 from .search import GraphSearch, LanguageModelSearch, Search, heard_in
 
 # In seconds: under a language model, words that ended so long ago are not searched again.
@@ -58,8 +58,11 @@ class OnlineGraph:
             self._online.posteriors(self._ahead, spans[0].start - 1, SCALE),
         )
         count = min(len(states), len(recent))
-        own = scores_along(recent[-count:], states[-count:], spans, self.frames + len(self._ahead) - count)
-        return Heard(spans, own, word_posteriors(self._online.network, posteriors, spans))
+        begin, of_words = (
+            self.frames + len(self._ahead) - count,
+            word_posteriors(self._online.network, posteriors, spans),
+        )
+        return heard_along(recent[-count:], states[-count:], spans, begin, of_words)
 
 
 class OnlineTree:

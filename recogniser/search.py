@@ -23,7 +23,7 @@ from ..hmm.search.spelling import contexts_of
 from ..hmm.search.tree_search import Trace, TreeSearch, usual_beam
 from ..hmm.search.viterbi import best_path, best_spans, best_words
 from ..hmm.search.word_posteriors import node_posteriors, word_posteriors
-from .confidence import SCALE, Heard, scores_along
+from .confidence import SCALE, Heard, heard_along
 from .language import LanguageModel
 
 MOST_ACTIVE = 1500
@@ -139,7 +139,7 @@ class GraphSearch(Search):
             return None
         spans = [span for span in path.words() if span.output]
         posteriors = word_posteriors(space.network, node_posteriors(*space, SCALE), spans)
-        return Heard(spans, scores_along(space.scores, path.states(), spans, 0), posteriors)
+        return heard_along(space.scores, path.states(), spans, 0, posteriors)
 
     def alternatives(self, fused: Fused, count: int) -> list[Hypothesis]:
         """Find the best word sequences by token passing."""

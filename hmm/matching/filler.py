@@ -33,10 +33,16 @@ def fits_of(scores: Array, pauses: Sequence[int]) -> Fits:
     All frames share one scale, so a frame that tells little about the states also counts for little.
     """
     below_best = scores - scores.max(axis=1, keepdims=True)
-    pause, sample = below_best[:, pauses].max(axis=1), slice(None, None, FRAMES_FOR_A_MEDIAN)
-    middle = (scores.shape[1] - 1) // 2
-    medians = np.partition(below_best[sample], middle, axis=1)[:, middle]
-    # Speech sets the scale, if there is any.
-    spoken = medians[pause[sample] < (1 - FILLER_FIT) * medians]
-    scale = np.float32(max(-(spoken if len(spoken) else medians).mean(), 1e-6))
-    return Fits(1 + below_best / scale, 1 + pause / scale)
+    states = 1 + below_best / np.float32(fit_scale(below_best, pauses))
+    return Fits(states, states[:, pauses].max(axis=1))
+
+
+def fit_scale(below_best: Array, pauses: Sequence[int]) -> float:
+    """Measure how far the median state lies below the best, in the frames of speech if there are any.
+
+    below_best: (frames, states), the log scores less each frame's highest.
+    """
+    sample, middle = below_best[::FRAMES_FOR_A_MEDIAN], (below_best.shape[1] - 1) // 2
+    medians = np.partition(sample, middle, axis=1)[:, middle]
+    spoken = medians[sample[:, pauses].max(axis=1) < (1 - FILLER_FIT) * medians]
+    return max(-float((spoken if len(spoken) else medians).mean()), 1e-6)

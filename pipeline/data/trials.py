@@ -1,10 +1,10 @@
-"""The trials that confidences are learned from: speech, words that the model lacks, taps and babble."""
+"""The trials that confidences are learned from: speech, words that the model lacks, and other sounds."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import chain
+from itertools import chain, cycle
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ...base.arrays import Array
 from ...base.seeds import generator
 from ...features.audio import noise
 from ...features.video.lips import Mouths
+from ...frontend.blocks import backwards, joined
 from ...frontend.conditions import Condition
 from ...frontend.recording import Sound, Track
 from ...hmm.model.scores import StreamScores
@@ -23,6 +24,8 @@ from .held_out import HeldOutSet, ScoredUtterance
 # Of each, clean and degraded.
 WORDS = 250
 UNKNOWN_WORDS, EACH_SOUND = 25, 16
+# Speech that is played backwards stands for other sentences: so many, of so many seconds at least.
+OTHER_SENTENCES, SENTENCE = 16, 2.0
 # So many voices make a murmur. A few would be speech themselves.
 BABBLE_ALONE = {"noise": "babble", "voices": 32, "snr": -100}
 STRANGER_IN_BABBLE = BABBLE_ALONE | {"snr": 0, "voice": 0.3, "video": "reshape", "strength": 1.5}
@@ -63,6 +66,10 @@ def calibrated_confidence(held_out: HeldOutSet) -> dict[str, Array]:
             trials[name].words.extend(cues)
             trials[name].right += right
             trials[name].speech += [phrase_cues(cues[each]) for each in groups if np.mean(right[each]) >= 0.5]
+    for decoder, scores in _with_other_sentences(held_out):
+        for name, words, cues, _ in _heard(decoder, scores):
+            trials[name].words.extend(cues)
+            trials[name].right += [False] * len(words)
     for kind, decoder, scores in _with_other_sounds(held_out):
         of_lips = [name for name, track in scores.tracks.items() if track == "video"]
         for name, _, cues, groups in _heard(decoder, scores, without=of_lips):
@@ -110,6 +117,17 @@ def _own_states(decoder: Decoder) -> dict[str, set[int]]:
     }
     users = Counter(chain.from_iterable(states.values()))
     return {word: own for word, own in states.items() if all(users[state] == 1 for state in own)}
+
+
+def _with_other_sentences(held_out: HeldOutSet) -> Iterator[tuple[Decoder, StreamScores]]:
+    """Give speech that holds none of the words, to a model of commands or of a grammar."""
+    for data in held_out.parts if held_out.parts[0].decoder.system.graph else ():
+        own = cycle(transcript for part, transcript in held_out.sample(np.inf) if part is data)
+        for _ in range(OTHER_SENTENCES // len(held_out.parts)):
+            said = [data.recording(next(own).id)]
+            while sum(each.duration for each in said) < SENTENCE:
+                said.append(data.recording(next(own).id))
+            yield data.decoder, data.decoder.stream_scores(backwards(joined(said)))
 
 
 def _with_other_sounds(held_out: HeldOutSet) -> Iterator[tuple[str, Decoder, StreamScores]]:
