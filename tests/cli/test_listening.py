@@ -56,6 +56,18 @@ def test_alternatives_begin_with_the_text_and_differ(avfuse, model):
     assert heard["nbest"][0]["text"] == heard["text"] == "two one three"
 
 
+def test_few_digits_are_accepted_in_real_sentences(shared, avfuse, tmp_path):
+    few = f"--corpus {shared}/data/fsdd --split 1 --set model.mixtures=2 --set decode.network=loop"
+    avfuse(f"train fsdd {few} --out {tmp_path}")
+    digits = Recogniser.load(tmp_path / "models/1")
+
+    def accepted(pattern):
+        words = (word for path in shared.glob(pattern) for word in digits.recognize(path).words)
+        return np.mean([word.confidence >= 0.5 for word in words])
+
+    assert accepted("data/timit/*/si*.flac") < 0.15 and accepted("data/fsdd/*/*_george_?.wav") > 0.8
+
+
 def test_a_word_that_the_model_lacks_has_little_confidence(avfuse, model, monkeypatch):
     monkeypatch.setitem(WORDS, "four", ((5000, 300), (4, 4), (22, 2)))
     write_clip(Path("a.mkv"), ["two", "four", "three"])

@@ -15,7 +15,7 @@ from avfuse.hmm.model.topology import flat_models
 from avfuse.hmm.model.tying import Tying
 from avfuse.hmm.search.bigram import END, START
 from avfuse.hmm.search.graph import Pronunciation, transcript
-from avfuse.hmm.search.kneser_ney import kneser_ney
+from avfuse.hmm.search.kneser_ney import kneser_ney, learned_discounts
 from avfuse.hmm.search.network import compile_network
 from avfuse.hmm.search.ngram import NGram
 from avfuse.hmm.search.spelling import contexts_of
@@ -142,9 +142,33 @@ def test_kneser_ney_sums_to_one_after_any_history_and_survives_storing(order):
         assert logsumexp(after) == pytest.approx(0, abs=1e-5)
 
 
-def test_kneser_ney_by_hand():
+def test_kneser_ney_by_hand(monkeypatch):
+    monkeypatch.setattr("avfuse.hmm.search.kneser_ney.learned_discounts", lambda *_: np.array([0.5, 1, 1.5]))
     model = kneser_ney([["a", "b"], ["a", "b"], ["a"], ["b"]], "abc", 2)
     # Different words before: a has 1, b has 2, the end has 2. Discounts of 0.5 and 1 set aside a half.
     unigram_of_b = (2 - 1) / 5 + 0.5 / 4
     after_a = (2 - 1) / 3 + (1 + 0.5) / 3 * unigram_of_b
     assert math.exp(log_probability(model, "ab") - log_probability(model, "a")) == pytest.approx(after_a)
+
+
+def test_the_discounts_are_the_best_when_each_word_is_left_out_in_turn():
+    random = np.random.default_rng(0)
+    table = random.poisson(random.gamma(0.3, 4, (12, 10)))
+
+    def log_likelihood(discounts):
+        total = np.log(discounts * ([1, 2, 3] - discounts)).sum()
+        for history, word in np.argwhere(table):
+            rest = table[history] - (np.arange(10) == word)
+            taken = np.append(0, discounts)[rest.clip(max=3)]
+            if rest.any():
+                total += table[history, word] * np.log((rest - taken)[word] + taken.sum() / 10)
+        return total
+
+    found = learned_discounts(
+        table[table > 0],
+        np.unique(table.nonzero()[0], return_inverse=True)[1],
+        np.full((table > 0).sum(), 0.1),
+    )
+    assert all(
+        log_likelihood(found + step) < log_likelihood(found) for step in 0.02 * np.r_[np.eye(3), -np.eye(3)]
+    )

@@ -10,8 +10,10 @@ import pytest
 from media_files import write_media
 from toy_corpus import RATE, means, read_rows, utter, word_times, write_clip, write_rows
 
+from avfuse.frontend.settings import Streams, TrainingSize
 from avfuse.htk.formats.labels import read_mlf
 from avfuse.htk.formats.models import read_mmf
+from avfuse.pipeline.steps.calibrate import middle_of_the_best
 
 
 def text_only():
@@ -143,6 +145,27 @@ def grid_list(shared, path, count, with_times):
             clip = shared / f"data/grid/s1/{labels.stem}.mp4"
             rows.append([labels.stem, clip, " ".join(words), labels if with_times else ""])
         csv.writer(file).writerows(rows)
+
+
+def test_only_the_first_split_learns_confidences_unless_all_are_asked_to(toy, avfuse):
+    for value, splits in ("auto", ["1"]), ("true", ["1", "2", "3"]):
+        avfuse(f"train toy.yaml --set decode.confidence={value} --out {value}")
+        assert sorted(path.parent.name for path in Path(value).glob("models/*/confidence.npz")) == splits
+
+
+def test_the_word_weights_are_the_middle_of_a_broad_floor_and_not_a_lucky_edge():
+    errors = np.full((5, 5), 400.0)
+    errors[1:4, 1:4], errors[1, 3] = 100, 99
+    found = middle_of_the_best(errors, (0, -10, -20, -30, -40), (4, 8, 12, 16, 20))
+    assert found == pytest.approx((-20, 12), abs=0.3)
+
+
+@pytest.mark.parametrize(
+    ("words", "many_voices", "mean"), [(60, True, "speech"), (60, False, True), (10, True, True)]
+)
+def test_the_mean_of_the_speech_alone_is_taken_from_many_speakers_sentences(words, many_voices, mean):
+    streams = Streams.model_validate({"audio": {"compensate": True}})
+    assert streams.settled(TrainingSize(words, 10, True, many_voices)).audio.remove_mean == mean
 
 
 def test_real_sentences_train_as_well_from_text_as_from_word_times(shared, scored, tmp_path):
