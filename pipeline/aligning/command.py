@@ -17,7 +17,7 @@ from ...recogniser.aligning.alignment import (
     NOT_SAID,
     OTHER_SPEECH,
     Alignment,
-    least_fit_of,
+    fit_limits,
     mean_fit,
 )
 from ...recogniser.recogniser import Recogniser
@@ -109,8 +109,9 @@ def _aligned(recordings: Recordings, recogniser_of: BySpeaker) -> tuple[dict[str
             aligned[utterance.id] = alignment(utterance)
         except AvfuseError as error:
             faults.append(f"{utterance.origin}: {error}")
-    if least_fit := least_fit_of(aligned.values()):
-        poor = {name for name, each in aligned.items() if (mean_fit(each.words) or 1) < least_fit}
+    if limits := fit_limits(aligned.values()):
+        suspect, least_fit = limits
+        poor = {name for name, each in aligned.items() if (mean_fit(each.words) or 1) < suspect}
         aligned |= {each.id: alignment(each, least_fit) for each in utterances if each.id in poor}
     return dict(sorted(aligned.items())), faults
 

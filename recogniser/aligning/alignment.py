@@ -81,8 +81,8 @@ def mean_fit(words: Iterable[AlignedWord]) -> float | None:
     return sum(fit * length for fit, length in judged) / seconds if seconds else None
 
 
-def least_fit_of(alignments: Iterable[Alignment]) -> float | None:
-    """Learn from a corpus, most of whose texts are right, the fit under which a text is wrong.
+def fit_limits(alignments: Iterable[Alignment]) -> tuple[float, float] | None:
+    """Learn from a corpus of mostly right texts the fits under which a text is suspect, and is wrong.
 
     Gives None where the corpus has too few utterances to tell.
     """
@@ -92,4 +92,5 @@ def least_fit_of(alignments: Iterable[Alignment]) -> float | None:
     usual = median(fits)
     # For normal values, this is the standard deviation.
     deviation = 1.48 * median(abs(fit - usual) for fit in fits)
-    return usual - max(LEAST_SHORTFALL, DEVIATIONS * deviation)
+    shortfall = max(LEAST_SHORTFALL, DEVIATIONS * deviation)
+    return usual - shortfall / 2, usual - shortfall

@@ -14,6 +14,7 @@ from toy_corpus import RATE, WORDS, means, read_rows, utter, word_times, write_c
 from avfuse import api
 from avfuse.cli.main import main
 from avfuse.corpus.textgrids import read_textgrid
+from avfuse.features.media.sound import read_sound
 
 SPELLED = "one a b\ntwo c d\nthree e f\n"
 
@@ -59,7 +60,8 @@ def test_a_folder_gets_textgrids_without_bias_and_keeps_them(folder, avfuse):
         for a, b in zip(found[n], word_times(folder[n]), strict=True)
     ]
     assert np.abs(errors).max() < 0.04 and abs(np.mean(errors)) < 0.005
-    assert_near(read_textgrid(Path("out/ben/n1.TextGrid"), "words", lambda: 2.0), found["ben_n1"], 0.001)
+    intervals = read_textgrid(Path("out/ben/n1.TextGrid"), "words", lambda: 2.0)
+    assert_near(intervals[1::2], found["ben_n1"], 0.001)
     assert 'name = "phones"' in Path("out/ben/n1.TextGrid").read_text()
     assert [len(Path(f"out/{tier}.ctm").read_text().splitlines()) for tier in ("words", "phones")] == [
         96,
@@ -72,11 +74,9 @@ def test_a_folder_gets_textgrids_without_bias_and_keeps_them(folder, avfuse):
 def test_what_differs_from_the_text_is_marked_and_listed_first(folder, avfuse):
     said = ["one", "two", "three", "two"]
     sound = utter(said, 0)[0]
-    remark = utter(["three"] * 4, 1)[0]
     cases = {
         "unknown": (sound, "one 2 three two"),
         "more": (sound, " ".join(said + prompts(6))),
-        "other": (np.concatenate([remark, sound]), " ".join(said)),
         "pause": (np.concatenate([sound, np.resize(sound[:2000], 40 * RATE), sound]), " ".join(said * 2)),
         "foreign": (utter(["three"] * 4, 0)[0], "one two one two"),
     }
@@ -85,18 +85,17 @@ def test_what_differs_from_the_text_is_marked_and_listed_first(folder, avfuse):
         Path(f"corpus/anna/{name}.lab").write_text(text)
     assert "foreign.wav" in avfuse("align corpus --dictionary toy.dic --to out", status=1).stderr
     reasons = {row["id"].removeprefix("anna_"): row["reasons"] for row in read_rows("out/utterances.csv")}
-    assert list(reasons.items())[:5] == [
+    assert list(reasons.items())[:4] == [
         ("foreign", "the text does not belong"),
         ("more", "not said"),
-        ("other", "speech that the text lacks"),
         ("unknown", "unknown word"),
         ("pause", "long pause"),
     ]
     found, truth = timed("out"), word_times(said)
     assert_near(found["anna_more"], truth, 0.05)
     assert_near(found["anna_unknown"][2:], truth[2:], 0.05)
-    for name, late in ("other", 2), ("pause", 40 + len(sound) / RATE):
-        assert_near(found[f"anna_{name}"][-4:], [(w, a + late, b + late) for w, a, b in truth], 0.05)
+    late = 40 + len(sound) / RATE
+    assert_near(found["anna_pause"], truth + [(w, a + late, b + late) for w, a, b in truth], 0.05)
     assert not Path("out/anna/foreign.TextGrid").exists()
 
 
@@ -129,6 +128,13 @@ def test_a_given_model_aligns_by_the_lips_where_the_sound_is_lost(toy):
     Path("new/a.txt").write_text("Two, one; three.")
     (found,) = api.align("new", "aligned", model="out/toy/models/1").values()
     assert_near([word[:3] for word in found.words], word_times(said), 0.08)
+
+
+def test_a_text_is_found_in_a_long_recording_that_says_much_else(toy):
+    said = ["three"] * 60 + ["one", "two", "two", "one"] + ["three"] * 40
+    write_clip(toy / "long.mkv", said)
+    found = api.Recogniser.load("out/toy/models/1").align("long.mkv", "one two two one")
+    assert_near([word[:3] for word in found.words], word_times(said)[60:64], 0.05)
 
 
 def test_a_take_with_only_text_trains_as_its_sentences_do(toy, scored):
@@ -164,8 +170,24 @@ def test_the_tutorial_makes_a_lip_reader_of_one_take(tmp_path, monkeypatch, avfu
     assert " ".join(row["text"] for row in read_rows("commands.csv")) == " ".join(words)
 
 
+def test_other_speech_and_other_texts_are_found_among_real_sentences(shared, tmp_path, avfuse):
+    timit = shutil.copytree(shared / "data/timit", tmp_path / "timit", copy_function=shutil.copyfile)
+    first, second, third = sorted(timit.glob("dr3-*/sx*.flac"))[:3]
+    write_media(
+        second, sound=np.concatenate([read_sound(each, RATE) for each in (first, second)]), audio_codec="flac"
+    )
+    shutil.copy(first.with_suffix(".lab"), third.with_suffix(".lab"))
+    avfuse(f"align {timit} --dictionary {timit}/lexicon.txt --to {tmp_path}/out", status=1)
+    assert [
+        (Path(row["file"]), row["reasons"]) for row in read_rows(tmp_path / "out/utterances.csv")[:2]
+    ] == [
+        (third, "the text does not belong"),
+        (second, "speech that the text lacks"),
+    ]
+
+
 def test_timits_word_boundaries_are_near_those_that_its_transcribers_placed(shared, tmp_path):
-    timit = shutil.copytree(shared / "data/timit", tmp_path / "timit", ignore=shutil.ignore_patterns("*.wrd"))
+    timit = shared / "data/timit"
     errors = []
     for name, found in api.align(timit, tmp_path / "out", dictionary=timit / "lexicon.txt").items():
         truth = np.loadtxt(shared / f"data/timit/{name.replace('_', '/')}.wrd", usecols=(0, 1)) / RATE

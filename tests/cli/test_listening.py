@@ -97,7 +97,7 @@ def test_taps_and_babble_give_no_words(avfuse, model):
 def test_a_phrase_that_fails_a_test_of_speech_is_left_out_unless_it_is_asked_for(avfuse, model):
     learned = read_arrays(shutil.copytree(model, Path("strict")) / "confidence.npz")
     write_arrays(
-        Path("strict/confidence.npz"), learned | {"all streams.speech": np.diag([-1.0, 0, 0, 0, 0, 0])[:2]}
+        Path("strict/confidence.npz"), learned | {"all streams.speech": np.diag([-1.0, *[0] * 6])[:2]}
     )
     sound, pictures = utter(SAID, 99)
     write_media(

@@ -61,7 +61,7 @@ def recognised_share(noise_level, channel=0.0, noise_deviation=0.3):
         (scores.argmax(axis=1) == states).mean(),
         list(Compensator(gaussians, [0], TRANSFORM, RANDOM_NOISE, Compensation(power=1), 100)(frames)),
     )
-    for numbers, rescored, _ in pieces:
+    for numbers, rescored, *_ in pieces:
         scores[numbers] = rescored
     return plain, (scores.argmax(axis=1) == states).mean(), len(pieces)
 

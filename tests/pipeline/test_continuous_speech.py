@@ -71,4 +71,6 @@ def test_export_gives_htk_triphones_within_words_and_refuses_others(out, toy, av
     avfuse(f"htk HVite {files}")
     ours = Path("out/toy/hypotheses/1/clean/fixed.mlf").read_text().split("\n.\n")[0].splitlines()[2:]
     theirs = Path("heard.mlf").read_text().splitlines()[2:-1]
-    assert [line.split()[:3] for line in theirs] == [line.split()[:3] for line in ours] != []
+    # HTK counts frames from 0, and so is early by half a window less half a step.
+    shifted = [[str(int(a) + 75000), str(int(b) + 75000), word] for a, b, word, _ in map(str.split, theirs)]
+    assert shifted == [line.split()[:3] for line in ours] != []
