@@ -12,7 +12,7 @@ from ...base.arrays import Array
 from ...base.seeds import generator
 from ...features.audio import noise
 from ...features.video.lips import Mouths
-from ...frontend.blocks import backwards, joined
+from ...frontend.blocks import backwards, joined, part_of
 from ...frontend.conditions import Condition
 from ...frontend.recording import Sound, Track
 from ...hmm.model.scores import StreamScores
@@ -29,7 +29,7 @@ OTHER_SENTENCES, SENTENCE = 16, 2.0
 # So many voices make a murmur. A few would be speech themselves.
 BABBLE_ALONE = {"noise": "babble", "voices": 32, "snr": -100}
 STRANGER_IN_BABBLE = BABBLE_ALONE | {"snr": 0, "voice": 0.3, "video": "reshape", "strength": 1.5}
-FEWEST_PHRASES = 5
+FEWEST_PHRASES, LONGEST_NOISE = 5, 3.0
 # Of the held-out phrases that are mostly right, at most this share is rejected.
 SPEECH_REJECTED = 0.005
 
@@ -147,4 +147,6 @@ def _with_other_sounds(held_out: HeldOutSet) -> Iterator[tuple[str, Decoder, Str
         if (mouths := recording.mouths) and kind != "speech":
             tracks["video"] = Mouths(mouths.times, mouths.images[:1].repeat(len(mouths.times), axis=0))
         changed = replace(recording, tracks={**recording.tracks, **tracks})
+        # Noise is slow to search, and more of it would tell nothing new.
+        changed = changed if kind == "speech" else part_of(changed, 0, min(LONGEST_NOISE, changed.duration))
         yield kind, data.decoder, data.decoder.stream_scores(changed)

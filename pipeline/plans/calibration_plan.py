@@ -50,6 +50,16 @@ class Calibration:
         return self.whole.name == self.plan.splits[0].name if wanted == AUTO else bool(wanted)
 
     @property
+    def conditions(self) -> tuple[Condition, ...]:
+        """The conditions in which methods and confidences are learned.
+
+        Sound alone is lost in loud noise. Such errors are slow to find, and drown those that can be mended.
+        """
+        is_alone = {*self.experiment.front_end.tracks.values()} == {"audio"}
+        given = self.experiment.calibration_conditions
+        return tuple(each for each in given if not is_alone or each.snr is None or each.snr > 0)
+
+    @property
     def given_weights(self) -> WordWeights:
         """The recipe's penalty and language scale, with usual values in place of `auto`."""
         decode = self.recipe.decode
@@ -101,7 +111,7 @@ class Calibration:
     @cached_property
     def tasks(self) -> list[Task]:
         """The tasks that calibrate the fusion methods and the confidences."""
-        conditions, weights, methods = self.experiment.calibration_conditions, self.word_weights, {}
+        conditions, weights, methods = self.conditions, self.word_weights, {}
         for method in self.experiment.calibrated if self.parts else ():
             if method.name != JOINT:
                 methods[method.name] = self._task(

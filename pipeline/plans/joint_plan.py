@@ -58,11 +58,7 @@ def network_task(
 
 def scales_task(calibration: "Calibration", agreement: Sequence[Task]) -> Task:
     """Plan the learning of the scales. agreement: that method's calibration, if there are several streams."""
-    experiment, split = calibration.experiment, calibration.whole
-    conditions = experiment.calibration_conditions
-    if {*experiment.front_end.tracks.values()} == {"audio"}:
-        # Sound alone is lost in louder noise, and those errors would drown the ones that scales can mend.
-        conditions = tuple(each for each in conditions if each.snr is None or each.snr > 0)
+    experiment, split, conditions = calibration.experiment, calibration.whole, calibration.conditions
     side = calibration.held_out(calibration.word_weights, conditions, agreement, experiment.usual_fusion)
     step = CalibrateJoint(side, split.recipe.method(JOINT))
     return split.plan.task(step, "calibrate", f"{JOINT}, {split.label}")

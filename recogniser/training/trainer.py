@@ -49,6 +49,8 @@ TIED_DENSITY = 2
 FIRST_TRIPHONES = Schedule(passes=2, components=4, passes_per_split=1)
 # Copies are much alike. Where there are many, most passes take only so many versions of each utterance.
 VERSIONS_IN_A_PASS = 2
+# They also take only a part of a large corpus, but no less than one of so many.
+MOST_PARTS = 3
 
 
 class Trained(NamedTuple):
@@ -178,14 +180,20 @@ class Trainer:
         )
         return CrossValidation(labelled, len(data.inventory.state_names)).information()
 
+    @property
+    def _subset(self) -> tuple[int, int]:
+        """What most passes take: so many versions, of one in so many utterances."""
+        return min(VERSIONS_IN_A_PASS, self.data.versions), min(MOST_PARTS, self.data.parts)
+
     def _speech_and_pauses(
         self, streams: Sequence[str], turn: int | None = None
     ) -> Iterator[TrainingUtterance]:
         """Give each utterance's speech, and the silences before and after it as utterances without words.
 
-        turn: the number of a pass that takes only some versions of each utterance.
+        turn: the number of a pass that takes only some of the utterances and their versions.
         """
-        for transcript in self.data if turn is None else self.data.in_turn(turn, VERSIONS_IN_A_PASS):
+        versions, parts = self._subset
+        for transcript in self.data if turn is None else self.data.in_turn(turn, versions, parts):
             name, speech = transcript.id, self._speech[transcript.id]
             frames = self.frames(name, streams)
             yield TrainingUtterance(name, transcript.text, [each[speech] for each in frames])
@@ -245,7 +253,7 @@ class Trainer:
     ) -> list[Pass]:
         """Re-estimate the models in place on these streams, and give each pass's record."""
         examples, transcripts = partial(self._speech_and_pauses, streams), self.transcripts
-        share, beam = VERSIONS_IN_A_PASS / self.data.versions, self.settings.beam
+        share, beam = self._subset[0] / self.data.versions / self._subset[1], self.settings.beam
         subsets = Subsets(examples, share) if share <= 0.5 else None
         return baum_welch(
             models, examples, transcripts, exponents.tolist(), schedule, beam, self._smoothing, subsets

@@ -30,6 +30,8 @@ FEW_EXAMPLES = 6
 SECONDS_FOR_A_GAUSSIAN, MOST_GAUSSIANS = 0.7, 32
 # In seconds: how far a word may reach beyond the times that were found for it.
 TIMES_MARGIN = 0.1
+# So much speech has plenty of every phone.
+SECONDS_IN_A_PART = 750
 
 # Takes each utterance's id and features, which are then read many times, and gives a way to read them.
 Store = Callable[[Iterable[tuple[str, Array]]], Callable[[str], Array]]
@@ -107,14 +109,25 @@ class TrainingSet:
     def __iter__(self) -> Iterator[Transcript]:
         return iter(self.transcripts)
 
-    def in_turn(self, turn: int, versions: int) -> list[Transcript]:
-        """Give so many versions of each utterance, itself or its copies. Each turn takes the next ones."""
+    def in_turn(self, turn: int, versions: int, parts: int = 1) -> list[Transcript]:
+        """Give so many versions, the original or its copies, of one in so many utterances.
+
+        Each turn takes the next ones.
+        """
         count = len(self.originals)
         return [
             self.transcripts[(number + turn * versions + step) % self.versions * count + number]
-            for number in range(count)
+            for number in range(turn % parts, count, parts)
             for step in range(versions)
         ]
+
+    @cached_property
+    def parts(self) -> int:
+        """Into how many parts the utterances can be dealt, so that each still has plenty of every phone.
+
+        A word may be rare in any amount of speech, so word models have one part.
+        """
+        return max(1, int(sum(map(self.duration, self.originals)) / SECONDS_IN_A_PART)) if self.lexicon else 1
 
     def shuffled(self) -> list[Transcript]:
         """Give all transcripts in a fixed random order, so that the first few are a fair sample."""

@@ -5,6 +5,7 @@ their neighbours. So the speech is found first, and models grow inside it from v
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -91,7 +92,7 @@ class WordTimer:
     ) -> None:
         self.data, self.frames_of, self.train = data, frames_of, train
         self.transcripts = [transcript for transcript in data if transcript.words]
-        finder = SpeechFinder(lambda: map(frames_of, self.transcripts), data.frame_rate)
+        finder = SpeechFinder(lambda: map(frames_of, self.transcripts[:: data.parts]), data.frame_rate)
         self.transcripts = [
             transcript if has_times([transcript]) else self._guess(transcript, finder)
             for transcript in self.transcripts
@@ -168,16 +169,19 @@ class WordTimer:
         def reduced(frames: Array) -> list[Array]:
             return [frames if projection is None else frames @ projection]
 
-        def examples() -> Iterator[TrainingUtterance]:
-            return (TrainingUtterance(t.id, t.text, reduced(self._speech(t)[0])) for t in self.transcripts)
+        def examples(turn: int = 0) -> Iterator[TrainingUtterance]:
+            part = self.transcripts[turn % self.data.parts :: self.data.parts] or self.transcripts
+            return (TrainingUtterance(t.id, t.text, reduced(self._speech(t)[0])) for t in part)
 
         moments = mean_and_variance(example.streams[0] for example in examples())
         models = flat_models(inventory.states, [moments], self.train.variance_floor)
         smoothing = Smoothing(VARIANCE_PRIOR * rate, mean_prior * rate)
         start_from_labels(models, ((reduced(f), states) for _, f, states in self._labelled()), smoothing)
         networks = Transcripts(inventory.lexicon, SILENCE)
-        for exponent in exponents:
-            baum_welch(models, examples, networks, [exponent], Schedule(1), self.train.beam, smoothing)
+        for turn, exponent in enumerate(exponents):
+            baum_welch(
+                models, partial(examples, turn), networks, [exponent], Schedule(1), self.train.beam, smoothing
+            )
 
         table = StateTable(models)
         for transcript in self.transcripts:
