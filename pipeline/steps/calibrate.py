@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import chain, product
+from itertools import chain, product, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +23,8 @@ from .package import WEIGHTS_FILE
 PENALTIES = (0.0, -5.0, -10.0, -20.0, -40.0, -80.0, -160.0)
 LATTICE_PENALTIES = (20.0, 10.0, 0.0, -10.0, -20.0, -35.0, -55.0, -90.0, -160.0)
 SCALES = (2.0, 4.0, 6.0, 9.0, 12.0, 16.0, 21.0, 28.0)
+# In standard deviations of a paired difference.
+CLEARLY_BEHIND = 3
 # So many words are used, of those that are held out.
 CLEAN_WORDS, DEGRADED_WORDS, NOISY_WORDS_FOR_PENALTY = 900, 1700, 400
 
@@ -52,15 +54,16 @@ class ChooseWordWeights(Step):
 
     def _trials(self, held_out: HeldOutSet) -> Iterator[tuple[ScoredUtterance, Array]]:
         """Give each utterance with the rows of exponents under which it is tried."""
-        for scored in chain(held_out.clean(CLEAN_WORDS), held_out.degraded(NOISY_WORDS_FOR_PENALTY)):
+        in_turn = zip_longest(held_out.clean(CLEAN_WORDS), held_out.degraded(NOISY_WORDS_FOR_PENALTY))
+        for scored in filter(None, chain.from_iterable(in_turn)):
             count = len(scored.scores)
             yield scored, np.unique(np.vstack([np.eye(count), np.full(count, 1 / count)]), axis=0)
 
     def _by_searching(self, held_out: HeldOutSet) -> WordWeights:
-        """Search the word graph again under each penalty."""
+        """Search the word graph again under each penalty, until that one is clearly not the best."""
         from ...recogniser.search import GraphSearch  # It loads the kernels.
 
-        errors = np.zeros(len(PENALTIES))
+        left, by_trial = np.arange(len(PENALTIES)), np.zeros((0, len(PENALTIES)))
         searches = {
             data: [
                 GraphSearch(
@@ -72,9 +75,13 @@ class ChooseWordWeights(Step):
             for decoder in [data.decoder]
         }
         for scored, exponents in self._trials(held_out):
-            errors += [sum(scored.errors(exponents, search=search)) for search in searches[scored.data]]
+            own = [sum(scored.errors(exponents, search=searches[scored.data][at])) for at in left]
+            may_win = may_be_best(by_trial := np.vstack([by_trial, own]))
+            left, by_trial = left[may_win], by_trial[:, may_win]
+            if len(left) == 1:
+                break
         # Few words leave several tied, and the middle one is the safest.
-        tied = np.flatnonzero(errors <= errors.min() + 1)
+        tied = left[(errors := by_trial.sum(axis=0)) <= errors.min() + 1]
         return self.given._replace(penalty=PENALTIES[tied[(len(tied) - 1) // 2]])
 
     def _by_rescoring(self, held_out: HeldOutSet) -> WordWeights:
@@ -93,6 +100,12 @@ class ChooseWordWeights(Step):
                 lattice = search.trace(Fused(scored.scores.weighted(row))).lattice()
                 errors += [count(lattice.best_words(scale, penalty)).errors for penalty, scale in tried]
         return middle_of_the_best(errors.reshape(len(penalties), -1), penalties, scales)
+
+
+def may_be_best(errors: Array) -> Array:
+    """Mark the candidates that chance may have put behind the leader. errors: (trials, candidates)."""
+    behind = errors - errors[:, [errors.sum(axis=0).argmin()]]
+    return behind.sum(axis=0) <= CLEARLY_BEHIND * np.sqrt((behind**2).sum(axis=0))
 
 
 def middle_of_the_best(errors: Array, penalties: Sequence[float], scales: Sequence[float]) -> WordWeights:

@@ -13,7 +13,7 @@ from toy_corpus import RATE, means, read_rows, utter, word_times, write_clip, wr
 from avfuse.frontend.settings import Streams, TrainingSize
 from avfuse.htk.formats.labels import read_mlf
 from avfuse.htk.formats.models import read_mmf
-from avfuse.pipeline.steps.calibrate import middle_of_the_best
+from avfuse.pipeline.steps.calibrate import may_be_best, middle_of_the_best
 
 
 def text_only():
@@ -151,6 +151,12 @@ def test_only_the_first_split_learns_confidences_unless_all_are_asked_to(toy, av
     for value, splits in ("auto", ["1"]), ("true", ["1", "2", "3"]):
         avfuse(f"train toy.yaml --set decode.confidence={value} --out {value}")
         assert sorted(path.parent.name for path in Path(value).glob("models/*/confidence.npz")) == splits
+
+
+def test_only_a_penalty_that_is_clearly_behind_is_given_up():
+    random = np.random.default_rng(0)
+    errors = random.poisson(5, (200, 1)) + random.poisson([1, 1, 1, 2], (200, 4))
+    assert may_be_best(errors).tolist() == [True, True, True, False] and may_be_best(errors[:8]).all()
 
 
 def test_the_word_weights_are_the_middle_of_a_broad_floor_and_not_a_lucky_edge():
