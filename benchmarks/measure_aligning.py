@@ -40,7 +40,7 @@ def _timit(data: Path, _: Sequence[Sentence], folder: Path) -> None:
     ours, theirs = process(f"{AVFUSE} align timit --dictionary {lexicon} --to ours", folder).cpu, None
     found = {"avfuse": _found(folder / "ours")}
     if shutil.which("mfa"):
-        options = "--output_directory mfa --output_format csv --temporary_directory scratch -j 1 --no_use_mp"
+        options = "--output_directory mfa --output_format csv --temporary_directory scratch -j 1"
         theirs = process(f"mfa train timit {lexicon} model.zip {options}", folder).cpu
         found["MFA"] = {
             f"{path.parent.name}_{path.stem}": _timed(

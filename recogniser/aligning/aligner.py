@@ -96,11 +96,11 @@ def align_text(
         first, said = int(phrase.start), known[phrase.words]
         own = fits.between(first, int(phrase.end))
         placed = _placed(decoder, [words[found.number] for found in said], own)
-        for found, (names, edges, fit) in zip(
+        for found, (names, edges, word_fit) in zip(
             said, placed or (_evenly(each, first) for each in said), strict=True
         ):
             times = [seconds(first + edge) for edge in edges]
-            aligned.append(AlignedWord(words[found.number], times[0], times[-1], fit))
+            aligned.append(AlignedWord(words[found.number], times[0], times[-1], word_fit))
             phones += map(Phone, names, times, times[1:])
     aligned.sort(key=lambda word: word.start)
     fit = mean_fit(aligned)
