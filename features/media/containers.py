@@ -97,6 +97,9 @@ def _open(path: Path) -> InputContainer:
         if ends_early(data):
             raise MediaFault("the file is truncated: it ends before its header says.\nCopy it again.")
         options = {"ignore_length": "1"} if is_unsized_rf64(data) else {}
+        if data[8:12] == b"WAVE":
+            # FFmpeg would search much of the sound for a hidden DTS stream, which is slower than decoding it.
+            options["max_probe_packets"] = "1"
     return open_local(path, options)
 
 
