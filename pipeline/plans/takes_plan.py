@@ -3,7 +3,7 @@
 How many those are is known only afterwards, so a split is planned anew once its takes are cut.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,16 +19,6 @@ from .plan import Plan
 
 # A take of which less than this share of the words is found is named to the user.
 SHARE_FOUND = 0.9
-# Long sentences of up to so many seconds stay whole if they make up no more than this share of the speech.
-LONGEST_SENTENCE, SHARE_OF_LONG_SENTENCES = 24.0, 0.1
-
-
-def is_worth_cutting(takes: Collection[float], total: float) -> bool:
-    """Tell whether takes of these durations must be cut, in a training side of `total` seconds.
-
-    A few long sentences need no cutting, since the many short ones teach the models where their words are.
-    """
-    return max(takes, default=0) > LONGEST_SENTENCE or sum(takes) > SHARE_OF_LONG_SENTENCES * total
 
 
 def cutting_task(plan: Plan, split: Split, durations: Mapping[str, float]) -> Task | None:
@@ -38,8 +28,7 @@ def cutting_task(plan: Plan, split: Split, durations: Mapping[str, float]) -> Ta
         for each in split.train
         if durations[each.id] > LONGEST_UNCUT and len(each.words) > 1 and each.words[0].start is None
     ]
-    total = sum(durations[each.id] for each in split.train)
-    if not is_worth_cutting([durations[each.id] for each in takes], total):
+    if not takes:
         return None
     ids, shards = {each.id for each in takes}, plan.shards(plan.media, takes)
     short = [each for each in split.train if each.id not in ids and durations[each.id] <= LONGEST_UNCUT]

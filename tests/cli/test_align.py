@@ -15,7 +15,6 @@ from avfuse import api
 from avfuse.cli.main import main
 from avfuse.corpus.textgrids import read_textgrid
 from avfuse.features.media.sound import read_sound
-from avfuse.pipeline.plans.takes_plan import is_worth_cutting
 
 SPELLED = "one a b\ntwo c d\nthree e f\n"
 
@@ -154,14 +153,6 @@ def test_a_take_with_only_text_trains_as_its_sentences_do(toy, scored):
     scored("--set 'splits={train: train.txt, test: test.txt}' --out taken")
     accuracies = {row["method"]: float(row["accuracy"]) for row in read_rows("taken/results.csv")}
     assert accuracies["audio"] >= means()["audio"] - 4 and accuracies["agreement"] > 90
-
-
-@pytest.mark.parametrize(
-    ("takes", "total", "expected"),
-    [([], 100, False), ([13, 20], 3000, False), ([13, 20], 100, True), ([13, 60], 3000, True)],
-)
-def test_a_few_long_sentences_among_many_short_ones_stay_whole(takes, total, expected):
-    assert is_worth_cutting(takes, total) == expected
 
 
 def test_the_tutorial_makes_a_lip_reader_of_one_take(tmp_path, monkeypatch, avfuse):
