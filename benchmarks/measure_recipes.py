@@ -2,6 +2,7 @@
 
 import shlex
 import subprocess
+import sys
 import tarfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -56,4 +57,6 @@ def _first_release(folder: Path) -> Path:
     archive = subprocess.check_output(["git", "archive", FIRST_RELEASE], cwd=Path(__file__).parents[1])
     with tarfile.open(fileobj=BytesIO(archive)) as files:
         files.extractall(folder / "release/avfuse", filter="data")
+    # That release opens files with an option that PyAV 19 has dropped.
+    run(f"{shlex.quote(sys.executable)} -m pip install --target release 'av<19'", folder)
     return folder / "release"
